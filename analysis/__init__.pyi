@@ -1,0 +1,15 @@
+from .conditions import Conditions as Conditions
+from .errors import AnalysisError as AnalysisError
+from .fluid import Fluid as Fluid
+from .fluid import MaxwellMode as MaxwellMode
+from .fluid import water_viscosity as water_viscosity
+from .model import AxisModel as AxisModel
+from .result import Correction as Correction
+from .result import Estimate as Estimate
+from .result import Goodness as Goodness
+from .result import Notice as Notice
+from .result import Result as Result
+from .stopping import Outlook as Outlook
+from .stopping import StoppingRule as StoppingRule
+from .stopping import Verdict as Verdict
+from .trajectory import Trajectory as Trajectory

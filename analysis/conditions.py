@@ -1,0 +1,56 @@
+"""What is known about a measurement besides its positions."""
+
+import math
+from dataclasses import dataclass, fields
+
+from .errors import AnalysisError
+from .fluid import BOLTZMANN, drag_per_viscosity
+
+ROOM_TEMPERATURE = 295.15
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """SI units. `None` means unknown. Uncertainties are standard deviations: relative, but for the temperature's."""
+
+    radius: float | None = None
+    temperature: float | None = None
+    """When unknown, 22 °C is used and the result says so."""
+    exposure: float | None = None
+    noise: float | None = None
+    """The tracking noise of one axis, as measured on a stuck bead."""
+    stiffness: float | tuple[float, float] | None = None
+    """From a calibration: one value for both axes, or (x, y)."""
+    height: float | None = None
+    """From the coverslip to the bead's centre."""
+    stiffness_uncertainty: float = 0.03
+    noise_uncertainty: float = 0.05
+    radius_uncertainty: float = 0.02
+    pixel_size_uncertainty: float = 0.01
+    temperature_uncertainty: float = 1.0
+    height_uncertainty: float = 0.1
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            given = getattr(self, field.name)
+            may_be_zero = field.name in ("exposure", "noise") or field.name.endswith("uncertainty")
+            for value in given if isinstance(given, tuple) else (given,):
+                if value is not None and not (0 < value < math.inf or (may_be_zero and value == 0)):
+                    raise AnalysisError(f"The {field.name.replace('_', ' ')} must be positive, not {value:g}.")
+        if self.temperature is not None and not 200 <= self.temperature <= 500:
+            raise AnalysisError(f"A temperature of {self.temperature:g} K is outside 200 to 500 K. Check its unit.")
+        if self.radius is not None and not 1e-9 <= self.radius <= 1e-4:
+            raise AnalysisError(f"A bead radius of {self.radius:g} m is outside 1 nm to 100 µm. Check its unit.")
+        if self.height is not None and (self.radius is None or self.height <= self.radius):
+            raise AnalysisError("The height runs from the coverslip to the bead's centre: give a smaller radius too.")
+
+    @property
+    def thermal_energy(self) -> float:
+        return BOLTZMANN * (self.temperature or ROOM_TEMPERATURE)
+
+    @property
+    def drag_per_viscosity(self) -> float | None:
+        return None if self.radius is None else drag_per_viscosity(self.radius, self.height)
+
+    def stiffness_of(self, axis: int) -> float | None:
+        return self.stiffness[axis] if isinstance(self.stiffness, tuple) else self.stiffness

@@ -1,0 +1,100 @@
+"""What an estimator returns."""
+
+from dataclasses import dataclass, field
+
+from .conditions import Conditions
+from .fluid import Fluid
+from .model import AxisModel
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value in SI units with its 95% statistical interval.
+
+    What the data do not determine is `None`: a quantity that is only bounded has no value and one limit.
+    """
+
+    value: float | None
+    low: float | None
+    high: float | None
+    unit: str
+    systematic: float | None = None
+    """The relative standard uncertainty from radius, pixel size, temperature and height. Not part of the interval."""
+
+    @property
+    def precision(self) -> float | None:
+        """Half the interval's width as a fraction of the value."""
+        if not self.value or self.low is None or self.high is None:
+            return None
+        return (self.high - self.low) / (2 * abs(self.value))
+
+    def covers(self, value: float) -> bool:
+        return (self.low is None or self.low <= value) and (self.high is None or value <= self.high)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the user should know. `code` is stable; `message` is a sentence or two."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Correction:
+    """An effect that was taken out of the data or into the model, and how large it was."""
+
+    code: str
+    size: float
+    unit: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Goodness:
+    """Whether the innovations (what the model could not predict) are white."""
+
+    p_value: float
+    misfit: float
+    """Their spectrum's relative RMS departure from flat, beyond chance."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """One analysis of one trajectory.
+
+    `parameters` holds `stiffness_x`, `stiffness_y` and the zero-shear `viscosity`. A viscoelastic fluid adds
+    `solvent_viscosity`, `polymer_viscosity` and `relaxation_time`, the last two numbered (`_1`, `_2`, fastest first)
+    when there are several modes. Without a radius every `viscosity` is a `drag` instead.
+    """
+
+    method: str
+    model: str
+    """`newtonian`, `jeffreys` or `maxwell:N`."""
+    samples: int
+    missing: int
+    rate: float
+    conditions: Conditions
+    parameters: dict[str, Estimate]
+    deborah: float | None = None
+    """De_OT: the slowest mode's time over the duration."""
+    deborah_is_lower_bound: bool = False
+    band: tuple[float, float] | None = None
+    """The angular frequencies that the result speaks for, in rad/s."""
+    warnings: tuple[Notice, ...] = ()
+    corrections: tuple[Correction, ...] = ()
+    probabilities: dict[str, float] = field(default_factory=dict)
+    """Of the candidate models; `+wander` in a name marks a wandering trap centre."""
+    goodness: Goodness | None = None
+    equipartition: dict[str, Estimate] = field(default_factory=dict)
+    """The stiffness from the variance alone (Bayesian I)."""
+    fluid: Fluid | None = None
+    """The best fit, for drawing. `parameters` says how much of it is determined."""
+    axes: tuple[AxisModel, ...] = ()
+    """The fitted motion along each of the trap's axes, for drawing."""
+    rotation: float = 0.0
+    """From the camera's x axis to the trap's, in radians."""
+
+    @property
+    def duration(self) -> float:
+        return (self.samples + self.missing) / self.rate

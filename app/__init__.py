@@ -1,0 +1,1 @@
+"""What puts the parts together: the measurement engine, files, commands and the window."""

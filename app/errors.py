@@ -1,0 +1,24 @@
+"""The failures that are shown to users as one line, not as a traceback."""
+
+from ..analysis.errors import AnalysisError
+from ..drivers.errors import SourceError
+from ..tracking.errors import TrackingError
+
+
+class InputError(ValueError):
+    """A file or setting cannot be used. The message names the cause."""
+
+
+class MissingInput(InputError):
+    """Something that cannot be guessed, such as a unit or the frame rate, has to be asked for.
+
+    `option` is the setting that answers it (`"unit"`, `"rate"`), and `suggestion` a value to offer.
+    """
+
+    def __init__(self, message: str, option: str = "", suggestion: str | None = None) -> None:
+        super().__init__(message)
+        self.option = option
+        self.suggestion = suggestion
+
+
+USER_ERRORS = (InputError, AnalysisError, SourceError, TrackingError, OSError)

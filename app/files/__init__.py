@@ -1,0 +1,1 @@
+"""Recordings, trajectory tables, rig profiles, exports and reports. No Qt."""

@@ -1,0 +1,1 @@
+"""The engine that commands and the window both call. No Qt."""

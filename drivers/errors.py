@@ -1,0 +1,2 @@
+class SourceError(Exception):
+    """A camera or video file cannot deliver frames. The message names the cause and what to do."""
