@@ -22,3 +22,20 @@ class MissingInput(InputError):
 
 
 USER_ERRORS = (InputError, AnalysisError, SourceError, TrackingError, OSError)
+
+
+class Cancelled(Exception):
+    """Raised by a progress callback to abandon the work that called it."""
+
+
+def describe(error: BaseException) -> str:
+    """One line for the user, whatever went wrong."""
+    if isinstance(error, OSError) and error.strerror:
+        text = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    elif isinstance(error, USER_ERRORS):
+        text = str(error)
+    elif isinstance(error, MemoryError):
+        text = "There is not enough memory for this."
+    else:
+        text = f"Unexpected {type(error).__name__}: {error}. This is a fault in rheotrap."
+    return " ".join(text.split())

@@ -1,0 +1,97 @@
+"""The `rheotrap` command. Each subcommand is the function of its name in the module of its name."""
+
+import difflib
+import functools
+import glob
+import importlib
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..errors import InputError
+from .terminal import error_line, note
+
+COMMANDS = ("record", "track", "analyze", "report", "plan", "simulate", "export", "cameras", "train")
+FAILED, MISUSED, INTERRUPTED = 1, 2, 130
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"rheotrap {version('rheotrap')}")
+        raise typer.Exit
+
+
+def _overview(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Microrheology with optical tweezers.
+
+    Without a command, rheotrap opens its window, and rheotrap FILE opens a recording, video or table in it.
+    """
+
+
+def _announcing_compilation(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def announcing(**options: Any) -> None:
+        from .compiling import compilation_notice
+
+        with compilation_notice():
+            command(**options)
+
+    return announcing
+
+
+def _run_command(arguments: Sequence[str]) -> int:
+    app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+    app.callback()(_overview)
+    wanted = [name for name in COMMANDS if name == arguments[0]] or COMMANDS * (arguments[0] != "--version")
+    for name in wanted:
+        app.command(name)(_announcing_compilation(getattr(importlib.import_module(f".{name}", __package__), name)))
+    return typer.main.get_command(app).main(arguments, "rheotrap", standalone_mode=False) or 0
+
+
+def _open_window(arguments: Sequence[str]) -> int:
+    path = Path(arguments[0]) if arguments else None
+    if path and not path.exists() and not any(path.parent.glob(f"{glob.escape(path.name)}.*")):
+        similar = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(arguments[0], COMMANDS, 1))
+        raise InputError(f"There is no command or file named {arguments[0]}.{similar}")
+    if len(arguments) > 1:
+        raise InputError("The window opens one file and takes no options. For those, use rheotrap analyze.")
+    from ..gui.launch import launch
+
+    return launch(path) or 0
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Do what the command line says and return the exit code."""
+    try:
+        if arguments and (arguments[0] in COMMANDS or arguments[0].startswith("-")):
+            return _run_command(arguments)
+        return _open_window(arguments)
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    except typer.TyperException as error:
+        note(f"Error: {error.format_message()}", "red")
+        return MISUSED
+    except Exception as error:
+        if os.environ.get("RHEOTRAP_DEBUG"):
+            raise
+        note(f"Error: {error_line(error)}", "red")
+        return FAILED
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A Windows code page has no Greek letters.
+            stream.reconfigure(errors="replace")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,75 @@
+"""The options that several commands share. Each arrives in SI units; the parameter's name gives the flag."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from .. import units
+from ..errors import InputError
+
+SETUP = "Bead, trap and camera"
+
+
+def checked(read: Callable[[str], Any], metavar: str, text: str, *flags: str, **settings: Any) -> Any:
+    """An option whose text goes through `read`, which raises InputError."""
+
+    def parser(given: Any) -> Any:
+        try:
+            # Defaults come through here too, and are in SI units already.
+            return read(given) if isinstance(given, str) else given
+        except InputError as error:
+            raise typer.BadParameter(str(error)) from None
+
+    settings.setdefault("show_default", False)
+    return typer.Option(*flags, parser=parser, metavar=metavar, help=text, **settings)
+
+
+def quantity(kind: units.Kind, text: str, *flags: str, zero: bool = False, **settings: Any) -> Any:
+    """An option that takes a positive quantity with its unit; with `zero`, also zero."""
+
+    def read(given: str) -> float:
+        value = units.parse(given, kind)
+        if value < 0 or (value == 0 and not zero):
+            raise InputError(f"'{given}' must be {'zero or more' if zero else 'more than zero'}.")
+        return value
+
+    return checked(read, kind.name.split()[0].upper(), text, *flags, **settings)
+
+
+def _model(text: str) -> str:
+    model = text.strip().lower()
+    if not re.fullmatch(r"auto|newtonian|jeffreys|maxwell:[1-4]", model):
+        raise InputError(f"'{text}' is not auto, newtonian, jeffreys or maxwell:N with N from 1 to 4.")
+    return model
+
+
+def _setup(kind: units.Kind, text: str, zero: bool = False) -> Any:
+    return quantity(kind, text, zero=zero, rich_help_panel=SETUP)
+
+
+Radius = Annotated[float | None, _setup(units.LENGTH, "The bead's radius, such as 1.365um.")]
+Temperature = Annotated[float | None, _setup(units.TEMPERATURE, "The sample's temperature: 22C or 295.15K.")]
+Rate = Annotated[float | None, _setup(units.RATE, "The camera's frame rate, such as 1000Hz.")]
+Exposure = Annotated[float | None, _setup(units.TIME, "The exposure of one frame, such as 0.5ms.", zero=True)]
+PixelSize = Annotated[float | None, _setup(units.LENGTH, "One pixel in the sample, such as 100nm.")]
+Noise = Annotated[float | None, _setup(units.LENGTH, "The tracking noise of one axis, such as 2nm.", zero=True)]
+Height = Annotated[float | None, _setup(units.LENGTH, "From the coverslip to the bead's centre, such as 20um.")]
+Stiffness = Annotated[float | None, _setup(units.STIFFNESS, "The trap's stiffness, such as 1.4uN/m.")]
+Viscosity = Annotated[float | None, quantity(units.VISCOSITY, "Of a Newtonian fluid or the solvent, such as 1mPa.s.")]
+PolymerViscosity = Annotated[float | None, quantity(units.VISCOSITY, "Of a Jeffreys fluid, such as 20mPa.s.")]
+RelaxationTime = Annotated[float | None, quantity(units.TIME, "Of a Jeffreys fluid, such as 0.2s.")]
+Duration = Annotated[float | None, quantity(units.DURATION, "How long, such as 10s or 5min.")]
+Precision = Annotated[
+    float, quantity(units.FRACTION, "Stop when the fluid's parameters are known this well.", show_default="5%")
+]
+StopDe = Annotated[
+    float | None,
+    typer.Option(min=1e-9, max=1, help="Stop when De_OT falls to this instead; the paper has 0.001.", metavar="DE"),
+]
+Model = Annotated[
+    str, checked(_model, "MODEL", "auto, newtonian, jeffreys or maxwell:N.", "--model", show_default=True)
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per input, one a line, in SI units.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace output files that already exist.")]

@@ -1,0 +1,95 @@
+"""What commands print. Results go to standard output; progress and errors go to standard error."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..errors import MissingInput, describe
+from ..files import wording
+from ..files.result_json import json_line, result_object
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from ...analysis import Estimate, Notice, Result
+
+
+@functools.cache
+def console(stderr: bool = False) -> "Console":
+    """Without markup, so that a name such as `[red]` stays text."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def say(text: str = "", style: str = "") -> None:
+    console().print(wording.printable(text), style=style, soft_wrap=True)
+
+
+def note(text: str, style: str = "") -> None:
+    """One line on standard error."""
+    console(stderr=True).print(wording.printable(text), style=style, soft_wrap=True)
+
+
+def error_line(error: BaseException) -> str:
+    """The cause, and the option that answers it."""
+    text = describe(error)
+    if isinstance(error, MissingInput) and error.option:
+        flag = "--" + error.option.replace("_", "-")
+        if flag not in text:
+            text += f" Give it with {flag}" + (f" (perhaps {error.suggestion})." if error.suggestion else ".")
+    return text
+
+
+def print_json(result: "Result", **more: Any) -> None:
+    print(json_line(more | result_object(result)), flush=True)
+
+
+def print_table(rows: Iterable[Sequence[str]], headings: Sequence[str] = ()) -> None:
+    from rich.table import Table
+
+    rows = [[wording.printable(cell) for cell in row] for row in rows]
+    table = Table(box=None, show_header=bool(headings), header_style="dim", padding=(0, 0, 0, 2))
+    for heading in headings or [""] * max(map(len, rows), default=0):
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    console().print(table)
+
+
+def print_parameters(parameters: "dict[str, Estimate]") -> None:
+    print_table(wording.parameter_rows(parameters), wording.PARAMETER_HEADINGS)
+
+
+def print_warnings(warnings: "Iterable[Notice]") -> None:
+    for warning in warnings:
+        say(f"Warning: {warning.message}", "yellow")
+
+
+def print_result(result: "Result", title: str = "") -> None:
+    say(f"{title}: {wording.headline(result)}" if title else wording.headline(result), "bold")
+    print_parameters(result.parameters)
+    say()
+    print_table(wording.result_facts(result))
+    print_warnings(result.warnings)
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
+    """Yields `show(text, fraction)`; a fraction of None means unknown. Silent unless on a terminal."""
+    if not console(stderr=True).is_terminal:
+        yield lambda text, fraction: None
+        return
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    # Standard output passes through the bar only when it is the terminal too; JSON in a pipe stays untouched.
+    with Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=console().is_terminal) as bar:
+        task = bar.add_task("", total=None)
+
+        def show(text: str, fraction: float | None) -> None:
+            bar.tasks[0].total = None if fraction is None else 1.0
+            bar.update(task, description=wording.printable(text), completed=fraction or 0.0)
+
+        yield show

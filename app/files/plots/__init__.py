@@ -1,0 +1,1 @@
+"""Every plot, described once as plain data."""

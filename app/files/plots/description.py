@@ -1,0 +1,60 @@
+"""A plot as plain data, which the window and the exported figures both draw."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Okabe and Ito's colours, which stay distinct with every common colour blindness, on light and dark backgrounds.
+BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"
+GREY = "#888888"
+PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION)
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    unit: str = ""
+    log: bool = False
+    names: tuple[str, ...] = ()
+    """For an axis of categories: the text at 0, 1, 2 and so on."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.label} ({self.unit})" if self.unit else self.label
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Values in the units of the axes. NaN is a gap. An empty label stays out of the legend."""
+
+    label: str
+    x: NDArray[np.float64]
+    y: NDArray[np.float64]
+    style: Literal["line", "dashed", "points", "dots"] = "line"
+    """`points` are markers; `dots` are many small ones."""
+    colour: str = BLUE
+    low: NDArray[np.float64] | None = None
+    high: NDArray[np.float64] | None = None
+    """With `low`, a band about a line, or error bars on points."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A vertical line."""
+
+    label: str
+    x: float
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    """All text is plain text, and may be the user's."""
+
+    title: str
+    x: Axis
+    y: Axis
+    layers: tuple[Layer, ...]
+    marks: tuple[Mark, ...] = ()
+    equal_scales: bool = False

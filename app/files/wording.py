@@ -1,0 +1,96 @@
+"""A result in words, the same in the terminal, the window and the report."""
+
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..units import estimate_parts, format_duration, format_number, format_percent, format_value
+
+if TYPE_CHECKING:
+    from ...analysis import Conditions, Estimate, Result
+
+METHODS = {"bayes": "Bayesian fit", "acf": "conventional ACF fit", "cnn": "neural network"}
+
+
+class ParameterRow(NamedTuple):
+    label: str
+    value: str
+    interval: str
+    systematic: str
+
+
+PARAMETER_HEADINGS = ParameterRow("Parameter", "Value", "95% interval", "Systematic (1 SD)")
+
+
+def parameter_label(name: str) -> str:
+    """`polymer_viscosity_2` is `Polymer viscosity 2`."""
+    return name.replace("_", " ").capitalize()
+
+
+def model_label(model: str) -> str:
+    """`maxwell:2+wander` is `Maxwell, 2 modes + wandering trap`."""
+    fluid, wander, _ = model.partition("+wander")
+    return re.sub(r":(\d+)", r", \1 modes", fluid.capitalize()) + (" + wandering trap" if wander else "")
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, without the control characters that a terminal would act on."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def headline(result: "Result") -> str:
+    return f"{model_label(result.model)} fluid, by {METHODS.get(result.method, result.method)}"
+
+
+def parameter_rows(parameters: "dict[str, Estimate]") -> list[ParameterRow]:
+    return [
+        ParameterRow(
+            parameter_label(name),
+            *estimate_parts(estimate),
+            f"±{format_percent(estimate.systematic)}" if estimate.systematic and estimate.value is not None else "",
+        )
+        for name, estimate in parameters.items()
+    ]
+
+
+def result_facts(result: "Result") -> list[tuple[str, str]]:
+    """What stands behind the parameters, as pairs of label and text."""
+    data = f"{result.samples:,} positions at {format_value(result.rate, 'Hz', 5)}, {format_duration(result.duration)}"
+    facts = [("Data", data + (f"; {result.missing:,} missing" if result.missing else ""))]
+    if result.deborah is not None:
+        bound = "at least " if result.deborah_is_lower_bound else ""
+        facts.append(("De_OT", bound + format_number(result.deborah, 2)))
+    if result.band:
+        facts.append(("Valid for", f"{format_number(result.band[0], 2)} to {format_number(result.band[1], 2)} rad/s"))
+    if len(result.probabilities) > 1:
+        likely = sorted(((p, name) for name, p in result.probabilities.items() if p >= 0.005), reverse=True)
+        facts.append(("Models", "; ".join(f"{model_label(name)} {p:.0%}" for p, name in likely)))
+    if result.goodness:
+        p_value = "p < 0.001" if result.goodness.p_value < 0.001 else f"p = {result.goodness.p_value:.2g}"
+        facts.append(("Goodness of fit", f"{p_value}, misfit {result.goodness.misfit:.1%}"))
+    if result.equipartition:
+        rows = parameter_rows(result.equipartition)
+        shown = (f"{row.label.split()[-1]} {row.value}" + (f" ({row.interval})" * bool(row.interval)) for row in rows)
+        facts.append(("Equipartition", "; ".join(shown)))
+    return facts + [("Corrected", correction.message) for correction in result.corrections]
+
+
+def condition_facts(conditions: "Conditions", pixel_size: float | None = None) -> list[tuple[str, str]]:
+    """The settings that an analysis used, with their standard uncertainties."""
+    c = conditions
+
+    def known(value: float | None, unit: str, uncertainty: float | None, otherwise: str) -> str:
+        if value is None:
+            return otherwise
+        return format_value(value, unit, 4) + (f" ± {format_percent(uncertainty)}" if uncertainty else "")
+
+    stiffnesses = c.stiffness if isinstance(c.stiffness, tuple) else (c.stiffness,)
+    temperature = f"{format_value(c.temperature, 'K')} ± {c.temperature_uncertainty:g} K"
+    return [
+        ("Bead radius", known(c.radius, "m", c.radius_uncertainty, "not given")),
+        ("Temperature", temperature if c.temperature else "not given; 22 °C assumed"),
+        *([("Pixel size", known(pixel_size, "m", c.pixel_size_uncertainty, ""))] if pixel_size else []),
+        ("Exposure", known(c.exposure, "s", None, "not given")),
+        ("Tracking noise", known(c.noise, "m", c.noise_uncertainty, "not given")),
+        ("Stiffness", ", ".join(known(k, "N/m", c.stiffness_uncertainty, "from these data") for k in stiffnesses)),
+        ("Height", known(c.height, "m", c.height_uncertainty, "not given; no wall correction")),
+    ]

@@ -1,0 +1,197 @@
+"""Quantities as users write and read them. Everything behind this module is in SI units."""
+
+import functools
+import math
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from .errors import InputError
+
+if TYPE_CHECKING:
+    import pint
+
+    from ..analysis.result import Estimate
+
+NOT_DETERMINED = "not determined"
+
+# Pint's default registry takes most of a second to build, and reads C as coulomb and µm in only one spelling.
+_DEFINITIONS = """
+pico- = 1e-12 = p-
+nano- = 1e-9 = n-
+micro- = 1e-6 = u-
+milli- = 1e-3 = m-
+centi- = 1e-2 = c-
+kilo- = 1e3 = k-
+femto- = 1e-15 = f-
+meter = [length] = m = metre
+second = [time] = s = sec
+newton = [force] = N
+kelvin = [temperature]; offset: 0 = K
+celsius = kelvin; offset: 273.15 = C = degC = c
+micron = 1e-6 * meter
+minute = 60 * second = min
+hour = 3600 * second = h
+hertz = 1 / second = Hz = hz = fps
+pascal = newton / meter ** 2 = Pa
+pascal_second = pascal * second = Pas
+poise = 0.1 * pascal_second = P
+watt = newton * meter / second = W
+percent = 0.01
+"""
+_QUANTITY = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,3})?)\s*(.*)")
+_UNIT = re.compile(r"(/?[A-Za-z]+([/*][A-Za-z]+)?)")
+_SPELLINGS = str.maketrans({"µ": "u", "μ": "u", "°": "", "º": "", "℃": "C", "%": "percent", "·": "*", ".": "*"})
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of quantity: its SI unit, how to write one, and whether a bare number can only mean that unit."""
+
+    name: str
+    unit: str
+    example: str
+    bare: bool = False
+    is_difference: bool = False
+
+
+LENGTH = Kind("length", "m", "1.5um or 100nm")
+TIME = Kind("time", "s", "0.5ms or 2s")
+DURATION = Kind("duration", "s", "10s or 5min", bare=True)
+RATE = Kind("rate", "Hz", "1000Hz", bare=True)
+TEMPERATURE = Kind("temperature", "K", "22C or 295.15K")
+TEMPERATURE_STEP = Kind("temperature difference", "K", "0.5K", bare=True, is_difference=True)
+STIFFNESS = Kind("stiffness", "N/m", "1.4uN/m or 0.02pN/nm")
+VISCOSITY = Kind("viscosity", "Pa*s", "1mPa.s or 0.02Pa.s")
+SPEED = Kind("speed", "m/s", "1nm/s")
+POWER = Kind("power", "W", "20mW")
+FRACTION = Kind("percentage", "", "5%")
+
+
+@functools.cache
+def _registry() -> "pint.UnitRegistry":
+    import pint
+
+    return pint.UnitRegistry(_DEFINITIONS.splitlines())  # pyright: ignore[reportArgumentType]
+
+
+def parse(text: str, kind: Kind) -> float:
+    """`parse("1.4uN/m", STIFFNESS)` is 1.4e-6."""
+    hint = f"Write a {kind.name} like {kind.example}."
+    found = _QUANTITY.fullmatch(text.strip())
+    if not found:
+        raise InputError(f"'{text}' does not start with a number. {hint}")
+    number, unit = found.groups()
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", number):
+        raise InputError(f"The comma in '{text}' may be a decimal mark or mark thousands. Use a point or leave it out.")
+    value = float(number.replace(",", "."))
+    if unit:
+        value = _convert(value, unit, kind)
+        if value is None:
+            raise InputError(f"'{unit}' is not a unit of {kind.name}. {hint}")
+    elif not kind.bare and (value != 0 or kind is TEMPERATURE):
+        raise InputError(f"'{text}' needs a unit. {hint}")
+    if not math.isfinite(value):
+        raise InputError(f"'{text}' is too large.")
+    return value
+
+
+def _convert(value: float, unit: str, kind: Kind) -> float | None:
+    import pint
+
+    unit = re.sub(r"(?<=[A-Za-z])\s+(?=[A-Za-z])", "*", unit.translate(_SPELLINGS)).replace(" ", "")
+    if not _UNIT.fullmatch(unit):
+        return None
+    try:
+        quantity = _registry().Quantity(value, "1" + unit if unit.startswith("/") else unit)
+        if kind.is_difference:
+            quantity = quantity - _registry().Quantity(0.0, quantity.units)
+        # Fifteen digits undo the rounding of the conversion, so that 100nm is stored and shown as 1e-07.
+        return float(f"{quantity.m_as(kind.unit):.15g}")
+    except (pint.PintError, ValueError):
+        return None
+
+
+def parse_stiffness(text: str) -> float | tuple[float, float]:
+    """One stiffness for both axes, or `1.4uN/m,1.2uN/m` for x and y."""
+    x, *y = re.split(r"(?<=m)\s*[,;]", text, maxsplit=1)
+    return (parse(x, STIFFNESS), parse(y[0], STIFFNESS)) if y else parse(x, STIFFNESS)
+
+
+_LAB_UNITS = {
+    "m": ((1e-9, "nm"), (1e-6, "µm"), (1e-3, "mm"), (1.0, "m")),
+    "m/s": ((1e-9, "nm/s"), (1e-6, "µm/s")),
+    "s": ((1e-6, "µs"), (1e-3, "ms"), (1.0, "s")),
+    "N/m": ((1e-6, "µN/m"),),
+    "Pa s": ((1e-3, "mPa·s"), (1.0, "Pa·s")),
+    "Pa": ((1e-3, "mPa"), (1.0, "Pa")),
+    "N s/m": ((1e-9, "nN·s/m"), (1e-6, "µN·s/m")),
+    "m2/s": ((1e-12, "µm²/s"),),
+    "W": ((1e-3, "mW"), (1.0, "W")),
+    "rad": ((math.pi / 180, "°"),),
+}
+
+
+def lab_unit(unit: str, typical: float = 0.0) -> tuple[float, str]:
+    """The size in SI and the name of the unit in which to show values near `typical`."""
+    choices = _LAB_UNITS.get(unit.replace("^", "").replace("²", "2"), ((1.0, unit),))
+    return next((choice for choice in reversed(choices) if abs(typical) >= 0.9995 * choice[0]), choices[0])
+
+
+def format_number(value: float, digits: int = 3) -> str:
+    """Significant digits, without an exponent in the range that people read at a glance."""
+    rounded = float(f"{value:.{digits}g}")
+    return f"{rounded:.{digits}g}" if abs(rounded) < 1 or abs(rounded) >= 1e7 else f"{rounded:.12g}"
+
+
+def format_value(value: float | None, unit: str, digits: int = 3) -> str:
+    """`format_value(0.0213, "Pa s")` is `21.3 mPa·s`."""
+    if value is None:
+        return NOT_DETERMINED
+    if unit == "K":
+        return f"{format_number(round(value - 273.15, 6), digits)} °C"
+    size, name = lab_unit(unit, value)
+    return f"{format_number(value / size, digits)} {name}".strip()
+
+
+def format_percent(fraction: float, digits: int = 2) -> str:
+    return f"{format_number(100 * fraction, digits)}%"
+
+
+def format_duration(seconds: float) -> str:
+    if seconds < 120:
+        return format_value(seconds, "s")
+    size, name = (60, "min") if seconds < 7200 else (3600, "h") if seconds < 172_800 else (86_400, "days")
+    return f"{format_number(seconds / size, 2 if seconds < 100 * size else 3)} {name}"
+
+
+def estimate_parts(estimate: "Estimate") -> tuple[str, str]:
+    """The value with its unit, and its interval: `("21.3 mPa·s", "18.5 to 24.1")`, or a bound and no interval."""
+    value, low, high = estimate.value, estimate.low, estimate.high
+    if value is None:
+        if low is None and high is None:
+            return NOT_DETERMINED, ""
+        if low is None or high is None:
+            return (">" if high is None else "<") + " " + format_value(low or high or 0.0, estimate.unit, 2), ""
+        return f"{format_value(low, estimate.unit, 2)} to {format_value(high, estimate.unit, 2)}", ""
+    size, name = lab_unit(estimate.unit, value)
+    limits = [limit for limit in (low, high) if limit is not None]
+    # The value is shown to the second digit of its distance from the nearer limit.
+    step = max(min((abs(limit - value) for limit in limits), default=0.1 * abs(value)), 1e-5 * abs(value)) / size
+    decimals = min(max(1 - math.floor(math.log10(step)), 0), 9) if step > 0 else 0
+
+    def text(number: float) -> str:
+        shown = f"{number / size:.{decimals}f}"
+        return shown if float(shown) and abs(number) <= 30 * abs(value) else format_number(number / size, 2)
+
+    if low is not None and high is not None:
+        interval = f"{text(low)} to {text(high)}"
+    else:
+        interval = "".join(f"{'above' if high is None else 'below'} {text(limit)}" for limit in limits)
+    return f"{text(value)} {name}".strip(), interval
+
+
+def format_estimate(estimate: "Estimate") -> str:
+    """`21.3 mPa·s (18.5 to 24.1)`, `> 40 s` or `not determined`."""
+    value, interval = estimate_parts(estimate)
+    return f"{value} ({interval})" if interval else value
