@@ -1,0 +1,67 @@
+"""What the user asks of a camera and of a run. SI units."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...analysis import Conditions, StoppingRule
+from ...drivers import CameraSettings, SourceInfo
+
+if TYPE_CHECKING:
+    from ...fake_hardware import Simulation
+
+SIMULATED = "sim"
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class CameraChoice:
+    name: str = SIMULATED
+    """`sim`, `basler[:SERIAL]` or `gentl:PRODUCER`."""
+    settings: CameraSettings = field(default_factory=CameraSettings)
+    simulation: "Simulation | None" = None
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    path: Path | None = None
+    """`None` takes a new name in the user's data folder."""
+    conditions: Conditions = field(default_factory=Conditions)
+    pixel_size: float | None = None
+    model: str = "auto"
+    rule: StoppingRule = field(default_factory=StoppingRule)
+    duration: float | None = None
+    """Exactly this long, whatever the rule says. Infinite: until stopped."""
+    save_video: bool = False
+    tracker: str = "template"
+    bead: Point | None = None
+    """Roughly where the bead is, in the sensor's pixels."""
+    roi_size: tuple[int, int] | None = (64, 64)
+    """A larger field is narrowed to this around the bead."""
+    rate: float | None = None
+    """The true frame rate of a replayed file."""
+    estimate: bool = True
+    patience: float = 5.0
+    """A run ends after this long without a frame, or without the bead."""
+    labels: dict[str, str] = field(default_factory=dict)
+
+    def completed_by(self, source: SourceInfo) -> "RunSettings":
+        """With the source's exposure and pixel size where the user gave none."""
+        conditions = self.conditions
+        if conditions.exposure is None:
+            conditions = replace(conditions, exposure=source.exposure)
+        return replace(self, conditions=conditions, pixel_size=self.pixel_size or source.pixel_size)
+
+
+def new_run_path(folder: Path | None = None) -> Path:
+    """An unused name from the date and time, by default in the user's data folder."""
+    if folder is None:
+        from platformdirs import user_data_path
+
+        folder = user_data_path("rheotrap", appauthor=False) / "runs"
+        folder.mkdir(parents=True, exist_ok=True)
+    stem = datetime.now().strftime("run-%Y%m%d-%H%M%S")
+    paths = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.h5" for n in count(1))
+    return next(path for path in paths if not path.exists())
