@@ -37,6 +37,10 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
+def shortened(text: str, length: int) -> str:
+    return printable(text if len(text) <= length else text[: length - 1] + "…")
+
+
 def headline(result: "Result") -> str:
     return f"{model_label(result.model)} fluid, by {METHODS.get(result.method, result.method)}"
 

@@ -1,6 +1,6 @@
 """A plot as plain data, which the window and the exported figures both draw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -58,3 +58,19 @@ class Plot:
     layers: tuple[Layer, ...]
     marks: tuple[Mark, ...] = ()
     equal_scales: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "layers", tuple(map(self._drawable, self.layers)))
+
+    def _drawable(self, layer: Layer) -> Layer:
+        """On a log axis, a value that is not positive becomes a gap, and a limit that is not ends a decade lower."""
+        shown = np.isfinite(layer.x) & np.isfinite(layer.y)
+        for axis, values in ((self.x, layer.x), (self.y, layer.y)):
+            if axis.log:
+                shown &= values > 0
+        y = np.where(shown, layer.y, np.nan)
+        x = np.where(layer.x > 0, layer.x, np.nan) if self.x.log else layer.x
+        if layer.low is None or layer.high is None:
+            return replace(layer, x=x, y=y)
+        low = np.where(layer.low <= 0, y / 10, layer.low) if self.y.log else layer.low
+        return replace(layer, x=x, y=y, low=np.where(shown, low, np.nan), high=np.where(shown, layer.high, np.nan))

@@ -1,0 +1,53 @@
+"""Dataclasses stored as versioned JSON files: profiles, series and amendments."""
+
+import functools
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from ..errors import InputError
+from .output import new_file
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class DocumentFormat(Generic[T]):
+    name: str
+    version: int
+    content: type[T]
+
+    @functools.cached_property
+    def _adapter(self) -> "TypeAdapter[T]":
+        from pydantic import TypeAdapter
+
+        return TypeAdapter(self.content)
+
+    def save(self, value: T, path: Path) -> None:
+        fields = self._adapter.dump_python(value, warnings=False)
+        document = {"format": self.name, "format_version": self.version, **fields}
+        text = json.dumps(document, indent=1, default=lambda number: number.item())
+        with new_file(path, overwrite=True) as temporary:
+            temporary.write_text(text, encoding="utf-8")
+
+    def load(self, path: Path) -> T:
+        from pydantic import ValidationError
+
+        try:
+            document: Any = json.loads(path.read_bytes())
+        except ValueError as error:
+            raise InputError(f"{path} is damaged: {error}.") from None
+        version = document.get("format_version") if isinstance(document, dict) else None
+        if not isinstance(version, int) or document.get("format") != self.name:
+            raise InputError(f"{path} is not a {self.name} file.")
+        if version > self.version:
+            raise InputError(f"{path} was written by a newer rheotrap (format {version}). Update rheotrap to open it.")
+        try:
+            return self._adapter.validate_python(document)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InputError(f"{path} is damaged at {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None

@@ -1,0 +1,131 @@
+"""Plots drawn with matplotlib, for papers and reports."""
+
+import contextlib
+import math
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import InputError
+from .output import new_file
+from .plots.description import GREY, Axis, Layer, Plot
+from .spreadsheet import write_csv
+from .wording import printable, shortened
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+FIGURE_FORMATS = (".svg", ".pdf", ".png")
+FIGURE_INCHES = (4.4, 3.3)
+
+_STYLE: Any = {
+    "font.size": 8,
+    "axes.titlesize": 9,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.fontsize": 7,
+    "legend.edgecolor": "none",
+    # A sample named $x_ is no formula.
+    "text.parse_math": False,
+    # Text stays text that a journal or a drawing program can edit.
+    "pdf.fonttype": 42,
+    "svg.fonttype": "none",
+}
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+@contextlib.contextmanager
+def figure_style() -> Iterator[None]:
+    """Ours, whatever the user's matplotlibrc says."""
+    import matplotlib.style
+
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def draw(plot: Plot, axes: "Axes") -> None:
+    axes.set_title(printable(plot.title))
+    axes.set(xlabel=printable(plot.x.title), ylabel=printable(plot.y.title))
+    layers = [layer for layer in plot.layers if np.isfinite(layer.y).any()]
+    if not layers:
+        axes.set(xticks=[], yticks=[])
+        axes.text(0.5, 0.5, "not determined by these data", ha="center", color=GREY, transform=axes.transAxes)
+        return
+    axes.set(xscale="log" if plot.x.log else "linear", yscale="log" if plot.y.log else "linear")
+    entries = [(_draw_layer(layer, axes), layer.label) for layer in layers]
+    entries += [(axes.axvline(mark.x, color=GREY, linestyle=":"), mark.label) for mark in plot.marks]
+    _mark_ticks(plot.x, axes.xaxis)
+    _mark_ticks(plot.y, axes.yaxis)
+    if plot.equal_scales:
+        axes.set_aspect("equal", "datalim")
+    if entries := [(artist, shortened(label, 40)) for artist, label in entries[:10] if label]:
+        axes.legend(*zip(*entries, strict=True))
+
+
+def _draw_layer(layer: Layer, axes: "Axes") -> Any:
+    x, y, low, high, colour = layer.x, layer.y, layer.low, layer.high, layer.colour
+    if layer.style == "dots":
+        return axes.plot(x, y, ".", color=colour, markersize=2, markeredgewidth=0, alpha=0.6)[0]
+    if layer.style == "points":
+        if low is not None and high is not None:
+            axes.vlines(x, low, high, color=colour, linewidth=0.9)
+        return axes.plot(x, y, "o", color=colour, markersize=2.8, markeredgewidth=0)[0]
+    if low is not None and high is not None:
+        axes.fill_between(x, low, high, color=colour, alpha=0.25, linewidth=0)
+    dense = len(x) > 500
+    dashes = "--" if layer.style == "dashed" else "-"
+    return axes.plot(x, y, dashes, color=colour, linewidth=0.4 if dense else 1.0, alpha=0.75 if dense else 1.0)[0]
+
+
+def _mark_ticks(axis: Axis, drawn: Any) -> None:
+    from matplotlib import ticker
+
+    if axis.names:
+        slanted = {"rotation": 25, "ha": "right"} if sum(map(len, axis.names)) > 36 else {}
+        drawn.set_ticks(range(len(axis.names)), [shortened(name, 14) for name in axis.names], **slanted)
+        drawn.axes.set_xlim(-0.5, len(axis.names) - 0.5)
+    elif axis.log:
+        low, high = drawn.get_view_interval()
+        if high < 50 * low:
+            drawn.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+        drawn.set_major_formatter(lambda value, _: _log_label(value))
+        drawn.set_minor_locator(ticker.NullLocator())
+
+
+def _log_label(value: float) -> str:
+    if 0.00099 < value < 10_001:
+        return f"{value:g}"
+    power = math.floor(math.log10(value) + 1e-9)
+    return f"{value / 10.0**power:g}×10".removeprefix("1×") + str(power).translate(_SUPERSCRIPTS)
+
+
+def save_figure(plot: Plot, path: Path, overwrite: bool = False) -> None:
+    if path.suffix.lower() not in FIGURE_FORMATS:
+        raise InputError(f"A figure is saved as {', '.join(FIGURE_FORMATS)}, not as '{path.suffix}'.")
+    from matplotlib.figure import Figure
+
+    with new_file(path, overwrite) as temporary, figure_style():
+        figure = Figure(FIGURE_INCHES, layout="constrained")
+        draw(plot, figure.add_subplot())
+        figure.savefig(temporary, dpi=300)
+
+
+def save_plot_csv(plot: Plot, path: Path, overwrite: bool = False) -> None:
+    """The numbers as drawn, in the axes' units."""
+    rows = (
+        (layer.label, *values)
+        for layer in plot.layers
+        for values in zip(
+            [plot.x.names[round(x)] for x in layer.x] if plot.x.names else layer.x,
+            layer.y,
+            *([None] * len(layer.x) if limit is None else limit for limit in (layer.low, layer.high)),
+            strict=True,
+        )
+    )
+    write_csv(["curve", plot.x.title, plot.y.title, "low", "high"], rows, path, overwrite)

@@ -1,0 +1,174 @@
+"""Rig profiles: a set-up with its calibrations, which apply only while the set-up is the one they were made with."""
+
+import dataclasses
+import datetime
+import math
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import platformdirs
+
+from ...analysis import Conditions, Estimate, Notice
+from ...drivers import CameraSettings
+from ..errors import InputError
+from ..units import format_value
+from .calibration import WaterCheck, relative_error
+from .documents import DocumentFormat
+from .names import safe_stem
+
+Setup = dict[str, float | str | None]
+
+_STIFFNESS_DEPENDS_ON = ("laser power", "bead", "bead radius", "objective", "pixel size")
+_NOISE_DEPENDS_ON = ("bead", "bead radius", "objective", "pixel size", "camera", "exposure", "gain")
+_UNITS = {"laser power": "W", "bead radius": "m", "pixel size": "m", "exposure": "s", "gain": "dB"}
+
+
+@dataclass(frozen=True)
+class NoiseFloor:
+    noise: Estimate
+    date: str
+    setup: Setup
+
+
+@dataclass(frozen=True)
+class WaterCalibration:
+    check: WaterCheck
+    date: str
+    setup: Setup
+
+
+@dataclass(frozen=True)
+class RigProfile:
+    name: str
+    camera: str = "sim"
+    camera_settings: CameraSettings = field(default_factory=CameraSettings)
+    objective: str = ""
+    pixel_size: float | None = None
+    conditions: Conditions = field(default_factory=Conditions)
+    bead: str = ""
+    """Its material or lot."""
+    laser_power: float | None = None
+    noise_floor: NoiseFloor | None = None
+    water: WaterCalibration | None = None
+
+    def with_pixel_size(self, size: Estimate) -> "RigProfile":
+        conditions = dataclasses.replace(self.conditions, pixel_size_uncertainty=relative_error(size) or 0.0)
+        return dataclasses.replace(self, pixel_size=size.value, conditions=conditions)
+
+    def with_noise_floor(self, noise: Estimate) -> "RigProfile":
+        if noise.value is None:
+            raise InputError("The run did not determine the tracking noise. Record the stuck bead for longer.")
+        return dataclasses.replace(self, noise_floor=NoiseFloor(noise, _today(), self._setup(_NOISE_DEPENDS_ON)))
+
+    def with_water(self, check: WaterCheck) -> "RigProfile":
+        return dataclasses.replace(self, water=WaterCalibration(check, _today(), self._setup(_STIFFNESS_DEPENDS_ON)))
+
+    def calibrated(self) -> tuple[Conditions, tuple[Notice, ...]]:
+        """The conditions with each calibration that still applies, and a notice for each that does not."""
+        conditions, notices = self.conditions, []
+        if floor := self.noise_floor:
+            if change := self._change_since(floor.setup):
+                message = f"The noise floor of {floor.date} is not used: {change}. Record a stuck bead again."
+                notices.append(Notice("stale_noise_floor", message))
+            else:
+                # Another bead at another focus is tracked a little differently, however long the stuck one was filmed.
+                uncertainty = max(relative_error(floor.noise) or 0.0, conditions.noise_uncertainty)
+                conditions = dataclasses.replace(conditions, noise=floor.noise.value, noise_uncertainty=uncertainty)
+        if water := self.water:
+            check = water.check
+            if reason := self._change_since(water.setup) if check.passed else "it failed":
+                message = f"The water calibration of {water.date} is not used: {reason}. Measure in water again."
+                notices.append(Notice("stale_calibration" if check.passed else "failed_calibration", message))
+            else:
+                conditions = dataclasses.replace(
+                    conditions, stiffness=check.stiffness, stiffness_uncertainty=check.stiffness_uncertainty
+                )
+        return conditions, tuple(notices)
+
+    def _setup(self, names: tuple[str, ...]) -> Setup:
+        setup: Setup = {
+            "laser power": self.laser_power,
+            "bead": self.bead.strip(),
+            "bead radius": self.conditions.radius,
+            "objective": self.objective.strip(),
+            "pixel size": self.pixel_size,
+            "camera": self.camera,
+            "exposure": self.camera_settings.exposure,
+            "gain": self.camera_settings.gain,
+        }
+        return {name: setup[name] for name in names}
+
+    def _change_since(self, then: Setup) -> str:
+        def text(name: str, value: float | str | None) -> str:
+            if isinstance(value, str) or value is None:
+                return f"'{value}'" if value else "not given"
+            return format_value(value, _UNITS[name], 4)
+
+        return ", and ".join(
+            f"the {name} was {text(name, then[name])} and is now {text(name, now)}"
+            for name, now in self._setup(tuple(then)).items()
+            if not _same(now, then[name])
+        )
+
+
+def _same(a: float | str | None, b: float | str | None) -> bool:
+    # A value that went through a text field comes back rounded.
+    return math.isclose(a, b, rel_tol=1e-3) if isinstance(a, float) and isinstance(b, float) else a == b
+
+
+def _today() -> str:
+    return datetime.date.today().isoformat()
+
+
+_FORMAT = DocumentFormat("rheotrap profile", 1, RigProfile)
+
+
+class ProfileStore:
+    """A folder with one JSON file a profile."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or platformdirs.user_config_path("rheotrap", appauthor=False) / "profiles"
+
+    def _path(self, name: str) -> Path:
+        # The checksum keeps apart names that differ only in case or punctuation.
+        return self.folder / f"{safe_stem(name)}-{zlib.crc32(name.encode()):08x}.json"
+
+    def _index(self) -> tuple[dict[str, Path], list[InputError]]:
+        paths, faults = {}, []
+        for path in sorted(self.folder.glob("[!.]*.json")):
+            try:
+                paths[_FORMAT.load(path).name] = path
+            except InputError as fault:
+                faults.append(fault)
+        return paths, faults
+
+    def names(self) -> list[str]:
+        """Of the profiles that can be read. `faults` tells of the others."""
+        return sorted(self._index()[0], key=str.casefold)
+
+    def faults(self) -> list[str]:
+        return [str(fault) for fault in self._index()[1]]
+
+    def _find(self, name: str) -> Path:
+        # A file that was copied in from another computer may have any name.
+        return self._index()[0].get(name, self._path(name))
+
+    def load(self, name: str) -> RigProfile:
+        path = self._find(name)
+        if not path.exists():
+            known = ", ".join(self.names()) or "none yet; make one in the window"
+            raise InputError(f"There is no rig profile named '{name}'. Saved profiles: {known}.")
+        return _FORMAT.load(path)
+
+    def save(self, profile: RigProfile) -> None:
+        if not profile.name.strip():
+            raise InputError("A rig profile needs a name.")
+        path = self._find(profile.name)
+        if path.exists():
+            _FORMAT.load(path)  # refuses to replace what a newer release wrote
+        self.folder.mkdir(parents=True, exist_ok=True)
+        _FORMAT.save(profile, path)
+
+    def delete(self, name: str) -> None:
+        self._find(name).unlink(missing_ok=True)

@@ -1,0 +1,92 @@
+"""Results as CSV tables, in SI units."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ...analysis import Estimate, Result
+from ..errors import InputError
+from .series import AnySeries
+from .series_statistics import parameter_names, summarise
+from .spreadsheet import column_name, write_records
+
+
+def _result_cells(result: Result) -> dict[str, Any]:
+    cells: dict[str, Any] = {
+        "model": result.model,
+        "method": result.method,
+        "samples": result.samples,
+        "missing": result.missing,
+        "rate_hz": result.rate,
+        "radius_m": result.conditions.radius,
+        "temperature_k": result.conditions.temperature,
+        "deborah": result.deborah,
+        "deborah_is_lower_bound": result.deborah_is_lower_bound,
+        "warnings": " ".join(warning.code for warning in result.warnings),
+    }
+    for name, estimate in result.parameters.items():
+        cells |= _estimate_cells(name, estimate) | {f"{name}_systematic": estimate.systematic}
+    return cells
+
+
+def _estimate_cells(name: str, estimate: Estimate) -> dict[str, float | None]:
+    values = {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+    return {column_name(column, estimate.unit): value for column, value in values.items()}
+
+
+def save_results_csv(results: Sequence[tuple[Path, Result | str]], path: Path, overwrite: bool = False) -> None:
+    """One row a file. In place of a result, a file may have the message that says why it has none."""
+    records = [
+        {"file": str(file)} | ({"error": result} if isinstance(result, str) else {"error": ""} | _result_cells(result))
+        for file, result in results
+    ]
+    write_records(records, path, overwrite)
+
+
+def save_series_csv(series: AnySeries, path: Path, overwrite: bool = False) -> None:
+    """One row a run, rejected ones included."""
+    concentrations = {sample.name: sample.concentration for sample in series.samples}
+    unit = series.concentration_unit
+    records = [
+        {
+            "sample": run.sample,
+            "concentration": concentrations[run.sample],
+            "concentration_unit": unit,
+            "bead": run.bead,
+            "file": run.path.name,
+            "rejected": run.rejected,
+            "notes": run.notes,
+        }
+        | (_result_cells(run.result) if run.result else {})
+        for run in series.runs
+    ]
+    if not records:
+        raise InputError("The series has no runs yet.")
+    write_records(records, path, overwrite)
+
+
+def save_summary_csv(series: AnySeries, path: Path, overwrite: bool = False) -> None:
+    """One row for each sample and parameter."""
+    unit = series.concentration_unit
+    records = [
+        {
+            "sample": summary.sample.name,
+            "concentration": summary.sample.concentration,
+            "concentration_unit": unit,
+            "parameter": name,
+            "unit": summary.mean.unit,
+            "mean": summary.mean.value,
+            "mean_low": summary.mean.low,
+            "mean_high": summary.mean.high,
+            "scatter_between_beads_sd": summary.scatter,
+            "fit_error_sd": summary.fit_error,
+            "beads": summary.beads,
+            "runs": summary.runs,
+            "runs_not_determined": summary.left_out,
+        }
+        for name in parameter_names(series)
+        for summary in summarise(series, name)
+    ]
+    if not records:
+        raise InputError("The series has no result to summarise yet.")
+    write_records(records, path, overwrite)
