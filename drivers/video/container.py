@@ -1,0 +1,182 @@
+"""AVI, MP4, MOV and MKV through FFmpeg. Frames are found by counting packets, since time stamps may be nonsense."""
+
+import contextlib
+import itertools
+import re
+from array import array
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+
+from ..errors import SourceError
+from .stack import Stack, check_size
+
+_LOSSLESS = (
+    "rawvideo",
+    "ffv1",
+    "huffyuv",
+    "ffvhuff",
+    "utvideo",
+    "png",
+    "tiff",
+    "lagarith",
+    "magicyuv",
+    "qtrle",
+    "msrle",
+)
+_LOSSLESS_SETTING = re.compile(rb"x264 - core.*? rc=cqp .*?qp=0\b|x265 .*? lossless\b", re.DOTALL)
+"""The two encoders write their settings into the stream."""
+_LUMA_FIRST = re.compile(r"(gray|yuv[aj]?4\d\dp|nv12|nv21)((9|10|12|14|16)le)?")
+_THREADED_PIXELS = 200 * 200
+"""On smaller frames, handing work to threads costs more than it saves."""
+
+
+class ContainerStack(Stack):
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._frames: Iterator[Any] = iter(())
+        self._next = -1
+        self._open()
+        try:
+            self._index()
+        except BaseException:
+            self.close()
+            raise
+
+    def _open(self) -> None:
+        try:
+            # Without the list, FFmpeg would follow a playlist that is named like a video to other files and hosts.
+            options = {"format_whitelist": "avi,mov,matroska", "protocol_whitelist": "file"}
+            self._container: Any = av.open(
+                str(self._path.resolve()), container_options=options, metadata_errors="replace"
+            )
+        except (ValueError, EOFError) as error:
+            raise SourceError(
+                "It is not an AVI, MP4, MOV or MKV video, or it was cut short before its index was written."
+            ) from error
+        if not self._container.streams.video or self._container.streams.video[0].codec_context is None:
+            self.close()
+            raise SourceError("It holds no video stream that can be decoded.")
+        self._stream = self._container.streams.video[0]
+        if self._stream.width * self._stream.height >= _THREADED_PIXELS:
+            self._stream.thread_type = "AUTO"
+        else:
+            self._stream.thread_count = 1
+
+    def _packets(self) -> Iterator[Any]:
+        """Up to the first that is incomplete."""
+        with contextlib.suppress(av.InvalidDataError, av.EOFError):
+            for packet in self._container.demux(self._stream):
+                if packet.is_corrupt:
+                    return
+                if packet.size:
+                    yield packet
+
+    def _index(self) -> None:
+        stream = self._stream
+        check_size(stream.frames, stream.height, stream.width)
+        is_avi = self._container.format.name == "avi"
+        shown, decoded, keys = array("q"), array("q"), array("q")
+        settings, hidden = stream.codec_context.extradata or b"", 0
+        for packet in self._packets():
+            if not shown and not hidden:
+                settings += bytes(packet)[:4096]
+            if packet.is_discard:
+                hidden += 1
+                continue
+            pts, dts = packet.pts, packet.dts
+            pts = pts if pts is not None else dts or 0
+            dts = dts if dts is not None else pts
+            if packet.is_keyframe:
+                keys.extend((len(shown), packet.pos or 0, dts))
+            shown.append(pts)
+            decoded.append(dts)
+        self.count = len(shown)
+        stamps = np.array(shown)
+        self._key_frames, self._key_positions, self._key_stamps = np.array(keys).reshape(-1, 3).T
+        if stream.codec_context.has_b_frames:
+            order = np.argsort(stamps, kind="stable")
+            self._key_frames, stamps = np.argsort(order)[self._key_frames], stamps[order]
+        # An AVI has no time stamps, only a slot for each frame, which is empty where one was dropped.
+        stamps = np.array(decoded) if is_avi else stamps
+        self.times = (stamps - stamps[:1]) * float(stream.time_base)
+        self.stated_rate = float(stream.average_rate or stream.guessed_rate or 0) or None
+        if self.count and stream.frames:
+            self.promised = self.count + stream.frames - (int(stamps[-1]) + 1 if is_avi else self.count + hidden)
+        elif self.count > 1 and (end := stream.metadata.get("DURATION")):
+            seconds = sum(float(part) * unit for part, unit in zip(end.split(":"), (3600, 60, 1), strict=True))
+            unread = seconds - stamps[-1] * float(stream.time_base)
+            self.promised = self.count + int(unread > 1.5 * self.times[-1] / (self.count - 1) + 0.002)
+        codec = stream.codec_context.codec.canonical_name
+        if codec not in _LOSSLESS and not _LOSSLESS_SETTING.search(settings):
+            self.lossy_codec = codec
+
+    def _decoded(self, packets: Iterator[Any]) -> Iterator[Any]:
+        decode = self._stream.codec_context.decode
+        for packet in packets:
+            yield from decode(packet)
+        yield from decode(None)
+
+    def _go_to(self, index: int) -> None:
+        key = int(np.searchsorted(self._key_frames, index, side="right")) - 1
+        key_frame = int(self._key_frames[key]) if key >= 0 else 0
+        if not key_frame <= self._next <= index:
+            self._next = key_frame
+            if not key_frame or not self._seek(key):
+                self.close()
+                self._open()
+                self._frames, self._next = self._decoded(self._packets()), 0
+        for _ in itertools.islice(self._frames, index - self._next):
+            pass
+
+    def _seek(self, key: int) -> bool:
+        """A demuxer lands only near the time asked for: aim ever earlier until the key frame's packet is found."""
+        position = self._key_positions[key]
+        for back in (0, 1, 4, 32, key):
+            with contextlib.suppress(av.FFmpegError):
+                self._container.seek(int(self._key_stamps[max(0, key - back)]), stream=self._stream)
+                packets = itertools.dropwhile(lambda packet: (packet.pos or 0) < position, self._packets())
+                if (packet := next(packets, None)) is not None and packet.pos == position:
+                    frames = self._decoded(itertools.chain([packet], packets))
+                    # Frames that are stored after a key frame may be shown before it.
+                    self._frames = itertools.dropwhile(lambda frame: not frame.key_frame, frames)
+                    return True
+        return False
+
+    def load(self, start: int, stop: int) -> np.ndarray:
+        try:
+            self._go_to(start)
+            first = next(self._frames)
+            image = self._image(first)
+            frames = np.empty((stop - start, *image.shape), image.dtype)
+            frames[0] = image
+            for index in range(1, len(frames)):
+                frames[index] = self._image(next(self._frames))
+        except BaseException:
+            self._next = -1
+            raise
+        self._next = stop
+        return frames
+
+    def _image(self, frame: Any) -> np.ndarray:
+        if frame.is_corrupt:
+            raise ValueError("a frame is incomplete")
+        layout = frame.format
+        if luma := _LUMA_FIRST.fullmatch(layout.name):
+            # The brightness as it is stored: converting it would stretch and round the levels.
+            plane, depth = frame.planes[0], int(luma[3] or 8)
+            self.bit_depth, size = depth, 1 if depth == 8 else 2
+            if (stride := plane.line_size) > 0:
+                return np.ndarray((frame.height, frame.width), f"<u{size}", plane, strides=(stride, size))
+        deep = max(component.bits for component in layout.components) > 8
+        if layout.is_rgb or layout.has_palette:
+            return frame.to_ndarray(format="rgb48le" if deep else "rgb24")
+        self.bit_depth = None
+        return frame.to_ndarray(format="gray16le" if deep else "gray")
+
+    def close(self) -> None:
+        self._frames, self._next = iter(()), -1
+        self._container.close()
