@@ -1,0 +1,1 @@
+"""Training the network on simulated traces. Only `optimise` and `run` need PyTorch."""
