@@ -1,9 +1,19 @@
 from .conditions import Conditions as Conditions
 from .errors import AnalysisError as AnalysisError
+from .estimator import LiveEstimator as LiveEstimator
+from .estimator import fit as fit
+from .estimator import tracking_noise as tracking_noise
+from .estimator import warm_up as warm_up
 from .fluid import Fluid as Fluid
 from .fluid import MaxwellMode as MaxwellMode
 from .fluid import water_viscosity as water_viscosity
+from .kalman import innovations as innovations
+from .kalman import log_likelihood as log_likelihood
 from .model import AxisModel as AxisModel
+from .planning import Plan as Plan
+from .planning import cramer_rao as cramer_rao
+from .planning import plan as plan
+from .record.stream import cleaned as cleaned
 from .result import Correction as Correction
 from .result import Estimate as Estimate
 from .result import Goodness as Goodness
@@ -12,4 +22,5 @@ from .result import Result as Result
 from .stopping import Outlook as Outlook
 from .stopping import StoppingRule as StoppingRule
 from .stopping import Verdict as Verdict
+from .stopping import judge as judge
 from .trajectory import Trajectory as Trajectory

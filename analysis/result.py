@@ -85,6 +85,8 @@ class Result:
     corrections: tuple[Correction, ...] = ()
     probabilities: dict[str, float] = field(default_factory=dict)
     """Of the candidate models; `+wander` in a name marks a wandering trap centre."""
+    model_was_chosen: bool = False
+    """By the evidence, and not by the user."""
     goodness: Goodness | None = None
     equipartition: dict[str, Estimate] = field(default_factory=dict)
     """The stiffness from the variance alone (Bayesian I)."""

@@ -1,7 +1,23 @@
-"""When a measurement has run long enough."""
+"""When a measurement has run long enough, and when waiting will not help."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from enum import StrEnum
+
+from .errors import AnalysisError
+from .result import Result
+
+GUARD_DEBORAH = 0.02
+SHORTEST_WATCH = 20.0
+"""Seconds. A mode that relaxes in 2 s can pass for none until then, however precise the viscosity looks."""
+LONGEST_DOUBT = 300.0
+"""Seconds after which a hint of a further mode, if still the less likely reading, no longer holds up the stop."""
+HINT = 0.1
+PATIENCE = 10.0
+"""Seconds of a bead that does not move before the run is given up."""
+LONGEST_RUN = 24 * 3600.0
+FASTEST_RESOLVED = 1.5
+"""λΔt beyond which a mode is over within a frame, and the solvent's viscosity with it."""
 
 
 @dataclass(frozen=True)
@@ -10,6 +26,12 @@ class StoppingRule:
 
     precision: float = 0.05
     deborah: float | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 < self.precision < 1:
+            raise AnalysisError(f"The precision must lie between 0% and 100%, not {self.precision:.0%}.")
+        if self.deborah is not None and not 0 < self.deborah < 1:
+            raise AnalysisError(f"The Deborah number to stop at must lie between 0 and 1, not {self.deborah:g}.")
 
 
 class Outlook(StrEnum):
@@ -30,3 +52,71 @@ class Verdict:
     deborah_is_lower_bound: bool = False
     window_position: float | None = None
     """T_a: where the slowest mode lies between one frame (0) and the duration (1), on a log scale."""
+
+
+def awaited(names: list[str], fastest_decay: float) -> list[str]:
+    """The parameters that the rule waits for: the fluid's, but for a solvent that acts only between two frames."""
+    skipped = ("stiffness", "solvent") if fastest_decay > FASTEST_RESOLVED else ("stiffness",)
+    return [name for name in names if not name.startswith(skipped)]
+
+
+def _needs(result: Result, rule: StoppingRule, precision: float | None, elapsed: float) -> dict[str, float]:
+    """The measuring time that each condition asks for, by what it is waiting on."""
+    slowest = (result.deborah or 0.0) * elapsed
+    if rule.deborah is not None:
+        unsettled = math.inf if result.deborah_is_lower_bound and result.deborah <= rule.deborah else 0.0  # pyright: ignore[reportOptionalOperand]
+        return {f"De_OT to fall to {rule.deborah:g}": max(slowest / rule.deborah, unsettled)}
+    needs = {
+        f"the fluid to be known to ±{rule.precision * 100:g}%": (
+            math.inf if precision is None else elapsed * (precision / rule.precision) ** 2
+        ),
+        "the bead to explore the trap": slowest / GUARD_DEBORAH,
+    }
+    if result.deborah_is_lower_bound and slowest / GUARD_DEBORAH <= elapsed:
+        needs["the bead to explore the trap"] = math.inf
+    models = list(dict.fromkeys(name.removesuffix("+wander") for name in result.probabilities))
+    if result.model_was_chosen:
+        richer = models[models.index(result.model) + 1 :]
+        hint = sum(p for name, p in result.probabilities.items() if name.removesuffix("+wander") in richer)
+        doubt = min(1.25 * elapsed, LONGEST_DOUBT) if hint > HINT else 0.0
+        needs["a slow relaxation to show, if there is one"] = max(SHORTEST_WATCH, doubt)
+    return needs
+
+
+def judge(result: Result | None, rule: StoppingRule) -> Verdict:
+    if result is None:
+        return Verdict(Outlook.WAIT, "Waiting for the first positions.")
+    elapsed = result.samples / result.rate
+    for notice in result.warnings:
+        if notice.code in ("no_motion", "barely_moves", "stuck"):
+            stuck_for = next((c.size for c in result.corrections if c.code == "stuck"), elapsed)
+            return Verdict(Outlook.HOPELESS if stuck_for >= PATIENCE else Outlook.WAIT, notice.message)
+    elapsed -= sum(c.size for c in result.corrections if c.code == "stuck")
+    fastest = max((max(axis.rates) for axis in result.axes), default=0.0) / result.rate
+    names = awaited(list(result.parameters), fastest)
+    precisions = [result.parameters[name].precision for name in names]
+    precision = None if None in precisions else max(p or 0.0 for p in precisions)
+    reason, needed = max(_needs(result, rule, precision, elapsed).items(), key=lambda need: need[1])
+    frames = elapsed * result.rate
+    verdict = Verdict(
+        Outlook.WAIT,
+        f"Waiting for {reason}.",
+        progress=min(elapsed / needed, 1.0),
+        time_left=max(needed - elapsed, 0.0) if needed < math.inf else None,
+        precision=precision,
+        deborah=result.deborah,
+        deborah_is_lower_bound=result.deborah_is_lower_bound,
+        window_position=math.log(result.deborah * frames) / math.log(frames) if result.deborah else None,
+    )
+    if needed <= elapsed and (precision is not None or rule.deborah is not None):
+        reached = (
+            f"De_OT has fallen to {rule.deborah:g}." if rule.deborah else f"The fluid is known to ±{precision:.1%}."
+        )
+        skipped = len(names) < len(awaited(list(result.parameters), 0.0))
+        return replace(verdict, outlook=Outlook.DONE, message=reached + " The solvent needs a faster camera." * skipped)
+    # A forecast is trusted once the record is long beside the slowest mode, or long by any standard.
+    trusted = (elapsed >= LONGEST_DOUBT and not result.deborah_is_lower_bound) or elapsed >= 12 * LONGEST_DOUBT
+    if trusted and needed > LONGEST_RUN and (needed < math.inf or elapsed >= 4 * LONGEST_DOUBT):
+        text = f"It would take more than a day for {reason}. A stiffer trap, less drift or a looser target would help."
+        return replace(verdict, outlook=Outlook.HOPELESS, message=text)
+    return verdict

@@ -1,0 +1,142 @@
+"""What a fit has to tell its user: how well the model fits, what was corrected, and what to beware of."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import chdtrc
+
+from ..model import AxisModel
+from ..record.summary import BLOCK, S, Summary
+from ..result import Correction, Estimate, Goodness, Notice
+from ..trajectory import Floats
+from .candidates import NO_WANDER
+from .likelihood import BEND, PER_AXIS, WALK, own_start
+from .posterior import Peak
+
+MOTION_THRESHOLD = 15.0
+"""Twice the log-likelihood ratio by which a fit must beat white noise."""
+
+
+def _ratios(summary: Summary, expected: Floats) -> tuple[Floats, Floats]:
+    """Counts, and observed over expected power, with the single coefficients in groups of eight."""
+    size, nodes = summary.head.shape[1], summary.counts.shape[1]
+    starts = [*range(2, size, 8), *range(size, nodes)]
+    whitened = np.einsum("iin->in", summary.powers) / (summary.nodes[S] * expected)
+    counts = np.add.reduceat(summary.counts, starts, axis=1)
+    return counts, np.maximum(np.add.reduceat(whitened, starts, axis=1) / counts, 1e-300)
+
+
+def _deviance(counts: Floats, ratios: Floats) -> float:
+    return float((counts * (ratios - 1 - np.log(ratios)) / (1 + 1 / (3 * np.maximum(counts, 1)))).sum())
+
+
+def goodness(peak: Peak) -> Goodness:
+    """The innovations' spectrum is the record's over the model's, so their whiteness is tested on the whole record."""
+    counts, ratios = _ratios(peak.posterior.summary, peak.posterior.expected_powers(peak.theta))
+    deviance, freedom = _deviance(counts, ratios), max(counts.size - len(peak.posterior.free) + 1, 1)
+    return Goodness(float(chdtrc(freedom, deviance)), math.sqrt(2 * max(deviance - freedom, 0) / counts.sum()))
+
+
+def shows_motion(peak: Peak) -> bool:
+    """Whether thermal motion explains the record better than white noise does, with the same wander."""
+    summary = peak.posterior.summary
+    expected = peak.posterior.expected_powers(peak.theta)
+    wander = expected - _without_wander(peak)
+    fine = slice(summary.counts.shape[1] // 2, None)
+    level = (expected - wander)[:, fine].mean(axis=1, keepdims=True)
+    for _ in range(3):
+        counts, ratios = _ratios(summary, wander + level)
+        level = level * np.average(ratios, axis=1, weights=counts, keepdims=True)
+    gain = _deviance(*_ratios(summary, wander + level)) - _deviance(*_ratios(summary, expected))
+    return gain > MOTION_THRESHOLD
+
+
+def _without_wander(peak: Peak) -> Floats:
+    theta, first = peak.theta.copy(), own_start(peak.candidate.modes, 0)
+    theta[first + WALK :: PER_AXIS] = theta[first + BEND :: PER_AXIS] = NO_WANDER
+    return peak.posterior.expected_powers(theta)
+
+
+def band(peak: Peak) -> tuple[float, float]:
+    """From one cycle in the record, or from where thermal motion outweighs the wander, to the Nyquist frequency."""
+    summary, rate = peak.posterior.summary, peak.posterior.rate
+    lowest = 2 * math.pi / summary.frames
+    if peak.candidate.wander:
+        drowned = (2 * _without_wander(peak) < peak.posterior.expected_powers(peak.theta)).all(axis=0)
+        lowest = float(summary.omegas[drowned].max(initial=lowest))
+    return lowest * rate, math.pi * rate
+
+
+def corrections(peak: Peak, axes: tuple[AxisModel, ...], rotation: float) -> Iterator[Correction]:
+    summary, rate, conditions = peak.posterior.summary, peak.posterior.rate, peak.posterior.conditions
+    findings = summary.findings
+    noise = float(np.mean([axis.noise_variance for axis in axes]))
+    if conditions.exposure is None:
+        text = f"The exposure is not known, so blur and noise were fitted as one white term, {noise * 1e18:+.3g} nm²."
+        yield Correction("blur_and_noise", noise, "m2", text)
+    else:
+        if conditions.exposure:
+            share = axes[0].exposure * rate
+            yield Correction("exposure", axes[0].exposure, "s", f"Blur from exposing for {share:.0%} of each frame.")
+        if noise > 0:
+            yield Correction("noise", math.sqrt(noise), "m", f"Tracking noise of {math.sqrt(noise) * 1e9:.3g} nm.")
+    if missing := summary.frames - summary.samples:
+        yield Correction("gaps", missing, "frames", f"{missing:,} frames without a position were treated as gaps.")
+    if findings.glitches:
+        text = f"{findings.glitches:,} glitches of up to {findings.largest_glitch * 1e9:,.0f} nm were treated as gaps."
+        yield Correction("glitches", findings.glitches, "frames", text)
+    if findings.stuck:
+        text = f"{findings.stuck / rate:.3g} s during which the bead was stuck were left out."
+        yield Correction("stuck", findings.stuck / rate, "s", text)
+    for line in findings.lines:
+        amplitude = math.sqrt(line.power / summary.samples)
+        text = f"A line of {amplitude * 1e9:.2g} nm at {line.frequency * rate:.4g} Hz{_mains(line.frequency, rate)} was removed."
+        yield Correction("line", amplitude, "m", text)
+    expected = peak.posterior.expected_powers(peak.theta)
+    speed = float(np.linalg.norm(summary.slope))
+    # A line of slope v puts v N^1.5 / √12 into the first coefficient.
+    if speed**2 * summary.frames**3 / 12 > 12 * summary.nodes[BLOCK, 0] * expected[:, 0].max():
+        yield Correction("drift", speed * rate, "m/s", f"A linear drift of {speed * rate * 1e9:.3g} nm/s was removed.")
+    if peak.candidate.wander:
+        power = (expected - _without_wander(peak)) * summary.counts * summary.nodes[BLOCK]
+        size = math.sqrt(power[:, 1:].sum() / summary.frames)
+        yield Correction("wander", size, "m", f"The trap's centre wandered by about {size * 1e9:.2g} nm.")
+    if rotation:
+        text = f"The trap's axes are turned by {math.degrees(rotation):.1f}° from the camera's; the stiffnesses are along them."
+        yield Correction("rotation", rotation, "rad", text)
+    if conditions.radius and conditions.height and conditions.drag_per_viscosity:
+        excess = conditions.drag_per_viscosity / (6 * math.pi * conditions.radius) - 1
+        yield Correction("faxen", excess, "", f"The wall adds {excess:.1%} to the drag (Faxén).")
+
+
+def _mains(frequency: float, rate: float) -> str:
+    """Names the mains harmonic that a line is the alias of."""
+    for harmonic in sorted(mains * n for mains in (50, 60) for n in range(1, 7)):
+        if abs(abs((harmonic / rate + 0.5) % 1 - 0.5) - frequency) * rate < 0.002 * harmonic + rate / 4096:
+            return " (mains)" if harmonic <= rate / 2 else f" (an alias of mains at {harmonic} Hz)"
+    return ""
+
+
+def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness) -> Iterator[Notice]:
+    summary, conditions = peak.posterior.summary, peak.posterior.conditions
+    if summary.findings.stuck:
+        code = "stuck" if summary.findings.stuck_now else "was_stuck"
+        yield Notice(code, "The bead stuck during the record. Only the time when it moved freely was used.")
+    if fit.p_value < 1e-3 and fit.misfit > 0.02:
+        text = f"The model misses the spectrum by {fit.misfit:.0%}, so the real errors exceed the intervals."
+        yield Notice("poor_fit", f"{text} Look at the spectrum, and at whether the sample changed.")
+    variances = np.diag(summary.covariance)
+    stiffnesses = [e for name, e in parameters.items() if name.startswith("stiffness")]
+    lows, highs = [e.low or 0 for e in stiffnesses], [e.high or math.inf for e in stiffnesses]
+    if max(lows) > 2.5 * min(highs) or summary.half_steps.max() > 3 * summary.half_steps.min():
+        ratio = max(variances.max() / variances.min(), summary.half_steps.max() / summary.half_steps.min())
+        text = f"x and y disagree {ratio:.1f}-fold in their motion, more than an elliptical trap explains."
+        yield Notice("axes_disagree", f"{text} Check the tracking and the trap's alignment.")
+    if min(lows) > conditions.thermal_energy / 3e-9**2:
+        yield Notice("barely_moves", "The bead moves by under 3 nm. Unless the trap is very stiff, it is stuck.")
+    viscosity = parameters.get("viscosity")
+    if viscosity and viscosity.high and viscosity.high < 1e-4:
+        yield Notice("implausible", "No common liquid is this thin. Check the frame rate, the scale and the radius.")
+    if conditions.temperature is None:
+        yield Notice("temperature_assumed", "No temperature was given, so 22 °C was used.")

@@ -1,0 +1,112 @@
+"""From the peaks of the candidates to the `Result` that users see."""
+
+from dataclasses import dataclass, replace
+
+from ..conditions import Conditions
+from ..result import Estimate, Notice, Result
+from . import checks
+from .equipartition import equipartition
+from .intervals import Z95, Reach, reach_of
+from .likelihood import STIFFNESS, own_start
+from .parameters import estimate, fluid_of, quantities
+from .posterior import Peak
+from .search import Comparison
+
+SATURATING_DEBORAH = 0.05
+"""A record shorter than 20 relaxation times tends to hide a slower one."""
+WORTH_MENTIONING = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Inference:
+    comparison: Comparison
+    reaches: dict[str, Reach]
+    notices: tuple[Notice, ...] = ()
+
+    @classmethod
+    def of(cls, comparison: Comparison, notices: tuple[Notice, ...] = ()) -> "Inference":
+        peak = comparison.chosen
+        named = quantities(peak.candidate.modes, peak.posterior.summary.axes, peak.posterior.conditions)
+        return cls(comparison, {name: reach_of(peak, quantity) for name, quantity in named.items()}, notices)
+
+
+def _slowest_time(peak: Peak, reaches: dict[str, Reach]) -> float:
+    """Where a stiffness has only an upper limit, the time at that limit: the least that it can be."""
+    posterior, theta = peak.posterior, peak.theta.copy()
+    named = quantities(peak.candidate.modes, posterior.summary.axes, posterior.conditions)
+    for axis, name in enumerate(list(named)[: posterior.summary.axes]):
+        if reaches[name][0] is None:
+            deviation = named[name].log_and_deviation(peak)[1]
+            theta[own_start(peak.candidate.modes, axis) + STIFFNESS] += (reaches[name][1] or Z95) * deviation
+    return max(posterior.axis_model(theta, axis).slowest_time for axis in range(posterior.summary.axes))
+
+
+def _allow_for_slower_mode(comparison: Comparison, parameters: dict[str, Estimate]) -> list[Notice]:
+    """Say if the slow motion may be a further mode's, and if it probably is, open the limits that it would move."""
+    chosen = comparison.chosen.candidate
+    more = sum(p for candidate, p in comparison.probabilities.items() if candidate.modes > chosen.modes)
+    wander = sum(p for candidate, p in comparison.probabilities.items() if candidate.wander)
+    if more < WORTH_MENTIONING or (more < 0.5 and not chosen.wander):
+        return []
+    if more > 0.5:
+        friction = "viscosity" if "viscosity" in parameters else "drag"
+        parameters.setdefault(f"solvent_{friction}", parameters[friction])
+        parameters[friction] = replace(parameters[friction], value=None, high=None)
+        if comparison.chosen.posterior.conditions.stiffness is None:
+            for name in [name for name in parameters if name.startswith("stiffness")]:
+                parameters[name] = replace(parameters[name], value=None, low=None)
+    text = (
+        f"The slow motion may be drift ({wander:.0%}) or viscoelasticity ({more:.0%}): this record cannot tell which."
+    )
+    return [Notice("drift_or_viscoelastic", f"{text} Record for longer, or give the stiffness from a calibration.")]
+
+
+def conclude(inference: Inference, conditions: Conditions, model_was_chosen: bool = False) -> Result:
+    comparison = inference.comparison
+    peak = comparison.chosen
+    posterior, summary = peak.posterior, peak.posterior.summary
+    named = quantities(peak.candidate.modes, summary.axes, conditions)
+    parameters = {name: estimate(name, quantity, peak, inference.reaches[name]) for name, quantity in named.items()}
+    axes = tuple(posterior.axis_model(peak.theta, axis) for axis in range(summary.axes))
+    samples = summary.samples - summary.findings.glitches - summary.findings.stuck
+    fit = checks.goodness(peak)
+    notices = [*inference.notices, *checks.warnings(peak, parameters, fit)]
+    deborah: float | None = _slowest_time(peak, inference.reaches) * posterior.rate / samples
+    moving = conditions.noise == 0 or checks.shows_motion(peak)
+    if moving:
+        notices += _allow_for_slower_mode(comparison, parameters)
+        if bounded := [name.replace("_", " ") for name, value in parameters.items() if value.value is None]:
+            notices.append(Notice("undetermined", f"This record does not determine the {', '.join(bounded)}."))
+    else:
+        parameters = {name: Estimate(None, None, None, value.unit) for name, value in parameters.items()}
+        text = "The positions show only noise: the bead is stuck, or the camera is too slow for this trap."
+        notices, deborah = [Notice("no_motion", text)], None
+    stiffnesses = list(named)[: summary.axes]
+    settled = deborah is not None and deborah < SATURATING_DEBORAH
+    settled = settled and all(parameters[name].low is not None for name in stiffnesses)
+    by_variance = {
+        name: equipartition(summary.covariance[i, i], samples, axes[i], conditions, settled)
+        for i, name in enumerate(stiffnesses)
+        if moving and not peak.candidate.wander
+    }
+    return Result(
+        method="bayes",
+        model=peak.candidate.model,
+        samples=summary.samples,
+        missing=summary.frames - summary.samples,
+        rate=posterior.rate,
+        conditions=conditions,
+        parameters=parameters,
+        deborah=deborah,
+        deborah_is_lower_bound=moving and not settled,
+        band=checks.band(peak),
+        warnings=tuple(notices),
+        corrections=tuple(checks.corrections(peak, axes, comparison.rotation)),
+        probabilities={candidate.name: p for candidate, p in comparison.probabilities.items()},
+        model_was_chosen=model_was_chosen,
+        goodness=fit,
+        equipartition=by_variance,
+        fluid=fluid_of(peak) if moving else None,
+        axes=axes,
+        rotation=comparison.rotation,
+    )

@@ -1,0 +1,25 @@
+"""The stiffness from the variance alone (Bayesian I), with an error that allows for the correlation between frames."""
+
+import numpy as np
+from scipy.special import chdtri
+
+from ..conditions import Conditions
+from ..model import AxisModel
+from ..result import Estimate
+from .parameters import systematic
+
+
+def equipartition(variance: float, samples: int, model: AxisModel, conditions: Conditions, settled: bool) -> Estimate:
+    """`model` supplies the blur, the noise and the correlation. Unless the bead has `settled`, this is an upper limit."""
+    decays, lag_one, half_step = model.frame_terms()
+    filmed = lag_one.sum() + half_step
+    squared_covariances = filmed**2 + 2 * lag_one @ (1 / -np.expm1(-decays[:, None] - decays)) @ lag_one
+    thermal = sum(model.amplitudes)
+    corrected = variance - (filmed - thermal)
+    if corrected <= 0:
+        return Estimate(None, None, None, "N/m")
+    # The variance is χ² with N / Σρ² degrees of freedom, which is k √(2 Σρ² / N) for a long record.
+    freedom = max(samples * thermal**2 / squared_covariances, 1.0)
+    value = float(conditions.thermal_energy / corrected)
+    low, high = (value * float(chdtri(freedom, tail)) / freedom for tail in (0.975, 0.025))
+    return Estimate(value if settled else None, low if settled else None, high, "N/m", systematic("N/m", conditions))

@@ -1,0 +1,168 @@
+"""Finding each candidate's peak, and choosing among the candidates."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..conditions import Conditions
+from ..record.summary import BLOCK, S, Summary
+from ..trajectory import Floats
+from .candidates import MOST_MODES, Candidate
+from .likelihood import BEND, NOISE, STIFFNESS, WALK, own_start
+from .posterior import Peak, Posterior
+
+ROTATION_DEVIATIONS = 3.0
+ODDS_AGAINST_WANDER = 19.0
+"""A mode that a wandering trap could mimic is reported only when it is this much more probable."""
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    summary: Summary
+    rate: float
+    conditions: Conditions
+    unit: float
+    """A variance of the size of one frame's step, which keeps the numbers near 1."""
+
+    def posterior(self, candidate: Candidate) -> Posterior:
+        return Posterior(self.summary, self.rate, self.conditions, candidate, self.unit)
+
+    def best_of(self, candidate: Candidate, starts: list[Floats]) -> Peak:
+        posterior = self.posterior(candidate)
+        starts = [posterior.completed(start) for start in starts]
+        if len(starts) > 2:
+            trials = sorted((posterior.descend(start, steps=6) for start in starts), key=lambda peak: peak.cost)
+            starts = [trial.theta for trial in trials[:2]]
+        return min((posterior.descend(start) for start in starts), key=lambda peak: peak.cost).ordered()
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    peaks: tuple[Peak, ...]
+    """In order of their number of modes."""
+    rotation: float = 0.0
+
+    @property
+    def probabilities(self) -> dict[Candidate, float]:
+        weights = np.array([peak.log_weight for peak in self.peaks])
+        weights = np.exp(weights - weights.max())
+        return {peak.candidate: float(w) for peak, w in zip(self.peaks, weights / weights.sum(), strict=True)}
+
+    @property
+    def chosen(self) -> Peak:
+        best = max(self.peaks, key=lambda peak: peak.log_weight)
+        for peak in self.peaks:
+            mimics = peak.candidate == Candidate(best.candidate.modes - 1, wander=True)
+            if mimics and best.log_weight - peak.log_weight < math.log(ODDS_AGAINST_WANDER):
+                return max(
+                    (p for p in self.peaks if p.candidate.modes == peak.candidate.modes), key=lambda p: p.log_weight
+                )
+        return best
+
+
+def _newtonian_starts(problem: Problem) -> list[Floats]:
+    summary, energy = problem.summary, problem.conditions.thermal_energy
+    theta = np.full(own_start(0, summary.axes), np.nan)
+    theta[0] = math.log(energy / (problem.rate * summary.half_steps.mean()))
+    for axis in range(summary.axes):
+        theta[own_start(0, axis) + STIFFNESS] = math.log(energy / summary.covariance[axis, axis])
+    # Noise and not diffusion may be what sets the step between frames.
+    noisy = theta.copy()
+    noisy[0] += 3
+    noisy[own_start(0, 0) + NOISE :: 4] = 0.9 * summary.half_steps / problem.unit
+    return [theta, noisy]
+
+
+def _with_another_mode(parent: Peak) -> list[Floats]:
+    summary, rate, modes = parent.posterior.summary, parent.posterior.rate, parent.candidate.modes
+    decades = math.log10(summary.frames / 6)
+    starts = []
+    for time in np.geomspace(2, summary.frames / 3, max(2, round(1.3 * decades))) / rate:
+        slower = [parent.theta[1 + 2 * i] for i in range(modes) if parent.theta[2 + 2 * i] > math.log(time)]
+        faster = [parent.theta[1 + 2 * i] for i in range(modes) if parent.theta[2 + 2 * i] <= math.log(time)]
+        drag = np.logaddexp.reduce([parent.theta[0], *faster])
+        theta = np.insert(parent.theta, 1 + 2 * modes, [drag, math.log(time)])
+        if not slower:
+            theta[0] -= 0.3
+        starts.append(theta)
+    return starts
+
+
+def _with_wander(plain: Peak, fast: Peak | None) -> list[Floats]:
+    """Starts where each kind of wander explains the lowest coefficients, from `plain` or from `fast`'s fastest mode."""
+    posterior, modes = plain.posterior, plain.candidate.modes
+    summary = posterior.summary
+    lowest = slice(1, min(4, summary.nodes.shape[1]))
+    s, interval = summary.nodes[S, lowest], summary.nodes[BLOCK, 0] / posterior.rate
+    base = plain.theta.copy()
+    if fast is not None:
+        base[0] = fast.theta[0]
+    starts = []
+    for walks in (True, False):
+        theta = base.copy()
+        for axis in range(summary.axes):
+            own = own_start(modes, axis)
+            power = summary.powers[axis, axis, lowest] / summary.counts[axis, lowest]
+            theta[own + WALK] = math.log(power.mean() / interval) - (1 if walks else 4)
+            theta[own + BEND] = math.log((power * s).mean() / interval**3) - (4 if walks else 1)
+        starts.append(theta)
+    return starts
+
+
+def _explore(problem: Problem, modes: int | None) -> list[Peak]:
+    """Add modes up to the number asked for or, without one, for as long as the last one helped."""
+    peaks: list[Peak] = []
+    plain = problem.best_of(Candidate(0), _newtonian_starts(problem))
+    wandering = None
+    for n in range(MOST_MODES + 1):
+        if n:
+            plain = problem.best_of(Candidate(n), _with_another_mode(plain))
+        starts = _with_wander(plain, None)
+        if wandering is not None and wandering.log_weight > peaks[-2].log_weight:
+            starts += _with_another_mode(wandering)
+        wandering = problem.best_of(Candidate(n, wander=True), starts)
+        peaks += [plain, wandering]
+        if n == modes:
+            return peaks[-2:]
+        if modes is None and max(peaks, key=lambda peak: peak.log_weight).candidate.modes < n:
+            break
+    return peaks
+
+
+def _misalignment(peak: Peak) -> tuple[float, float]:
+    """The angle from the axes of `peak` to the trap's, and its significance in standard deviations."""
+    posterior, summary = peak.posterior, peak.posterior.summary
+    stiffer = peak.theta.copy()
+    stiffer[own_start(peak.candidate.modes, 0) + STIFFNESS :: 4] += 1e-3
+    variances = posterior.expected_powers(peak.theta)
+    # Each frequency is weighted by how much it says about the stiffness.
+    weights = (1 / posterior.expected_powers(stiffer) - 1 / variances).mean(axis=0)
+    weights[0] = 0
+    (xx, xy), (_, yy) = summary.powers @ (weights / summary.nodes[S])
+    deviation = math.sqrt(weights**2 @ (summary.counts.mean(axis=0) * variances.prod(axis=0)))
+    if not deviation > 0:
+        return 0.0, 0.0
+    return (math.atan2(2 * xy, xx - yy) / 2 + math.pi / 4) % (math.pi / 2) - math.pi / 4, abs(xy) / deviation
+
+
+def compare(problem: Problem, modes: int | None) -> Comparison:
+    """Search from scratch, along the trap's own axes if they are measurably not the camera's."""
+    comparison = Comparison(tuple(_explore(problem, modes)))
+    if problem.summary.axes == 2:
+        angle, significance = _misalignment(comparison.chosen)
+        if significance > ROTATION_DEVIATIONS:
+            turned = replace(problem, summary=problem.summary.rotated(angle))
+            comparison = followed(Comparison(tuple(_explore(turned, modes)), angle), problem)
+    return comparison
+
+
+def followed(comparison: Comparison, problem: Problem) -> Comparison:
+    """The same peaks after the record has grown a little. Those that were out of the running are left out."""
+    angle, chosen = comparison.rotation, comparison.chosen
+    if angle:
+        turned = replace(problem, summary=problem.summary.rotated(angle))
+        angle += _misalignment(replace(chosen, posterior=turned.posterior(chosen.candidate)))[0]
+        problem = replace(problem, summary=problem.summary.rotated(angle))
+    peaks = [peak for peak in comparison.peaks if peak.log_weight > chosen.log_weight - 30]
+    return Comparison(tuple(problem.best_of(peak.candidate, [peak.theta]) for peak in peaks), angle)

@@ -1,0 +1,140 @@
+"""The Bayesian estimator, for a record that is still growing and for a whole one. Both run the same code."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .bayes.candidates import modes_of
+from .bayes.conclusion import Inference, conclude
+from .bayes.inference import in_two_steps, infer
+from .bayes.search import Problem, followed
+from .conditions import Conditions
+from .errors import AnalysisError
+from .record.piece import FEWEST_FRAMES
+from .record.stream import RecordStream
+from .result import Estimate, Result
+from .stopping import Outlook, StoppingRule, Verdict, judge
+from .trajectory import Trajectory
+
+SEARCH_AFTER_GROWTH = 1.25
+PLAUSIBLE_MOTION = (1e-10, 1e-5)
+
+
+class _NothingToFit(AnalysisError):
+    """More frames may cure this."""
+
+
+class LiveEstimator:
+    """Takes positions as they come. Its memory and the cost of an update do not grow with the record.
+
+    `rate`, `conditions` and `model` may be changed at any time.
+    """
+
+    def __init__(self, rate: float, conditions: Conditions | None = None, model: str = "auto") -> None:
+        modes_of(model)
+        self.rate, self.conditions, self.model = rate, conditions or Conditions(), model
+        self._stream = RecordStream()
+        self._inference: Inference | None = None
+        self._searched: tuple[int, Conditions, str] | None = None
+
+    def extend(self, positions: ArrayLike) -> None:
+        """Append frames: metres, one row each, NaN where there is no position."""
+        self._stream.extend(positions)
+
+    def update(self, thorough: bool = False) -> Result | None:
+        """The estimate so far, or `None` while there is too little.
+
+        A routine update follows the peaks that it knows. A thorough one, which is also made whenever the record has
+        grown by a quarter, searches afresh and equals `fit`.
+        """
+        try:
+            problem = self._problem()
+        except _NothingToFit:
+            return None
+        self._inference = (None if thorough else self._followed(problem)) or self._search(problem)
+        return conclude(self._inference, self.conditions, modes_of(self.model) is None)
+
+    def check(self, rule: StoppingRule) -> tuple[Result | None, Verdict]:
+        """An update, and whether to stop. Only a thorough update ends a run."""
+        result = self.update()
+        fresh = self._searched is not None and self._searched[0] == self._stream.samples
+        if judge(result, rule).outlook is not Outlook.WAIT and not fresh:
+            result = self.update(thorough=True)
+        return result, judge(result, rule)
+
+    def _problem(self) -> Problem:
+        summary = self._stream.summary()
+        if summary is None:
+            count = self._stream.samples
+            raise _NothingToFit(f"Too short: {count} usable positions, where a fit needs {FEWEST_FRAMES} or more.")
+        variances = np.diag(summary.covariance)
+        if not (variances > 1e-12 * (summary.slope * summary.frames) ** 2).all() or not summary.half_steps.all():
+            raise _NothingToFit("The position is constant, or moves in a straight line: there is no thermal motion.")
+        motion = math.sqrt(variances.max())
+        if not PLAUSIBLE_MOTION[0] < motion < PLAUSIBLE_MOTION[1]:
+            raise AnalysisError(
+                f"The bead wanders by {motion:.2g} m, where a trapped one moves by 1 nm to 1 µm. "
+                "The unit or the pixel size is probably wrong."
+            )
+        if (self.conditions.exposure or 0) * self.rate > 1.02:
+            raise AnalysisError(
+                f"An exposure of {(self.conditions.exposure or 0) * 1e3:.3g} ms is longer than a frame at {self.rate:.4g} Hz."
+            )
+        return Problem(summary, self.rate, self.conditions, float(summary.half_steps.mean()))
+
+    def _search(self, problem: Problem) -> Inference:
+        self._searched = self._stream.samples, self.conditions, self.model
+        return infer(problem, modes_of(self.model))
+
+    def _followed(self, problem: Problem) -> Inference | None:
+        if self._inference is None or self._searched is None or self._searched[1:] != (self.conditions, self.model):
+            return None
+        if self._stream.samples > SEARCH_AFTER_GROWTH * self._searched[0]:
+            return None
+        before = self._inference.comparison.chosen
+        problem = replace(problem, conditions=before.posterior.conditions, unit=before.posterior.unit)
+        comparison = followed(self._inference.comparison, problem)
+        same = comparison.chosen.candidate == before.candidate and math.isfinite(comparison.chosen.cost)
+        return replace(self._inference, comparison=comparison) if same else None
+
+
+def fit(
+    trajectory: Trajectory, conditions: Conditions | None = None, model: str = "auto", two_step: bool = False
+) -> Result:
+    """The trap's stiffness and the fluid's viscosity and viscoelasticity, with 95% intervals.
+
+    `model` is `auto`, `newtonian`, `jeffreys` or `maxwell:N`. `two_step` takes the stiffness from equipartition first.
+    """
+    estimator = LiveEstimator(trajectory.rate, conditions, model)
+    estimator.extend(trajectory.positions)
+    problem = estimator._problem()
+    inference = estimator._search(problem)
+    result = in_two_steps(problem, inference) if two_step else conclude(inference, estimator.conditions)
+    return replace(result, model_was_chosen=modes_of(model) is None)
+
+
+def tracking_noise(trajectory: Trajectory) -> Estimate:
+    """The noise of one axis, from the record of a stuck bead. Drift, glitches and lines do not count."""
+    stream = RecordStream()
+    stream.extend(trajectory.positions)
+    summary = stream.summary()
+    if summary is None or not summary.half_steps.all():
+        raise AnalysisError("The record is too short, or constant, and gives no noise floor.")
+    powers = np.einsum("iin->in", summary.powers) / summary.nodes[0]
+    upper, lower = summary.omegas > math.pi / 2, (summary.omegas > math.pi / 8) & (summary.omegas <= math.pi / 2)
+    count, lower_count = summary.counts[:, upper].sum(), summary.counts[:, lower].sum()
+    variance, spread = float(powers[:, upper].sum() / count), math.sqrt(2 / count)
+    if math.log(powers[:, lower].sum() / lower_count / variance) > math.log(1.5) + 3 * math.sqrt(4 / lower_count):
+        raise AnalysisError("This bead moves, so it gives no noise floor. Record one that is stuck to the coverslip.")
+    low, value, high = (math.sqrt(variance * math.exp(z * spread)) for z in (-1.96, 0, 1.96))
+    return Estimate(value, low, high, "m")
+
+
+def warm_up() -> None:
+    """Load the compiled kernels, or compile them on first use, so that no measurement waits for that."""
+    steps = np.random.default_rng(0).standard_normal((13000, 2))
+    positions = 1e-9 * (steps.cumsum(axis=0) / 10 + 5 * np.sin(np.arange(len(steps)))[:, None])
+    positions[-100] = np.nan
+    fit(Trajectory(positions, 1000.0), model="newtonian")

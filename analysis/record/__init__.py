@@ -1,0 +1,1 @@
+"""From positions, as they arrive, to a clean summary of constant size. Knows no fluid model."""

@@ -1,0 +1,87 @@
+"""Cosine coefficients gathered into narrow cells of frequency, which add up from one piece of a record to the next.
+
+The coefficient k of n frames has the frequency ω = πk/n. Its power is stored times s = 4 sin²(ω/2), which makes the
+spectra of diffusion and of white noise linear in s, so that a cell's mean s stands for the whole cell.
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from numba import njit
+
+from ..trajectory import Floats
+
+CELLS = 1024
+COUNT, SUM_S, SUM_INVERSE_LENGTH, REACHABLE, KEPT_X, KEPT_Y, POWER_X, POWER_Y, POWER_XY = range(9)
+"""Columns. KEPT is COUNT less what gaps took; REACHABLE is COUNT less what long gaps took."""
+PEAK_THRESHOLD = 32.0
+"""Twice the log-likelihood ratio. Chance passes it in one cell of 10⁸."""
+
+
+@lru_cache(maxsize=2)
+def squared_sines(length: int) -> Floats:
+    return 4 * np.sin(np.arange(length) * (np.pi / (2 * length))) ** 2
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def gather(coefficients: Floats, s: Floats, first: int) -> Floats:
+    """Cells of the `coefficients` (axes, n) from number `first` on, as if there had been no gaps."""
+    xs, ys = coefficients[0], coefficients[-1]
+    n = len(xs)
+    cells = np.zeros((CELLS, 9))
+    end = first
+    for c in range(first * CELLS // n, CELLS):
+        begin, end = end, max(end, ((c + 1) * n + CELLS - 1) // CELLS)
+        total = xx = yy = xy = 0.0
+        for k in range(np.uint64(begin), np.uint64(end)):
+            total += s[k]
+            xx += s[k] * xs[k] * xs[k]
+            yy += s[k] * ys[k] * ys[k]
+            xy += s[k] * xs[k] * ys[k]
+        count = end - begin
+        cells[c, COUNT] = cells[c, REACHABLE] = cells[c, KEPT_X] = cells[c, KEPT_Y] = count
+        cells[c, SUM_S], cells[c, SUM_INVERSE_LENGTH] = total, count / n
+        cells[c, POWER_X], cells[c, POWER_Y], cells[c, POWER_XY] = xx, yy, xy
+    return cells
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def strongest_peak(cells: Floats, axes: int, reach: int) -> int:
+    """The cell that stands out most above the `reach` cells on each side of it, or −1 if none does beyond chance."""
+    best, best_score = -1, PEAK_THRESHOLD
+    counts, powers = np.zeros(CELLS + 1), np.zeros(CELLS + 1)
+    for axis in range(axes):
+        for c in range(CELLS):
+            counts[c + 1] = counts[c] + cells[c, KEPT_X + axis]
+            powers[c + 1] = powers[c] + cells[c, POWER_X + axis]
+        for c in range(3, CELLS):
+            n, power = cells[c, KEPT_X + axis], cells[c, POWER_X + axis]
+            # The adjacent cells are left out, since a line may straddle two.
+            low, high, above = max(c - 1 - reach, c // 3), min(c + 2 + reach, 2 * c, CELLS), min(c + 2, CELLS)
+            m, beside = counts[c - 1] - counts[low], powers[c - 1] - powers[low]
+            excess = power * m - beside * n
+            if m < 6 or excess <= 0 or excess * excess * n < 2 * PEAK_THRESHOLD * (beside * n) ** 2:
+                continue
+            m_above, power_above = counts[high] - counts[above], powers[high] - powers[above]
+            if power_above * m > beside * m_above:
+                m, beside = m_above, power_above
+            if beside > 0 and power * m > beside * n:
+                pooled = (power + beside) / (n + m)
+                score = n * math.log(pooled * n / power) + m * math.log(pooled * m / beside)
+                if score > best_score:
+                    best, best_score = c, score
+    return best
+
+
+def reach_for(length: int) -> int:
+    """Enough cells to hold 64 coefficients of a piece, but no more than a tenth of the band."""
+    return min(max(8, 64 * CELLS // length), CELLS // 10)
+
+
+def bin_starts(first: float, last: float, widest: float, growth: float = 0.2) -> list[float]:
+    """Edges from `first` that grow in proportion until they are `widest` apart."""
+    starts = [first]
+    while (edge := starts[-1] + min(max(1.0, growth * starts[-1]), widest)) < last:
+        starts.append(edge)
+    return starts

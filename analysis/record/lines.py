@@ -1,0 +1,86 @@
+"""Mains hum and vibration: finding a sinusoid in a piece of the record, and taking it out."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from ..trajectory import Floats
+from .cells import CELLS
+
+
+@dataclass(frozen=True)
+class Line:
+    frequency: float
+    """Cycles per frame, after aliasing."""
+    power: float
+    """Its squared amplitude times the frames that it lasted."""
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def _regress(x: Floats, omega: float, subtract: bool) -> tuple[float, float]:
+    """Fit a cos ωt + b sin ωt to each axis by its steps, which leaves the slow thermal motion out of the fit.
+
+    Returns the sum of squares explained and the squared amplitude.
+    """
+    n = x.shape[1]
+    cos, sin = np.empty(n), np.empty(n)
+    for t in range(min(n, 32)):
+        cos[t], sin[t] = math.cos(omega * t), math.sin(omega * t)
+    turn_cos, turn_sin = math.cos(32 * omega), math.sin(32 * omega)
+    for t in range(n - 32):
+        cos[t + 32] = cos[t] * turn_cos - sin[t] * turn_sin
+        sin[t + 32] = sin[t] * turn_cos + cos[t] * turn_sin
+    explained = squared_amplitude = 0.0
+    for axis in range(len(x)):
+        row = x[axis]
+        cc = ss = cs = cd = sd = 0.0
+        for t in range(n - 1):
+            step = row[t + 1] - row[t]
+            seen = step == step
+            c, s = (cos[t + 1] - cos[t] if seen else 0.0), (sin[t + 1] - sin[t] if seen else 0.0)
+            d = step if seen else 0.0
+            cc, ss, cs, cd, sd = cc + c * c, ss + s * s, cs + c * s, cd + c * d, sd + s * d
+        # At the Nyquist frequency the sine vanishes.
+        ridge = 1e-6 * (cc + ss) + 1e-300
+        determinant = (cc + ridge) * (ss + ridge) - cs * cs
+        if not determinant > 0:
+            continue
+        a, b = ((ss + ridge) * cd - cs * sd) / determinant, ((cc + ridge) * sd - cs * cd) / determinant
+        explained += a * cd + b * sd
+        squared_amplitude += a * a + b * b
+        if subtract:
+            for t in range(n):
+                row[t] -= a * cos[t] + b * sin[t]
+    return explained, squared_amplitude
+
+
+def subtract_line(x: Floats, coefficients: Floats, cell: int) -> Line:
+    """Take the line that shows in a `cell` of the cosine `coefficients` out of `x` (axes, frames)."""
+    n = x.shape[1]
+    first = max(1, cell * n // CELLS - 1)
+    near = coefficients[:, first : (cell + 1) * n // CELLS + 2]
+    step = 0.7 * math.pi / n
+    omega = (first + int(np.argmax((near**2).sum(axis=0)))) * math.pi / n
+    for narrowing in (1, 4, 8):
+        step /= narrowing
+        below, at, above = (_regress(x, omega + side * step, False)[0] for side in (-1, 0, 1))
+        curvature = 2 * at - below - above
+        shift = (above - below) / (2 * curvature) if curvature > 0 else math.copysign(1, above - below)
+        omega += step * min(max(shift, -1.5), 1.5)
+    _, squared_amplitude = _regress(x, omega, True)
+    return Line(min(omega, 2 * math.pi - omega) / (2 * math.pi), squared_amplitude * n)
+
+
+def merged(lines: tuple[Line, ...], more: tuple[Line, ...]) -> tuple[Line, ...]:
+    """One entry for each frequency, strongest first, and never more than 12."""
+    result = list(lines)
+    for line in more:
+        same = next((old for old in result if abs(old.frequency - line.frequency) < 0.01 * line.frequency), None)
+        if same is None:
+            result.append(line)
+        else:
+            stronger = max(same, line, key=lambda item: item.power)
+            result[result.index(same)] = Line(stronger.frequency, same.power + line.power)
+    return tuple(sorted(result, key=lambda line: -line.power)[:12])

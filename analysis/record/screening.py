@@ -1,0 +1,120 @@
+"""Frames that do not show thermal motion: tracking glitches, and stretches where the bead has stuck."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from ..trajectory import Floats
+
+WINDOW = 256
+GLITCH_DEVIATIONS = 6.5
+STUCK_LAG = 16
+_SUMS = {"reassoc", "contract"}
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=_SUMS)
+def _capped_mean(squares: Floats, cap: float) -> tuple[float, int]:
+    """The mean of the values up to `cap`, and how many exceed it. NaN counts as neither."""
+    total, kept, over = 0.0, 0, 0
+    for i in range(len(squares)):
+        inside = squares[i] <= cap
+        total += squares[i] if inside else 0.0
+        kept += inside
+        over += squares[i] > cap
+    return total / kept, over
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _surprises(x: Floats, out: Floats, gaps: bool) -> None:
+    """Each frame's squared distance from the line through its neighbours, scaled as if both were adjacent."""
+    n = len(x)
+    if not gaps:
+        for t in range(n - 2):
+            out[t + 1] = (x[t + 1] - 0.5 * (x[t] + x[t + 2])) ** 2
+        out[0], out[n - 1] = (x[0] - x[1]) ** 2 / 2, (x[n - 1] - x[n - 2]) ** 2 / 2
+        return
+    out[:] = np.nan
+    seen = np.flatnonzero(~np.isnan(x))
+    for i in range(len(seen)):
+        t = seen[i]
+        before = 1 / (t - seen[i - 1]) if i > 0 else 0.0
+        after = 1 / (seen[i + 1] - t) if i + 1 < len(seen) else 0.0
+        line = (before * x[seen[max(i - 1, 0)]] + after * x[seen[min(i + 1, len(seen) - 1)]]) / (before + after)
+        out[t] = (x[t] - line) ** 2 * (before + after) / 2
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def drop_glitches(x: Floats, gaps: bool) -> tuple[int, float]:
+    """Blank the frames of `x` (axes, frames) that jump out and back. Returns their number and the largest jump."""
+    frames = x.shape[1]
+    windows = max(1, frames // WINDOW)
+    squares = np.empty(frames)
+    count, largest = 0, 0.0
+    for axis in range(len(x)):
+        # A glitch makes its neighbours look odd too, so each round takes only the worst of adjacent frames.
+        for _ in range(4):
+            _surprises(x[axis], squares, gaps or count > 0)
+            found = count
+            for w in range(windows):
+                begin, end = w * frames // windows, (w + 1) * frames // windows
+                scale, _ = _capped_mean(squares[begin:end], np.inf)
+                trimmed, over = _capped_mean(squares[begin:end], 16 * scale)
+                if over == 0:
+                    continue
+                for _ in range(4):
+                    scale = trimmed
+                    trimmed, over = _capped_mean(squares[begin:end], 16 * scale)
+                if not trimmed > 0 or over > (end - begin) // 8:
+                    continue
+                # The scale is itself uncertain: Student's tail, with about half the frames independent.
+                freedom = (end - begin) / 2
+                limit = trimmed * freedom * math.expm1(GLITCH_DEVIATIONS**2 / freedom)
+                for t in range(begin, end):
+                    if squares[t] > limit and squares[t] >= np.nanmax(squares[max(t - 2, 0) : t + 3]):
+                        x[:, t] = np.nan
+                        count += 1
+                        largest = max(largest, squares[t])
+            if count == found:
+                break
+    return count, math.sqrt(largest)
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=_SUMS)
+def _window_msd(x: Floats, window: int, lag: int) -> float:
+    total, pairs = 0.0, 0
+    for axis in range(len(x)):
+        early = x[axis, window * WINDOW : (window + 1) * WINDOW - lag]
+        late = x[axis, window * WINDOW + lag : (window + 1) * WINDOW]
+        for t in range(len(late)):
+            square = (late[t] - early[t]) ** 2
+            total += square if square >= 0 else 0.0
+            pairs += square >= 0
+    return total / pairs if pairs > WINDOW // 4 else np.nan
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def drop_stuck(x: Floats, liveliest: float) -> tuple[int, float]:
+    """Blank the stretches where the motion has collapsed from `liveliest`, the highest level that it has sustained.
+
+    A rise in viscosity lowers the mean squared displacement too, but leaves it growing with the lag.
+    Returns the number of frames blanked, and the updated level.
+    """
+    windows = x.shape[1] // WINDOW
+    far = np.empty(windows)
+    for w in range(windows):
+        far[w] = _window_msd(x, w, STUCK_LAG)
+    for w in range(windows - 2):
+        if not math.isnan(far[w] + far[w + 1] + far[w + 2]):
+            liveliest = max(liveliest, min(far[w], far[w + 1], far[w + 2]))
+    stuck = np.zeros(windows, dtype=np.bool_)
+    for w in range(windows):
+        stuck[w] = far[w] < 0.005 * liveliest or (far[w] < 0.2 * liveliest and far[w] < 1.6 * _window_msd(x, w, 1))
+    count = 0
+    for w in range(windows):
+        # The windows on either side hold the moment of sticking, or of release.
+        if stuck[w] or stuck[max(w - 1, 0)] or stuck[min(w + 1, windows - 1)]:
+            for t in range(w * WINDOW, (w + 1) * WINDOW if w + 1 < windows else x.shape[1]):
+                count += not math.isnan(x[0, t])
+                x[:, t] = np.nan
+    return count, liveliest

@@ -1,0 +1,158 @@
+"""Summarising a record as it grows, in constant memory and with the same outcome however it is cut into blocks.
+
+The record is cut into pieces, whose high frequencies add up in cells. What a piece is too short to resolve is left to
+the next level, which treats the means of 16 frames in the same way, and so on until one piece spans the whole record.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from ..errors import AnalysisError
+from ..trajectory import Floats, Trajectory
+from .cells import CELLS
+from .moments import add_line, delayed, moments, straight_line
+from .piece import Findings, Piece, digest, screen
+from .summary import Band, Summary
+
+PIECE = 8192
+LONGEST_OPEN = PIECE * 3 // 2
+BLOCK = 16
+HANDOVER = CELLS // 4
+"""A level of block means serves up to this cell, a quarter of its band; the finer level serves from there on."""
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _take(positions: Floats, origin: Floats, out: Floats, at: int) -> int:
+    """Copy rows of positions into the columns of `out`, blanking both axes if one is absent. Counts the present."""
+    xs, ys = out[0, at:], out[-1, at:]
+    present = 0
+    for t in range(len(positions)):
+        x, y = positions[t, 0] - origin[0], positions[t, -1] - origin[-1]
+        seen = abs(x) + abs(y) < np.inf
+        xs[t], ys[t] = (x if seen else np.nan), (y if seen else np.nan)
+        present += seen
+    return present
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})
+def _block_means(path: Floats, measured: Floats) -> Floats:
+    """Rows of means of `path` (axes, frames). A block without one `measured` frame stays a gap."""
+    means = np.empty((path.shape[1] // BLOCK, len(path)))
+    for b in range(len(means)):
+        seen = 0
+        for t in range(BLOCK):
+            seen += measured[b * BLOCK + t] == measured[b * BLOCK + t]
+        for axis in range(len(path)):
+            total = 0.0
+            for t in range(BLOCK):
+                total += path[axis, b * BLOCK + t]
+            means[b, axis] = total / BLOCK if seen else np.nan
+    return means
+
+
+class _Level:
+    def __init__(self, axes: int, block: int) -> None:
+        self.block = block
+        self.open = np.empty((axes, LONGEST_OPEN))
+        self.filled = 0
+        self.closed = 0
+        self.cells = np.zeros((CELLS, 9))
+        self.sums = np.zeros((4, 4))
+        self.findings = Findings()
+        self.coarser: _Level | None = None
+
+    def extend(self, positions: Floats, origin: Floats) -> int:
+        present = 0
+        while len(positions):
+            room = LONGEST_OPEN - self.filled
+            present += _take(positions[:room], origin, self.open, self.filled)
+            self.filled += len(positions[:room])
+            positions = positions[room:]
+            if self.filled == LONGEST_OPEN:
+                self._close_piece()
+        return present
+
+    def _digest(self, x: Floats, whole_record: bool) -> tuple[Piece | None, Findings]:
+        findings = screen(x, self.findings) if self.block == 1 else self.findings
+        served = 1.0 if self.block == 1 else HANDOVER / CELLS
+        return digest(x, findings, self.closed + self.block, served if whole_record else 0.0)
+
+    def _close_piece(self) -> None:
+        x = self.open[:, :PIECE].copy()
+        piece, self.findings = self._digest(x, False)
+        if piece is not None:
+            self.cells += piece.cells
+            self.sums += delayed(piece.moments, self.closed)
+        self.coarser = self.coarser or _Level(len(x), self.block * BLOCK)
+        self.coarser.extend(_block_means(x if piece is None else piece.path, x[0]), np.zeros(len(x)))
+        self.closed += PIECE
+        self.filled -= PIECE
+        self.open[:, : self.filled] = self.open[:, PIECE:]
+
+    def bands(self, pending: Floats) -> tuple[list[Band], Piece | None, Floats]:
+        """This level's band and the coarser ones as if the record ended after `pending`, the top piece, the moments."""
+        x = np.hstack([self.open[:, : self.filled], pending.T])
+        piece, findings = self._digest(x, self.coarser is None) if x.size else (None, self.findings)
+        cells, sums = self.cells.copy(), self.sums
+        if piece is not None:
+            cells, sums = cells + piece.cells, sums + delayed(piece.moments, self.closed)
+        if self.block > 1:
+            cells[HANDOVER:] = 0
+        if self.coarser is None:
+            return [Band(self.block, cells, findings)], piece, sums
+        coarser, top, _ = self.coarser.bands(_block_means(x if piece is None else piece.path, x[0]))
+        if top is None:
+            # So little was measured that the block means are too few: this level has to stand alone.
+            return [Band(self.block, cells, findings)], _headless(len(x)), sums
+        cells[: HANDOVER // BLOCK] = 0
+        return [Band(self.block, cells, findings), *coarser], top, sums
+
+
+def _headless(axes: int) -> Piece:
+    empty = np.empty((axes, 0))
+    return Piece(empty, empty, empty, 1, empty, empty)
+
+
+class RecordStream:
+    """Takes positions in blocks of any size and gives their `Summary` at any time."""
+
+    def __init__(self) -> None:
+        self.frames = 0
+        self.samples = 0
+        self._level: _Level | None = None
+        self._origin: Floats | None = None
+
+    def extend(self, positions: ArrayLike) -> None:
+        rows = np.require(Trajectory(positions, 1.0).positions, requirements="CW")
+        self._level = self._level or _Level(rows.shape[1], 1)
+        if rows.shape[1] != len(self._level.open):
+            raise AnalysisError("The number of axes changed within a record.")
+        if self._origin is None:
+            # Sums of squares keep their digits when they are taken about a point on the trajectory.
+            self._origin = next((row.copy() for row in rows if np.isfinite(row).all()), None)
+        self.samples += self._level.extend(rows, np.zeros(2) if self._origin is None else self._origin)
+        self.frames += len(rows)
+
+    def summary(self) -> Summary | None:
+        """`None` while there are too few positions."""
+        if self._level is None:
+            return None
+        bands, top, sums = self._level.bands(np.empty((0, len(self._level.open))))
+        return None if top is None or not sums[0, 0] else Summary.of(self.frames, self.samples, bands, top, sums)
+
+
+def cleaned(trajectory: Trajectory) -> Trajectory:
+    """Without lines or linear drift, and with gaps in place of glitches and stuck stretches, as the fit sees it."""
+    x = np.empty((trajectory.axes, len(trajectory)))
+    if _take(np.require(trajectory.positions, requirements="CW"), np.zeros(2), x, 0) < 2:
+        raise AnalysisError("The trajectory holds fewer than two positions.")
+    findings = Findings()
+    starts = range(0, max(len(trajectory) - PIECE // 2 + 1, 1), PIECE)
+    for begin in starts:
+        part = slice(begin, None if begin == starts[-1] else begin + PIECE)
+        piece = x[:, part].copy()
+        _, findings = digest(piece, screen(piece, findings), begin, 0.0)
+        x[:, part] = piece
+    add_line(x, -straight_line(moments(x)))
+    return Trajectory(np.ascontiguousarray(x.T), trajectory.rate)

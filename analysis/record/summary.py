@@ -1,0 +1,140 @@
+"""All that the likelihood needs to know of a record: about a hundred frequencies, however long it is."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..trajectory import Floats
+from .cells import (
+    CELLS,
+    COUNT,
+    KEPT_X,
+    POWER_X,
+    REACHABLE,
+    SUM_INVERSE_LENGTH,
+    SUM_S,
+    bin_starts,
+    reach_for,
+    strongest_peak,
+)
+from .lines import Line, merged
+from .moments import scatter, straight_line
+from .piece import HEAD, Findings, Piece
+
+S, BLOCK, INVERSE_LENGTH = range(3)
+"""Rows of `Summary.nodes`: 4 sin²(ω/2), the frames averaged before the transform, and 1 / the transform's length."""
+_STARTS = np.unique(np.array([0, *bin_starts(1, CELLS, CELLS / 24)], dtype=int))
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """The cells that stand for one range of frequency, from the record averaged over `block` frames."""
+
+    block: int
+    cells: Floats
+    findings: Findings
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """The first nodes are the record's lowest cosine coefficients, one each; the others are bins of many."""
+
+    frames: int
+    samples: int
+    nodes: Floats
+    counts: Floats
+    """(axes, nodes): the number of coefficients that a node is worth."""
+    powers: Floats
+    """(axes, axes, nodes): Σ s x y over those coefficients."""
+    head: Floats
+    covariance: Floats
+    """Of the positions, about a straight line."""
+    slope: Floats
+    """Of that line, per frame."""
+    findings: Findings
+
+    @property
+    def axes(self) -> int:
+        return len(self.counts)
+
+    @property
+    def omegas(self) -> Floats:
+        """Each node's frequency in radians per frame."""
+        return 2 * np.arcsin(np.sqrt(self.nodes[S]) / 2) / self.nodes[BLOCK]
+
+    @property
+    def half_steps(self) -> Floats:
+        """Roughly half the mean squared step between frames, by axis."""
+        fine = self.nodes[BLOCK] == 1
+        return np.einsum("iin->i", self.powers[:, :, fine]) / self.counts[:, fine].sum(axis=1) / 2
+
+    def rotated(self, angle: float) -> "Summary":
+        """Seen from axes that are turned by `angle`."""
+        if not angle:
+            return self
+        turn = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
+        return replace(
+            self,
+            counts=turn**2 @ self.counts,
+            powers=np.ascontiguousarray(np.einsum("ai,bj,ijn->abn", turn, turn, self.powers)),
+            head=turn @ self.head,
+            covariance=turn @ self.covariance @ turn.T,
+        )
+
+    @classmethod
+    def of(cls, frames: int, samples: int, bands: list[Band], top: Piece, sums: Floats) -> "Summary":
+        """From the `bands`, finest first, and the piece that spans the record at the coarsest."""
+        axes, size = top.head.shape
+        s = 4 * np.sin(np.pi * np.arange(1, size + 1) / (2 * top.length)) ** 2
+        nodes = [np.array([s, np.full(size, bands[-1].block), np.full(size, 1 / top.length)])]
+        counts, powers = [top.head_kept], [top.head[:, None] * top.head * s]
+        lines: tuple[Line, ...] = ()
+        for band in reversed(bands):
+            cells, faint = _without_peaks(band.cells, axes, reach_for(top.length if len(bands) == 1 else CELLS * 8))
+            found = (*band.findings.lines, *faint)
+            lines = merged(lines, tuple(Line(one.frequency / band.block, one.power * band.block) for one in found))
+            bins = np.add.reduceat(cells, _STARTS)
+            bins = bins[bins[:, COUNT] > 0].T
+            nodes.append(np.array([bins[SUM_S], band.block * bins[COUNT], bins[SUM_INVERSE_LENGTH]]) / bins[COUNT])
+            kept = bins[KEPT_X : KEPT_X + axes]
+            # Scattered gaps also mix the frequencies, which costs as much information again.
+            trust = np.minimum(kept.mean(axis=0) / bins[REACHABLE], 1.0)
+            counts.append(kept * trust)
+            powers.append(bins[POWER_X + np.array([[0, 2], [2, 1]])[:axes, :axes]] * trust)
+        return cls(
+            frames,
+            samples,
+            np.hstack(nodes),
+            np.hstack(counts),
+            np.ascontiguousarray(np.concatenate(powers, axis=2)),
+            np.ascontiguousarray(top.head),
+            scatter(sums)[:axes, :axes],
+            straight_line(sums)[1, :axes],
+            replace(bands[0].findings, lines=lines),
+        )
+
+    @classmethod
+    def foreseen(cls, frames: int, axes: int) -> "Summary":
+        """The nodes and counts of a record that has yet to be taken: enough for its Fisher information."""
+        size = min(HEAD, frames - 1)
+        tail = bin_starts(size + 1, frames, max(frames / 48, 1), 0.1) if size + 1 < frames else []
+        edges = np.array([*range(1, size + 1), *tail, frames])
+        s = 4 * np.sin(np.pi * (edges[:-1] + edges[1:] - 1) / (4 * frames)) ** 2
+        nodes = np.array([s, np.ones_like(s), np.full_like(s, 1 / frames)])
+        counts = np.tile(np.diff(edges).astype(np.float64), (axes, 1))
+        blank = np.zeros((axes, axes, len(s))), np.zeros((axes, size)), np.zeros((axes, axes)), np.zeros(axes)
+        return cls(frames, frames, nodes, counts, *blank, Findings())
+
+
+def _without_peaks(cells: Floats, axes: int, reach: int) -> tuple[Floats, list[Line]]:
+    """Leave out the cells with a line that was too faint, or too unsteady, to subtract from single pieces."""
+    cells = cells.copy()
+    lines: list[Line] = []
+    while len(lines) < 24 and (peak := strongest_peak(cells, axes, reach)) >= 0:
+        beside = cells[max(peak - 1 - reach, 0) : peak - 1].sum(axis=0)
+        power = slice(POWER_X, POWER_X + axes)
+        excess = (cells[peak, power] - beside[power] * cells[peak, KEPT_X] / beside[KEPT_X]).sum()
+        lines.append(Line((peak + 0.5) / (2 * CELLS), max(2 * excess * cells[peak, COUNT] / cells[peak, SUM_S], 0.0)))
+        cells[peak - 1 : peak + 2] = 0
+    return cells, lines
