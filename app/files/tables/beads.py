@@ -1,0 +1,210 @@
+"""From a table to one trajectory for each bead."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from ....analysis.result import Notice
+from ....analysis.trajectory import Trajectory
+from ...errors import InputError, MissingInput
+from .cells import as_text
+from .headings import UNITS, is_pixels, metres
+from .layout import Field, Layout, TableOptions, find_layout
+from .opening import open_table
+from .repeats import interleaved, repeated
+from .table import MAX_ROWS, Contents, Floats, find_name, listed, quoted, reading
+from .timing import Integers, find_timing
+
+_MIXED = "If it holds several beads or runs, name the column that tells them apart as 'bead' in --columns."
+
+
+@dataclass(frozen=True)
+class Bead:
+    name: str
+    """Empty if the table has only one."""
+    trajectory: Trajectory
+    warnings: tuple[Notice, ...]
+    pixel_size: float | None
+    """Set if the positions were in pixels."""
+
+
+def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -> tuple[Bead, ...]:
+    """The bead that `options` name, or else all, the one with the most positions first."""
+    path, options = Path(path), options or TableOptions()
+    with reading(path):
+        for name, value in (("rate", options.rate), ("pixel size", options.pixel_size)):
+            if value is not None and not 0 < value < math.inf:
+                raise InputError(f"The {name} must be positive, not {value:g}.")
+        table = open_table(path, options.sheet, options.column_count)
+        layout = find_layout(table, options)
+        scales = {field: _scale(field, options) for axes in layout.positions.values() for field in axes}
+        contents = table.load({field.column for field in layout.fields})
+        warnings = [*contents.warnings, *_overridden_units(scales, options)]
+        columns = _usable_rows(contents.columns, layout, warnings)
+        count = len(next(iter(columns.values())))
+        numbers, times = (field and columns.get(field.column) for field in (layout.frame, layout.time))
+        rate = options.rate or (table.rate if times is None else None)
+        timing = find_timing(count, numbers, times, layout.time, rate, shared=layout.bead is not None)
+        del numbers, times
+
+        beads, room = [], 2 * MAX_ROWS
+        for name, axes, rows in _chosen(list(_tracks(layout, contents)), options.bead):
+            axes = [field for field in axes if np.isfinite(columns[field.column][rows]).any()]
+            if not axes:
+                continue
+            positions = np.stack([columns[field.column][rows] for field in axes], axis=1)
+            positions *= [scales[field] for field in axes]
+            notices = [*warnings, *timing.warnings]
+            positions = _on_clock(positions, timing.frames[rows], room, notices)
+            room -= len(positions)
+            pixel_size = options.pixel_size if is_pixels(options.unit or axes[0].unit) else None
+            beads.append(Bead(name, Trajectory(positions, timing.rate), tuple(notices), pixel_size))
+        if not beads:
+            raise InputError("It holds no positions.")
+    return tuple(sorted(beads, key=lambda bead: -bead.trajectory.samples) if len(beads) > 1 else beads)
+
+
+def _scale(field: Field, options: TableOptions) -> float:
+    """Metres for each unit of a position column."""
+    unit = options.unit or field.unit
+    if is_pixels(unit):
+        if options.pixel_size is None:
+            raise MissingInput(
+                "Its positions are in pixels. Give their size with --pixel-size, such as 100nm.", "pixel_size"
+            )
+        return options.pixel_size
+    if size := metres(unit):
+        return size
+    problem = f"{quoted(unit)} is no known unit of length" if unit else "The unit of its positions is not stated"
+    if "\ufffd" in (unit or ""):
+        problem = "The unit of its positions has a letter that is not saved as UTF-8, perhaps a µ"
+    raise MissingInput(f"{problem}. Give it with --unit {'|'.join(UNITS)}.", "unit")
+
+
+def _overridden_units(scales: dict[Field, float], options: TableOptions) -> list[Notice]:
+    for field in scales:
+        stated = metres(field.unit) or is_pixels(field.unit)
+        if options.unit and stated and metres(field.unit) != metres(options.unit):
+            return [
+                Notice(
+                    "unit_mismatch", f"The header says {field.unit}. The unit that you gave, {options.unit}, is used."
+                )
+            ]
+    return []
+
+
+def _usable_rows(columns: dict[int, Floats], layout: Layout, warnings: list[Notice]) -> dict[int, Floats]:
+    """Drop, in place, the empty clock columns, the rows that are no frame, and those that were written twice."""
+
+    def keep(rows: np.ndarray) -> None:
+        if not rows.all():
+            for index in columns:
+                columns[index] = columns[index][rows]
+
+    places = [field.column for axes in layout.positions.values() for field in axes]
+    placed = np.any([np.isfinite(columns[index]) for index in places], axis=0)
+    if not placed.any():
+        raise InputError("It holds no positions.")
+    for field in (layout.time, layout.frame):
+        if field and field.column not in places and not np.isfinite(columns[field.column]).any():
+            del columns[field.column]
+    clocks = [field.column for field in (layout.frame, layout.time) if field and field.column in columns]
+    if clocks:
+        timed = np.all([np.isfinite(columns[index]) for index in clocks], axis=0)
+        if not (placed & timed).any():
+            raise InputError("No row has both a time and a position.")
+        if untimed := np.count_nonzero(placed & ~timed):
+            warnings.append(Notice("untimed_rows", f"{untimed:,} of the rows have no time or frame and are left out."))
+        keep(timed)
+    else:
+        filled = np.flatnonzero(placed)
+        inner = np.zeros(len(placed), bool)
+        inner[filled[0] : filled[-1] + 1] = True
+        # An empty row after each row of numbers is only spacing.
+        spaced = bool((np.diff(filled) == 2).all()) or layout.bead is not None
+        if not spaced and (empty := np.count_nonzero(inner & ~placed)):
+            warnings.append(
+                Notice(
+                    "empty_rows",
+                    f"{empty:,} of the rows are empty. With no times to tell, each counts as a lost frame.",
+                )
+            )
+        keep(placed if spaced else inner)
+    for index in places:
+        values = columns[index]
+        if len(values) > 30 and (values[1:] >= values[:-1]).all() and len(np.unique(values[:1000])) > 20:
+            raise MissingInput(
+                f"Column {index + 1} only ever rises, like a time, not a position. Check --columns.", "columns"
+            )
+    if clocks == [layout.time and layout.time.column] and layout.bead is None:
+        times = columns[clocks[0]]
+        if (again := np.append(False, times[1:] == times[:-1])).any():
+            positions = np.stack([columns[index] for index in places[:2]], axis=1)
+            again &= repeated(positions) | (again.sum() < 3) & np.append(
+                False, (positions[1:] == positions[:-1]).all(axis=1)
+            )
+            if interleaved(positions[~again], times[~again]):
+                raise MissingInput(f"Rows of the same time lie far apart. {_MIXED}", "columns")
+            warnings.extend(_repeated_rows(int(again.sum())))
+            keep(~again)
+    return columns
+
+
+def _repeated_rows(count: int) -> list[Notice]:
+    return [Notice("repeated_rows", f"{count:,} of the rows are written twice and are used once.")] if count else []
+
+
+Track = tuple[str, tuple[Field, ...], Integers | slice]
+
+
+def _tracks(layout: Layout, contents: Contents) -> Iterator[Track]:
+    """Each bead's name, columns and rows."""
+    groups: list[tuple[str, Integers | slice]] = [("", slice(None))]
+    if layout.bead is not None and np.isfinite(ids := contents.columns[layout.bead.column]).any():
+        labels = contents.labels.get(layout.bead.column)
+        order = np.argsort(ids, kind="stable")[: np.isfinite(ids).sum()]
+        groups = [
+            (labels[int(ids[rows[0]])] if labels else as_text(float(ids[rows[0]])), rows)
+            for rows in np.split(order, np.flatnonzero(np.diff(ids[order])) + 1)
+        ]
+    for name, axes in layout.positions.items():
+        for label, rows in groups:
+            yield f"{label} {name}".strip(), axes, rows
+
+
+def _chosen(tracks: list[Track], wanted: str | None) -> list[Track]:
+    if wanted is None or not tracks[0][0]:
+        return tracks if len(tracks) > 1 else [("", *tracks[0][1:])]
+    names = [name for name, _, _ in tracks]
+    if (name := find_name(names, wanted)) is None:
+        raise MissingInput(f"It has no bead {quoted(wanted)}. Choose with --bead: {listed(names)}.", "bead", names[0])
+    return [tracks[names.index(name)]]
+
+
+def _on_clock(positions: Floats, frames: Integers, room: int, warnings: list[Notice]) -> Floats:
+    """One row for each frame from the first to the last, NaN where the bead has no position of its own."""
+    if (np.diff(frames) <= 0).any():
+        order = np.argsort(frames, kind="stable")
+        positions, frames = positions[order], frames[order]
+        again = np.append(False, np.diff(frames) == 0)
+        if not np.array_equal(positions[again], positions[np.roll(again, -1)], equal_nan=True):
+            raise MissingInput(f"Some frames have more than one position. {_MIXED}", "columns")
+        warnings.extend(_repeated_rows(int(again.sum())))
+        positions, frames = positions[~again], frames[~again]
+    length = int(frames[-1] - frames[0]) + 1
+    if length > min(room, 100 * len(frames) + 10_000):
+        raise InputError(f"Its {len(frames):,} rows are spread over {length:,} frames. Check the frame numbers.")
+    unusable = repeated(positions)
+    if copies := np.count_nonzero(unusable):
+        message = f"{copies:,} of {len(positions):,} frames repeat the position before them exactly. They count as lost frames."
+        warnings.append(Notice("repeated_frames", message))
+    positions[unusable | ~np.isfinite(positions[:, 0]) | ~np.isfinite(positions[:, -1])] = np.nan
+    if length == len(frames):
+        return positions
+    regular = np.full((length, positions.shape[1]), np.nan)
+    regular[frames - frames[0]] = positions
+    return regular

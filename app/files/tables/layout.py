@@ -1,0 +1,145 @@
+"""Which column holds what: from the user's choice, or else from the header."""
+
+from dataclasses import dataclass, replace
+
+from ...errors import MissingInput
+from .cells import is_number
+from .headings import PIXELS, Heading, is_pixels, metres, seconds
+from .table import Table, find_name, listed, quoted
+
+SKIP = "_"
+ROLES = (SKIP, "x", "y", "t", "frame", "bead")
+_EXAMPLE = "Name them in order with --columns, such as t,x,y; frame and bead are names too, and _ skips one."
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """What the user says about a table, in hertz and metres. `None` leaves it to the file."""
+
+    columns: str | None = None
+    """Roles in order, as `x,t` or `_,t_ms,x_nm`; or by heading or number, as `x=Left edge,t=3`."""
+    unit: str | None = None
+    rate: float | None = None
+    pixel_size: float | None = None
+    bead: str | None = None
+    sheet: str | None = None
+
+    @property
+    def column_count(self) -> int | None:
+        return self.columns.count(",") + 1 if self.columns and "=" not in self.columns else None
+
+
+@dataclass(frozen=True)
+class Field:
+    column: int
+    role: str
+    unit: str | None
+    number: str = ""
+
+
+@dataclass(frozen=True)
+class Layout:
+    positions: dict[str, tuple[Field, ...]]
+    """One or two columns for each bead that has columns of its own."""
+    time: Field | None
+    frame: Field | None
+    bead: Field | None
+
+    @property
+    def fields(self) -> list[Field]:
+        others = (field for field in (self.time, self.frame, self.bead) if field)
+        return [*(field for axes in self.positions.values() for field in axes), *others]
+
+
+def find_layout(table: Table, options: TableOptions) -> Layout:
+    fields = chosen_fields(table, options.columns) if options.columns else recognised_fields(table)
+    positions = _by_bead([field for field in fields if field.role in ("x", "y")], table)
+    if not positions:
+        if options.columns:
+            raise MissingInput(f"--columns {options.columns} names no x or y column.", "columns")
+        headings = [heading for heading in table.headings if heading]
+        problem = f"None of its headings ({listed(headings)}) is x or y." if headings else ""
+        raise MissingInput(
+            f"{table.doubt or problem or f'Its {len(table.headings)} columns have no names.'} {_EXAMPLE}", "columns"
+        )
+
+    def only(role: str) -> Field | None:
+        found = [field for field in fields if field.role == role]
+        if len(found) > 1 and (options.columns or (role == "t" and len(positions) > 1)):
+            raise MissingInput(f"More than one column is '{role}'. Keep one, with its bead. {_EXAMPLE}", "columns")
+        return max(found, key=lambda field: seconds(field.unit) is not None, default=None)
+
+    return Layout(positions, only("t"), only("frame"), only("bead"))
+
+
+def recognised_fields(table: Table) -> list[Field]:
+    headings = [Heading.of(text) for text in table.headings]
+    fields = [
+        Field(column, role, heading.unit, heading.number)
+        for column, heading in enumerate(headings)
+        if (role := heading.role) and (table.numeric[column] or role == "bead")
+    ]
+    filled = {column for row in table.rows[:50] for column, cell in enumerate(row[: len(headings)]) if is_number(cell)}
+    if not any(field.role in ("x", "y") for field in fields) and not table.doubt:
+        # A lone column, or the only one with a length for its unit, can be nothing but the position.
+        rest = filled - {field.column for field in fields}
+        if len(rest) == 1:
+            unit = headings[column := rest.pop()].unit
+            if len(filled) == 1 or metres(unit) or is_pixels(unit):
+                fields.append(Field(column, "x", unit))
+    if {"mass", "size", "ecc", "frame"} <= {heading.name.casefold() for heading in headings}:
+        # trackpy works in pixels.
+        fields = [replace(f, unit=f.unit or PIXELS) if f.role in ("x", "y") else f for f in fields]
+    # The same position may be given twice, in pixels and as a length, or with and without a unit.
+    for is_better in (metres, is_pixels):
+        better = {(f.role, f.number) for f in fields if f.role in ("x", "y") and is_better(f.unit)}
+        fields = [f for f in fields if (f.role, f.number) not in better or is_better(f.unit)]
+    return fields
+
+
+def chosen_fields(table: Table, columns: str) -> list[Field]:
+    entries, width = [entry.strip() for entry in columns.split(",")], len(table.headings)
+    fields: list[Field] = []
+    for column, entry in enumerate(entries):
+        role, _, source = (part.strip() for part in entry.partition("="))
+        if role in (SKIP, ""):
+            continue
+        if source:
+            names = [*table.headings, *(Heading.of(heading).name for heading in table.headings)]
+            name = find_name(names, source)
+            if name is None and not (source.isdecimal() and int(source) > 0):
+                raise MissingInput(
+                    f"--columns names {quoted(source)}, but the headings are {listed(table.headings)}.", "columns"
+                )
+            column = int(source) - 1 if name is None else names.index(name) % width
+        if column >= width:
+            raise MissingInput(f"--columns {columns} needs {column + 1} columns, but the table has {width}.", "columns")
+        heading = Heading.of(role)
+        if heading.role is None:
+            raise MissingInput(f"--columns takes {', '.join(ROLES)}, not {quoted(role)}.", "columns")
+        if heading.role != "bead" and not table.numeric[column]:
+            raise MissingInput(f"Column {column + 1} holds text, so --columns cannot make it {role}.", "columns")
+        fields.append(
+            Field(column, heading.role, heading.unit or Heading.of(table.headings[column]).unit, heading.number)
+        )
+    if table.doubt and "=" not in columns and len(entries) < width and not any(table.headings):
+        raise MissingInput(f"{table.doubt} Name all {width} with --columns.", "columns")
+    return fields
+
+
+def _by_bead(fields: list[Field], table: Table) -> dict[str, tuple[Field, ...]]:
+    """The first x goes with the first y, and so on; numbered headings go by their number."""
+    beads: dict[tuple[str, int], dict[str, Field]] = {}
+    for field in fields:
+        turn = 0
+        while field.role in beads.setdefault((field.number, turn), {}):
+            turn += 1
+        beads[field.number, turn][field.role] = field
+    named: dict[str, tuple[Field, ...]] = {}
+    for count, ((number, _), axes) in enumerate(beads.items(), 1):
+        first = min(field.column for field in axes.values())
+        name = number or "".join(table.groups[first : first + 1]) or str(count)
+        while name in named:
+            name += f" ({count})"
+        named[name if len(beads) > 1 else ""] = tuple(axes[role] for role in sorted(axes))
+    return named

@@ -1,0 +1,184 @@
+"""CSV, TSV and spaced text."""
+
+import csv
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+from ...errors import InputError
+from .arrays import array_table
+from .cells import MISSING, Collector, decimal_mark, is_number, is_text
+from .header import Body, find_body, read_header
+from .table import MAX_ROWS, SAMPLE_ROWS, Contents, Table, check_size, parsing, quoted
+
+SPACES = " "
+_SEPARATORS = (";", "\t", "|", ",", SPACES)
+_COMMENTS = ("#", "%", "//")
+_SAMPLE_CHARACTERS = 20_000_000
+_BLOCK_CELLS = 1_000_000
+_SPACED_NAME = re.compile(r'"([^"]*)"|(\S+(?:\s+(?:[(\[][^)\]]*[)\]]|(?:/|in)\s+\S+))?)')
+
+
+def _open(path: Path) -> TextIO:
+    return path.open(encoding="utf-8-sig", errors="replace")
+
+
+def _split(line: str, separator: str) -> list[str]:
+    if '"' in line:
+        line = line.strip().replace("\t", " ") if separator == SPACES else line
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    else:
+        cells = line.split(None if separator == SPACES else separator)
+    return [cell.strip() for cell in cells]
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip().startswith(_COMMENTS) and not line.startswith("#N/A")
+
+
+def _separator(lines: list[str], columns_given: int | None) -> str:
+    """The one that leaves the most of the later lines as numbers."""
+    late = [line[:2000] for line in lines if line.strip() and not _is_comment(line)]
+    late = late[len(late) // 2 :][:50]
+
+    def merit(separator: str) -> tuple[int, bool]:
+        rows = [_split(line, separator) for line in late]
+        digits = sum(sum(map(str.isdigit, cell)) for row in rows for cell in row if is_number(cell))
+        # Tabs that only line up the columns come in varying numbers.
+        ragged = (
+            separator == "\t"
+            and len({len(row) for row in rows}) > 1
+            and len({sum(map(bool, row)) for row in rows}) == 1
+        )
+        return digits, not ragged
+
+    present = [s for s in _SEPARATORS if s == SPACES or sum(s in line for line in late) > len(late) / 2]
+    best = max(present, key=merit)
+    if best == "," and merit(",") == merit(SPACES) and all(len(_split(line, SPACES)) == 1 for line in late):
+        # "12,5" is one number or two. The header tells, or the columns that were named.
+        words = [line for line in lines if any(is_text(cell) for cell in _split(line, ","))]
+        if (columns_given or (len(_split(words[-1], ",")) if words else 1)) == 1:
+            return SPACES
+    return best
+
+
+def _names(line: str, separator: str, body: Body) -> list[str]:
+    """A header may be commented out, have spaces within its names, or have another separator than the numbers."""
+    line = re.sub(r"^\s*(#|%|//)+ *(columns?: *)?", "", line, flags=re.IGNORECASE)
+    spaced = [first or second for first, second in _SPACED_NAME.findall(line)]
+    cells = spaced if separator == SPACES else _split(line, separator)
+    if body.filled == 1 and separator == SPACES:
+        return [line.strip().strip('"')]
+    if len(cells) == body.filled or (separator != SPACES and len(cells) > 1):
+        return cells
+    others = (re.split(r"\s{2,}|\t", line.strip()), *(_split(line, other) for other in ",;"), spaced)
+    # Names that do not match the columns one to one could belong to any of them.
+    return next((names for names in others if len(names) == body.filled), cells[: body.filled - 1])
+
+
+def open_text(path: Path, columns_given: int | None = None) -> Table:
+    with _open(path) as file:
+        lines: list[str] = []
+        room = _SAMPLE_CHARACTERS
+        while len(lines) < SAMPLE_ROWS and (line := file.readline(room if lines else 4096)):
+            if "\0" in line:
+                raise InputError('It is not UTF-8 text. If it is UTF-16 ("Unicode text"), save it as CSV UTF-8.')
+            if not lines and not line.endswith("\n"):
+                line += file.readline(room - len(line))
+            lines.append(line.rstrip("\n"))
+            if (room := room - len(line)) <= 0:
+                raise InputError(f"Its first lines are longer than the limit of {_SAMPLE_CHARACTERS:,} characters.")
+    with parsing("text"):
+        separator = _separator(lines, columns_given)
+        rows = [[] if _is_comment(line) else _split(line, separator) for line in lines]
+    if table := _sideways(rows):
+        return table
+    body = find_body(rows)
+    data = [row for row in rows[body.start :] if row]
+    if len(lines) == SAMPLE_ROWS:
+        # Early rows have the shortest numbers, so this overrates the count: refuse only what is far too long.
+        estimate = path.stat().st_size * len(data) // sum(len(line) + 1 for line in lines[body.start :])
+        check_size(estimate if estimate > 2 * MAX_ROWS else 0, 0)
+    if separator == SPACES:
+        for number, row in enumerate(rows[body.start : -10], body.start + 1):
+            if row and len(row) != body.filled and not any(map(is_text, row)):
+                raise InputError(
+                    f"Line {number} has {len(row)} values instead of {body.filled}. Write NaN for a missing one."
+                )
+    with parsing("text"):
+        header = read_header([_names(line, separator, body) for line in lines[: body.start]], body)
+    width = len(header.headings)
+    numeric = (*body.numeric, *[True] * (width - len(body.numeric)))
+    hashes = any("#" in line.lstrip()[1:] and not _is_comment(line) for line in lines[body.start :])
+    reader = _Reader(
+        path, separator, decimal_mark(data), body.start, numeric, max(width, *map(len, data[:1])), not hashes
+    )
+    return Table(header.headings, numeric, data, reader.load, header.groups, header.doubt)
+
+
+def _sideways(rows: list[list[str]]) -> Table | None:
+    """A matrix that was written with one row for each quantity, perhaps with its name first."""
+    series = [row for row in rows if any(map(is_number, row))]
+    if (
+        not 0 < len(series) <= 4
+        or min(map(len, series)) < 30
+        or any(len(row) >= 30 and row not in series for row in rows)
+    ):
+        return None
+    named = all(is_text(row[0]) for row in series)
+    collector = Collector(range(len(series)), [True] * len(series), decimal_mark(row[:100] for row in series))
+    length = max(map(len, series))
+    collector.add({i: np.array(row[named:] + [""] * (length - len(row)), object) for i, row in enumerate(series)})
+    return array_table([row[0] if named else "" for row in series], list(collector.contents().columns.values()))
+
+
+@dataclass(frozen=True)
+class _Reader:
+    path: Path
+    separator: str
+    mark: str | None
+    start: int
+    numeric: tuple[bool, ...]
+    width: int
+    comments: bool
+
+    def load(self, wanted: Collection[int]) -> Contents:
+        import pandas as pd
+
+        collector = Collector(wanted, self.numeric, self.mark)
+        options: dict[str, Any] = {
+            "sep": r"\s+" if self.separator == SPACES else self.separator,
+            "decimal": self.mark or ".",
+            "header": None,
+            # The spare column catches a value too many, and lets a row end in a separator.
+            "names": range(self.width + 1),
+            "na_values": sorted(MISSING),
+            "skipinitialspace": True,
+            "comment": "#" if self.comments else None,
+            # In a single column, an empty line is an empty cell.
+            "skip_blank_lines": self.width > 1,
+            "chunksize": max(1, _BLOCK_CELLS // self.width),
+            "low_memory": False,
+        }
+        with _open(self.path) as file:
+            for _ in range(self.start):
+                file.readline()
+            try:
+                for block in pd.read_csv(file, **options):
+                    surplus = block[self.width].dropna()
+                    if (numbers := surplus[[is_number(str(cell).strip()) for cell in surplus]]).size:
+                        raise InputError(f"Data row {numbers.index[0] + 1} has more values than the table has columns.")
+                    collector.add({index: block[index].to_numpy() for index in wanted})
+            except pd.errors.ParserError as error:
+                if line := re.search(r"fields in line (\d+)", str(error)):
+                    raise InputError(
+                        f"Line {self.start + int(line[1])} has more values than the table has columns."
+                    ) from error
+                raise InputError(
+                    f"A quotation mark is not closed, or the text is damaged: {quoted(str(error))}."
+                ) from error
+        return collector.contents()

@@ -1,0 +1,110 @@
+"""The frame to which each row belongs, and the frame rate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....analysis.result import Notice
+from ....drivers.video.clock import RATE_TOLERANCE, Clock, ClockError, fit_clock
+from ...errors import InputError, MissingInput
+from .headings import seconds
+from .layout import Field
+from .table import Floats, quoted
+
+Integers = NDArray[np.int64]
+
+_SLOWEST_LIKELY_RATE = 2.0
+"""Below this, times without a unit are more likely milliseconds or frame numbers than seconds."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    frames: Integers
+    """One for each row."""
+    rate: float
+    warnings: tuple[Notice, ...] = ()
+
+
+def find_timing(
+    count: int, numbers: Floats | None, times: Floats | None, field: Field | None, rate: float | None, shared: bool
+) -> Timing:
+    """`rate` is the user's and counts frame numbers. With `shared`, rows of several beads may have the same time."""
+    frames = np.arange(count, dtype=np.int64) if numbers is None else _whole(numbers)
+    # A tracker that kept every tenth frame lost none.
+    stride = 1 if numbers is None else max(1, int(np.gcd.reduce(frames)))
+    frames //= stride
+    rate = rate and rate / stride
+    if times is None or field is None or count < 2:
+        if rate is None:
+            raise MissingInput("It has no times in numbers. Give the frame rate with --rate, such as 500Hz.", "rate")
+        return Timing(frames, rate)
+    try:
+        clock, frames = _by_times(times, shared) if numbers is None else _by_frames(times, frames)
+    except ClockError as error:
+        if numbers is None and (shared or (np.diff(times) < 0).any()):
+            raise InputError(f"The times {error}. Sort the rows, or give each run a file of its own.") from error
+        if rate is None:
+            raise MissingInput(f"The times {error}. If the frames are evenly spaced, give --rate.", "rate") from error
+        return Timing(frames, rate, (Notice("bad_timestamps", f"The times {error}. They are ignored."),))
+    return _with_rate(frames, clock, field, rate)
+
+
+def _with_rate(frames: Integers, clock: Clock, field: Field, rate: float | None) -> Timing:
+    unit, warnings = seconds(field.unit), []
+    measured = clock.rate / (unit or 1.0)
+    if clock.uneven:
+        warnings.append(Notice("irregular_times", "The times are uneven. The frames are taken to be evenly spaced."))
+    if rate is not None:
+        if abs(measured / rate - 1) > RATE_TOLERANCE and (unit or measured > _SLOWEST_LIKELY_RATE):
+            message = f"The times give {measured:.6g} rows a second. The {rate:.6g} Hz that you gave is used."
+            warnings.append(Notice("rate_mismatch", message))
+        return Timing(frames, rate, tuple(warnings))
+    ask = "Give the frame rate with --rate, or the unit with --columns, as in t_ms,x,y."
+    if unit is None and field.unit:
+        raise MissingInput(f"{quoted(field.unit)} is no known unit of time. {ask}", "rate")
+    if unit is None and measured <= _SLOWEST_LIKELY_RATE:
+        raise MissingInput(f"The times have no unit, and as seconds would mean {measured:.3g} Hz. {ask}", "rate")
+    if measured == 1 and unit == 1:
+        raise MissingInput(
+            "The times count 1 s a frame, as a tracker does that was told no rate. Give --rate.", "rate", "1Hz"
+        )
+    if unit is None:
+        warnings.append(Notice("time_unit", f"The times have no unit and are read as seconds: {measured:.6g} Hz."))
+    return Timing(frames, float(f"{measured:.12g}"), tuple(warnings))
+
+
+def _whole(numbers: Floats) -> Integers:
+    if (odd := (numbers != np.rint(numbers)) | (np.abs(numbers) > 2**53)).any():
+        raise MissingInput(
+            f"The frame number {numbers[odd.argmax()]:g} is not a whole number. Check --columns.", "columns"
+        )
+    return (numbers - numbers.min()).astype(np.int64)
+
+
+def _by_times(times: Floats, shared: bool) -> tuple[Clock, Integers]:
+    steps = np.diff(times)
+    if not shared and steps.min() >= 0:
+        clock = fit_clock(times)
+        return clock, clock.frames
+    if not shared and steps.max() <= 0:
+        clock = fit_clock(times[::-1])
+        return clock, clock.frames[::-1]
+    distinct, places = np.unique(times, return_inverse=True)
+    if not shared and (len(distinct) < len(times) or np.ptp(np.diff(distinct)) > 0.1 * np.diff(distinct).min()):
+        # Sorting would interleave two runs, or move a row whose time is mistyped: let the clock name the place.
+        fit_clock(times)
+    clock = fit_clock(distinct)
+    return clock, clock.frames[places]
+
+
+def _by_frames(times: Floats, frames: Integers) -> tuple[Clock, Integers]:
+    distinct = frames
+    if (np.diff(frames) <= 0).any():
+        distinct, first = np.unique(frames, return_index=True)
+        times = times[first]
+    if distinct[-1] >= len(distinct):
+        return fit_clock(times, distinct), frames
+    # A program that numbers the frames as it gets them skips none; only the times show what it lost.
+    clock = fit_clock(times)
+    return clock, clock.frames[frames]
