@@ -1,5 +1,7 @@
 """The options that several commands share. Each arrives in SI units; the parameter's name gives the flag."""
 
+import functools
+import inspect
 import re
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -10,6 +12,33 @@ from .. import units
 from ..errors import InputError
 
 SETUP = "Bead, trap and camera"
+MODELS = "auto, newtonian, jeffreys or maxwell:N."
+
+Command = Callable[..., None]
+
+
+def including(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
+    """Give a command the options of other functions. In each named parameter it gets that function, ready to call."""
+
+    def decorate(command: Command) -> Command:
+        members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+        @functools.wraps(command)
+        def combined(**given: Any) -> None:
+            for name, group in groups.items():
+                given[name] = functools.partial(group, **{member: given.pop(member) for member in members[name]})
+            command(**given)
+
+        parameters = [
+            member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+            for name, own in inspect.signature(command).parameters.items()
+            for member in (members[name].values() if name in groups else [own])
+        ]
+        combined.__dict__["__signature__"] = inspect.Signature(parameters)
+        combined.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return combined
+
+    return decorate
 
 
 def checked(read: Callable[[str], Any], metavar: str, text: str, *flags: str, **settings: Any) -> Any:
@@ -38,7 +67,7 @@ def quantity(kind: units.Kind, text: str, *flags: str, zero: bool = False, **set
     return checked(read, kind.name.split()[0].upper(), text, *flags, **settings)
 
 
-def _model(text: str) -> str:
+def read_model(text: str) -> str:
     model = text.strip().lower()
     if not re.fullmatch(r"auto|newtonian|jeffreys|maxwell:[1-4]", model):
         raise InputError(f"'{text}' is not auto, newtonian, jeffreys or maxwell:N with N from 1 to 4.")
@@ -68,8 +97,10 @@ StopDe = Annotated[
     float | None,
     typer.Option(min=1e-9, max=1, help="Stop when De_OT falls to this instead; the paper has 0.001.", metavar="DE"),
 ]
-Model = Annotated[
-    str, checked(_model, "MODEL", "auto, newtonian, jeffreys or maxwell:N.", "--model", show_default=True)
+Model = Annotated[str, checked(read_model, "MODEL", MODELS, "--model", show_default=True)]
+Profile = Annotated[
+    str | None,
+    typer.Option(help="Use this saved rig profile and its calibrations.", metavar="NAME", rich_help_panel=SETUP),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per input, one a line, in SI units.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace output files that already exist.")]

@@ -67,11 +67,11 @@ def print_warnings(warnings: "Iterable[Notice]") -> None:
         say(f"Warning: {warning.message}", "yellow")
 
 
-def print_result(result: "Result", title: str = "") -> None:
+def print_result(result: "Result", title: str = "", more_facts: Sequence[tuple[str, str]] = ()) -> None:
     say(f"{title}: {wording.headline(result)}" if title else wording.headline(result), "bold")
     print_parameters(result.parameters)
     say()
-    print_table(wording.result_facts(result))
+    print_table([*wording.result_facts(result), *more_facts])
     print_warnings(result.warnings)
 
 

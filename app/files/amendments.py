@@ -1,4 +1,4 @@
-"""What a user says about a data file after the fact. It is kept in a small file beside it; the data stay as they are."""
+"""What a user says about a data file after the fact. It is kept beside the file, which stays as it is."""
 
 import dataclasses
 from dataclasses import dataclass

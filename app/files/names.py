@@ -8,7 +8,7 @@ _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
 def safe_stem(text: str) -> str:
-    """Lower-case ASCII letters, digits and dashes: a name on every system, and never a path. `0.5% PAM` is `0p5-pam`."""
+    """Lower-case ASCII letters, digits and dashes: valid everywhere, and never a path. `0.5% PAM` is `0p5-pam`."""
     plain = unicodedata.normalize("NFKD", text).replace("μ", "u").encode("ascii", "ignore").decode().lower()
     plain = re.sub(r"(?<=\d)[.,](?=\d)", "p", plain)
     stem = re.sub(r"[^a-z0-9]+", "-", plain)[:LONGEST_STEM].strip("-") or "unnamed"

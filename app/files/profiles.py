@@ -6,6 +6,7 @@ import math
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
 
@@ -16,6 +17,9 @@ from ..units import format_value
 from .calibration import WaterCheck, relative_error
 from .documents import DocumentFormat
 from .names import safe_stem
+
+if TYPE_CHECKING:
+    from ...tracking import PixelCalibration
 
 Setup = dict[str, float | str | None]
 
@@ -52,9 +56,10 @@ class RigProfile:
     noise_floor: NoiseFloor | None = None
     water: WaterCalibration | None = None
 
-    def with_pixel_size(self, size: Estimate) -> "RigProfile":
-        conditions = dataclasses.replace(self.conditions, pixel_size_uncertainty=relative_error(size) or 0.0)
-        return dataclasses.replace(self, pixel_size=size.value, conditions=conditions)
+    def with_pixel_size(self, calibration: "PixelCalibration") -> "RigProfile":
+        uncertainty = calibration.uncertainty / calibration.pixel_size
+        conditions = dataclasses.replace(self.conditions, pixel_size_uncertainty=uncertainty)
+        return dataclasses.replace(self, pixel_size=calibration.pixel_size, conditions=conditions)
 
     def with_noise_floor(self, noise: Estimate) -> "RigProfile":
         if noise.value is None:

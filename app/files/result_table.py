@@ -25,11 +25,11 @@ def _result_cells(result: Result) -> dict[str, Any]:
         "warnings": " ".join(warning.code for warning in result.warnings),
     }
     for name, estimate in result.parameters.items():
-        cells |= _estimate_cells(name, estimate) | {f"{name}_systematic": estimate.systematic}
+        cells |= estimate_cells(name, estimate) | {f"{name}_systematic": estimate.systematic}
     return cells
 
 
-def _estimate_cells(name: str, estimate: Estimate) -> dict[str, float | None]:
+def estimate_cells(name: str, estimate: Estimate) -> dict[str, float | None]:
     values = {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
     return {column_name(column, estimate.unit): value for column, value in values.items()}
 

@@ -33,10 +33,6 @@ def write_csv(headings: Sequence[str], rows: Iterable[Iterable[Any]], path: Path
         writer.writerows(map(_cell, row) for row in rows)
 
 
-def write_columns(columns: Mapping[str, Iterable[Any]], path: Path, overwrite: bool = False) -> None:
-    write_csv(list(columns), zip(*columns.values(), strict=True), path, overwrite)
-
-
 def write_records(records: Sequence[Mapping[str, Any]], path: Path, overwrite: bool = False) -> None:
     """One column for each key that any record has."""
     headings = list(dict.fromkeys(key for record in records for key in record))

@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..units import estimate_parts, format_duration, format_number, format_percent, format_value
+from ..units import estimate_parts, format_duration, format_estimate, format_number, format_percent, format_value
 
 if TYPE_CHECKING:
     from ...analysis import Conditions, Estimate, Result
@@ -19,6 +19,7 @@ class ParameterRow(NamedTuple):
 
 
 PARAMETER_HEADINGS = ParameterRow("Parameter", "Value", "95% interval", "Systematic (1 SD)")
+COMPARISON_HEADINGS = ("Parameter", "Tweezers", "Rheometer")
 
 
 def parameter_label(name: str) -> str:
@@ -41,8 +42,13 @@ def shortened(text: str, length: int) -> str:
     return printable(text if len(text) <= length else text[: length - 1] + "…")
 
 
+def format_p_value(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
+
+
 def headline(result: "Result") -> str:
-    return f"{model_label(result.model)} fluid, by {METHODS.get(result.method, result.method)}"
+    method = (METHODS | {"free": "Bayesian fit of free beads"}).get(result.method)
+    return f"{model_label(result.model)} fluid" + (f", by {method}" if method else "")
 
 
 def parameter_rows(parameters: "dict[str, Estimate]") -> list[ParameterRow]:
@@ -53,6 +59,13 @@ def parameter_rows(parameters: "dict[str, Estimate]") -> list[ParameterRow]:
             f"±{format_percent(estimate.systematic)}" if estimate.systematic and estimate.value is not None else "",
         )
         for name, estimate in parameters.items()
+    ]
+
+
+def comparison_rows(ours: "dict[str, Estimate]", rheometer: "dict[str, Estimate]") -> list[tuple[str, str, str]]:
+    return [
+        (parameter_label(name), format_estimate(ours[name]) if name in ours else "", format_estimate(estimate))
+        for name, estimate in rheometer.items()
     ]
 
 
@@ -69,8 +82,9 @@ def result_facts(result: "Result") -> list[tuple[str, str]]:
         likely = sorted(((p, name) for name, p in result.probabilities.items() if p >= 0.005), reverse=True)
         facts.append(("Models", "; ".join(f"{model_label(name)} {p:.0%}" for p, name in likely)))
     if result.goodness:
-        p_value = "p < 0.001" if result.goodness.p_value < 0.001 else f"p = {result.goodness.p_value:.2g}"
-        facts.append(("Goodness of fit", f"{p_value}, misfit {result.goodness.misfit:.1%}"))
+        facts.append(
+            ("Goodness of fit", f"{format_p_value(result.goodness.p_value)}, misfit {result.goodness.misfit:.1%}")
+        )
     if result.equipartition:
         rows = parameter_rows(result.equipartition)
         shown = (f"{row.label.split()[-1]} {row.value}" + (f" ({row.interval})" * bool(row.interval)) for row in rows)

@@ -61,12 +61,12 @@ def histogram_plot(positions: Floats) -> Plot:
     return Plot("Histogram", Axis("Position", "nm"), Axis("Probability density", "1/nm"), tuple(layers))
 
 
-def timeline_plot(timeline: "Timeline", start: float = 0.0) -> Plot:
+def timeline_plot(timeline: "Timeline") -> Plot:
     size, unit = lab_unit(timeline.unit, np.fmax.reduce(timeline.values, initial=0.0))
     label = f"{timeline.window:.3g} s windows, 95% interval"
     layer = Layer(
-        label, start + timeline.times, timeline.values / size, "line", BLUE, timeline.low / size, timeline.high / size
+        label, timeline.times, timeline.values / size, "line", BLUE, timeline.low / size, timeline.high / size
     )
-    marks = tuple(Mark(f"change at {start + change.time:.1f} s", start + change.time) for change in timeline.changes)
+    marks = tuple(Mark(f"change at {change.time:.1f} s", change.time) for change in timeline.changes)
     quantity = timeline.quantity.capitalize()
     return Plot(f"{quantity} against time", Axis("Time", "s"), Axis(quantity, unit), (layer,), marks)

@@ -1,0 +1,137 @@
+"""`rheotrap analyze`."""
+
+import contextlib
+import enum
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..files import wording
+from ..files.result_json import json_line
+from ..units import format_estimate
+from . import inputs, options, terminal
+from .terminal import error_line, note, progress_bar
+
+if TYPE_CHECKING:
+    from ..measurement.offline import Analysis, Failure, Overrides, Request
+
+OUTPUT = "Output"
+
+
+class FigureFormat(enum.StrEnum):
+    svg = "svg"
+    pdf = "pdf"
+    png = "png"
+
+
+def _output(text: str, *flags: str, metavar: str = "OUT.csv") -> Any:
+    return typer.Option(*flags, help=text, metavar=metavar, rich_help_panel=OUTPUT)
+
+
+@options.including(settings=inputs.known_settings, wanted=inputs.wanted_analysis)
+def analyze(
+    files: inputs.Files,
+    settings: "Callable[[], Overrides]",
+    wanted: "Callable[[], Request]",
+    as_json: options.Json = False,
+    output: Annotated[Path | None, _output("The results, one row a file.", "--output", "-o")] = None,
+    moduli: Annotated[Path | None, _output("Model-free G', G'' and complex viscosity.")] = None,
+    compliance: Annotated[Path | None, _output("Model-free creep compliance.")] = None,
+    msd: Annotated[Path | None, _output("MSD and ACF, also normalised.")] = None,
+    spectrum: Annotated[Path | None, _output("The power spectrum.")] = None,
+    allan: Annotated[Path | None, _output("The Allan deviation.")] = None,
+    timeline: Annotated[Path | None, _output("The viscosity against time.")] = None,
+    scan: Annotated[Path | None, _output("The conventional Jeffreys fit for each fitting range.")] = None,
+    figures: Annotated[Path | None, _output("Every plot as a figure.", metavar="FOLDER")] = None,
+    figure_format: Annotated[FigureFormat, typer.Option(rich_help_panel=OUTPUT)] = FigureFormat.svg,
+    keep: Annotated[bool, typer.Option("--keep", help="Keep the given settings beside each file, for later.")] = False,
+    overwrite: options.Overwrite = False,
+    jobs: inputs.Jobs = None,
+    scheduler: Annotated[
+        str | None, typer.Option(help="Run on this Dask cluster.", metavar="ADDRESS", rich_help_panel=inputs.ANALYSIS)
+    ] = None,
+) -> None:
+    """Find the trap's stiffness and the fluid's viscosity and viscoelasticity in files."""
+    from ..files.exports import Exports
+    from ..measurement import offline
+
+    paths = offline.data_files(inputs.expanded(files))
+    tables = {"moduli": moduli, "compliance": compliance, "msd": msd, "spectrum": spectrum, "allan": allan}
+    tables |= {"timeline": timeline, "scan": scan}
+    exports = Exports(output, {name: path for name, path in tables.items() if path}, figures, figure_format, overwrite)
+    request = exports.completed(wanted())
+    exports.check(paths + ([request.rheometer] if request.rheometer else []))
+    overrides = settings()
+
+    outcomes: list[Analysis | Failure] = []
+    with progress_bar() as show:
+        batch = offline.analyse_files(paths, overrides, request, show, jobs=jobs, scheduler=scheduler)
+        with contextlib.closing(batch):
+            for outcome in batch:
+                _announce(outcome, as_json, alone=len(paths) == 1)
+                if keep and isinstance(outcome, offline.Analysis):
+                    offline.keep(outcome, overrides)
+                outcomes.append(outcome)
+        problems = exports.write(outcomes, show)
+    if not as_json and len(paths) > 1:
+        _print_batch(outcomes)
+    for problem in problems:
+        note(f"Error: {error_line(problem)}", "red")
+    if problems or any(isinstance(outcome, offline.Failure) for outcome in outcomes):
+        raise typer.Exit(1)
+
+
+def _announce(outcome: "Analysis | Failure", as_json: bool, alone: bool) -> None:
+    from ..files.analysed import Failure
+
+    if isinstance(outcome, Failure):
+        message = error_line(outcome.error)
+        note(f"Error: {message}" if outcome.path.name in message else f"Error: {outcome.path}: {message}", "red")
+        if as_json:
+            print(json_line({"file": str(outcome.path), "error": message}), flush=True)
+    elif as_json:
+        terminal.print_json(outcome.result, **_more_keys(outcome))
+    elif alone:
+        terminal.print_result(outcome.result, outcome.path.name, outcome.facts())
+        if rheometer := outcome.rheometer:
+            terminal.say()
+            terminal.say(f"Jeffreys fit to the rheometer's {rheometer.path.name}", "bold")
+            rows = wording.comparison_rows(outcome.result.parameters, rheometer.fit.parameters)
+            terminal.print_table(rows, wording.COMPARISON_HEADINGS)
+            terminal.print_warnings(rheometer.fit.warnings)
+
+
+def _more_keys(analysis: "Analysis") -> dict[str, Any]:
+    keys: dict[str, Any] = {"file": str(analysis.path), "pixel_size_m": analysis.pixel_size}
+    keys |= {"origin": analysis.origin, "notes": analysis.notes, "rejected": analysis.rejected}
+    if timeline := analysis.timeline:
+        keys["change_test"] = {"window_s": timeline.window, "p_value": timeline.p_value, "changes": timeline.changes}
+    if analysis.rheometer:
+        fit = analysis.rheometer.fit
+        keys["rheometer"] = {"parameters": fit.parameters, "misfit": fit.misfit, "warnings": fit.warnings}
+    return keys
+
+
+def _print_batch(outcomes: "Sequence[Analysis | Failure]") -> None:
+    from ..files.analysed import Analysis
+
+    analyses = [outcome for outcome in outcomes if isinstance(outcome, Analysis)]
+    found = {name for analysis in analyses for name in analysis.result.parameters}
+    names = [name for name in ("viscosity", "drag", "relaxation_time", "stiffness_x") if name in found]
+    rows = [
+        [str(analysis.path), wording.model_label(analysis.result.model)]
+        + [format_estimate(e) if (e := analysis.result.parameters.get(name)) else "" for name in names]
+        for analysis in analyses
+    ]
+    if rows:
+        terminal.print_table(rows, ["File", "Model", *map(wording.parameter_label, names)])
+    warned: dict[str, list[str]] = {}
+    for analysis in analyses:
+        for warning in analysis.result.warnings:
+            warned.setdefault(warning.message, []).append(analysis.path.name)
+    for message, files in warned.items():
+        terminal.say(
+            f"Warning for {'all' if len(files) == len(analyses) > 1 else ', '.join(files)}: {message}", "yellow"
+        )

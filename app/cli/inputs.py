@@ -1,0 +1,186 @@
+"""The options that `analyze` and `report` share: which files, what is known about them, and how to analyse them."""
+
+import dataclasses
+import enum
+import glob
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from .. import units
+from ..errors import USER_ERRORS, InputError
+from . import options
+from .terminal import error_line, note, progress_bar
+
+if TYPE_CHECKING:
+    from ..measurement.offline import Overrides, Request
+
+FILES, CALIBRATION, ANALYSIS = "Tables and videos", "Calibrations and their uncertainties (1 SD)", "Analysis"
+
+
+class Method(enum.StrEnum):
+    bayes = "bayes"
+    acf = "acf"
+    cnn = "cnn"
+
+
+def _option(panel: str, text: str, metavar: str | None = None, *flags: str, **settings: Any) -> Any:
+    return typer.Option(*flags, help=text, metavar=metavar, rich_help_panel=panel, show_default=False, **settings)
+
+
+def _uncertainty(default: str, kind: units.Kind = units.FRACTION) -> Any:
+    return options.quantity(kind, "", zero=True, show_default=default, rich_help_panel=CALIBRATION)
+
+
+def _time(text: str) -> Any:
+    return options.quantity(units.DURATION, text, zero=True, rich_help_panel=ANALYSIS)
+
+
+def _point(text: str) -> tuple[float, float]:
+    try:
+        x, y = map(float, text.split(","))
+    except ValueError:
+        raise InputError(f"'{text}' is not a place in pixels, such as 120,85.") from None
+    return x, y
+
+
+Files = Annotated[
+    list[Path],
+    typer.Argument(metavar="FILE...", help="Recordings, videos, tables or series folders. Wildcards are expanded."),
+]
+Jobs = Annotated[
+    int | None, _option(ANALYSIS, "How many files at a time. By default, as many as pays.", "N", min=1, max=61)
+]
+
+
+def expanded(paths: list[Path]) -> list[Path]:
+    """With wildcards expanded, which the shells of Windows leave to the program."""
+    from natsort import natsorted
+
+    from ..files.amendments import SUFFIX
+    from ..files.series import INDEX_NAME
+
+    files = []
+    for path in paths:
+        matches = [] if path.exists() else natsorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
+        files += map(Path, matches or [path])
+    # `*` also catches the files that rheotrap keeps beside the data.
+    return [file for file in files if not file.name.endswith((SUFFIX, INDEX_NAME, ".journal"))] or files
+
+
+def known_settings(
+    radius: options.Radius = None,
+    temperature: options.Temperature = None,
+    rate: options.Rate = None,
+    exposure: options.Exposure = None,
+    pixel_size: options.PixelSize = None,
+    height: options.Height = None,
+    profile: options.Profile = None,
+    columns: Annotated[str | None, _option(FILES, "A table's columns, such as x,t or frame,_,x,y.", "ROLES")] = None,
+    unit: Annotated[str | None, _option(FILES, "Of a table's positions: m, um, nm or px.", "UNIT", "--unit")] = None,
+    sheet: Annotated[str | None, _option(FILES, "The worksheet, variable or group to read.", "NAME")] = None,
+    bead: Annotated[str | None, _option(FILES, "Which bead of a table with several.", "NAME")] = None,
+    bead_at: Annotated[
+        Any, options.checked(_point, "X,Y", "Which bead of a video, in pixels.", rich_help_panel=FILES)
+    ] = None,
+    tracker: Annotated[str | None, _option(FILES, "For a video: template, centroid or radial.", "NAME")] = None,
+    stiffness: Annotated[
+        Any,
+        options.checked(
+            units.parse_stiffness, "K", "Such as 1.4uN/m, or 1.4uN/m,1.2uN/m for x and y.", rich_help_panel=CALIBRATION
+        ),
+    ] = None,
+    noise: Annotated[
+        float | None,
+        options.quantity(units.LENGTH, "Tracking noise, such as 2nm.", zero=True, rich_help_panel=CALIBRATION),
+    ] = None,
+    water: Annotated[Path | None, _option(CALIBRATION, "Take the stiffness from this run in water.", "FILE")] = None,
+    stuck: Annotated[Path | None, _option(CALIBRATION, "Take the noise from this run of a stuck bead.", "FILE")] = None,
+    stiffness_uncertainty: Annotated[float | None, _uncertainty("3%")] = None,
+    noise_uncertainty: Annotated[float | None, _uncertainty("5%")] = None,
+    radius_uncertainty: Annotated[float | None, _uncertainty("2%")] = None,
+    pixel_size_uncertainty: Annotated[float | None, _uncertainty("1%")] = None,
+    temperature_uncertainty: Annotated[float | None, _uncertainty("1K", units.TEMPERATURE_STEP)] = None,
+    height_uncertainty: Annotated[float | None, _uncertainty("10%")] = None,
+) -> "Overrides":
+    given = locals()
+    from ..files.amendments import Overrides
+
+    overrides = Overrides(**{field.name: given[field.name] for field in dataclasses.fields(Overrides)})
+    if (water and stiffness is not None) or (stuck and noise is not None):
+        raise InputError("Give --water or --stiffness, and --stuck or --noise, not both.")
+    if profile:
+        overrides = _with_profile(overrides, profile)
+    return _with_calibrations(overrides, stuck, water) if stuck or water else overrides
+
+
+def _with_profile(overrides: "Overrides", name: str) -> "Overrides":
+    from ..files.amendments import Overrides
+    from ..files.profiles import ProfileStore
+
+    profile = ProfileStore().load(name)
+    # Applied first, so that another radius or pixel size voids the calibrations that were made without it.
+    pixel_size = overrides.pixel_size or profile.pixel_size
+    profile = dataclasses.replace(profile, conditions=overrides.applied_to(profile.conditions), pixel_size=pixel_size)
+    conditions, notices = profile.calibrated()
+    for notice in notices:
+        note(f"Warning: {notice.message}", "yellow")
+    return overrides.over(Overrides(**vars(conditions), pixel_size=pixel_size))
+
+
+def _with_calibrations(overrides: "Overrides", stuck: Path | None, water: Path | None) -> "Overrides":
+    from ..measurement import offline
+
+    path = None
+    with progress_bar() as show:
+        try:
+            if path := stuck:
+                noise = offline.measure_noise_floor(path, overrides, show)
+                note(f"Tracking noise of {path.name}: {units.format_estimate(noise)}")
+                overrides = dataclasses.replace(overrides, noise=noise.value)
+            if path := water:
+                check = offline.measure_water(path, overrides, show)
+                if not check.passed:
+                    raise InputError(check.message)
+                note(f"Water calibration {path.name}. {check.message}")
+                uncertainty = overrides.stiffness_uncertainty or check.stiffness_uncertainty
+                overrides = dataclasses.replace(overrides, stiffness=check.stiffness, stiffness_uncertainty=uncertainty)
+        except USER_ERRORS as error:
+            raise InputError(f"The calibration {path} cannot be used. {error_line(error)}") from None
+    return overrides
+
+
+def wanted_analysis(
+    model: Annotated[
+        str | None,
+        options.checked(options.read_model, "MODEL", options.MODELS, "--model", rich_help_panel=ANALYSIS),
+    ] = None,
+    method: Annotated[
+        Method, _option(ANALYSIS, "Bayesian fit (the default), conventional fit or network.")
+    ] = Method.bayes,
+    two_step: Annotated[
+        bool, _option(ANALYSIS, "Stiffness by equipartition first, then the fluid.", None, "--two-step")
+    ] = False,
+    free_beads: Annotated[
+        bool, _option(ANALYSIS, "The beads are not trapped: use them all.", None, "--free-beads")
+    ] = False,
+    start: Annotated[float | None, _time("Leave out what comes before, such as 10s.")] = None,
+    end: Annotated[float | None, _time("Leave out what comes after.")] = None,
+    changes: Annotated[
+        bool, _option(ANALYSIS, "Test whether the viscosity changed during the run.", None, "--changes")
+    ] = False,
+    window: Annotated[
+        float | None,
+        options.quantity(
+            units.DURATION, "For the viscosity against time.", show_default="1s", rich_help_panel=ANALYSIS
+        ),
+    ] = None,
+    rheometer: Annotated[Path | None, _option(ANALYSIS, "Compare with this frequency sweep.", "TABLE")] = None,
+) -> "Request":
+    from ..files.analysed import Request
+
+    timeline = changes or window is not None
+    return Request(
+        model, method.value, two_step, free_beads, start, end, timeline=timeline, window=window, rheometer=rheometer
+    )

@@ -1,0 +1,35 @@
+"""`rheotrap report`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from . import inputs, options
+from .terminal import error_line, note, progress_bar, say
+
+if TYPE_CHECKING:
+    from ..measurement.offline import Overrides, Request
+
+
+@options.including(settings=inputs.known_settings, wanted=inputs.wanted_analysis)
+def report(
+    files: inputs.Files,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The report to write.", metavar="OUT.pdf")],
+    settings: "Callable[[], Overrides]",
+    wanted: "Callable[[], Request]",
+    overwrite: options.Overwrite = False,
+    jobs: inputs.Jobs = None,
+) -> None:
+    """Write a PDF with the figures, results, settings and methods of a run or a series."""
+    from ..measurement.offline import write_report
+
+    request, overrides = wanted(), settings()
+    with progress_bar() as show:
+        failures = write_report(inputs.expanded(files), output, overrides, request, overwrite, show, jobs)
+    for failure in failures:
+        note(f"Error: {failure.path}: {error_line(failure.error)}", "red")
+    say(f"Wrote {output}")
+    if failures:
+        raise typer.Exit(1)

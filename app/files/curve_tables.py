@@ -1,0 +1,78 @@
+"""The curves of analyses as CSV tables, in SI units. Several analyses share one table, with a `file` column."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..errors import InputError
+from .analysed import Analysis
+from .plots.positions import AXIS_NAMES
+from .result_table import estimate_cells
+from .spreadsheet import column_name, write_records
+
+if TYPE_CHECKING:
+    from ...analysis.curves import Curve
+
+Records = list[dict[str, Any]]
+
+
+def _records(columns: dict[str, Any]) -> Records:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _curve_records(analysis: Analysis, x_name: str, *names: str) -> Records:
+    """Curves side by side, joined on their x."""
+    rows: dict[float, dict[str, Any]] = {}
+    for name in names if analysis.curves else ():
+        curve: Curve = getattr(analysis.curves, name)
+        columns = {x_name: curve.x}
+        for part, values in (("", curve.value), ("_sd", curve.error), ("_fit", curve.model(analysis.result))):
+            for axis, column in zip(AXIS_NAMES, () if values is None else values.T, strict=False):
+                columns[column_name(f"{name}_{axis}{part}", curve.unit)] = column
+        for record in _records(columns):
+            rows.setdefault(record[x_name], {}).update(record)
+    return [rows[x] for x in sorted(rows)]
+
+
+def _timeline_records(analysis: Analysis) -> Records:
+    if (timeline := analysis.timeline) is None:
+        return []
+    parts = {"": timeline.values, "_low": timeline.low, "_high": timeline.high}
+    columns = {column_name(timeline.quantity + part, timeline.unit): values for part, values in parts.items()}
+    return _records({"t_s": timeline.times} | columns)
+
+
+def _scan_records(analysis: Analysis) -> Records:
+    records: Records = []
+    for fit in analysis.ranges:
+        records.append({"longest_lag_s": fit.longest_lag, "best": fit.best})
+        for name, estimate in fit.parameters.items():
+            records[-1] |= estimate_cells(name, estimate)
+    return records
+
+
+_TABLES: dict[str, Callable[[Analysis], Records]] = {
+    "moduli": lambda analysis: _records(analysis.moduli.columns()) if analysis.moduli else [],
+    "compliance": lambda analysis: _records(analysis.moduli.compliance_columns()) if analysis.moduli else [],
+    "msd": lambda analysis: _curve_records(analysis, "lag_s", "msd", "acf", "nmsd", "npaf"),
+    "spectrum": lambda analysis: _curve_records(analysis, "frequency_hz", "spectrum"),
+    "allan": lambda analysis: _curve_records(analysis, "tau_s", "allan"),
+    "timeline": _timeline_records,
+    "scan": _scan_records,
+}
+
+
+def save_curve_table(
+    name: str, analyses: Sequence[Analysis], path: Path, overwrite: bool = False, name_files: bool = False
+) -> None:
+    """`name` is moduli, compliance, msd, spectrum, allan, timeline or scan."""
+    records = [
+        record | ({"file": str(analysis.path)} if name_files else {})
+        for analysis in analyses
+        for record in _TABLES[name](analysis)
+    ]
+    if not records:
+        warnings = (warning for analysis in analyses for warning in analysis.result.warnings)
+        reason = next((w.message for w in warnings if w.code in ("no_moduli", "lossy_spoiled")), "")
+        raise InputError(f"{path} was not written: the data do not determine the {name}. {reason}")
+    write_records(records, path, overwrite)

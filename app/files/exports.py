@@ -1,0 +1,80 @@
+"""The tables and figures that a batch of analyses is written to."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError, describe
+from .analysed import Analysis, Failure, Request
+from .curve_tables import save_curve_table
+from .figures import save_figure
+from .output import check_new
+from .plots.description import Plot
+from .result_table import save_results_csv
+
+
+@dataclass(frozen=True)
+class Exports:
+    results: Path | None
+    tables: dict[str, Path]
+    """By the names that `save_curve_table` knows."""
+    figures: Path | None
+    figure_format: str
+    overwrite: bool
+
+    def completed(self, request: Request) -> Request:
+        """The request, with all that these exports need."""
+        return dataclasses.replace(
+            request,
+            curves=bool(self.figures or self.tables.keys() - {"timeline", "scan"}),
+            timeline=request.timeline or "timeline" in self.tables,
+            scan="scan" in self.tables,
+        )
+
+    def check(self, inputs: Sequence[Path]) -> None:
+        """Refuse now what would fail after the analyses."""
+        outputs = [path for path in (self.results, *self.tables.values()) if path]
+        if len({path.resolve() for path in outputs}) < len(outputs):
+            raise InputError("Two outputs have the same name. Give each its own.")
+        for path in outputs:
+            if path.suffix.lower() != ".csv":
+                raise InputError(f"Tables are written as CSV: name {path.name} {path.stem}.csv.")
+            check_new(path, self.overwrite, inputs)
+        if self.figures:
+            self.figures.mkdir(parents=True, exist_ok=True)
+
+    def write(
+        self, outcomes: Sequence[Analysis | Failure], progress: Callable[[str, float | None], None]
+    ) -> list[InputError]:
+        """Writes all that can be written, and returns why the rest could not."""
+        analyses = [outcome for outcome in outcomes if isinstance(outcome, Analysis)]
+        problems = []
+
+        def attempt(save: Callable[..., None], *arguments: object) -> None:
+            try:
+                save(*arguments)
+            except (InputError, OSError) as error:
+                problems.append(InputError(describe(error)))
+
+        if self.results and (analyses or len(outcomes) > 1):
+            rows = [(o.path, o.result if isinstance(o, Analysis) else str(o.error)) for o in outcomes]
+            attempt(save_results_csv, rows, self.results, self.overwrite)
+        for name, path in self.tables.items() if analyses else ():
+            attempt(save_curve_table, name, analyses, path, self.overwrite, len(outcomes) > 1)
+        stems = [analysis.path.stem.casefold() for analysis in analyses]
+        for index, analysis in enumerate(analyses):
+            if self.figures:
+                progress(f"Drawing {analysis.path.name}", index / len(analyses))
+                stem = analysis.path.stem + f"_{index + 1}" * (stems.count(stems[index]) > 1)
+                paths = {
+                    self.figures / f"{stem}_{name}.{self.figure_format}": plot for name, plot in analysis.plots.items()
+                }
+                attempt(self._save_figures, paths)
+        return problems
+
+    def _save_figures(self, plots: dict[Path, Plot]) -> None:
+        for path in plots:
+            check_new(path, self.overwrite)
+        for path, plot in plots.items():
+            save_figure(plot, path, self.overwrite)

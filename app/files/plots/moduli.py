@@ -1,0 +1,89 @@
+"""Plots of the model-free moduli, beside the fitted model's and a rheometer's."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ....analysis.trajectory import Floats
+from .description import BLUE, GREEN, ORANGE, PURPLE, Axis, Layer, Plot
+
+if TYPE_CHECKING:
+    from ....analysis import Result
+    from ....analysis.curves import Band, FluidCurves, Moduli
+    from ..rheometer import Rheometry
+
+_OMEGA = Axis("Angular frequency", "rad/s", log=True)
+
+
+def _measured(label: str, x: Floats, band: "Band", colour: str, size: float = 1.0) -> Layer:
+    return Layer(label, x, band.value / size, "line", colour, band.low / size, band.high / size)
+
+
+def _fitted(moduli: "Moduli | None", result: "Result | None") -> "tuple[Floats, FluidCurves] | None":
+    """The fit's curves, only at frequencies that the data speak for."""
+    from ....analysis.curves import FluidCurves
+
+    if moduli:
+        return (moduli.omega, moduli.fitted) if moduli.fitted else None
+    if result and result.fluid and result.band and result.conditions.radius:
+        omega = np.geomspace(*result.band, 60)
+        return omega, FluidCurves.of(result.fluid, omega)
+    return None
+
+
+def _sweep(rheometer: "Rheometry", quantity: str, label: str, colour: str, size: float = 1.0) -> list[Layer]:
+    """A rheometer's points, where it has this quantity, and the Jeffreys model fitted to its sweep."""
+    from ....analysis.curves import FluidCurves
+
+    omega = np.sort(rheometer.omega[rheometer.omega > 0])
+    fitted = getattr(FluidCurves.of(rheometer.fit.fluid, omega), quantity) / size
+    if (values := getattr(rheometer, quantity)) is None:
+        return [Layer(f"{label} rheometer's fit", omega, fitted, "dashed", colour)]
+    points = Layer(f"{label} rheometer", rheometer.omega, values / size, "points", colour)
+    return [points, Layer("", omega, fitted, "dashed", colour)]
+
+
+def moduli_plot(moduli: "Moduli | None", result: "Result | None" = None, rheometer: "Rheometry | None" = None) -> Plot:
+    layers = []
+    if moduli:
+        layers += [
+            _measured("G′", moduli.omega, moduli.storage, BLUE),
+            _measured("G″", moduli.omega, moduli.loss, ORANGE),
+        ]
+    if fitted := _fitted(moduli, result):
+        omega, fluid = fitted
+        layers += [
+            Layer("G′ fit", omega, fluid.storage, "dashed", BLUE),
+            Layer("G″ fit", omega, fluid.loss, "dashed", ORANGE),
+        ]
+    if rheometer:
+        layers += _sweep(rheometer, "storage", "G′", GREEN) + _sweep(rheometer, "loss", "G″", PURPLE)
+    return Plot("Storage and loss moduli", _OMEGA, Axis("Modulus", "Pa", log=True), tuple(layers))
+
+
+def complex_viscosity_plot(
+    moduli: "Moduli | None", result: "Result | None" = None, rheometer: "Rheometry | None" = None
+) -> Plot:
+    layers = [_measured("|η*|", moduli.omega, moduli.viscosity, BLUE, 1e-3)] if moduli else []
+    if fitted := _fitted(moduli, result):
+        layers.append(Layer("fit", fitted[0], fitted[1].viscosity / 1e-3, "dashed", ORANGE))
+    if rheometer:
+        layers += _sweep(rheometer, "viscosity", "|η*|", GREEN, 1e-3)
+    # A Newtonian fluid's curve is flat, and a log axis over a few percent would have no ticks.
+    values = np.concatenate([[], *(layer.y for layer in layers)])
+    log = bool(np.fmax.reduce(values, initial=0.0) > 5 * np.fmin.reduce(values, initial=np.inf))
+    return Plot("Complex viscosity", _OMEGA, Axis("|η*|", "mPa·s", log), tuple(layers))
+
+
+def compliance_plot(
+    moduli: "Moduli | None", result: "Result | None" = None, rheometer: "Rheometry | None" = None
+) -> Plot:
+    from ....analysis.curves import FluidCurves
+
+    layers = [_measured("J", moduli.time, moduli.compliance, BLUE)] if moduli else []
+    if moduli and moduli.fitted:
+        layers.append(Layer("fit", moduli.time, moduli.fitted.compliance, "dashed", ORANGE))
+    if moduli and rheometer:
+        compliance = FluidCurves.of(rheometer.fit.fluid, moduli.omega, moduli.time).compliance
+        layers.append(Layer("rheometer's fit", moduli.time, compliance, "dashed", GREEN))
+    return Plot("Creep compliance", Axis("Time", "s", log=True), Axis("J", "1/Pa", log=True), tuple(layers))

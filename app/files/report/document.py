@@ -1,0 +1,144 @@
+"""What a report holds, and in which order."""
+
+import datetime
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from matplotlib.backends.backend_pdf import PdfPages
+
+from ...units import NOT_DETERMINED, format_estimate, format_number, format_value
+from .. import wording
+from ..analysed import Analysis, Failure
+from ..figures import figure_style
+from ..output import new_file
+from ..plots.series import series_plot
+from ..series import Run, SeriesContents
+from ..series_statistics import parameter_names, summarise
+from .methods import BAYESIAN_PAPER, LEARNING_PAPER, methods_paragraph
+from .pages import ALERT, FAINT, PLOT_HEIGHT, Pages
+
+_PLOTS_IN_A_SERIES = ("trace", "msd", "moduli", "timeline")
+_STATISTICS = (
+    "Runs of one bead are combined by their precision, and every bead counts the same in a sample's mean. The mean's "
+    "interval is Student's, from the scatter between beads, and never narrower than the fits allow; with one bead it "
+    "is the fit's alone. Rejected runs are listed but not used."
+)
+
+
+def save_report(
+    analyses: Sequence[Analysis],
+    series: SeriesContents | None,
+    failures: Sequence[Failure],
+    path: Path,
+    overwrite: bool,
+    progress: Callable[[str, float | None], None],
+) -> None:
+    title = series.name if series else analyses[0].path.name
+    software = f"rheotrap {version('rheotrap')}"
+    metadata = {"Title": title, "Creator": software}
+    with new_file(path, overwrite) as temporary, figure_style(), PdfPages(temporary, metadata=metadata) as pdf:
+        progress("Drawing the report", 0.0)
+        pages = Pages(pdf, title)
+        pages.heading(title, 16)
+        pages.paragraph(f"Microrheology report, {datetime.date.today().isoformat()}, {software}", FAINT)
+        if series:
+            _samples(pages, series)
+            _runs(pages, series, failures)
+            _methods(pages, [a for a in analyses if not a.rejected] or analyses, software, _STATISTICS)
+            runs = {run.path: run for run in series.runs}
+            for done, analysis in enumerate(analyses):
+                progress(f"Drawing {analysis.path.name}", done / len(analyses))
+                _run_of_a_series(pages, analysis, runs[analysis.path])
+        else:
+            _results(pages, analyses[0])
+            _methods(pages, analyses, software)
+            if analyses[0].plots:
+                pages.heading("Figures", room=PLOT_HEIGHT + 30)
+                pages.paragraph(
+                    "Error bars and bands are 95% intervals. The position is shown as it was tracked.", FAINT
+                )
+                pages.plots(list(analyses[0].plots.values()))
+        pages.end_page()
+
+
+def _results(pages: Pages, analysis: Analysis) -> None:
+    result = analysis.result
+    pages.heading(wording.headline(result))
+    pages.table(wording.parameter_rows(result.parameters), wording.PARAMETER_HEADINGS)
+    for warning in result.warnings:
+        pages.paragraph(f"Warning: {warning.message}", ALERT)
+    pages.table(wording.result_facts(result) + analysis.facts())
+    if rheometer := analysis.rheometer:
+        pages.heading(f"Jeffreys fit to the rheometer's {rheometer.path.name}")
+        pages.table(wording.comparison_rows(result.parameters, rheometer.fit.parameters), wording.COMPARISON_HEADINGS)
+        for warning in rheometer.fit.warnings:
+            pages.paragraph(f"Warning: {warning.message}", ALERT)
+    pages.heading("Settings")
+    origin = [(label, text) for label, text in analysis.origin.items() if text]
+    pages.table(
+        [("File", str(analysis.path)), *origin, *wording.condition_facts(result.conditions, analysis.pixel_size)]
+    )
+
+
+def _methods(pages: Pages, analyses: Sequence[Analysis], software: str, more: str = "") -> None:
+    pages.heading("Methods")
+    text = methods_paragraph(analyses, software)
+    pages.paragraph(f"{text} {more}")
+    for number, paper in enumerate((BAYESIAN_PAPER, LEARNING_PAPER), 1):
+        if f"[{number}" in text or f"{number}]" in text:
+            pages.paragraph(f"[{number}] {paper}.", FAINT, 7.5)
+
+
+def _samples(pages: Pages, series: SeriesContents) -> None:
+    names = [name for name in parameter_names(series) if summarise(series, name)]
+    pages.plots([series_plot(series, name) for name in names])
+    for name in names:
+        pages.heading(wording.parameter_label(name))
+        rows = [
+            (
+                summary.sample.name,
+                _concentration(summary.sample.concentration, series),
+                format_estimate(summary.mean),
+                "one bead" if summary.scatter is None else format_value(summary.scatter, summary.mean.unit, 2),
+                format_value(summary.fit_error, summary.mean.unit, 2),
+                f"{summary.beads} / {summary.runs}"
+                + f" ({summary.left_out} more undetermined)" * bool(summary.left_out),
+            )
+            for summary in summarise(series, name)
+        ]
+        pages.table(rows, ("Sample", "Conc.", "Mean (95% interval)", "SD of beads", "Fit error (SD)", "Beads / runs"))
+    if notes := [(sample.name, sample.notes) for sample in series.samples if sample.notes]:
+        pages.heading("Notes on the samples")
+        pages.table(notes)
+
+
+def _concentration(value: float | None, series: SeriesContents) -> str:
+    return "" if value is None else f"{format_number(value, 6)} {series.concentration_unit}"
+
+
+def _runs(pages: Pages, series: SeriesContents, failures: Sequence[Failure]) -> None:
+    def row(run: Run) -> tuple[str, ...]:
+        parameters = run.result.parameters if run.result else {}
+        estimate = parameters.get("viscosity") or parameters.get("drag")
+        warnings = len(run.result.warnings) if run.result else 0
+        remark = (
+            f"Rejected: {run.rejected}"
+            if run.rejected
+            else f"{warnings} warning{'s' * (warnings > 1)}" * bool(warnings)
+        )
+        model = wording.model_label(run.result.model) if run.result else "failed"
+        return run.path.name, model, format_estimate(estimate) if estimate else NOT_DETERMINED, remark
+
+    pages.heading("Runs")
+    pages.table([row(run) for run in series.runs], ("File", "Model", "Viscosity or drag (95% interval)", "Remarks"))
+    for failure in failures:
+        pages.paragraph(f"Not analysed: {failure.path.name}. {failure.error}", ALERT)
+
+
+def _run_of_a_series(pages: Pages, analysis: Analysis, run: Run) -> None:
+    pages.end_page()
+    pages.heading(f"{run.sample}, bead {run.bead}" + (" (rejected)" if run.rejected else ""), 13)
+    _results(pages, analysis)
+    plots = [analysis.plots[name] for name in _PLOTS_IN_A_SERIES if name in analysis.plots]
+    pages.plots([plot for plot in plots if len(plots) != 3 or plot is not analysis.plots["msd"]])

@@ -1,0 +1,135 @@
+"""Text, tables and plots flowing down A4 pages, drawn with matplotlib. Lengths are in points, down from the top."""
+
+import functools
+from collections.abc import Sequence
+
+from matplotlib import font_manager
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.figure import Figure
+from matplotlib.ft2font import LoadFlags
+from matplotlib.lines import Line2D
+
+from ..figures import draw
+from ..plots.description import Plot
+from ..wording import printable, shortened
+
+WIDTH, HEIGHT, MARGIN = 595.0, 842.0, 50.0
+TEXT_WIDTH = WIDTH - 2 * MARGIN
+SIZE, LEADING = 8.5, 1.42
+PLOT_HEIGHT = 182.0
+INK, FAINT, ALERT = "#000000", "#555555", "#A03C00"
+
+
+@functools.cache
+def _character_width(character: str, bold: bool) -> float:
+    font = font_manager.get_font(
+        font_manager.findfont(font_manager.FontProperties(weight="bold" if bold else "normal"))
+    )
+    font.set_size(100, 72)
+    if not font.get_char_index(ord(character)):
+        return 1.2
+    return font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
+
+
+def _width(text: str, size: float = SIZE, bold: bool = False) -> float:
+    return size * sum(_character_width(character, bold) for character in text)
+
+
+def wrapped(text: str, width: float, size: float = SIZE, bold: bool = False) -> list[str]:
+    """Broken between words, and inside a word that is longer than a line."""
+    lines, line = [], ""
+    for character in " ".join(printable(text).split()):
+        if character != " " and line and _width(line + character, size, bold) > width:
+            head, space, tail = line.rpartition(" ")
+            lines.append(head if space else line)
+            line = tail if space else ""
+        line += character
+    return [*lines, line]
+
+
+class Pages:
+    def __init__(self, pdf: PdfPages, footer: str) -> None:
+        self._pdf = pdf
+        self._footer = footer
+        self._figure = Figure((WIDTH / 72, HEIGHT / 72))
+        self._y = MARGIN
+
+    def end_page(self) -> None:
+        if self._y == MARGIN:
+            return
+        footer = f"{shortened(self._footer, 70)}  ·  page {self._pdf.get_pagecount() + 1}"
+        self._put(footer, MARGIN, HEIGHT - 0.7 * MARGIN, 7, FAINT)
+        self._pdf.savefig(self._figure)
+        self._figure = Figure((WIDTH / 72, HEIGHT / 72))
+        self._y = MARGIN
+
+    def keep_room(self, height: float) -> None:
+        if self._y + height > HEIGHT - MARGIN:
+            self.end_page()
+
+    def heading(self, text: str, size: float = 11, room: float = 60) -> None:
+        """`room` is how much of what follows has to fit on the same page."""
+        self.keep_room(2.5 * size + room)
+        self._y += size if self._y > MARGIN else 0
+        self.paragraph(text, size=size, bold=True)
+
+    def paragraph(self, text: str, colour: str = INK, size: float = SIZE, bold: bool = False) -> None:
+        for line in wrapped(text, TEXT_WIDTH, size, bold):
+            self.keep_room(LEADING * size)
+            self._put(line, MARGIN, self._y, size, colour, bold)
+            self._y += LEADING * size
+        self._y += 4
+
+    def table(self, rows: Sequence[Sequence[str]], headings: Sequence[str] = ()) -> None:
+        """Without headings, the first column holds labels. Headings are repeated on every page."""
+        gap = 12
+        columns = zip(*rows, *([headings] if headings else []), strict=True)
+        widths = _shared([max(map(_width, column)) + gap + 1 for column in columns], TEXT_WIDTH + gap)
+        colours = [INK if headings or i else FAINT for i in range(len(widths))]
+
+        def cells(row: Sequence[str]) -> list[list[str]]:
+            return [wrapped(cell, width - gap) for cell, width in zip(row, widths, strict=True)]
+
+        head = cells(headings) if headings else []
+        for number, row in enumerate(map(cells, rows)):
+            lines = max(map(len, row)) + (0 if number else max(map(len, head), default=0))
+            self.keep_room(min(lines, 8) * LEADING * SIZE + 4)
+            if head and (number == 0 or self._y == MARGIN):
+                self._row(head, widths, [FAINT] * len(widths))
+                ends = [MARGIN / WIDTH, (MARGIN + sum(widths) - gap) / WIDTH]
+                self._figure.add_artist(Line2D(ends, [1 - self._y / HEIGHT] * 2, color=FAINT, linewidth=0.4))
+                self._y += 2
+            self._row(row, widths, colours)
+        self._y += 7
+
+    def plots(self, plots: Sequence[Plot]) -> None:
+        """Two to a row."""
+        for index, plot in enumerate(plots):
+            if index % 2 == 0:
+                self.keep_room(PLOT_HEIGHT)
+                self._y += PLOT_HEIGHT
+            left = MARGIN + 42 + index % 2 * (TEXT_WIDTH / 2 + 6)
+            below = 52 if plot.x.names else 36
+            box = left / WIDTH, 1 - (self._y - below) / HEIGHT, (TEXT_WIDTH / 2 - 52) / WIDTH
+            draw(plot, self._figure.add_axes((*box, (PLOT_HEIGHT - 20 - below) / HEIGHT)))
+
+    def _row(self, cells: list[list[str]], widths: list[float], colours: list[str]) -> None:
+        for line in range(max(map(len, cells))):
+            self.keep_room(LEADING * SIZE)
+            for i, cell in enumerate(cells):
+                if line < len(cell) and cell[line]:
+                    self._put(cell[line], MARGIN + sum(widths[:i]), self._y, SIZE, colours[i])
+            self._y += LEADING * SIZE
+
+    def _put(self, text: str, x: float, top: float, size: float, colour: str, bold: bool = False) -> None:
+        weight = "bold" if bold else "normal"
+        self._figure.text(x / WIDTH, 1 - (top + size) / HEIGHT, text, size=size, color=colour, weight=weight)
+
+
+def _shared(wanted: list[float], total: float) -> list[float]:
+    """Narrow columns get the width that they want, and the wide ones share the rest."""
+    widths = list(wanted)
+    for rank, column in enumerate(sorted(range(len(wanted)), key=wanted.__getitem__)):
+        widths[column] = min(wanted[column], total / (len(wanted) - rank))
+        total -= widths[column]
+    return widths

@@ -1,0 +1,15 @@
+from .analysing import Analysis as Analysis
+from .analysing import Request as Request
+from .analysing import analyse as analyse
+from .analysing import analyse_file as analyse_file
+from .batch import Failure as Failure
+from .batch import analyse_files as analyse_files
+from .calibrating import measure_noise_floor as measure_noise_floor
+from .calibrating import measure_water as measure_water
+from .correcting import correct as correct
+from .correcting import keep as keep
+from .loading import Dataset as Dataset
+from .loading import Overrides as Overrides
+from .loading import load as load
+from .reporting import data_files as data_files
+from .reporting import write_report as write_report

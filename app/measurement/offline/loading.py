@@ -1,0 +1,131 @@
+"""A recording, a video or a table as a trajectory, with all that is known about it."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ....analysis import Conditions, Notice, Trajectory
+from ....drivers import SourceInfo
+from ....drivers.video import is_video
+from ...errors import InputError, MissingInput
+from ...files.amendments import Overrides, read_amendments
+from ...files.recording import is_recording, read_recording
+
+if TYPE_CHECKING:
+    from ...files.tables import Bead
+
+Progress = Callable[[str, float | None], None]
+NO_OVERRIDES = Overrides()
+
+
+def quiet(text: str, fraction: float | None) -> None:
+    """The progress callback of those who give none."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    path: Path
+    trajectory: Trajectory
+    conditions: Conditions
+    pixel_size: float | None = None
+    warnings: tuple[Notice, ...] = ()
+    model: str = "auto"
+    origin: dict[str, str] = field(default_factory=dict)
+    notes: str = ""
+    rejected: str | None = None
+
+
+def load(path: Path, overrides: Overrides = NO_OVERRIDES, progress: Progress | None = None) -> Dataset:
+    """`overrides` win over the corrections kept beside the file, and those over the file's own settings."""
+    progress = progress or quiet
+    progress(f"Reading {path.name}", None)
+    require_file(path)
+    amendments = read_amendments(path)
+    overrides = overrides.over(amendments.overrides)
+    if is_recording(path):
+        dataset = _from_recording(path, overrides)
+    elif is_video(path):
+        dataset = _from_video(path, overrides, progress)
+    else:
+        dataset = _from_table(path, overrides)
+    warnings = dataset.warnings
+    if kept := [name for name, value in amendments.overrides.given().items() if getattr(overrides, name) == value]:
+        names = ", ".join(kept).replace("_", " ")
+        warnings += (Notice("kept_settings", f"Settings that were kept beside the file apply: {names}."),)
+    if amendments.rejected:
+        warnings += (Notice("rejected", f"This run was rejected: {amendments.rejected}"),)
+    return dataclasses.replace(dataset, warnings=warnings, notes=amendments.notes, rejected=amendments.rejected)
+
+
+def require_file(path: Path) -> None:
+    if not path.exists():
+        raise InputError(f"There is no file {path}.")
+
+
+def _from_recording(path: Path, overrides: Overrides) -> Dataset:
+    if overrides.tracker or overrides.bead_at:
+        raise InputError("A recording holds tracked positions. To track its frames anew, use rheotrap track.")
+    recording = read_recording(path)
+    header, warnings = recording.header, recording.warnings
+    conditions, pixel_size = header.conditions, overrides.pixel_size or header.pixel_size
+    rescaled = not math.isclose(pixel_size or 0.0, header.pixel_size or pixel_size or 0.0, rel_tol=1e-3)
+    if rescaled and (conditions.stiffness or conditions.noise):
+        conditions = dataclasses.replace(conditions, stiffness=None, noise=None)
+        message = "The recording's calibrated stiffness and noise rest on its old pixel size, and are not used."
+        warnings += (Notice("stale_calibration", message),)
+    origin = {"Recorded": header.started, "Camera": header.source.name, "Tracker": header.tracker}
+    origin |= {label.replace("_", " ").capitalize(): text for label, text in header.labels.items()}
+    trajectory = recording.trajectory(pixel_size, overrides.rate)
+    return Dataset(path, trajectory, overrides.applied_to(conditions), pixel_size, warnings, header.model, origin)
+
+
+def video_scales(path: Path, info: SourceInfo, overrides: Overrides) -> tuple[float, float, Conditions]:
+    """A video's rate, pixel size and conditions. They are asked for before the long work of tracking."""
+    rate, pixel_size = overrides.rate or info.rate, overrides.pixel_size or info.pixel_size
+    if rate is None:
+        offered = f"{info.playback_rate:g}Hz" if info.playback_rate else None
+        header = f" Its header says {offered}, which may be only a playback rate." if offered else ""
+        raise MissingInput(f"{path.name} does not state the rate at which it was filmed.{header}", "rate", offered)
+    if pixel_size is None:
+        raise MissingInput(f"{path.name} does not state the size of a pixel in the sample.", "pixel_size")
+    return rate, pixel_size, overrides.applied_to(Conditions(exposure=info.exposure))
+
+
+def _from_video(path: Path, overrides: Overrides, progress: Progress) -> Dataset:
+    from ..streaming import open_frames, track_video
+
+    if overrides.bead:
+        raise InputError("A video's beads have no names. Choose one by its place in pixels, such as --bead-at 120,85.")
+    with open_frames(path) as video:
+        rate, pixel_size, conditions = video_scales(path, video.info, overrides)
+    tracked = track_video(
+        path,
+        tracker=overrides.tracker,
+        bead=overrides.bead_at,
+        rate=overrides.rate,
+        on_progress=lambda done, total: progress(f"Tracking {path.name}", done / total if total else None),
+    )
+    origin = {"Tracker": overrides.tracker or "template"}
+    trajectory = tracked.track.trajectory(pixel_size, rate)
+    return Dataset(path, trajectory, conditions, pixel_size, tracked.warnings, origin=origin)
+
+
+def table_beads(path: Path, overrides: Overrides) -> "tuple[Bead, ...]":
+    from ...files.tables import TableOptions, read_beads
+
+    names = (option.name for option in dataclasses.fields(TableOptions))
+    return read_beads(path, TableOptions(**{name: getattr(overrides, name) for name in names}))
+
+
+def _from_table(path: Path, overrides: Overrides) -> Dataset:
+    bead, *others = table_beads(path, overrides)
+    warnings = bead.warnings
+    if others:
+        names = ", ".join(other.name for other in others[:8]) + (" and more" if len(others) > 8 else "")
+        message = f"Of the file's {len(others) + 1} beads, this is '{bead.name}'. Choose another with --bead: {names}."
+        warnings += (Notice("several_beads", message),)
+    origin = {"Bead": bead.name} if bead.name else {}
+    return Dataset(path, bead.trajectory, overrides.applied_to(Conditions()), bead.pixel_size, warnings, origin=origin)
