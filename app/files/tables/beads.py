@@ -15,11 +15,10 @@ from .cells import as_text
 from .headings import UNITS, is_pixels, metres
 from .layout import Field, Layout, TableOptions, find_layout
 from .opening import open_table
-from .repeats import interleaved, repeated
+from .repeats import repeated
+from .rows import MIXED, repeated_rows, usable_rows
 from .table import MAX_ROWS, Contents, Floats, find_name, listed, quoted, reading
 from .timing import Integers, find_timing
-
-_MIXED = "If it holds several beads or runs, name the column that tells them apart as 'bead' in --columns."
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,8 @@ class Bead:
     warnings: tuple[Notice, ...]
     pixel_size: float | None
     """Set if the positions were in pixels."""
+    first_frame: int
+    """Counted from the table's first frame, for all its beads alike."""
 
 
 def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -> tuple[Bead, ...]:
@@ -44,7 +45,7 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
         scales = {field: _scale(field, options) for axes in layout.positions.values() for field in axes}
         contents = table.load({field.column for field in layout.fields})
         warnings = [*contents.warnings, *_overridden_units(scales, options)]
-        columns = _usable_rows(contents.columns, layout, warnings)
+        columns = usable_rows(contents.columns, layout, warnings)
         count = len(next(iter(columns.values())))
         numbers, times = (field and columns.get(field.column) for field in (layout.frame, layout.time))
         rate = options.rate or (table.rate if times is None else None)
@@ -59,10 +60,11 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
             positions = np.stack([columns[field.column][rows] for field in axes], axis=1)
             positions *= [scales[field] for field in axes]
             notices = [*warnings, *timing.warnings]
-            positions = _on_clock(positions, timing.frames[rows], room, notices)
+            frames = timing.frames[rows]
+            positions = _on_clock(positions, frames, room, notices)
             room -= len(positions)
             pixel_size = options.pixel_size if is_pixels(options.unit or axes[0].unit) else None
-            beads.append(Bead(name, Trajectory(positions, timing.rate), tuple(notices), pixel_size))
+            beads.append(Bead(name, Trajectory(positions, timing.rate), tuple(notices), pixel_size, int(frames.min())))
         if not beads:
             raise InputError("It holds no positions.")
     return tuple(sorted(beads, key=lambda bead: -bead.trajectory.samples) if len(beads) > 1 else beads)
@@ -95,67 +97,6 @@ def _overridden_units(scales: dict[Field, float], options: TableOptions) -> list
                 )
             ]
     return []
-
-
-def _usable_rows(columns: dict[int, Floats], layout: Layout, warnings: list[Notice]) -> dict[int, Floats]:
-    """Drop, in place, the empty clock columns, the rows that are no frame, and those that were written twice."""
-
-    def keep(rows: np.ndarray) -> None:
-        if not rows.all():
-            for index in columns:
-                columns[index] = columns[index][rows]
-
-    places = [field.column for axes in layout.positions.values() for field in axes]
-    placed = np.any([np.isfinite(columns[index]) for index in places], axis=0)
-    if not placed.any():
-        raise InputError("It holds no positions.")
-    for field in (layout.time, layout.frame):
-        if field and field.column not in places and not np.isfinite(columns[field.column]).any():
-            del columns[field.column]
-    clocks = [field.column for field in (layout.frame, layout.time) if field and field.column in columns]
-    if clocks:
-        timed = np.all([np.isfinite(columns[index]) for index in clocks], axis=0)
-        if not (placed & timed).any():
-            raise InputError("No row has both a time and a position.")
-        if untimed := np.count_nonzero(placed & ~timed):
-            warnings.append(Notice("untimed_rows", f"{untimed:,} of the rows have no time or frame and are left out."))
-        keep(timed)
-    else:
-        filled = np.flatnonzero(placed)
-        inner = np.zeros(len(placed), bool)
-        inner[filled[0] : filled[-1] + 1] = True
-        # An empty row after each row of numbers is only spacing.
-        spaced = bool((np.diff(filled) == 2).all()) or layout.bead is not None
-        if not spaced and (empty := np.count_nonzero(inner & ~placed)):
-            warnings.append(
-                Notice(
-                    "empty_rows",
-                    f"{empty:,} of the rows are empty. With no times to tell, each counts as a lost frame.",
-                )
-            )
-        keep(placed if spaced else inner)
-    for index in places:
-        values = columns[index]
-        if len(values) > 30 and (values[1:] >= values[:-1]).all() and len(np.unique(values[:1000])) > 20:
-            raise MissingInput(
-                f"Column {index + 1} only ever rises, like a time, not a position. Check --columns.", "columns"
-            )
-    if clocks == [layout.time and layout.time.column] and layout.bead is None:
-        times = columns[clocks[0]]
-        if (again := np.append(False, times[1:] == times[:-1])).any():
-            positions = np.stack([columns[index] for index in places[:2]], axis=1)
-            again &= repeated(positions) | (again.sum() < 3) & np.append(
-                False, (positions[1:] == positions[:-1]).all(axis=1)
-            )
-            if interleaved(positions[~again], times[~again]):
-                raise MissingInput(f"Rows of the same time lie far apart. {_MIXED}", "columns")
-            warnings.extend(_repeated_rows(int(again.sum())))
-            keep(~again)
-    return columns
-
-
-def _repeated_rows(count: int) -> list[Notice]:
-    return [Notice("repeated_rows", f"{count:,} of the rows are written twice and are used once.")] if count else []
 
 
 Track = tuple[str, tuple[Field, ...], Integers | slice]
@@ -192,8 +133,8 @@ def _on_clock(positions: Floats, frames: Integers, room: int, warnings: list[Not
         positions, frames = positions[order], frames[order]
         again = np.append(False, np.diff(frames) == 0)
         if not np.array_equal(positions[again], positions[np.roll(again, -1)], equal_nan=True):
-            raise MissingInput(f"Some frames have more than one position. {_MIXED}", "columns")
-        warnings.extend(_repeated_rows(int(again.sum())))
+            raise MissingInput(f"Some frames have more than one position. {MIXED}", "columns")
+        warnings.extend(repeated_rows(int(again.sum())))
         positions, frames = positions[~again], frames[~again]
     length = int(frames[-1] - frames[0]) + 1
     if length > min(room, 100 * len(frames) + 10_000):

@@ -95,8 +95,9 @@ def read_header(rows: Sequence[Row], body: Body) -> Header:
         return Header(_padded(units, width))
     names = rows[best]
     if len(names) < body.filled:
-        doubt = f"Its header has {len(names)} names for {body.filled} columns; a comma may be both separator and decimal mark."
-        return Header(_padded((), width), doubt=doubt if body.filled > len(names) + 1 else doubt.split(";")[0] + ".")
+        doubt = f"Its header has {len(names)} names for {body.filled} columns."
+        commas = " A comma may be both the separator and the decimal mark." * (body.filled > len(names) + 1)
+        return Header(_padded((), width), doubt=doubt + commas)
     # A column that is still empty in the first rows may have a heading all the same.
     width = max(width, max(index + 1 for index, name in enumerate(names) if name))
     units = _padded(next((row for row in rows[best + 1 :] if _is_units(row)), ()), width)

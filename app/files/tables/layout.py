@@ -35,6 +35,8 @@ class Field:
     role: str
     unit: str | None
     number: str = ""
+    chosen: bool = False
+    """By the user, whose plain `t` means seconds."""
 
 
 @dataclass(frozen=True)
@@ -119,9 +121,8 @@ def chosen_fields(table: Table, columns: str) -> list[Field]:
             raise MissingInput(f"--columns takes {', '.join(ROLES)}, not {quoted(role)}.", "columns")
         if heading.role != "bead" and not table.numeric[column]:
             raise MissingInput(f"Column {column + 1} holds text, so --columns cannot make it {role}.", "columns")
-        fields.append(
-            Field(column, heading.role, heading.unit or Heading.of(table.headings[column]).unit, heading.number)
-        )
+        unit = heading.unit or Heading.of(table.headings[column]).unit
+        fields.append(Field(column, heading.role, unit, heading.number, chosen=True))
     if table.doubt and "=" not in columns and len(entries) < width and not any(table.headings):
         raise MissingInput(f"{table.doubt} Name all {width} with --columns.", "columns")
     return fields

@@ -28,8 +28,17 @@ def _by_chance(positions: Floats, same: NDArray[np.bool_]) -> bool:
         return True
     returns = sum(int(_equal(distinct[lag:], distinct[:-lag]).sum()) for lag in range(2, 10)) / (8 * len(distinct))
     expected = returns * len(positions)
-    # In a single column, one or two equal values prove nothing.
-    return returns > 0.01 or same.sum() <= 10 * expected + 2 * (positions.shape[1] == 1)
+    # In a single column, a few equal values prove nothing and change nothing.
+    few = max(2, len(positions) / 1000) if positions.shape[1] == 1 else 0
+    return returns > 0.01 or same.sum() <= 10 * expected + few
+
+
+def written_twice(positions: Floats, times: Floats) -> NDArray[np.bool_]:
+    """The rows that copy the one before, time and all. Where rounded times repeat anyway, chance is ruled out first."""
+    same_time = np.append(False, times[1:] == times[:-1])
+    same_place = np.append(False, _equal(positions[1:], positions[:-1]))
+    rounded = (same_time & ~same_place).sum() > (same_time & same_place).sum()
+    return same_time & (repeated(positions) if rounded else same_place)
 
 
 def interleaved(positions: Floats, times: Floats) -> bool:

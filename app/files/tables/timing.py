@@ -69,7 +69,7 @@ def _with_rate(frames: Integers, clock: Clock, field: Field, rate: float | None)
         raise MissingInput(
             "The times count 1 s a frame, as a tracker does that was told no rate. Give --rate.", "rate", "1Hz"
         )
-    if unit is None:
+    if unit is None and not field.chosen:
         warnings.append(Notice("time_unit", f"The times have no unit and are read as seconds: {measured:.6g} Hz."))
     return Timing(frames, float(f"{measured:.12g}"), tuple(warnings))
 
