@@ -1,1 +1,12 @@
 from .errors import TrackingError as TrackingError
+from .finding import find_beads as find_beads
+from .rows import ROW as ROW
+from .rows import Flag as Flag
+from .rows import usable as usable
+from .settings import METHODS as METHODS
+from .settings import Bead as Bead
+from .settings import Method as Method
+from .settings import TrackerReport as TrackerReport
+from .settings import TrackerSettings as TrackerSettings
+from .tracker import Tracker as Tracker
+from .tracker import warm_up as warm_up

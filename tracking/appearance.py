@@ -1,0 +1,138 @@
+"""Learn what the bead looks like, apart from what stays still on the sensor.
+
+A plain mean of aligned frames also holds dirt, uneven pixel gain and compression blocks. A template with those in it
+is drawn to where it was learned, and reads every displacement short. So only the round part of the mean is kept, with
+coma and astigmatism where they stand out. What is left out costs a little noise, but no gain.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft, special
+
+from .images import ROUNDING_NOISE, Image, extent, graininess, robust_sd, room
+from .settings import Bead
+
+LARGEST_RADIUS = 160
+BAND = 0.9 * np.pi
+"""The highest wavenumber kept, in radians a pixel."""
+BEAD_HARMONICS, CLUTTER_HARMONICS = (1, 2), (3, 5)
+PIXEL_BUDGET = 1_500_000
+"""Keeps the learning of a very large bead short; such a bead needs few frames."""
+
+
+@dataclass(frozen=True)
+class Appearance:
+    """Square images centred on the bead."""
+
+    mean: Image
+    """The aligned frames' mean, as it is."""
+    bead: Image
+    """The bead alone, on zero."""
+    weighted: Image
+    """The same with each grey level weighted by its noise: its slope is the likelihood's score."""
+    variance: Image
+    """Of one frame's pixels."""
+    pattern: float
+    """SD of the pixel pattern that does not move with the bead."""
+    radius: int
+    """Of the window that holds the bead's information."""
+    core: float
+    frames: int
+
+
+def learn_appearance(frames: NDArray, x: NDArray, y: NDArray, bead: Bead) -> Appearance:
+    """From frames with the bead at known positions. A single frame gives a rough, round bead."""
+    space = room(frames.shape, float(np.median(x)), float(np.median(y)))
+    half = int(max(6, min(space, 2 * bead.radius + 12, LARGEST_RADIUS)))
+    used = min(len(frames), PIXEL_BUDGET // (2 * half + 1) ** 2)
+    mean, grain = _aligned_mean(frames[:used], x[:used], y[:used], half)
+    variance = _noise_law(mean, grain)
+    pattern = np.sqrt(max(0, robust_sd(graininess(mean)) ** 2 - 1.3 * np.median(variance) / used)) if used > 1 else 0
+
+    levels = np.linspace(mean.min(), mean.max() + 1e-9, 256)
+    order = np.argsort(mean, axis=None)
+    weights = np.median(variance) / np.interp(levels, mean.ravel()[order], variance.ravel()[order])
+    step = levels[1] - levels[0]
+    weighted, whitened = (np.interp(mean, levels, np.cumsum(w) * step) for w in (weights, np.sqrt(weights)))
+
+    reach = max(2.5 * bead.core, extent(whitened, half, half, bead.core, 0.99))
+    radius = int(max(5, min(reach + 3 + 0.1 * reach, space - 2, half)))
+    half, middle = min(half, radius + 3), half
+    crop = (slice(middle - half, middle + half + 1),) * 2
+    bead_alone, weighted = (_bead_part(image[crop], round_only=used == 1) for image in (mean, weighted))
+    return Appearance(mean[crop], bead_alone, weighted, variance[crop], float(pattern), radius, bead.core, used)
+
+
+def _aligned_mean(frames: NDArray, x: NDArray, y: NDArray, half: int) -> tuple[Image, Image]:
+    """The mean about the bead, and the variance of the pixel noise at its inner pixels."""
+    size = fft.next_fast_len(2 * half + 9, real=True)
+    steps = np.arange(size) - half - 4
+    columns, rows = np.rint(x).astype(int), np.rint(y).astype(int)
+
+    def cut(index: int, like: int) -> Image:
+        across = np.clip(columns[like] + steps, 0, frames.shape[2] - 1)
+        return frames[index][np.ix_(np.clip(rows[like] + steps, 0, frames.shape[1] - 1), across)].astype(float)
+
+    patches = np.array([cut(index, index) for index in range(len(frames))])
+    along_y = np.exp(2j * np.pi * np.outer(y - rows, fft.fftfreq(size)))
+    along_x = np.exp(2j * np.pi * np.outer(x - columns, fft.rfftfreq(size)))
+    spectrum = np.einsum("nyx,ny,nx->yx", np.asarray(fft.rfft2(patches)), along_y, along_x) / len(frames)
+    mean = np.asarray(fft.irfft2(spectrum, (size, size)))[4 : 2 * half + 5, 4 : 2 * half + 5]
+    if len(frames) == 1:
+        return mean, np.full(mean.shape, robust_sd(graininess(patches[0])) ** 2)
+    # The same pixels of successive frames: their difference holds no fixed pattern.
+    changes = patches[1:] - np.array([cut(index - 1, index) for index in range(1, len(frames))])
+    return mean, (graininess(changes) ** 2).mean(axis=0)[3 : 2 * half + 4, 3 : 2 * half + 4] / 2
+
+
+def _noise_law(mean: Image, grain: Image) -> Image:
+    """Read noise plus shot noise: a straight line through variance against grey level."""
+    design = np.stack([np.ones(mean.size), mean.ravel() - mean.min()], axis=1)
+    variance = np.ones(mean.size)
+    for _ in range(3):
+        floor, slope = np.linalg.lstsq(design / variance[:, None], grain.ravel() / variance)[0]
+        variance = design @ [floor, slope] if slope > 0 else np.full(mean.size, grain.mean())
+        variance = np.maximum(variance, max(ROUNDING_NOISE**2, variance.max() / 300))
+    return variance.reshape(mean.shape)
+
+
+def _bead_part(image: Image, round_only: bool) -> Image:
+    """Project on the modes of a drum, J_m(k r) exp(i m θ), and keep those that stand out from the noise."""
+    half = len(image) // 2
+    y, x = np.indices(image.shape) - half
+    distance = np.hypot(x, y)
+    disc, rim = distance <= half, np.abs(distance - half + 0.5) <= 1
+    plane = np.stack([np.ones_like(x), x, y], axis=-1)
+    values = (image - plane @ np.linalg.lstsq(plane[rim], image[rim])[0])[disc]
+    radii, circle = np.unique(distance[disc], return_inverse=True)
+    angle, pixels = np.arctan2(y, x)[disc], np.bincount(circle)
+
+    def project(order: int) -> tuple[NDArray, NDArray]:
+        zeros, grid, bessel = _bessel(order)
+        modes = np.interp(np.outer(zeros[zeros < BAND * half] / half, radii), grid, bessel)
+        modes /= np.sqrt(modes**2 @ pixels)[:, None]
+        turned = values * np.exp(-1j * order * angle)
+        return modes, modes @ (np.bincount(circle, turned.real) + 1j * np.bincount(circle, turned.imag))
+
+    clutter = [np.abs(project(order)[1]) ** 2 for order in CLUTTER_HARMONICS]
+    noise = np.median(np.concatenate(clutter)) / np.log(2)
+    bead = np.zeros(image.shape)
+    for order in (0,) if round_only else (0, *BEAD_HARMONICS):
+        modes, amplitudes = project(order)
+        power = np.abs(amplitudes) ** 2
+        # A neighbour or a speck spreads over all harmonics, where the optics fill only the lowest.
+        if order == 0 or power.sum() > 10 * max(part.sum() for part in clutter):
+            amplitudes *= np.maximum(0, 1 - 3 * noise / np.maximum(power, 1e-30))
+            bead[disc] += (2 if order else 1) * ((amplitudes @ modes)[circle] * np.exp(1j * order * angle)).real
+    return bead
+
+
+@cache
+def _bessel(order: int) -> tuple[NDArray, NDArray, NDArray]:
+    """The zeros of J_m and a table of it, which is far quicker than evaluating it at every radius."""
+    grid = np.arange(0, BAND * LARGEST_RADIUS + 1, 0.05)
+    values = special.j0(grid) if order == 0 else special.jv(order, grid)
+    return special.jn_zeros(order, LARGEST_RADIUS), grid, values

@@ -1,0 +1,172 @@
+"""Find beads of unknown size and polarity.
+
+Whatever its rings, a bead's centre is a round spot, brighter or darker than what surrounds it. The image is blurred
+by a ladder of widths. At each, the lesser of the two principal curvatures measures spots and ignores the ridges of
+rings and scratches. trackpy picks the peaks of those maps, and a peak is a bead if the image is round about it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import ndimage
+
+from .images import ROUNDING_NOISE, Image, extent, grey_image, polar, robust_sd, room, white_noise
+from .settings import Bead
+
+SMALLEST_IMAGE = 12
+MOST_SPOTS = 5000
+FAINTEST = 0.15
+"""Of the strongest bead. Below it lie dust and the crossings of rings."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The image blurred by `width` pixels, and sampled every `stride`."""
+
+    width: float
+    stride: int
+    blurred: Image
+    laplacian: Image
+    strength: Image
+    """About the contrast of a spot of this width, in grey levels."""
+
+
+@dataclass(frozen=True, order=True)
+class Spot:
+    strength: float
+    level: int
+    row: int
+    column: int
+
+
+def find_beads(image: ArrayLike) -> list[Bead]:
+    """The beads in an image, best first: strong, clear of the edge, and near the middle."""
+    pixels = grey_image(image)
+    if min(pixels.shape) < SMALLEST_IMAGE:
+        return []
+    noise = max(white_noise(pixels), ROUNDING_NOISE if np.asarray(image).dtype.kind in "iu" else 1e-9)
+    scales = list(_scales(pixels))
+    maps = {level: _spot_map(scales, level, noise) for level in range(1, len(scales) - 1)}
+    maps = {level: strength for level, strength in maps.items() if strength.any()}
+    if not maps:
+        return []
+    beads = _lone_bead(pixels, scales, maps) or _crowd(pixels, scales, maps)
+    return sorted(beads, key=lambda bead: -_merit(bead, pixels.shape))
+
+
+def _scales(image: Image) -> Iterator[Scale]:
+    stride, blur, largest = 1, 0.0, min(64, min(image.shape) / 4)
+    for level in count():
+        width = 0.8 * 2 ** (level / 2)
+        if width > 1.42 * largest:
+            return
+        image = ndimage.gaussian_filter(image, np.sqrt(width**2 - blur**2) / stride, mode="nearest")
+        blur = width
+        if width / stride > 4:
+            image, stride = image[::2, ::2], 2 * stride
+        padded = np.pad(image, 1, mode="edge")
+        xx, yy = np.diff(padded[1:-1], 2, axis=1), np.diff(padded[:, 1:-1], 2, axis=0)
+        twice_xy = (padded[2:, 2:] + padded[:-2, :-2] - padded[2:, :-2] - padded[:-2, 2:]) / 2
+        unit = 2 * (width / stride) ** 2
+        lesser = np.abs(xx + yy) - np.sqrt((xx - yy) ** 2 + twice_xy**2)
+        yield Scale(width, stride, image, unit * (xx + yy), unit * np.maximum(lesser, 0))
+
+
+def _spot_map(scales: list[Scale], level: int, noise: float) -> Image:
+    """The strength where it stands clear of the noise, else zero."""
+    scale = scales[level]
+    strength = np.where(scale.strength > 6 * 0.8 * noise / scale.width, scale.strength, 0)  # 0.8/width: filter's norm
+    return np.pad(strength[2:-2, 2:-2], 2)
+
+
+def _lone_bead(image: Image, scales: list[Scale], maps: dict[int, Image]) -> list[Bead]:
+    """The strongest spot, if it is a bead and nothing lies outside it. This spares a ROI the import of trackpy."""
+    spot = max(Spot(m.max(), level, *divmod(int(m.argmax()), m.shape[1])) for level, m in maps.items())
+    bead = _bead_at(image, scales, spot, float(robust_sd(scales[spot.level].laplacian)))
+    if bead is None:
+        return []
+    for level, strength in maps.items():
+        rows, columns = np.array(np.nonzero(strength > FAINTEST * spot.strength)) * scales[level].stride
+        if (np.hypot(columns - bead.x, rows - bead.y) > 1.5 * bead.radius + scales[level].width).any():
+            return []
+    return [bead]
+
+
+def _crowd(image: Image, scales: list[Scale], maps: dict[int, Image]) -> list[Bead]:
+    import trackpy
+
+    spots = [
+        Spot(strength[row, column], level, row, column)
+        for level, strength in maps.items()
+        for row, column in trackpy.grey_dilation(_ranks(strength), 2.2, percentile=0, margin=0, precise=False)
+    ]
+    clutter = {level: float(robust_sd(scales[level].laplacian)) for level in maps}
+    beads: list[Bead] = []
+    taken = np.zeros(image.shape, bool)
+    for spot in sorted(spots, reverse=True)[:MOST_SPOTS]:
+        if beads and spot.strength < FAINTEST * abs(beads[0].contrast):
+            break
+        stride = scales[spot.level].stride
+        if not taken[spot.row * stride, spot.column * stride] and (
+            bead := _bead_at(image, scales, spot, clutter[spot.level])
+        ):
+            beads.append(bead)
+            _cover(taken, bead)
+    return beads
+
+
+def _ranks(strength: Image) -> Image:
+    """trackpy would round floats to 8 bits, and keeps only peaks above the least value that is not zero."""
+    levels = np.ceil(strength * (2**30 / strength.max())).astype(np.int32)
+    levels[0, 0] = 1
+    return levels
+
+
+def _cover(taken: np.ndarray, bead: Bead) -> None:
+    top, left = max(0, int(bead.y - bead.radius)), max(0, int(bead.x - bead.radius))
+    part = taken[top : int(bead.y + bead.radius) + 2, left : int(bead.x + bead.radius) + 2]
+    rows, columns = np.indices(part.shape)
+    part |= np.hypot(left + columns - bead.x, top + rows - bead.y) <= bead.radius
+
+
+def _bead_at(image: Image, scales: list[Scale], spot: Spot, clutter: float) -> Bead | None:
+    finer, scale, coarser = scales[spot.level - 1 : spot.level + 2]
+    near = scale.laplacian[spot.row - 1 : spot.row + 2, spot.column - 1 : spot.column + 2]
+    x, y = (spot.column + _vertex(near[1])) * scale.stride, (spot.row + _vertex(near[:, 1])) * scale.stride
+    across_scales = np.array(
+        [
+            ndimage.map_coordinates(s.laplacian, [[y / s.stride], [x / s.stride]], order=1, mode="nearest")[0]
+            for s in (finer, scale, coarser)
+        ]
+    )
+    below, _, above = across_scales / across_scales[1]
+    if below > 1.25 or above > 1.05:  # a hot pixel, or the illumination
+        return None
+    core = scale.width * 2 ** (_vertex(across_scales) / 2)
+    detail = scales[max(0, spot.level - 2)]
+    radii = np.linspace(0.25, 2.5, 10) * core / detail.stride
+    circles = polar(detail.blurred, x / detail.stride, y / detail.stride, radii)
+    roundness = circles.mean(axis=1).var() / max(circles.var(), 1e-30)
+    # Compression and dirt make blotches well above the pixel noise. A bead stands out from them, unless it fills the
+    # image and so is the clutter itself.
+    fills_image = min(image.shape) < 30 * core and roundness > 0.85
+    if roundness < 0.5 or (spot.strength < 5 * clutter and not fills_image):
+        return None
+    radius = max(2 * core, extent(image, x, y, core, 0.95))
+    return Bead(float(x), float(y), float(radius), float(np.copysign(spot.strength, -near[1, 1])), float(core))
+
+
+def _vertex(values: Image) -> float:
+    """Where the parabola through three values turns, counted from the middle one."""
+    before, middle, after = values
+    bend = before - 2 * middle + after
+    return max(-1.0, min(1.0, (before - after) / (2 * bend))) if bend * middle < 0 else 0.0
+
+
+def _merit(bead: Bead, shape: tuple[int, ...]) -> float:
+    off_centre = np.hypot(bead.x / shape[1] - 0.5, bead.y / shape[0] - 0.5)
+    whole = min(1, room(shape, bead.x, bead.y) / bead.radius)
+    return abs(bead.contrast) * np.sqrt(bead.core) * whole**2 * (1 - 0.5 * off_centre)

@@ -1,0 +1,76 @@
+"""Stay on one learned bead, with the largest window that the frame has room for."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .appearance import Appearance, learn_appearance
+from .following import STATE, follow
+from .images import room
+from .pixels import as_pixels
+from .rows import ROW, Flag, Rows, usable
+from .settings import Bead
+from .template import Template, build_template
+
+REVIEW_FRAMES = 512
+"""How often a window that had to shrink may grow again."""
+CLEAN = 0.03
+"""The clutter up to which a window is taken to hold nothing but the bead."""
+
+
+class Lock:
+    """Near the frame's edge the window shrinks. Cutting it off would bend the gain, and dropping those frames would
+    clip the bead's distribution."""
+
+    def __init__(self, appearance: Appearance, bead: Bead, shape: tuple[int, ...], reach: float, ceiling: int) -> None:
+        self._appearance, self._shape, self._ceiling = appearance, shape, float(ceiling)
+        self._templates: dict[int, Template] = {}
+        smallest = min(appearance.radius, max(5, 2 * appearance.core + 2))
+        radii = sorted({round(appearance.radius * 0.87**step) for step in range(24)}, reverse=True)
+        radii = [radius for radius in radii if radius >= smallest]
+        clean = next((radius for radius in radii if self._template(radius).clutter < CLEAN), None)
+        largest = clean or min(radii, key=lambda radius: self._template(radius).clutter * radius**-0.5)
+        self._radii = radii[radii.index(largest) :]
+        self._rung = self._frames = 0
+        self._state = np.zeros(1, STATE)
+        self._state[["x", "y", "reach", "amplitude", "checksum"]] = (bead.x, bead.y, reach, 1, np.nan)
+
+    @property
+    def template(self) -> Template:
+        """Of the largest window."""
+        return self._template(self._radii[0])
+
+    def follow(self, frames: NDArray) -> Rows:
+        pixels, rows, done = as_pixels(frames), np.empty(len(frames), ROW), 0
+        while done < len(frames):
+            review = done + REVIEW_FRAMES - (self._frames + done) % REVIEW_FRAMES
+            end = min(len(frames), review) if self._rung else len(frames)
+            template = self._template(self._radii[self._rung])
+            can_shrink = self._rung + 1 < len(self._radii)
+            done = follow(pixels, template, self._state, rows, done, end, self._ceiling, can_shrink)
+            if done < end:
+                self._rung += 1
+            elif self._rung and done == review:
+                space = room(self._shape, self._state["x"][0], self._state["y"][0]) - 1
+                self._rung = min(self._rung, sum(radius > space for radius in self._radii))
+        self._frames += len(frames)
+        return rows
+
+    def _template(self, radius: int) -> Template:
+        if radius not in self._templates:
+            self._templates[radius] = build_template(self._appearance, radius, self._shape[-1])
+        return self._templates[radius]
+
+
+def learn_lock(frames: NDArray, bead: Bead, reach: float, ceiling: int) -> Lock | None:
+    """Follow the bead with what the first frame shows of it, then learn it from all. `None` if it was no bead."""
+    first = learn_appearance(frames[:1], np.array([bead.x]), np.array([bead.y]), bead)
+    if not first.bead.any():
+        return None
+    rough = Lock(first, bead, frames.shape, reach, ceiling).follow(frames)
+    good = usable(rough["flags"])
+    if not good.any():
+        good = rough["flags"] & Flag.LOST == 0
+    if not good.any():
+        return None
+    appearance = learn_appearance(frames[good], rough["x"][good], rough["y"][good], bead)
+    return Lock(appearance, bead, frames.shape, reach, ceiling) if appearance.bead.any() else None

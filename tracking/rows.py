@@ -1,0 +1,34 @@
+"""What the tracker says about each frame."""
+
+import enum
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+ROW = np.dtype([("x", "<f8"), ("y", "<f8"), ("quality", "<f4"), ("flags", "u1")])
+"""Position in pixels (NaN when lost), correlation with the learned bead from 0 to 1, and `Flag` bits."""
+
+Rows = NDArray[np.void]
+
+
+class Flag(enum.IntFlag):
+    """Recordings store these values: never renumber them."""
+
+    LOST = 1
+    SECOND_BEAD = 2
+    SATURATED = 4
+    DEFOCUSED = 8
+    REPEATED = 16
+
+
+def usable(flags: ArrayLike) -> NDArray[np.bool_]:
+    """Which rows belong in a fit.
+
+    Saturated frames do. Clipping moves with the bead and so leaves its position unbiased, whereas whether the
+    brightest pixel clips depends on where the bead is within it: dropping those frames would select on position.
+    """
+    return np.asarray(flags, np.uint8) & int(~Flag.SATURATED) == 0
+
+
+def lost_rows(count: int) -> Rows:
+    return np.full(count, np.array((np.nan, np.nan, 0, Flag.LOST), ROW))

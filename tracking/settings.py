@@ -1,0 +1,55 @@
+"""What goes into a tracker, and what it reports about itself."""
+
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from .errors import TrackingError
+
+Method = Literal["template", "centroid", "radial"]
+METHODS: tuple[Method, ...] = get_args(Method)
+
+
+@dataclass(frozen=True)
+class Bead:
+    """A bead in an image. Lengths are in pixels, and the first pixel's centre is (0, 0)."""
+
+    x: float
+    y: float
+    radius: float
+    """Of the visible pattern, rings included."""
+    contrast: float
+    """Grey levels between the centre and its surroundings; negative for a dark centre."""
+    core: float
+    """Gaussian width of the central spot."""
+
+
+@dataclass(frozen=True)
+class TrackerSettings:
+    """With the frames, these determine every row."""
+
+    method: Method = "template"
+    start: tuple[float, float] | None = None
+    """(x, y) on the bead to follow. `None` takes the best one."""
+    bit_depth: int | None = None
+    """Says which value is saturated. `None` takes the depth of the frames' type."""
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise TrackingError(f"Unknown tracking method {self.method!r}: choose from {', '.join(METHODS)}.")
+
+
+@dataclass(frozen=True)
+class TrackerReport:
+    method: Method = "template"
+    frames: int = 0
+    bead: Bead | None = None
+    """Where the bead was first seen, or `None` if none was."""
+    flagged: dict[str, int] = field(default_factory=dict)
+    """Frames by the lower-case name of each `Flag`."""
+    noise: float | None = None
+    """The error per axis, in pixels, that the camera's noise gives the template method."""
+    gain: float | None = None
+    """Displacement by this method over displacement by a second one. `None` until the bead has moved enough."""
+    gain_error: float | None = None
+    warnings: tuple[tuple[str, str], ...] = ()
+    """Pairs of a code and a message."""

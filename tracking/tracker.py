@@ -1,0 +1,158 @@
+"""Frames in, one row each out: find the bead, learn it, follow it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import TrackingError
+from .finding import find_beads
+from .gain import GainCheck, due
+from .lock import Lock, learn_lock
+from .pixels import as_pixels
+from .rows import Flag, Rows, lost_rows, usable
+from .settings import METHODS, Bead, Method, TrackerReport, TrackerSettings
+from .symmetry import refine
+
+LEARNING_FRAMES = 50
+LEARNING_BYTES = 2**27
+
+
+class Tracker:
+    """Follows one bead. The rows depend on the settings and the frames, and never on how those come in blocks."""
+
+    def __init__(self, settings: TrackerSettings | None = None) -> None:
+        self.settings = settings or TrackerSettings()
+        self._format: tuple[tuple[int, ...], np.dtype] | None = None
+        self._bead: Bead | None = None
+        self._reach = 0.0
+        self._held: list[NDArray] = []
+        self._lock: Lock | None = None
+        self._seen = self._next_look = self._followed = 0
+        self._flag_counts = np.zeros(2 * max(Flag), np.int64)
+        self._check = GainCheck(self.settings.method)
+
+    def track(self, frames: NDArray) -> Rows:
+        """Rows for frames of shape (n, height, width), in order. The first LEARNING_FRAMES that show a bead are held
+        back until it is learned, so a call may return fewer or more rows than it was given frames."""
+        frames = self._checked(frames)
+        parts = []
+        while len(frames) and self._lock is None:
+            if self._bead is None and self._seen >= self._next_look:
+                self._look(frames[0])
+            if self._bead is None:
+                count = min(len(frames), self._next_look - self._seen)
+                parts.append(lost_rows(count))
+            else:
+                wanted = max(2, min(LEARNING_FRAMES, LEARNING_BYTES // frames[0].nbytes)) - len(self._held)
+                count = min(len(frames), wanted)
+                self._held.extend(frames[:count].copy())
+                if count == wanted:
+                    parts.append(self._learn(self._bead))
+            frames, self._seen = frames[count:], self._seen + count
+        if len(frames) and self._lock is not None:
+            parts.append(self._follow(self._lock, frames))
+        return self._counted(parts[0] if len(parts) == 1 else np.concatenate([lost_rows(0), *parts]))
+
+    def flush(self) -> Rows:
+        """The rows still held back. Call it once, after the last frame."""
+        return self._counted(self._learn(self._bead) if self._held and self._bead else lost_rows(0))
+
+    @property
+    def report(self) -> TrackerReport:
+        values = np.arange(len(self._flag_counts))
+        flagged = {str(flag.name).lower(): int(self._flag_counts[values & flag > 0].sum()) for flag in Flag}
+        frames, gains = int(self._flag_counts.sum()), self._check.gains
+        warnings = []
+        if gains and all(gain.off for gain in gains) and len({gain.value > 1 for gain in gains}) == 1:
+            ratios = " and ".join(f"{gain.value:.3f} times those of the {gain.against} method" for gain in gains)
+            message = (
+                f"The tracked displacements are {ratios}. Stiffness and viscosity may be off by twice that share. "
+                "Look for dirt or a second bead near this one, and refocus."
+            )
+            warnings.append(("tracker_gain", message))
+        if flagged["saturated"] > 0.01 * frames:
+            share = flagged["saturated"] / frames
+            warnings.append(("saturation", f"The bead is saturated in {share:.0%} of the frames: use less light."))
+        return TrackerReport(
+            method=self.settings.method,
+            frames=frames,
+            bead=self._bead,
+            flagged=flagged,
+            noise=self._lock.template.noise if self._lock else None,
+            gain=gains[0].value if gains else None,
+            gain_error=gains[0].error if gains else None,
+            warnings=tuple(warnings),
+        )
+
+    def _checked(self, frames: NDArray) -> NDArray:
+        frames = np.asarray(frames)
+        if frames.ndim != 3 or frames.dtype.kind != "u" or frames.itemsize > 2:
+            raise TrackingError(
+                f"Expected 8- or 16-bit grey frames of shape (n, height, width), not {frames.dtype} of {frames.shape}."
+            )
+        frames = np.ascontiguousarray(frames, frames.dtype.newbyteorder("="))
+        if len(frames):
+            self._format = self._format or (frames.shape[1:], frames.dtype)
+            if self._format != (frames.shape[1:], frames.dtype):
+                raise TrackingError(f"The frames changed from {self._format} to {frames.shape[1:], frames.dtype}.")
+        return frames
+
+    def _look(self, frame: NDArray) -> None:
+        beads, start = find_beads(frame), self.settings.start
+        # Looking costs as much as following thousands of frames, so it gets rarer while there is nothing to see.
+        self._next_look = self._seen + max(1, min(self._seen // 2, max(1000, frame.size // 128)))
+        candidates = beads
+        if start is not None:
+            if not (-0.5 <= start[0] <= frame.shape[1] and -0.5 <= start[1] <= frame.shape[0]):
+                raise TrackingError(f"The start {start} lies outside the {frame.shape[1]}×{frame.shape[0]} frame.")
+            near = [bead for bead in beads if _distance(bead, *start) < 1.5 * bead.radius + 5]
+            candidates = sorted(near, key=lambda bead: _distance(bead, *start))
+        if candidates:
+            bead = self._bead = candidates[0]
+            # The search for a lost bead must not come back with another one.
+            rivals = [other for other in beads if other is not bead and other.contrast / bead.contrast > 0.3]
+            self._reach = min((_distance(other, bead.x, bead.y) / 2 for other in rivals), default=max(frame.shape))
+
+    def _learn(self, bead: Bead) -> Rows:
+        frames, self._held = np.array(self._held), []
+        ceiling = 2 ** (self.settings.bit_depth or 8 * frames.itemsize) - 1
+        self._lock = learn_lock(frames, bead, self._reach, ceiling)
+        if self._lock is None:
+            self._bead = None
+            return lost_rows(len(frames))
+        return self._follow(self._lock, frames)
+
+    def _follow(self, lock: Lock, frames: NDArray) -> Rows:
+        rows = lock.follow(frames)
+        sampled = np.flatnonzero(due(np.arange(self._followed, self._followed + len(rows))))
+        self._followed += len(rows)
+        if len(sampled) and len(sampled := sampled[usable(rows["flags"][sampled])]):
+            self._check.add(np.stack([_positions(name, lock, frames, rows, sampled) for name in METHODS], axis=1))
+        if self.settings.method != "template":
+            found = np.flatnonzero(rows["flags"] & Flag.LOST == 0)
+            rows["x"][found], rows["y"][found] = _positions(self.settings.method, lock, frames, rows, found).T
+            rows[np.isnan(rows["x"])] = lost_rows(1)
+        return rows
+
+    def _counted(self, rows: Rows) -> Rows:
+        self._flag_counts += np.bincount(rows["flags"], minlength=len(self._flag_counts))
+        return rows
+
+
+def _positions(method: Method, lock: Lock, frames: NDArray, rows: Rows, which: NDArray[np.intp]) -> NDArray[np.float64]:
+    positions = np.stack([rows["x"][which], rows["y"][which]], axis=1)
+    if method != "template":
+        refine(as_pixels(frames), which, positions, lock.template.radius, method == "radial")
+    return positions
+
+
+def _distance(bead: Bead, x: float, y: float) -> float:
+    return float(np.hypot(bead.x - x, bead.y - y))
+
+
+def warm_up() -> None:
+    """Load or compile the kernels and import trackpy, so that the first frames of a live run wait for neither."""
+    y, x = np.indices((24, 48))
+    pair = 20 + 200 * np.exp(-((x % 24 - 12) ** 2 + (y - 12) ** 2) / 8)
+    tracker = Tracker()
+    tracker.track(np.array([pair, np.roll(pair, 1)], np.uint8))
+    tracker.flush()
