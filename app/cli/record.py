@@ -1,0 +1,152 @@
+"""`rheotrap record`."""
+
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from .. import units
+from ..errors import InputError
+from . import options, simulated
+from .inputs import read_point
+from .record_display import print_outcome, watching
+from .terminal import note
+
+if TYPE_CHECKING:
+    from ..files.profiles import RigProfile
+
+FULL_FIELD = "full"
+INTERRUPTED = 130
+
+
+def _read_roi(text: str) -> Any:
+    return FULL_FIELD if text.strip().lower() == FULL_FIELD else simulated.read_size(text)
+
+
+def _setup(text: str, metavar: str, **settings: Any) -> Any:
+    return typer.Option(help=text, metavar=metavar, rich_help_panel=options.SETUP, show_default=False, **settings)
+
+
+def rig_settings(
+    camera: Annotated[
+        str | None, typer.Option(help="sim (the default), basler, basler:SERIAL or gentl:PRODUCER.", metavar="NAME")
+    ] = None,
+    profile: options.Profile = None,
+    radius: options.Radius = None,
+    temperature: options.Temperature = None,
+    pixel_size: options.PixelSize = None,
+    rate: options.Rate = None,
+    exposure: options.Exposure = None,
+    gain: Annotated[float | None, _setup("The camera's gain in dB.", "DB")] = None,
+    bit_depth: simulated.BitDepth = None,
+    height: options.Height = None,
+    stiffness: Annotated[
+        Any,
+        options.checked(
+            units.parse_stiffness, "K", "If known from a calibration: 1.4uN/m.", rich_help_panel=options.SETUP
+        ),
+    ] = None,
+    noise: options.Noise = None,
+) -> "RigProfile":
+    """The profile with the options laid over it, and with those of its calibrations that then still apply."""
+    from ..files.amendments import Overrides
+    from ..files.profiles import ProfileStore, RigProfile
+
+    rig = ProfileStore().load(profile) if profile else RigProfile("")
+    asked = {"rate": rate, "exposure": exposure, "gain": gain, "bit_depth": bit_depth}
+    given = Overrides(radius, temperature, noise=noise, stiffness=stiffness, height=height)
+    rig = dataclasses.replace(
+        rig,
+        camera=camera or rig.camera,
+        camera_settings=dataclasses.replace(rig.camera_settings, **{k: v for k, v in asked.items() if v is not None}),
+        pixel_size=pixel_size or rig.pixel_size,
+        conditions=given.applied_to(rig.conditions),
+    )
+    conditions, notices = rig.calibrated()
+    for notice in notices:
+        note(f"Warning: {notice.message}", "yellow")
+    # The exposure that the camera really takes is filled in when it has been set.
+    return dataclasses.replace(rig, conditions=dataclasses.replace(given.applied_to(conditions), exposure=None))
+
+
+@options.including(rig=rig_settings, sample=simulated.simulated_sample)
+def record(
+    rig: Any,
+    sample: Any,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The recording. Default: run-DATE-TIME.h5 in this folder.")
+    ] = None,
+    duration: Annotated[
+        float | None, options.quantity(units.DURATION, "Record for exactly this long, such as 10s.")
+    ] = None,
+    precision: options.Precision = 0.05,
+    stop_de: options.StopDe = None,
+    model: options.Model = "auto",
+    save_video: Annotated[bool, typer.Option("--save-video", help="Keep the raw frames too.")] = False,
+    roi: Annotated[
+        Any, options.checked(_read_roi, "WxH", "The region around the bead, or full.", show_default="64x64")
+    ] = None,
+    bead_at: Annotated[Any, options.checked(read_point, "X,Y", "Which bead, by its place on the sensor.")] = None,
+    tracker: Annotated[str, typer.Option(help="template, centroid or radial.", metavar="NAME")] = "template",
+    stuck: Annotated[bool, typer.Option("--stuck", help="A stuck bead, for the noise floor: no fit.")] = False,
+    notes: Annotated[str | None, typer.Option(help="Any text, to be stored in the recording.")] = None,
+    as_json: options.Json = False,
+    sim_stiffness: simulated.Stiffness = None,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="Do not wait for real time to pass.", rich_help_panel=simulated.PANEL)
+    ] = False,
+) -> None:
+    """Measure with a camera, without the window.
+
+    The run ends when the fluid is known well enough, after --duration, or at Ctrl-C. The simulated camera needs no other option: it films a bead in water at 1000 Hz.
+    """  # noqa: E501
+    from ...analysis import StoppingRule
+    from ..measurement.live import measure
+    from ..measurement.settings import SIMULATED, CameraChoice, RunSettings, new_run_path
+    from ..measurement.status import Finish
+
+    profile: RigProfile = rig()
+    conditions, asked, simulation = profile.conditions, profile.camera_settings, None
+    if profile.camera.lower() == SIMULATED:
+        simulation = sample()(
+            radius=conditions.radius,
+            temperature=conditions.temperature,
+            pixel_size=profile.pixel_size,
+            rate=asked.rate,
+            exposure=asked.exposure,
+            stiffness=sim_stiffness or conditions.stiffness,
+            real_time=not fast,
+        )
+        # What the user of a real rig would know. The fluid and the trap stay with the simulator.
+        conditions = dataclasses.replace(conditions, radius=simulation.radius, temperature=simulation.temperature)
+    elif sim_stiffness or fast or any(value is not None for value in sample.keywords.values()):
+        raise InputError("The options of the simulated sample apply only to --camera sim.")
+    settings = RunSettings(
+        path=output or new_run_path(Path()),
+        conditions=conditions,
+        pixel_size=profile.pixel_size,
+        model=model,
+        rule=StoppingRule(precision, stop_de),
+        duration=duration or (10.0 if stuck else None),
+        save_video=save_video,
+        tracker=tracker,
+        bead=bead_at,
+        roi_size=None if roi == FULL_FIELD else roi or _usual_size(profile),
+        estimate=not stuck,
+        labels={name: text for name, text in (("profile", profile.name), ("notes", notes)) if text},
+    )
+    # The bead is looked for in the full field, wherever the profile's region was.
+    camera = CameraChoice(profile.camera, dataclasses.replace(asked, roi=None), simulation)
+    with watching() as watcher:
+        outcome = measure(camera, settings, watcher)
+    print_outcome(outcome, watcher.progress, settings, simulation, as_json)
+    if outcome.reason is Finish.USER:
+        raise typer.Exit(INTERRUPTED)
+    if not outcome.success:
+        raise InputError(outcome.message)
+
+
+def _usual_size(profile: "RigProfile") -> tuple[int, int]:
+    roi = profile.camera_settings.roi
+    return (roi.width, roi.height) if roi else (64, 64)

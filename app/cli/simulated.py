@@ -1,0 +1,109 @@
+"""The options that describe a simulated sample, shared by `record` and `simulate`."""
+
+import dataclasses
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from .. import units
+from ..errors import InputError
+from . import options
+
+if TYPE_CHECKING:
+    from ...analysis import Fluid
+    from ...fake_hardware import Fault, Simulation
+
+PANEL = "Simulated sample"
+FAULTS = "drop, stall, disconnect, drift, vibrate, lose_bead, second_bead, stick or defocus"
+
+
+def _quantity(kind: units.Kind, text: str) -> Any:
+    return options.quantity(kind, text, rich_help_panel=PANEL)
+
+
+def _option(text: str, metavar: str, *flags: str, **settings: Any) -> Any:
+    return typer.Option(*flags, help=text, metavar=metavar, rich_help_panel=PANEL, show_default=False, **settings)
+
+
+def read_size(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"\s*(\d+)\s*[xX×]\s*(\d+)\s*", text)) or min(map(int, match.groups())) < 16:
+        raise InputError(f"'{text}' is not a size of at least 16 pixels a side, such as 64x64.")
+    return int(match[1]), int(match[2])
+
+
+Stiffness = Annotated[
+    Any,
+    options.checked(
+        units.parse_stiffness, "K", "The trap's: 4uN/m, or 4uN/m,3uN/m for x and y.", rich_help_panel=PANEL
+    ),
+]
+BitDepth = Annotated[
+    int | None, typer.Option(help="Bits a pixel.", min=8, max=16, metavar="BITS", rich_help_panel=options.SETUP)
+]
+
+
+def _read_fault(text: str) -> "Fault":
+    from ...fake_hardware import Fault
+
+    if not (match := re.fullmatch(r"([\w-]+)(?:@([^+=]+))?(?:\+([^=]+))?(?:=(.+))?", text.strip())):
+        raise InputError(f"'{text}' is not a fault of the form KIND@START+LENGTH=SIZE, such as drop@2s+1s=10%.")
+    kind: Any = match[1].lower().replace("-", "_")
+    start, length = (part and units.parse(part, units.DURATION) for part in match.group(2, 3))
+    size = match[4] and units.parse(match[4], {"drift": units.SPEED, "vibrate": units.LENGTH}.get(kind, units.FRACTION))
+    return Fault(kind, start or 0.0, length or None, size or None)
+
+
+def _fluid(solvent: float, polymer: float | None, time: float | None, further: list[str]) -> "Fluid":
+    from ...analysis import Fluid, MaxwellMode
+
+    if (polymer is None) != (time is None):
+        raise InputError("A Jeffreys fluid needs both --polymer-viscosity and --relaxation-time.")
+    modes = [MaxwellMode(polymer, time)] if polymer and time else []
+    for text in further:
+        viscosity, comma, relaxation = text.partition(",")
+        if not comma:
+            raise InputError(f"'{text}' is not a mode's viscosity and relaxation time, such as 20mPa.s,0.2s.")
+        modes.append(MaxwellMode(units.parse(viscosity, units.VISCOSITY), units.parse(relaxation, units.TIME)))
+    return Fluid(solvent, tuple(modes))
+
+
+def simulated_sample(
+    viscosity: Annotated[
+        float | None, _quantity(units.VISCOSITY, "Of the fluid or its solvent. Default: water.")
+    ] = None,
+    polymer_viscosity: Annotated[float | None, _quantity(units.VISCOSITY, "Of a Jeffreys fluid: 20mPa.s.")] = None,
+    relaxation_time: Annotated[float | None, _quantity(units.TIME, "Of a Jeffreys fluid: 0.2s.")] = None,
+    mode: Annotated[list[str] | None, _option("A further Maxwell mode: 20mPa.s,0.2s. Repeatable.", "ETA,TAU")] = None,
+    look: Annotated[str | None, _option("The bead's image: ringed, dark or fluorescent.", "LOOK", "--look")] = None,
+    scene: Annotated[str | None, _option("trapped, stuck, graticule or empty.", "SCENE", "--scene")] = None,
+    free_beads: Annotated[int | None, _option("Further beads that diffuse in the field.", "N", min=0)] = None,
+    fault: Annotated[
+        list[str] | None, _option(f"{FAULTS}, as in drop@2s+1s=10%. Repeatable.", "KIND@START[+LENGTH][=SIZE]")
+    ] = None,
+    seed: Annotated[int | None, _option("The same seed gives the same frames. Default: 0.", "N", min=0)] = None,
+) -> Callable[..., "Simulation"]:
+    """Returns a function of the simulation's other fields. Those that are `None` keep their defaults."""
+
+    def on_rig(**rig: Any) -> "Simulation":
+        from ...fake_hardware import Simulation
+
+        given = rig | {"look": look, "scene": scene, "free_beads": free_beads, "seed": seed}
+        simulation = Simulation(**{name: value for name, value in given.items() if value is not None})
+        fluid = _fluid(viscosity or simulation.medium.viscosity, polymer_viscosity, relaxation_time, mode or [])
+        return dataclasses.replace(simulation, fluid=fluid, faults=tuple(map(_read_fault, fault or [])))
+
+    return on_rig
+
+
+def describe_truth(simulation: "Simulation") -> str:
+    stiffness = simulation.stiffness if isinstance(simulation.stiffness, tuple) else (simulation.stiffness,)
+    fluid = simulation.medium
+    modes = "".join(
+        f", of which {units.format_value(mode.viscosity, 'Pa s')} "
+        f"relax in {units.format_value(mode.relaxation_time, 's')}"
+        for mode in fluid.modes
+    )
+    trap = " and ".join(units.format_value(k, "N/m") for k in stiffness)
+    return f"a trap of {trap} in a fluid of {units.format_value(fluid.viscosity, 'Pa s')}{modes}"

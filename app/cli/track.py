@@ -1,0 +1,67 @@
+"""`rheotrap track`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..errors import InputError
+from ..files.output import check_new, new_file
+from . import options
+from .inputs import read_point
+from .terminal import note, progress_bar, say
+
+MOST_LISTED = 8
+
+
+def track(
+    video: Annotated[Path, typer.Argument(help="A video, a folder of images, or a recording with frames.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The CSV file. Default: beside the video.")
+    ] = None,
+    rate: options.Rate = None,
+    bead: Annotated[
+        int | None, typer.Option(help="Which of several beads, by its number in the list.", min=1, metavar="N")
+    ] = None,
+    bead_at: Annotated[Any, options.checked(read_point, "X,Y", "Which bead, by its place in the first frame.")] = None,
+    tracker: Annotated[str | None, typer.Option(help="template, centroid or radial.", metavar="NAME")] = None,
+    sheet: Annotated[str | None, typer.Option(help="Which stack of an HDF5 file.", metavar="NAME")] = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Follow a bead through a video and write its positions.
+
+    The columns are frame, t_s, x_px, y_px, quality and flags. The first pixel's centre is (0, 0). t_s stays empty unless the file has the camera's times or --rate is given. A frame with a lost, doubled or defocused bead has no position.
+    """  # noqa: E501
+    from ..files.recording import write_track_table
+    from ..measurement.streaming import VideoTracking
+
+    if not video.exists():
+        raise InputError(f"There is no file {video}.")
+    output = output or video.absolute().with_suffix(".csv")
+    check_new(output, overwrite, [video])
+    with VideoTracking(video, tracker, bead_at, sheet) as tracking:
+        if bead or not tracking.bead:
+            _choose_bead(tracking, bead)
+        with new_file(output, overwrite) as temporary, progress_bar() as show:
+            blocks = tracking.blocks(lambda done, total: show(f"Tracking {video.name}", done / total))
+            frames, placed = write_track_table(temporary, blocks, rate)
+        for warning in tracking.warnings:
+            note(f"Warning: {warning.message}", "yellow")
+        if not (rate or tracking.info.rate):
+            note("t_s is empty, since the file does not state the rate at which it was filmed. --rate gives it.")
+    say(f"Wrote {frames:,} frames to {output}, {placed:,} of them with a position.")
+
+
+def _choose_bead(tracking: Any, number: int | None) -> None:
+    from ...tracking import find_beads
+
+    beads = find_beads(tracking.video.frame(0))
+    if number and number > len(beads):
+        raise InputError(f"There is no bead {number}: the first frame shows {len(beads)}.")
+    if number:
+        tracking.bead = beads[number - 1].x, beads[number - 1].y
+        tracking.seek(0)
+    elif len(beads) > 1:
+        listed = "; ".join(f"{n} at {b.x:.0f},{b.y:.0f}" for n, b in enumerate(beads[:MOST_LISTED], 1))
+        more = "; …" * (len(beads) > MOST_LISTED)
+        note(f"Following the first of {len(beads)} beads: {listed}{more}. Choose with --bead N or --bead-at X,Y.")

@@ -1,0 +1,82 @@
+"""What a recording holds besides its track and frames."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ConfigDict, with_config
+
+from ....analysis import Conditions, Notice, Result, StoppingRule, Trajectory
+from ....drivers import SourceInfo
+from .track import Track
+
+VERSION = 1
+PLAIN_JSON = ConfigDict(ser_json_inf_nan="strings")
+
+
+@with_config(PLAIN_JSON)
+@dataclass(frozen=True)
+class Header:
+    """Every setting of a run."""
+
+    source: SourceInfo
+    conditions: Conditions
+    pixel_size: float | None
+    model: str
+    rule: StoppingRule
+    duration: float | None
+    tracker: str
+    bead: tuple[float, float] | None
+    """Where the tracker was told to look, in the frame's pixels."""
+    save_video: bool
+    started: str
+    software: str
+    labels: dict[str, str] = field(default_factory=dict)
+    simulation: dict[str, Any] | None = None
+    format_version: int = VERSION
+
+    @property
+    def frame_type(self) -> np.dtype:
+        """One frame as one record."""
+        roi = self.source.roi
+        return np.dtype(("u1" if self.source.bit_depth <= 8 else "<u2", (roi.height, roi.width)))
+
+
+@dataclass(frozen=True)
+class Event:
+    time: float
+    code: str
+    message: str
+
+
+@with_config(PLAIN_JSON)
+@dataclass(frozen=True)
+class Ending:
+    reason: str = "interrupted"
+    message: str = "The program ended before the run did. What had been measured until then was recovered."
+    result: Result | None = None
+    warnings: tuple[Notice, ...] = ()
+    """About the acquisition. They hold for any later analysis too."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    path: Path
+    header: Header
+    track: Track
+    events: tuple[Event, ...]
+    finish: str
+    """Why the run ended."""
+    result: Result | None
+    """The estimate at the end of the run."""
+    warnings: tuple[Notice, ...] = ()
+
+    @property
+    def has_frames(self) -> bool:
+        return self.header.save_video
+
+    def trajectory(self, pixel_size: float | None = None, rate: float | None = None) -> Trajectory:
+        """The arguments correct the recorded pixel size and the measured rate."""
+        rate = rate or self.track.rate or self.header.source.rate
+        return self.track.trajectory(pixel_size or self.header.pixel_size, rate)

@@ -1,0 +1,77 @@
+"""Opening a recording, whether or not its run ended well."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import h5py
+from pydantic import ValidationError
+
+from ....analysis import Notice
+from ...errors import InputError
+from .contents import Ending, Event, Header, Recording
+from .hdf5 import read_description, read_rows
+from .journal import Journal
+from .recognition import is_recording
+from .track import Track
+
+LOCK_PATIENCE = 4.0
+"""An acquisition process whose parent was killed needs a moment to finish the file."""
+
+
+def recover(path: Path, ending: Ending | None = None) -> None:
+    """Finish a recording whose writer is gone. Does nothing to a finished one, and refuses one being written."""
+    journal = Journal(Path(path))
+    if journal.folder.is_dir():
+        journal.lock(LOCK_PATIENCE)
+        try:
+            journal.finish(ending)
+        finally:
+            journal.unlock()
+
+
+def read_header(path: Path) -> Header:
+    """Recovers the recording if it must, but does not read its track."""
+    recover(path)
+    with _opened(path) as file:
+        return read_description(path, file)[0]
+
+
+def read_recording(path: Path) -> Recording:
+    path = Path(path)
+    try:
+        recover(path)
+    except OSError as error:
+        if Journal(path).frames_file.exists():
+            return _from_journal(Journal(path), error)
+    with _opened(path) as file:
+        header, events, ending = read_description(path, file)
+        return _recording(path, header, Track(read_rows(file)), events, ending)
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[h5py.File]:
+    if not is_recording(path):
+        path.stat()
+        raise InputError(f"{path} is not a rheotrap recording, or it is damaged.")
+    try:
+        with h5py.File(path, "r", locking=False) as file:
+            yield file
+    except (KeyError, OSError, ValidationError) as error:
+        raise InputError(f"{path} is damaged: {str(error).splitlines()[0]}") from None
+
+
+def _from_journal(journal: Journal, error: OSError) -> Recording:
+    """The data stay readable on a full or read-only disk."""
+    header = journal.header()
+    message = journal.why_unfinished(error)
+    track = Track(journal.rows(0, journal.length(header)))
+    return _recording(journal.path, header, track, journal.events(), journal.ending(), Notice("unfinished", message))
+
+
+def _recording(
+    path: Path, header: Header, track: Track, events: tuple[Event, ...], ending: Ending, *more: Notice
+) -> Recording:
+    if ending.reason == Ending.reason and not ending.warnings:
+        more += (Notice(ending.reason, ending.message),)
+    return Recording(path, header, track, events, ending.reason, ending.result, ending.warnings + more)

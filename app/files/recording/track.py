@@ -1,0 +1,76 @@
+"""One row for each frame that arrived: its number and time, and where the bead was."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....analysis import Trajectory
+from ....tracking import usable
+from ...errors import MissingInput
+
+ROW = np.dtype([("frame", "<i8"), ("t", "<f8"), ("x", "<f8"), ("y", "<f8"), ("quality", "<f4"), ("flags", "u1")])
+COLUMN_NAMES = {"frame": "frame", "t": "t_s", "x": "x_px", "y": "y_px", "quality": "quality", "flags": "flags"}
+
+
+class RateMeter:
+    """The frame rate from a straight line through time against frame number, which averages out a clock's jitter."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._means = np.zeros(2)
+        self._products = np.zeros(2)
+
+    def add(self, rows: NDArray[np.void]) -> None:
+        if not len(rows):
+            return
+        values = np.array([rows["frame"], rows["t"]])
+        means = values.mean(axis=1)
+        values -= means[:, None]
+        shift = means - self._means
+        share = len(rows) / (self._count + len(rows))
+        self._products += (values * values[0]).sum(axis=1) + shift * shift[0] * self._count * share
+        self._means += shift * share
+        self._count += len(rows)
+
+    @property
+    def rate(self) -> float | None:
+        frames, seconds = self._products
+        # Rounded, so that it does not depend on how the rows were cut into blocks.
+        return float(f"{frames / seconds:.9g}") if seconds > 0 else None
+
+
+def spread(rows: NDArray[np.void], first: int | None, pixel_size: float) -> NDArray[np.float64]:
+    """A position in metres for each frame number from `first`, or the first row's, on. NaN if lost or flagged."""
+    if not len(rows):
+        return np.empty((0, 2))
+    first = int(rows["frame"][0]) if first is None else first
+    positions = np.full((rows["frame"][-1] - first + 1, 2), np.nan)
+    good = usable(rows["flags"])
+    places = rows["frame"][good] - first
+    for axis, name in enumerate("xy"):
+        positions[places, axis] = rows[name][good] * pixel_size
+    return positions
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    rows: NDArray[np.void]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def rate(self) -> float | None:
+        """As measured. `None` without a clock."""
+        meter = RateMeter()
+        for start in range(0, len(self), 2**16):
+            meter.add(self.rows[start : start + 2**16])
+        return meter.rate
+
+    def trajectory(self, pixel_size: float | None, rate: float | None = None) -> Trajectory:
+        if not (rate := rate or self.rate):
+            raise MissingInput("The frames carry no times, so the true frame rate is needed.", "rate")
+        if not pixel_size:
+            raise MissingInput("The positions are in pixels, so the size of a pixel is needed.", "pixel_size")
+        return Trajectory(spread(self.rows, None, pixel_size), rate)

@@ -1,0 +1,1 @@
+"""The acquisition process, which owns the camera and the journal, and the link to it."""

@@ -1,0 +1,19 @@
+"""Entry point of the acquisition process. Its standard input and output are the pipes to its parent."""
+
+import os
+import sys
+
+if __name__ == "__main__":
+    # Moved aside, so that nothing that a camera's SDK prints can get into them.
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(nothing, 1)
+    # Threads that wait for a camera or the disk must get the interpreter back at once.
+    sys.setswitchinterval(0.001)
+
+    from .process import AcquisitionProcess
+
+    AcquisitionProcess(incoming, outgoing).serve()
+    # A thread may be stuck in an SDK or in the compiler, and all that matters is on disk.
+    os._exit(0)

@@ -1,0 +1,85 @@
+"""What the main process and the acquisition process tell each other."""
+
+from dataclasses import dataclass
+
+from ....analysis import Notice
+from ....drivers import CameraSettings, SourceInfo
+from ..settings import CameraChoice, Point, RunSettings
+from ..status import Alarm, Finish, Preview
+
+
+@dataclass(frozen=True)
+class Open:
+    camera: CameraChoice
+    previews: bool
+
+
+@dataclass(frozen=True)
+class Configure:
+    settings: CameraSettings
+
+
+@dataclass(frozen=True)
+class Centre:
+    point: Point
+    size: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Start:
+    """Answered by `Started` or `Refused`."""
+
+    settings: RunSettings
+
+
+@dataclass(frozen=True)
+class Revise:
+    settings: RunSettings
+
+
+@dataclass(frozen=True)
+class Stop:
+    pass
+
+
+@dataclass(frozen=True)
+class Started:
+    source: SourceInfo
+
+
+@dataclass(frozen=True)
+class Refused:
+    reason: Finish
+    message: str
+
+
+@dataclass(frozen=True)
+class Ended:
+    """The journal has its last row. Answered by the `Ending` to store."""
+
+    reason: Finish
+    message: str
+    warnings: tuple[Notice, ...] = ()
+
+
+@dataclass(frozen=True)
+class Saved:
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Gone:
+    """The other process has ended."""
+
+
+@dataclass(frozen=True)
+class View:
+    """How things stand in the acquisition process. Sent many times a second."""
+
+    ready: bool = False
+    failed: bool = False
+    message: str = "Opening the camera…"
+    info: SourceInfo | None = None
+    rate: float | None = None
+    alarms: tuple[Alarm, ...] = ()
+    preview: Preview | None = None

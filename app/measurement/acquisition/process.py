@@ -1,0 +1,158 @@
+"""The main thread of the acquisition process. It never waits for its parent while a run goes on."""
+
+import contextlib
+import queue
+import signal
+import threading
+import time
+from dataclasses import replace
+from typing import IO
+
+from ....drivers import SourceError
+from ...errors import describe
+from ..settings import RunSettings
+from ..status import Finish
+from .channel import Channel
+from .messages import Centre, Configure, Ended, Gone, Open, Refused, Revise, Saved, Start, Started, Stop, View
+
+VIEW_INTERVAL = 1 / 50
+
+
+class AcquisitionProcess:
+    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
+        self._commands: queue.SimpleQueue[object] = queue.SimpleQueue()
+        self._replies: queue.SimpleQueue[object] = queue.SimpleQueue()
+        self._channel = Channel(incoming, outgoing, self._commands.put)
+        self._view = View()
+        self._orphaned = False
+        self._warm, self._previewing = threading.Event(), threading.Event()
+        self._run = None
+        signal.signal(signal.SIGTERM, lambda *_: self._commands.put(Gone()))
+
+    def serve(self) -> None:
+        if not isinstance(opening := self._command(None), Open):
+            return
+        self._camera, self._previews = opening.camera, opening.previews
+        try:
+            self._serve_camera()
+        except Exception as error:
+            self._view = replace(self._view, failed=True, message=describe(error))
+            while not self._orphaned:
+                if isinstance(self._command(None), Start):
+                    self._replies.put(Refused(Finish.CAMERA, self._view.message))
+
+    def _serve_camera(self) -> None:
+        threading.Thread(target=self._report, name="report", daemon=True).start()
+        from .viewfinder import Viewfinder, open_source
+
+        source = open_source(self._camera)
+        try:
+            self._finder = Viewfinder(source)
+            self._finder.configure(self._camera.settings)
+            self._view = View(message="Loading the tracker. The first start compiles it, which takes longer…")
+            threading.Thread(target=self._warm_up, name="find beads", daemon=True).start()
+            while not self._orphaned:
+                self._between_runs()
+        finally:
+            if self._run is None or self._run.recorder.release_camera():
+                with contextlib.suppress(SourceError):
+                    source.close()
+
+    def _warm_up(self) -> None:
+        from ....tracking import warm_up
+
+        try:
+            warm_up()
+        finally:
+            self._warm.set()
+        self._finder.keep_finding_beads(self._previewing)
+
+    def _command(self, timeout: float | None) -> object | None:
+        with contextlib.suppress(queue.Empty):
+            command = self._commands.get(timeout=timeout)
+            self._orphaned |= isinstance(command, Gone)
+            return command
+        return None
+
+    def _between_runs(self) -> None:
+        finder, message = self._finder, self._view.message
+        if self._warm.is_set() and not self._view.ready:
+            message = ""
+        self._view = View(self._warm.is_set(), message=message, info=finder.source.info, rate=finder.rate)
+        if self._previews:
+            self._previewing.set()
+            finder.look()
+        command = self._command(0 if self._previews else VIEW_INTERVAL)
+        if isinstance(command, Start):
+            self._previewing.clear()
+            self._measure(command.settings)
+        elif isinstance(command, Configure | Centre):
+            try:
+                if isinstance(command, Configure):
+                    finder.configure(command.settings)
+                else:
+                    finder.centre_on(command.point, command.size)
+                self._view = replace(self._view, message="" if self._view.ready else message)
+            except SourceError as error:
+                self._view = replace(self._view, message=describe(error))
+
+    def _measure(self, settings: RunSettings) -> None:
+        from ...files.recording import Ending, Event
+        from .run import Run
+
+        self._warm.wait()
+        try:
+            bead = self._finder.aim(settings.bead, settings.roi_size, settings.patience)
+            run = self._run = Run(self._finder.source, self._camera, settings, bead)
+        except Exception as error:
+            self._replies.put(
+                Refused(Finish.CAMERA if isinstance(error, SourceError) else Finish.ERROR, describe(error))
+            )
+            return
+        self._view = View(True, message=str(run.forecast), info=run.header.source)
+        self._replies.put(Started(run.header.source))
+        while not run.recorder.wait(0):
+            match self._command(VIEW_INTERVAL):
+                case Stop():
+                    run.recorder.stop(Finish.USER, "Stopped by the user.")
+                case Gone():
+                    run.recorder.stop(Finish.INTERRUPTED, Ending.message)
+                case Revise(revised):
+                    run.revise(revised)
+                case Event() as event:
+                    run.journal.note(event)
+            run.tend()
+            self._view = replace(self._view, alarms=run.alarms)
+        assert run.recorder.ending
+        reason, message = run.recorder.ending
+        self._replies.put(Ended(reason, message, run.recorder.warnings))
+        ending = Ending(reason, message, warnings=run.recorder.warnings)
+        while not self._orphaned:
+            command = self._command(None)
+            if isinstance(command, Event):
+                run.journal.note(command)
+            elif isinstance(command, Ending):
+                ending = command
+                break
+        self._replies.put(Saved(run.save(ending)))
+        if not run.recorder.release_camera() or reason is Finish.CAMERA:
+            raise SourceError(message)
+        self._run = None
+        self._view = View(True, message="", info=run.header.source)
+
+    def _report(self) -> None:
+        """The only thread that a frozen parent can block."""
+        sent_view = sent_preview = None
+        while True:
+            while not self._replies.empty():
+                self._channel.send(self._replies.get())
+            view, preview = self._view, None
+            if self._previews and view.info:
+                run = self._run
+                preview = run.recorder.newest if run else self._finder.newest
+            if preview is not None and preview is not sent_preview:
+                self._channel.send(replace(view, preview=preview))
+            elif view != sent_view:
+                self._channel.send(view)
+            sent_view, sent_preview = view, preview
+            time.sleep(VIEW_INTERVAL)

@@ -1,0 +1,60 @@
+"""Blocks of frames in, rows of a track out. Cameras and files both go through here."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...analysis import Notice
+from ...drivers import FrameBlock, SourceInfo
+from ...tracking import METHODS, Bead, Tracker, TrackerSettings, find_beads
+from ..errors import InputError
+from ..files.recording import ROW
+from .settings import Point
+from .status import Preview
+
+
+class Follower:
+    """Joins the tracker's positions, which lag while it learns the bead, to their frames' numbers and times."""
+
+    def __init__(self, source: SourceInfo, method: str, bead: Point | None) -> None:
+        if method not in METHODS:
+            raise InputError(f"There is no tracker named '{method}'. Choose from {', '.join(METHODS)}.")
+        self._tracker = Tracker(TrackerSettings(method, bead, source.bit_depth))
+        self._ids, self._times = np.empty(0, np.int64), np.empty(0)
+
+    def follow(self, block: FrameBlock) -> NDArray[np.void]:
+        self._ids = np.concatenate([self._ids, block.ids])
+        self._times = np.concatenate([self._times, block.times])
+        return self._rows(self._tracker.track(block.pixels)) if len(block.ids) else np.empty(0, ROW)
+
+    def flush(self) -> NDArray[np.void]:
+        return self._rows(self._tracker.flush())
+
+    @property
+    def found_bead(self) -> bool:
+        return self._tracker.report.bead is not None
+
+    @property
+    def warnings(self) -> tuple[Notice, ...]:
+        return tuple(Notice(*warning) for warning in self._tracker.report.warnings)
+
+    def _rows(self, tracked: NDArray[np.void]) -> NDArray[np.void]:
+        rows = np.empty(len(tracked), ROW)
+        rows["frame"], self._ids = np.split(self._ids, [len(rows)])
+        rows["t"], self._times = np.split(self._times, [len(rows)])
+        for field in ("x", "y", "quality", "flags"):
+            rows[field] = tracked[field]
+        return rows
+
+
+def newest_position(rows: NDArray[np.void], source: SourceInfo) -> Point | None:
+    """In the sensor's pixels."""
+    if not len(rows) or np.isnan(rows["x"][-1]):
+        return None
+    return float(rows["x"][-1] + source.roi.x), float(rows["y"][-1] + source.roi.y)
+
+
+def beads_in(preview: Preview) -> list[Bead]:
+    """Best first, in the sensor's pixels."""
+    return [replace(bead, x=bead.x + preview.roi.x, y=bead.y + preview.roi.y) for bead in find_beads(preview.pixels)]

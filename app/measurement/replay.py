@@ -1,0 +1,176 @@
+"""A video or a recording, played through the tracker and the estimator of a live run."""
+
+import math
+import threading
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...analysis import Trajectory
+from ..errors import describe
+from ..files.recording import Track
+from .estimation import Estimation, warm_up
+from .following import beads_in
+from .reels import open_reel
+from .session import UPDATE_INTERVAL, Session
+from .settings import RunSettings
+from .status import Alarm, Finish, Outcome, Preview, Progress, State, Status
+from .streaming import BLOCK_FRAMES
+
+TICK = 1 / 60
+UNKNOWN_RATE = 30.0
+"""For playing only."""
+
+
+class Replay(Session):
+    """Starts paused on the first frame. Only the constructor, `wait` and `close` block."""
+
+    def __init__(self, path: Path, settings: RunSettings | None = None, speed: float = 1.0) -> None:
+        path = Path(path)
+        self._reel, settings = open_reel(path, settings or RunSettings())
+        super().__init__(
+            Status(State.PAUSED, info=self._reel.info, rate=settings.rate or self._reel.info.rate, path=path)
+        )
+        self._settings = settings
+        self.speed = speed
+        self.length = self._reel.length
+        self.preview = self._reel.frame(0)
+        self._playing = self._closing = False
+        self._seek_to: int | None = 0
+        self._played: list[NDArray[np.void]] = []
+        self._wake = threading.Event()
+        self._thread = threading.Thread(target=self._serve, name="replay", daemon=True)
+        self._thread.start()
+
+    @property
+    def index(self) -> int:
+        """Of the next frame to be played."""
+        wanted = self._seek_to
+        return self._reel.index if wanted is None else wanted
+
+    def play(self) -> None:
+        """From the start, if the end has been reached."""
+        with self._lock:
+            if self.status.state is State.FINISHED:
+                self.seek(0)
+            if self.status.state is State.PAUSED:
+                self._playing = True
+                self._publish(state=State.MEASURING)
+        self._wake.set()
+
+    def pause(self) -> None:
+        with self._lock:
+            if self.status.state is State.MEASURING:
+                self._playing = False
+                self._publish(state=State.PAUSED)
+
+    def seek(self, index: int) -> None:
+        """Show this frame, and start the estimate afresh from it."""
+        with self._lock:
+            if self.status.state not in (State.FAILED, State.CLOSED):
+                self._seek_to = min(max(index, 0), max(self.length - 1, 0))
+                self._idle.clear()
+                state = State.MEASURING if self._playing else State.PAUSED
+                self._publish(state=state, message="", progress=Progress(), outcome=None)
+        self._wake.set()
+
+    def frame(self, index: int) -> Preview | None:
+        """Without disturbing the playing. `None` for a recording without frames."""
+        return self._reel.frame(index)
+
+    def trajectory(self) -> Trajectory | None:
+        """All that was played since the last seek, if its rate and pixel size are known and it can give a result."""
+        pixel_size, played = self._settings.completed_by(self._reel.info).pixel_size, list(self._played)
+        if not (played and pixel_size and self.status.rate) or self._reel.spoiled:
+            return None
+        return Track(np.concatenate(played)).trajectory(pixel_size, self.status.rate)
+
+    def close(self) -> None:
+        self._publish(state=State.CLOSED)
+        self._closing = True
+        self._wake.set()
+        self._thread.join(2)  # longer only while it compiles, and then it closes the file later
+
+    def _serve(self) -> None:
+        try:
+            self._rewind()
+            self._publish(message="Loading the estimator…")
+            warm_up(plots=True)
+            self._publish(message="")
+            while not self._closing:
+                self._turn()
+        except Exception as error:
+            outcome = Outcome(Finish.ERROR, describe(error), path=self.status.path)
+            self._publish(state=State.FAILED, message=outcome.message, outcome=outcome)
+        finally:
+            self._reel.close()
+            self._idle.set()
+
+    def _turn(self) -> None:
+        self._wake.clear()
+        if self._seek_to is not None:
+            self._rewind()
+        now = time.monotonic()
+        passed, self._clock = min(now - self._clock, 0.5), now
+        if self._playing:
+            info = self._reel.info
+            rate = self._settings.rate or info.rate or info.playback_rate or UNKNOWN_RATE
+            self._due = min(self._due + passed * rate * self.speed if self.speed < math.inf else math.inf, BLOCK_FRAMES)
+            if count := int(self._due):
+                self._due -= count
+                self._advance(count)
+            if count < BLOCK_FRAMES:
+                self._wake.wait(TICK)
+        else:
+            self._wake.wait(UPDATE_INTERVAL)
+            self._clock = time.monotonic()
+        shown = self._estimation.frames, self._settings, self.want_curves
+        if shown != self._shown and now > self._update_due:
+            self._shown = shown
+            self._update()
+            self._update_due = time.monotonic() + UPDATE_INTERVAL
+
+    def _rewind(self) -> None:
+        with self._lock:
+            index, self._seek_to = self._seek_to or 0, None
+            self._reel.index = index
+        self._reel.seek(index)
+        self._estimation, self._played = Estimation(self._settings, self._reel.info, plots=True), []
+        self._clock, self._due, self._update_due, self._shown = time.monotonic(), 0.0, 0.0, None
+        if preview := self._reel.frame(index):
+            self.preview = preview
+            if self._seek_to is None and not self._playing:  # not while the user scrubs
+                self.preview = replace(preview, beads=tuple((bead.x, bead.y) for bead in beads_in(preview)))
+
+    def _advance(self, count: int) -> None:
+        rows, preview = self._reel.advance(count)
+        self._played.append(rows)
+        self._estimation.add(rows)
+        self.preview = preview or self.preview
+        if self._reel.index >= self.length:
+            self._update()
+
+    def _update(self) -> None:
+        self._estimation.settings, outcome = self._settings, None
+        if self._reel.index >= self.length:
+            ending = Outcome(Finish.END_OF_FILE, "The end of the file.", path=self.status.path)
+            progress, outcome, _ = self._estimation.conclude(ending, self._reel.warnings)
+        else:
+            progress = self._estimation.update(self.want_curves)
+        if spoiled := self._reel.spoiled:
+            alarms = (*progress.alarms, Alarm(spoiled.code, spoiled.message))
+            progress = replace(
+                progress, result=None, verdict=None, history=(), curves=None, timeline=None, alarms=alarms
+            )
+            outcome = outcome and Outcome(Finish.HOPELESS, spoiled.message, path=outcome.path)
+        with self._lock:
+            if self._seek_to is not None:
+                return
+            self._publish(progress=progress, rate=progress.rate, outcome=outcome)
+            if outcome:
+                self._playing = False
+                self._publish(state=State.FINISHED, message=outcome.message)
+                self._idle.set()

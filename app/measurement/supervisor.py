@@ -1,0 +1,96 @@
+"""One live run as the main process sees it: read the journal, estimate, decide when to stop, have the file saved."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from ...analysis import Notice
+from ..errors import InputError, describe
+from ..files.recording import Ending, Event, Journal, recover
+from .acquisition.link import DIED, Link
+from .acquisition.messages import Ended, Revise, Saved, Started, Stop
+from .estimation import Estimation
+from .session import UPDATE_INTERVAL
+from .settings import RunSettings
+from .status import Finish, Outcome, Progress
+
+ROWS_AT_ONCE = 2**15
+ALARM_REPEATS = 10.0
+"""Seconds of quiet after which the same alarm is a new event."""
+
+
+class Supervisor:
+    def __init__(self, link: Link, settings: RunSettings, started: Started, plots: bool) -> None:
+        assert settings.path
+        self._link = link
+        self._journal = Journal(settings.path)
+        self._estimation = Estimation(settings, started.source, plots)
+        self._stopped_for: tuple[Finish, str] | None = None
+        self._last_alarmed: dict[str, float] = {}
+        self._ended: Ended | None = None
+
+    def stop(self, reason: Finish, message: str) -> None:
+        if self._stopped_for is None:
+            self._stopped_for = reason, message
+            self._link.send(Stop())
+
+    def step(self, settings: RunSettings, want_curves: bool) -> Progress | None:
+        """Wait a moment and catch up. `None` once the acquisition has ended."""
+        if self._await_end(UPDATE_INTERVAL):
+            return None
+        if settings is not self._estimation.settings:
+            self._estimation.settings = settings
+            self._link.send(Revise(settings))
+        self._read_journal(time.monotonic() + 5 * UPDATE_INTERVAL)
+        progress = self._estimation.update(want_curves)
+        self._note_alarms(progress)
+        if reason := self._estimation.reason_to_stop():
+            self.stop(*reason)
+        return progress
+
+    def finish(self, publish: Callable[[Progress], None]) -> Outcome:
+        ended = self._await_end(None)
+        assert ended
+        warnings = ended.warnings
+        reason, message = (ended.reason is Finish.USER and self._stopped_for) or (ended.reason, ended.message)
+        outcome = Outcome(reason, message, path=self._journal.path)
+        try:
+            self._read_journal(float("inf"))
+            progress, outcome, warnings = self._estimation.conclude(outcome, warnings)
+            self._note_alarms(progress)
+            publish(progress)
+        except Exception as error:  # the recording matters more than its estimate
+            outcome = replace(outcome, reason=Finish.ERROR, message=describe(error))
+            warnings += (Notice(outcome.reason.value, outcome.message),)
+        if problem := self._save(Ending(outcome.reason.value, outcome.message, outcome.result, warnings)):
+            reason = Finish.ERROR if outcome.success else outcome.reason
+            outcome = replace(outcome, reason=reason, message=f"{outcome.message} {problem}")
+        return outcome if self._journal.path.exists() else replace(outcome, path=None)
+
+    def _await_end(self, timeout: float | None) -> Ended | None:
+        if self._ended is None and (reply := self._link.reply(timeout)) is not None:
+            self._ended = reply if isinstance(reply, Ended) else Ended(Finish.INTERRUPTED, DIED)
+        return self._ended
+
+    def _save(self, ending: Ending) -> str | None:
+        self._link.send(ending)
+        if isinstance(reply := self._link.reply(), Saved):
+            return reply.problem
+        try:
+            recover(self._journal.path, ending)
+        except (OSError, InputError) as error:
+            return self._journal.why_unfinished(error)
+        return None
+
+    def _read_journal(self, deadline: float) -> None:
+        while time.monotonic() < deadline:
+            rows = self._journal.rows(self._estimation.frames, ROWS_AT_ONCE)
+            self._estimation.add(rows)
+            if len(rows) < ROWS_AT_ONCE:
+                return
+
+    def _note_alarms(self, progress: Progress) -> None:
+        for alarm in progress.alarms:
+            if progress.elapsed > self._last_alarmed.get(alarm.code, -float("inf")) + ALARM_REPEATS:
+                self._link.send(Event(progress.elapsed, alarm.code, alarm.message))
+            self._last_alarmed[alarm.code] = progress.elapsed
