@@ -1,5 +1,10 @@
 from .errors import TrackingError as TrackingError
 from .finding import find_beads as find_beads
+from .focus import focus_score as focus_score
+from .free_beads import BeadTrack as BeadTrack
+from .free_beads import track_free_beads as track_free_beads
+from .graticule import PixelCalibration as PixelCalibration
+from .graticule import calibrate_pixel_size as calibrate_pixel_size
 from .rows import ROW as ROW
 from .rows import Flag as Flag
 from .rows import usable as usable

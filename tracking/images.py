@@ -26,7 +26,7 @@ def robust_sd(values: NDArray, axis: int | None = None) -> NDArray[np.float64]:
 
 
 def graininess(images: NDArray) -> Image:
-    """The finest detail at each inner pixel: white noise passes with its variance, and what the optics drew does not."""
+    """The finest detail at each inner pixel: white noise keeps its variance, and what the optics drew vanishes."""
     return np.diff(np.diff(images, 2, axis=-1), 2, axis=-2) / 6
 
 

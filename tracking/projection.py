@@ -22,8 +22,8 @@ SQUARES, BRIGHTEST = 7, 8
 def _project(_: Any, data: Any, origin: Any, runs: Any, kernels: Any, node: Any, level: Any, wide: Any) -> Any:
     """Sums of `pixel - level` against `kernels[node]`, then the sum of its squares and its maximum within the disc.
 
-    `data` holds the bytes of pixels that are 16 bits if `wide`, else 8. Run i is the LANES pixels from `origin + runs[i]`,
-    and `kernels[node, i]` has shape (KERNELS, LANES). Nothing checks the bounds.
+    `data` holds the bytes of pixels that are 16 bits if `wide`, else 8. Run i is the LANES pixels from
+    `origin + runs[i]`, and `kernels[node, i]` has shape (KERNELS, LANES). Nothing checks the bounds.
     """
     signature = types.UniTuple(types.float64, KERNELS + 2)(
         data, types.intp, runs, kernels, types.intp, types.float32, types.boolean
