@@ -3,3 +3,7 @@ from .correlator import curves_of as curves_of
 from .correlator import warm_up as warm_up
 from .curve import Curve as Curve
 from .curve import Curves as Curves
+from .fluid_curves import FluidCurves as FluidCurves
+from .viscoelasticity import Band as Band
+from .viscoelasticity import Moduli as Moduli
+from .viscoelasticity import moduli as moduli

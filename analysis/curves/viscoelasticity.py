@@ -1,0 +1,169 @@
+"""G′, G″, |η*| and J(t) without a model of the fluid, by Eq. 5 of Smith et al., with 95% bands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..conditions import Conditions
+from ..errors import AnalysisError
+from ..result import Notice, Result
+from ..trajectory import Floats
+from .corrected import CorrectedAxis, corrected_axis, true_msd
+from .curve import Z95, Curves
+from .fluid_curves import FluidCurves
+
+WIDEST = 0.5
+"""A value counts as determined while half its 95% band is under this share of it."""
+FEWEST_POINTS = 3
+UNSETTLED_STIFFNESS = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """Values with their pointwise 95% limits. Where a value is not determined, it and `low` are NaN."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def around(cls, value: Floats, deviation: Floats) -> "Band":
+        known = np.where(Z95 * deviation < WIDEST * value, value, np.nan)
+        factor = np.exp(Z95 * deviation / known)
+        # Chance leaves a value undetermined more often when it came out low, so its limit needs more room.
+        limit = np.maximum(value, 0) + 2.5 * deviation
+        return cls(known, known / factor, np.where(np.isnan(known), limit, known * factor))
+
+    def __getitem__(self, part: slice) -> "Band":
+        return Band(self.value[part], self.low[part], self.high[part])
+
+    def columns(self, name: str, unit: str) -> dict[str, Floats]:
+        return {f"{name}_{unit}": self.value, f"{name}_low_{unit}": self.low, f"{name}_high_{unit}": self.high}
+
+
+@dataclass(frozen=True, eq=False)
+class Moduli:
+    """G′ and G″ in Pa and |η*| in Pa s against `omega` in rad/s, and J in 1/Pa against `time` in s."""
+
+    omega: Floats
+    storage: Band
+    loss: Band
+    viscosity: Band
+    time: Floats
+    compliance: Band
+    fitted: FluidCurves | None
+    warnings: tuple[Notice, ...]
+
+    def columns(self) -> dict[str, Floats]:
+        table = {"omega_rad_s": self.omega, "storage_pa": self.storage.value, "loss_pa": self.loss.value}
+        table |= self.storage.columns("storage", "pa") | self.loss.columns("loss", "pa")
+        table |= self.viscosity.columns("viscosity", "pa_s")
+        if self.fitted:
+            table |= {"fitted_storage_pa": self.fitted.storage, "fitted_loss_pa": self.fitted.loss}
+        return table
+
+    def compliance_columns(self) -> dict[str, Floats]:
+        table = {"t_s": self.time} | self.compliance.columns("compliance", "per_pa")
+        return table | ({"fitted_compliance_per_pa": self.fitted.compliance} if self.fitted else {})
+
+
+@dataclass(frozen=True, eq=False)
+class _Linearised:
+    """One axis's values, their derivatives by its (MSD, stiffness), and the method's own error."""
+
+    value: NDArray[np.inexact]
+    gradient: NDArray[np.inexact]
+    bias: NDArray[np.inexact]
+
+
+def _modulus(axis: CorrectedAxis, thermal_energy: float) -> _Linearised:
+    """6πa G*. With Π = k MSD / 2 kB T, Eq. 5 reads 6πa G* = 2 kB T / (iω MSD^) − k."""
+    fourier, omega = axis.transform.fourier, axis.transform.omega
+    response = fourier @ axis.msd
+    by_response = -2 * thermal_energy / response**2
+    gradient = np.column_stack([by_response[:, None] * fourier, -np.ones(len(omega))])
+    exact = 2 / (1 + 1j * np.outer(omega, 1 / np.array(axis.lookalike.rates))) @ np.array(axis.lookalike.amplitudes)
+    bias = by_response * (fourier @ axis.lookalike_msd - exact)
+    return _Linearised(2 * thermal_energy / response - axis.stiffness, gradient, bias)
+
+
+def _compliance(axis: CorrectedAxis, thermal_energy: float) -> _Linearised:
+    """J / 6πa. Eq. 5 in the time domain is J = M + k ∫ J(t − u) dM(u), where M = MSD / 2 kB T includes the trap."""
+    trapped = axis.msd / (2 * thermal_energy)
+    convolve = axis.transform.convolution(trapped)
+    untrap = np.linalg.inv(np.eye(len(trapped)) - axis.stiffness * convolve)
+    value = untrap @ trapped
+    by_msd = untrap @ untrap / (2 * thermal_energy)
+    bias = by_msd @ (axis.lookalike_msd - true_msd(axis.lookalike, axis.transform.lags))
+    return _Linearised(value, np.column_stack([by_msd, untrap @ convolve @ value]), bias)
+
+
+def _band(axes: Sequence[CorrectedAxis], parts: Sequence[_Linearised], factor: complex | NDArray[np.inexact]) -> Band:
+    """For the real part of `factor` times the mean over the axes."""
+    weight = np.broadcast_to(factor, parts[0].value.shape) / len(axes)
+    value = chance = shifts = bias = np.zeros(1)
+    for axis, part in zip(axes, parts, strict=True):
+        gradient = np.real(weight[:, None] * part.gradient)
+        value = value + np.real(weight * part.value)
+        chance = chance + np.maximum((gradient @ axis.covariance * gradient).sum(axis=1), 0)
+        shifts = shifts + axis.shifts @ gradient.T
+        bias = bias + np.real(weight * part.bias)
+    return Band.around(value, np.sqrt(chance + (shifts**2).sum(axis=0) + bias**2))
+
+
+def _longest_run(supported: NDArray[np.bool_]) -> slice:
+    edges = np.flatnonzero(np.diff(np.r_[False, supported, False])).reshape(-1, 2)
+    return slice(*edges[np.argmax(np.diff(edges))]) if len(edges) else slice(0, 0)
+
+
+def _notices(axes: Sequence[CorrectedAxis], storage: Band) -> tuple[Notice, ...]:
+    notices = []
+    if np.isnan(storage.value).all():
+        text = "G′ cannot be told from zero at any frequency, as in a Newtonian fluid. Only its upper limit is given."
+        notices.append(Notice("no_elasticity", text))
+    if any(axis.covariance[-1, -1] > (UNSETTLED_STIFFNESS * axis.stiffness) ** 2 for axis in axes):
+        text = "The record is too short to give the trap's stiffness, so slow elasticity may pass for the trap's."
+        notices.append(Notice("moduli_unsettled", f"{text} Record for longer, or give the stiffness."))
+    if any(axis.shifts[1].any() for axis in axes):
+        text = "These curves hold motion that the fit does not count as thermal. The bands are wider by its effect."
+        notices.append(Notice("moduli_disturbed", text))
+    return tuple(notices)
+
+
+def moduli(curves: Curves, conditions: Conditions, result: Result | None = None) -> Moduli:
+    """The fluid's moduli over the frequencies that the record supports.
+
+    The exposure and the noise come from `conditions`, or else from `result`, whose fluid is also put beside them.
+    """
+    per_viscosity, thermal_energy = conditions.drag_per_viscosity, conditions.thermal_energy
+    if per_viscosity is None:
+        raise AnalysisError("There are no moduli without the bead's radius: give one.")
+    if not curves.variance.all() or (result and any(note.code == "no_motion" for note in result.warnings)):
+        raise AnalysisError("The positions show no thermal motion, so they give no moduli.")
+    too_little = AnalysisError(
+        "The record gives moduli at no frequency: it is too short, too noisy or filmed too slowly."
+    )
+    if len(curves.indices) < 12:
+        raise too_little
+
+    axes = [corrected_axis(curves, axis, conditions, result) for axis in range(len(curves.variance))]
+    omega, time = axes[0].transform.omega * curves.rate, curves.msd.x
+    parts = [_modulus(axis, thermal_energy) for axis in axes]
+    phase = np.angle(np.sum([part.value for part in parts], axis=0))
+    storage, loss = _band(axes, parts, 1 / per_viscosity), _band(axes, parts, -1j / per_viscosity)
+    viscosity = _band(axes, parts, np.exp(-1j * phase) / (per_viscosity * omega))
+    kept = _longest_run(np.isfinite(viscosity.value) & (np.isfinite(storage.value) | np.isfinite(loss.value)))
+    if len(omega[kept]) < FEWEST_POINTS:
+        raise too_little
+
+    # Long after the trap has taken over, J's equation amplifies noise without bound. Those lags are dropped.
+    with np.errstate(over="ignore", invalid="ignore"):
+        compliance = _band(axes, [_compliance(axis, thermal_energy) for axis in axes], per_viscosity)
+    lasting = _longest_run(np.isfinite(compliance.value))
+    fitted = FluidCurves.of(result.fluid, omega[kept], time[lasting]) if result and result.fluid else None
+    notices = _notices(axes, storage[kept])
+    return Moduli(
+        omega[kept], storage[kept], loss[kept], viscosity[kept], time[lasting], compliance[lasting], fitted, notices
+    )
