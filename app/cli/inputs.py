@@ -47,7 +47,7 @@ def _point(text: str) -> tuple[float, float]:
 
 Files = Annotated[
     list[Path],
-    typer.Argument(metavar="FILE...", help="Recordings, videos, tables or series folders. Wildcards are expanded."),
+    typer.Argument(metavar="FILE", help="Recordings, videos, tables or series folders. Wildcards are expanded."),
 ]
 Jobs = Annotated[
     int | None, _option(ANALYSIS, "How many files at a time. By default, as many as pays.", "N", min=1, max=61)
@@ -79,7 +79,7 @@ def known_settings(
     profile: options.Profile = None,
     columns: Annotated[str | None, _option(FILES, "A table's columns, such as x,t or frame,_,x,y.", "ROLES")] = None,
     unit: Annotated[str | None, _option(FILES, "Of a table's positions: m, um, nm or px.", "UNIT", "--unit")] = None,
-    sheet: Annotated[str | None, _option(FILES, "The worksheet, variable or group to read.", "NAME")] = None,
+    sheet: Annotated[str | None, _option(FILES, "The worksheet, variable, group or stack to read.", "NAME")] = None,
     bead: Annotated[str | None, _option(FILES, "Which bead of a table with several.", "NAME")] = None,
     bead_at: Annotated[
         Any, options.checked(_point, "X,Y", "Which bead of a video, in pixels.", rich_help_panel=FILES)

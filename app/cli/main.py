@@ -18,6 +18,7 @@ from .terminal import error_line, note
 
 COMMANDS = ("record", "track", "analyze", "report", "plan", "simulate", "export", "cameras", "train")
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
+_SETTINGS: dict[str, Any] = {"help_option_names": ["-h", "--help"]}
 
 
 def _print_version(wanted: bool) -> None:
@@ -51,12 +52,18 @@ def _announcing_compilation(command: Callable[..., None]) -> Callable[..., None]
 
 
 def _run_command(arguments: Sequence[str]) -> int:
-    app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+    app = typer.Typer(add_completion=False, context_settings=_SETTINGS)
     app.callback()(_overview)
     wanted = [name for name in COMMANDS if name == arguments[0]] or COMMANDS * (arguments[0] != "--version")
     for name in wanted:
         app.command(name)(_announcing_compilation(getattr(importlib.import_module(f".{name}", __package__), name)))
-    return typer.main.get_command(app).main(arguments, "rheotrap", standalone_mode=False) or 0
+    group: Any = typer.main.get_command(app)
+    for command in (group, *group.commands.values()):
+        for option in (*command.params, command.get_help_option(typer.Context(command, **_SETTINGS))):
+            # Typer would show <bool> beside a flag, as if it took a value.
+            if getattr(option, "is_flag", False):
+                option.metavar = ""
+    return group.main(arguments, "rheotrap", standalone_mode=False) or 0
 
 
 def _open_window(arguments: Sequence[str]) -> int:

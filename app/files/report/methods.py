@@ -30,7 +30,8 @@ _METHODS = {
     ),
     "free": (
         "The viscosity was inferred from the likelihood of the free beads' displacements, allowing for the camera's "
-        "exposure, tracking noise and the beads' common drift, and the Stokes-Einstein relation. Intervals are 95% limits."
+        "exposure, tracking noise and the beads' common drift, and the Stokes-Einstein relation. "
+        "Intervals are 95% limits."
     ),
 }
 

@@ -56,20 +56,23 @@ def _from_table(path: Path, overrides: Overrides) -> _Tracks:
 
 def _from_video(path: Path, overrides: Overrides, progress: Progress) -> _Tracks:
     from ....tracking import track_free_beads
-    from ..streaming import open_frames
+    from ..streaming import VideoTracking
 
     ids: list[int] = []
-    with open_frames(path) as video:
-        rate, pixel_size, conditions = video_scales(path, video.info, overrides)
+    with VideoTracking(path, dataset=overrides.sheet) as opened:
+        video = opened.video
+        rate, pixel_size, conditions = video_scales(path, opened.info, overrides)
 
         def images() -> Iterator[np.ndarray]:
-            video.start()
             while (block := video.read(8, 1.0)) is not None:
                 progress(f"Tracking the beads in {path.name}", len(ids) / len(video))
                 ids.extend(block.ids.tolist())
                 yield from block.pixels
 
         found = track_free_beads(images())
+        longest = max(found, key=lambda bead: len(bead.frames))
+        if spoiled := video.spoiled(np.column_stack([longest.x, longest.y])):
+            raise InputError(spoiled.message)
         warnings = tuple(Notice(note.code, note.message) for note in video.notes)
     frame_ids = np.array(ids)
     tracks = [(frame_ids[bead.frames], np.column_stack([bead.x, bead.y]) * pixel_size) for bead in found]

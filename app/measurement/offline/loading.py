@@ -1,5 +1,6 @@
 """A recording, a video or a table as a trajectory, with all that is known about it."""
 
+import contextlib
 import dataclasses
 import math
 from collections.abc import Callable
@@ -7,12 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ....analysis import Conditions, Notice, Trajectory
 from ....drivers import SourceInfo
 from ....drivers.video import is_video
 from ...errors import InputError, MissingInput
+from ...files import recording
 from ...files.amendments import Overrides, read_amendments
-from ...files.recording import is_recording, read_recording
 
 if TYPE_CHECKING:
     from ...files.tables import Bead
@@ -45,7 +48,7 @@ def load(path: Path, overrides: Overrides = NO_OVERRIDES, progress: Progress | N
     require_file(path)
     amendments = read_amendments(path)
     overrides = overrides.over(amendments.overrides)
-    if is_recording(path):
+    if recording.is_recording(path):
         dataset = _from_recording(path, overrides)
     elif is_video(path):
         dataset = _from_video(path, overrides, progress)
@@ -68,8 +71,8 @@ def require_file(path: Path) -> None:
 def _from_recording(path: Path, overrides: Overrides) -> Dataset:
     if overrides.tracker or overrides.bead_at:
         raise InputError("A recording holds tracked positions. To track its frames anew, use rheotrap track.")
-    recording = read_recording(path)
-    header, warnings = recording.header, recording.warnings
+    run = recording.read_recording(path)
+    header, warnings = run.header, run.warnings
     conditions, pixel_size = header.conditions, overrides.pixel_size or header.pixel_size
     rescaled = not math.isclose(pixel_size or 0.0, header.pixel_size or pixel_size or 0.0, rel_tol=1e-3)
     if rescaled and (conditions.stiffness or conditions.noise):
@@ -78,7 +81,7 @@ def _from_recording(path: Path, overrides: Overrides) -> Dataset:
         warnings += (Notice("stale_calibration", message),)
     origin = {"Recorded": header.started, "Camera": header.source.name, "Tracker": header.tracker}
     origin |= {label.replace("_", " ").capitalize(): text for label, text in header.labels.items()}
-    trajectory = recording.trajectory(pixel_size, overrides.rate)
+    trajectory = run.trajectory(pixel_size, overrides.rate)
     return Dataset(path, trajectory, overrides.applied_to(conditions), pixel_size, warnings, header.model, origin)
 
 
@@ -95,22 +98,17 @@ def video_scales(path: Path, info: SourceInfo, overrides: Overrides) -> tuple[fl
 
 
 def _from_video(path: Path, overrides: Overrides, progress: Progress) -> Dataset:
-    from ..streaming import open_frames, track_video
+    from ..streaming import VideoTracking
 
     if overrides.bead:
         raise InputError("A video's beads have no names. Choose one by its place in pixels, such as --bead-at 120,85.")
-    with open_frames(path) as video:
+    with VideoTracking(path, overrides.tracker, overrides.bead_at, overrides.sheet) as video:
         rate, pixel_size, conditions = video_scales(path, video.info, overrides)
-    tracked = track_video(
-        path,
-        tracker=overrides.tracker,
-        bead=overrides.bead_at,
-        rate=overrides.rate,
-        on_progress=lambda done, total: progress(f"Tracking {path.name}", done / total if total else None),
-    )
-    origin = {"Tracker": overrides.tracker or "template"}
-    trajectory = tracked.track.trajectory(pixel_size, rate)
-    return Dataset(path, trajectory, conditions, pixel_size, tracked.warnings, origin=origin)
+        rows = video.blocks(lambda done, total: progress(f"Tracking {path.name}", done / total))
+        with contextlib.closing(rows):
+            trajectory = recording.Track(np.concatenate(list(rows))).trajectory(pixel_size, rate)
+        origin = {"Tracker": overrides.tracker or "template"}
+        return Dataset(path, trajectory, conditions, pixel_size, video.warnings, origin=origin)
 
 
 def table_beads(path: Path, overrides: Overrides) -> "tuple[Bead, ...]":

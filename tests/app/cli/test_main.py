@@ -1,0 +1,80 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from rheotrap.app.cli.main import COMMANDS
+from tests.app.sample_files import command
+
+
+def python(source, **environment):
+    return subprocess.run(
+        [sys.executable, "-c", source], capture_output=True, env=os.environ | environment, check=False
+    )
+
+
+def test_help_lists_every_command_without_loading_the_numerics():
+    ran = python(
+        "import sys; from rheotrap.app.cli.main import run; run(['--help']);"
+        "sys.exit(' '.join({'numpy', 'pint', 'PyQt6', 'pydantic'} & set(sys.modules)) or 0)"
+    )
+    assert (ran.returncode, ran.stderr) == (0, b"")
+    assert all(name.encode() in ran.stdout for name in COMMANDS)
+
+
+def test_a_windows_code_page_takes_any_text():
+    source = "import sys; from rheotrap.app.cli.main import main; sys.argv[1:] = ['\u03b7']; main()"
+    ran = python(source, PYTHONIOENCODING="cp1252")
+    assert (ran.returncode, ran.stderr.strip()) == (1, b"Error: There is no command or file named ?.")
+
+
+def test_version(capsys):
+    assert command(capsys, "--version").out.startswith("rheotrap 0.")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "cause"),
+    [
+        (["analyse"], 1, "Did you mean analyze?"),
+        (["--frobnicate"], 2, "--frobnicate"),
+        (["analyze"], 2, "FILE"),
+        (["analyze", "a.csv", "--radius", "1.5"], 2, "needs a unit"),
+        (["analyze", "a.csv", "--radius", "-1um"], 2, "more than zero"),
+        (["analyze", "a.csv", "--model", "maxwell:9"], 2, "1 to 4"),
+        (["analyze", "[red]nowhere.csv"], 1, "no file [red]nowhere.csv"),
+    ],
+)
+def test_an_error_is_one_line(capsys, arguments, code, cause):
+    ran = command(capsys, *arguments)
+    assert ran.refused(cause), ran
+    assert (ran.code, ran.out) == (code, "")
+
+
+def test_a_fault_of_ours_is_one_line_too(capsys, monkeypatch):
+    monkeypatch.setattr("rheotrap.analysis.plan", lambda *_: 1 / 0)
+    ran = command(capsys, "plan")
+    assert ran.code == 1
+    assert ran.err == "Error: Unexpected ZeroDivisionError: division by zero. This is a fault in rheotrap.\n"
+
+
+def test_a_file_opens_in_the_window(capsys, monkeypatch, tmp_path):
+    opened = []
+    monkeypatch.setattr("rheotrap.app.gui.launch.launch", opened.append)
+    assert command(capsys).code == command(capsys, tmp_path).code == 0
+    assert opened == [None, tmp_path]
+
+
+def test_compiling_is_announced_once(capsys):
+    from numba import njit
+
+    from rheotrap.app.cli.compiling import compilation_notice
+
+    def kernel(x):
+        return x
+
+    kernel.__module__ = "rheotrap.analysis"
+    with compilation_notice():
+        njit(kernel)(1)
+        njit(kernel)(1.0)
+    assert capsys.readouterr().err.count("Compiling") == 1

@@ -1,0 +1,68 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from rheotrap.analysis import Estimate
+from rheotrap.app.errors import InputError
+from rheotrap.app.files.result_table import save_series_csv, save_summary_csv
+from rheotrap.app.files.series import Run, Sample, Series, SeriesContents
+from rheotrap.app.files.series_statistics import summarise
+from tests.app.sample_files import ODD_NAMES, made_up_result, read_csv
+
+
+def add(series, sample, bead, viscosity):
+    path = series.next_path(sample, bead)
+    path.touch()
+    series.add_run(path, sample, bead, made_up_result(viscosity))
+    return path
+
+
+def test_names_are_new_and_inside_the_folder(tmp_path):
+    series = Series(tmp_path / "day")
+    paths = [add(series, name, 1, 1e-3) for name in [*ODD_NAMES, "A", "a", "a"]]
+    assert len(set(paths)) == len(paths)
+    assert {path.parent for path in paths} == {series.folder}
+    assert (series.next_bead("a"), series.next_bead("new")) == (2, 1)
+
+
+def test_a_moved_series_keeps_its_notes_and_its_rejected_runs(tmp_path):
+    series = Series(tmp_path / "day")
+    series.set_sample(Sample("=1+1", 0.5))
+    good, bad = add(series, "=1+1", 1, 1e-3), add(series, "=1+1", 2, 9e-3)
+    series.annotate(good, notes="+fine")
+    series.annotate(bad, rejected="dust")
+    with pytest.raises(InputError, match="reason"):
+        series.annotate(good, rejected=" ")
+    moved = Series(series.folder.rename(tmp_path / "moved"))
+    assert moved.runs[0].result == made_up_result(1e-3)
+    assert all(run.path.exists() for run in moved.runs)
+
+    save_series_csv(moved, tmp_path / "runs.csv")
+    rows = [(row["sample"], row["notes"], row["rejected"]) for row in read_csv(tmp_path / "runs.csv")]
+    assert rows == [("'=1+1", "'+fine", ""), ("'=1+1", "", "dust")]
+    save_summary_csv(moved, tmp_path / "summary.csv")
+    row = read_csv(tmp_path / "summary.csv")[0]
+    assert (row["parameter"], row["mean"], row["scatter_between_beads_sd"]) == ("viscosity", "0.001", "")
+
+
+def contents(results):
+    runs = tuple(Run(Path("run"), "s", bead, result) for bead, result in results)
+    return SeriesContents("", "", (Sample("s"),), runs)
+
+
+def test_repeats_of_one_bead_are_not_more_beads():
+    bound = replace(made_up_result(1.0), parameters={"viscosity": Estimate(None, 5.0, None, "Pa s")})
+    runs = [(1, made_up_result(1.0))] * 4 + [(2, made_up_result(2.0)), (3, bound)]
+    (summary,) = summarise(contents(runs))
+    assert (summary.beads, summary.runs, summary.left_out) == (2, 5, 1)
+    assert (summary.mean.value, summary.scatter) == pytest.approx((1.5, 0.5**0.5))
+    assert summary.fit_error == pytest.approx(np.sqrt((0.01**2 + 0.04**2) / 2))
+
+
+def test_the_interval_of_the_mean_covers_when_beads_differ_by_more_than_their_fits():
+    rng = np.random.default_rng(0)
+    samples = rng.normal(1, 0.1, (600, 4)) * rng.normal(1, 0.02, (600, 4))
+    means = [summarise(contents(enumerate(map(made_up_result, beads))))[0].mean for beads in samples]
+    assert 0.92 < np.mean([mean.covers(1) for mean in means]) < 0.98
