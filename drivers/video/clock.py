@@ -11,6 +11,7 @@ RATE_TOLERANCE = 0.01
 """Two rates that differ by more than this fraction contradict each other."""
 _SAMPLE = 20_000
 _MAX_FRAMES_PER_STAMP = 20
+_MIN_TICKS = 30
 
 
 class ClockError(ValueError):
@@ -62,15 +63,16 @@ def _rounding(times: Floats) -> Floats:
     sample = np.abs(_sample(times))
     sample = sample[sample > 0]
 
-    def last_digit(scaled: Floats) -> float:
-        fits = (d for d in range(10) if np.abs(scaled * 10**d - np.rint(scaled * 10**d)).max() < 1e-4)
+    def last_digit(values: Floats, tolerance: float) -> float:
+        fits = (d for d in range(10) if np.abs(values - values.round(d)).max() < min(tolerance, 1e-3 * 10.0**-d))
         return 10.0 ** -next(fits, 16)
 
     def decade(values: Floats) -> Floats:
         powers = 10.0 ** np.arange(-12, 20)
         return powers[np.searchsorted(powers[1:], values * (1 + 1e-12), side="right")]
 
-    rounding = np.maximum(last_digit(sample), last_digit(sample / decade(sample)) * decade(np.abs(times)))
+    digits = last_digit(sample / decade(sample), 1e-14)
+    rounding = np.maximum(last_digit(sample, 1e-6), digits * decade(np.abs(times)))
     if (sample == sample.astype(np.float32)).all():
         rounding = np.maximum(rounding, np.spacing(np.abs(times).astype(np.float32)))
     return rounding
@@ -97,34 +99,31 @@ def _tick(steps: Floats) -> float:
 
 def _count_frames(times: Floats, steps: Floats, rounding: Floats) -> NDArray[np.int64]:
     consecutive = np.arange(len(times), dtype=np.int64)
-    tick = _tick(steps)
-    shortest, longest = float(steps.min()), float(steps.max())
-    if shortest > 0 and longest < 1.45 * shortest:
+    shortest = float(steps.min())
+    if steps.max() < 1.45 * shortest:
         return consecutive
-    on_grid = shortest > 0 and np.abs(_sample(steps) / shortest - np.rint(_sample(steps) / shortest)).max() < 1e-3
-    if on_grid and not _is_rounding_pattern(steps, shortest):
-        return _numbered(np.rint(steps / shortest))
+    multiples = _sample(steps) / max(shortest, 1e-12)
+    if shortest > 1e-12 and np.abs(multiples - np.rint(multiples)).max() < 1e-3:
+        if not _is_rounding_pattern(steps / shortest):
+            return _numbered(steps / shortest)
+        rounding = np.maximum(rounding, shortest)
 
-    fine = rounding[1:] < 0.3 * tick
-    bunched = fine.any() and np.mean(steps[fine] < 0.25 * tick) > 0.1
-    if bunched or fine.sum() < min(100, len(steps) / 2):
-        if bunched:
-            # A clock that ticks more slowly than the frames come, or frames that were stamped in bursts.
-            rounding = np.maximum(rounding, 1.1 * tick)
-        usual = steps <= np.maximum(1.01 * (np.median(_sample(steps)) + rounding[1:]), 1.5 * np.median(_sample(steps)))
-        interval = float(steps[usual].mean())
+    tick = _tick(steps)
+    precise = steps[rounding[1:] < 0.3 * tick]
+    if len(precise) and np.mean(precise < 0.25 * tick) > 0.1:
+        # A clock that ticks more slowly than the frames come, or frames that were stamped in bursts.
+        rounding, precise = np.maximum(rounding, 1.1 * tick), precise[:0]
+    if len(precise) >= min(100, len(steps) / 2):
+        single = precise[np.abs(precise - tick) < 0.5 * tick]
+        interval = float(single.mean()) if len(single) else tick
     else:
-        interval = float(
-            steps[fine & (np.abs(steps - tick) < 0.5 * tick)].sum()
-            / max(1, (fine & (np.abs(steps - tick) < 0.5 * tick)).sum())
-        )
-        if fine.all() and shortest > 0.6 * interval:
-            return _numbered(np.rint(steps / interval))
-    if not interval > 0:
-        raise ClockError("hardly ever advance")
+        interval = _coarse_interval(steps, rounding[1:])
+    if len(precise) == len(steps) and shortest > 0.6 * interval:
+        # No stamp catches up on a late one, so each step speaks for itself.
+        return _numbered(steps / interval)
 
     mean_interval, residuals = _line(consecutive, times, rounding)
-    if (np.abs(residuals) <= rounding / 2 + 0.2 * mean_interval).all():
+    if (np.abs(residuals) <= rounding * (0.5 + 3 * (shortest == 0) / np.count_nonzero(steps)) + 0.2 * mean_interval).all():
         return consecutive
     from .gaps import frames_lost
 
@@ -138,19 +137,30 @@ def _count_frames(times: Floats, steps: Floats, rounding: Floats) -> NDArray[np.
     return frames
 
 
-def _numbered(counts: Floats) -> NDArray[np.int64]:
-    return np.concatenate([[0], np.cumsum(counts.clip(1, 1e10))]).astype(np.int64)
+def _coarse_interval(steps: Floats, rounding: Floats) -> float:
+    """The mean of the steps that rounding explains, over whole ticks of the clock only."""
+    usual = np.quantile(_sample(steps), 0.5, method="lower")
+    ticks = np.flatnonzero(steps)
+    if len(ticks) < _MIN_TICKS and len(ticks) < 0.9 * len(steps):
+        raise ClockError("are rounded too coarsely to give a frame rate")
+    plain = np.abs(steps[ticks] - usual) <= np.maximum(1.01 * rounding[ticks], 0.5 * usual)
+    whole = plain[1:] & plain[:-1]
+    if not whole.any():
+        raise ClockError("do not keep to one frame rate")
+    return float(steps[ticks[1:]][whole].sum() / np.diff(ticks)[whole].sum())
 
 
-def _is_rounding_pattern(steps: Floats, unit: float) -> bool:
-    """Rounding mixes steps of one and two units evenly, as 600 Hz in whole milliseconds. Lost frames come at random."""
-    single, double = (np.flatnonzero(np.abs(steps / unit - size) < 0.01) for size in (1, 2))
+def _numbered(steps: Floats) -> NDArray[np.int64]:
+    return np.concatenate([[0], np.cumsum(np.rint(steps).clip(1, 1e10))]).astype(np.int64)
+
+
+def _is_rounding_pattern(steps: Floats) -> bool:
+    """Rounding mixes steps of 1 and 2 evenly, as 600 Hz in whole milliseconds does. Frames are lost at random."""
+    single, double = (np.flatnonzero(np.abs(steps - size) < 0.01) for size in (1, 2))
     spacings = np.diff(min(single, double, key=len))
     if len(spacings) < 4 or len(single) + len(double) < 0.9 * len(steps):
         return False
-    counts = np.bincount(spacings, minlength=3)
-    evenly = (counts[:-2] + counts[2:]).max() if spacings.std() <= 1.01 else 0
-    return (
-        max((counts[:-1] + counts[1:]).max(), evenly) >= 0.9 * len(spacings)
-        and np.median(spacings) * len(spacings) > len(steps) / 2
-    )
+    usual = np.median(spacings)
+    # Ties that are rounded up or down by chance move a step by one place.
+    even = np.mean(np.abs(spacings - usual) <= 1) >= (0.9 if usual > 2 else 0.97)
+    return bool(even and usual * len(spacings) > len(steps) / 2)

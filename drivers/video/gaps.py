@@ -16,6 +16,10 @@ def frames_lost(offsets: NDArray[np.float64], rounding: NDArray[np.float64]) -> 
     # The bounds are let drift a little, since the interval is not known exactly.
     drift = np.where(rounding < 0.3, 0.01, 0.002 / np.maximum(rounding, 1.0))
     bound = offsets + rounding / 2
+    for i in range(1, count - 1):
+        if rounding[i] < 0.9 and offsets[i] < offsets[i - 1] - 1 + 1e-6:
+            # A repeat that rounding does not explain is a stamp that was not renewed, and bounds nothing.
+            bound[i] = np.inf
     for i in range(count - 2, -1, -1):
         bound[i] = min(bound[i], bound[i + 1] + drift[i])
     lost = np.zeros(count, np.int64)

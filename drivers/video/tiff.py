@@ -102,7 +102,7 @@ class TiffStack(Stack):
             self.times = None
 
     def _is_one_block(self) -> bool:
-        """ImageJ and tifffile write all pixels first, and the other pages' tags after them or, past 4 GB, not at all."""
+        """ImageJ and tifffile write all pixels first, then the other pages' tags or, past 4 GB, none."""
         first, layout = self._first, self._tiff.tiff
         link = self._file.bytes_at(
             first.offset + layout.tagnosize + len(first.tags) * layout.tagsize, layout.offsetsize

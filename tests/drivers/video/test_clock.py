@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rheotrap.drivers.video.clock import ClockError, fit_clock
+
+ROUNDINGS = {
+    "five digits": lambda times: np.array([float(f"{time:.5g}") for time in times]),
+    "milliseconds": lambda times: times.round(3),
+    "hundredths": lambda times: times.round(2),
+    "float32": lambda times: (times + 3000).astype("f4").astype("f8"),
+    "unix time": lambda times: (times + 1.7e9).round(6),
+}
+rates = st.floats(20, 5000) | st.sampled_from([30, 100, 145, 500, 600, 999, 1000, 1001, 1500, 2000])
+
+
+@given(rate=rates, rounding=st.sampled_from(list(ROUNDINGS)))
+def test_rounding_makes_no_gaps(rate, rounding):
+    clock = fit_clock(ROUNDINGS[rounding](np.arange(20_000) / rate))
+    assert clock.frames[-1] == 19_999
+    assert clock.rate == pytest.approx(rate, rel=1e-4)
+    assert not clock.uneven
+
+
+@given(rate=rates, rounding=st.sampled_from(list(ROUNDINGS)), at=st.integers(2000, 17_000), size=st.integers(3, 900))
+def test_a_gap_wider_than_the_rounding_stays(rate, rounding, at, size):
+    size += round(0.02 * rate) + 15
+    frames = np.delete(np.arange(20_000), slice(at, at + size))
+    clock = fit_clock(ROUNDINGS[rounding](frames / rate))
+    assert np.abs(clock.frames - frames).max() <= 1
+    assert np.count_nonzero(np.diff(clock.frames) > 1) == 1
+    assert clock.rate == pytest.approx(rate, rel=3e-4)
+
+
+@pytest.mark.parametrize("fraction", [0.0002, 0.01, 0.3])
+@pytest.mark.parametrize(("rate", "decimals"), [(1000, 3), (500, 3), (30, 3), (145, 3), (300, 3), (997.3, 6)])
+def test_single_lost_frames_are_found(rate, decimals, fraction):
+    frames = np.flatnonzero(np.random.default_rng(1).random(20_000) > fraction)
+    clock = fit_clock((frames / rate).round(decimals))
+    np.testing.assert_array_equal(clock.frames, frames - frames[0])
+    assert clock.rate == pytest.approx(rate, rel=1e-5)
+
+
+def test_single_lost_frames_are_counted_where_rounded_times_repeat():
+    frames = np.delete(np.arange(30_000), [5000, 20_000, 25_000])
+    clock = fit_clock(ROUNDINGS["five digits"](frames / 145))
+    assert clock.frames[-1] == 29_999
+    assert np.count_nonzero(clock.frames != frames) < 10
+
+
+@pytest.mark.parametrize("lost", [[], [3000, *range(7000, 7040)]])
+@pytest.mark.parametrize("delay", ["jitter", "stalls", "free-running"])
+def test_late_stamps_are_not_lost_frames(delay, lost):
+    rng, frames = np.random.default_rng(2), np.arange(10_000)
+    late = {
+        "jitter": frames + rng.normal(0, 0.13, len(frames)),
+        "stalls": np.maximum.accumulate(frames + 8 * (rng.random(len(frames)) < 0.005)) + 1e-3 * np.sqrt(frames),
+        "free-running": np.cumsum(rng.normal(1, 0.05, len(frames))),
+    }[delay]
+    clock = fit_clock(np.delete(late, lost) / 487)
+    assert clock.frames[-1] == 9999
+    assert clock.rate == pytest.approx(487, rel=2e-3)
+
+
+def test_a_clock_that_ticks_more_slowly_than_the_frames_come():
+    clock = fit_clock(np.floor(np.arange(20_000) / 830 * 64) / 64)
+    assert (clock.frames[-1], clock.rate) == (19_999, pytest.approx(830, rel=1e-4))
+
+
+def test_a_change_of_rate_is_refused():
+    with pytest.raises(ClockError, match="one frame rate"):
+        fit_clock(np.cumsum([1 / 100] * 2000 + [1 / 75] * 2000))
+
+
+@given(st.lists(st.floats(0, 1e9) | st.integers(0, 20), min_size=2, max_size=40))
+def test_any_rising_times_give_a_clock_or_a_reason(times):
+    try:
+        clock = fit_clock(np.sort(np.array(times, float)))
+    except ClockError:
+        return
+    assert (np.diff(clock.frames) >= 1).all()
+    assert 0 < clock.rate < np.inf
