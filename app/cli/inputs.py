@@ -37,7 +37,7 @@ def _time(text: str) -> Any:
     return options.quantity(units.DURATION, text, zero=True, rich_help_panel=ANALYSIS)
 
 
-def _point(text: str) -> tuple[float, float]:
+def read_point(text: str) -> tuple[float, float]:
     try:
         x, y = map(float, text.split(","))
     except ValueError:
@@ -82,7 +82,7 @@ def known_settings(
     sheet: Annotated[str | None, _option(FILES, "The worksheet, variable, group or stack to read.", "NAME")] = None,
     bead: Annotated[str | None, _option(FILES, "Which bead of a table with several.", "NAME")] = None,
     bead_at: Annotated[
-        Any, options.checked(_point, "X,Y", "Which bead of a video, in pixels.", rich_help_panel=FILES)
+        Any, options.checked(read_point, "X,Y", "Which bead of a video, in pixels.", rich_help_panel=FILES)
     ] = None,
     tracker: Annotated[str | None, _option(FILES, "For a video: template, centroid or radial.", "NAME")] = None,
     stiffness: Annotated[

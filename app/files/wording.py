@@ -47,7 +47,7 @@ def format_p_value(p_value: float) -> str:
 
 
 def headline(result: "Result") -> str:
-    method = (METHODS | {"free": "Bayesian fit of free beads"}).get(result.method)
+    method = (METHODS | {"two-step": "two-step Bayesian fit", "free": "Bayesian fit of free beads"}).get(result.method)
     return f"{model_label(result.model)} fluid" + (f", by {method}" if method else "")
 
 

@@ -75,7 +75,7 @@ def methods_paragraph(analyses: Sequence[Analysis], software: str) -> str:
         _recording(analyses),
         where(lambda a: a.result.conditions.temperature is None, "A temperature of 22 °C was assumed"),
         f"The data were analysed with {software}.",
-        *dict.fromkeys(_METHODS.get(result.method, "") for result in results),
+        *dict.fromkeys(_METHODS.get(result.method.replace("two-step", "bayes"), "") for result in results),
         where(
             lambda a: a.request.two_step, "The stiffness was first fixed by equipartition, as in the two steps of [1]"
         ),

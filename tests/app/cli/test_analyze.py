@@ -40,7 +40,7 @@ def test_every_method_finds_the_viscosity(capsys, table, method):
     result = analyzed(capsys, table, *method)
     assert (result["model"], result["samples"], result["missing"]) == ("newtonian", 10_000, 0)
     assert result["rate_hz"] == pytest.approx(1000)
-    assert result["method"] == (method[1] if len(method) > 1 else "bayes")
+    assert result["method"] == (method or ["bayes"])[-1].lstrip("-")
     viscosity = result["parameters"]["viscosity"]
     assert viscosity["low"] < viscosity["value"] < viscosity["high"]
     assert (viscosity["value"], viscosity["unit"]) == (pytest.approx(VISCOSITY, rel=0.1), "Pa s")
