@@ -1,3 +1,7 @@
+from .cameras.found import CameraSearch as CameraSearch
+from .cameras.found import FoundCamera as FoundCamera
+from .cameras.search import list_cameras as list_cameras
+from .cameras.search import open_camera as open_camera
 from .errors import SourceError as SourceError
 from .source import CameraSettings as CameraSettings
 from .source import FrameBlock as FrameBlock

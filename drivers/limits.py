@@ -3,9 +3,10 @@
 import math
 
 from .errors import SourceError
-from .source import CameraSettings
+from .source import CameraSettings, Roi, SourceInfo
 
 MAX_BLOCK_BYTES = 32_000_000
+MIN_SIDE = 8
 
 
 def check_settings(settings: CameraSettings) -> None:
@@ -19,6 +20,18 @@ def check_settings(settings: CameraSettings) -> None:
         raise SourceError("The region of interest must have a positive width and height.")
 
 
-def block_limit(max_frames: int, frame_bytes: int) -> int:
+def inside_sensor(roi: Roi | None, sensor_width: int, sensor_height: int) -> Roi:
+    """The region, shrunk and then moved as little as will make it fit."""
+    roi = roi or Roi(0, 0, sensor_width, sensor_height)
+    width, height = min(max(roi.width, MIN_SIDE), sensor_width), min(max(roi.height, MIN_SIDE), sensor_height)
+    x, y = min(max(roi.x, 0), sensor_width - width), min(max(roi.y, 0), sensor_height - height)
+    return Roi(int(x), int(y), int(width), int(height))
+
+
+def frame_bytes(info: SourceInfo) -> int:
+    return info.roi.width * info.roi.height * (1 if info.bit_depth == 8 else 2)
+
+
+def block_limit(max_frames: int, info: SourceInfo) -> int:
     """How many frames one read may return."""
-    return max(1, min(max_frames, MAX_BLOCK_BYTES // frame_bytes))
+    return max(1, min(max_frames, MAX_BLOCK_BYTES // frame_bytes(info)))

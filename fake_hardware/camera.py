@@ -1,20 +1,18 @@
 """A camera that films a simulated bead."""
 
 import time
-from dataclasses import replace
 
 import numpy as np
 
 from ..analysis.trajectory import Floats
 from ..drivers.errors import SourceError
-from ..drivers.limits import block_limit, check_settings
+from ..drivers.limits import block_limit, check_settings, inside_sensor
 from ..drivers.source import CameraSettings, FrameBlock, Roi, SourceInfo
 from .delivery import OnDemand, RealTime, Unplugged
 from .sensor import Pixels, Sensor
 from .simulation import BIT_DEPTHS, Simulation
 from .stage import Stage
 
-MIN_SIDE = 8
 MAX_GAIN = 36.0
 DEFAULT = Simulation()
 
@@ -50,7 +48,7 @@ class SimulatedCamera:
         """A rate alone shortens the exposure to fit. An exposure that is asked for lowers the rate, if it must."""
         self._require_stopped()
         check_settings(settings)
-        self._roi = _inside(settings.roi, *self._simulation.sensor)
+        self._roi = inside_sensor(settings.roi, *self._simulation.sensor)
         self._rate = settings.rate or self._rate
         self._exposure = settings.exposure or min(self._exposure, 1 / self._rate)
         if self._exposure > 1 / self._rate:
@@ -74,7 +72,7 @@ class SimulatedCamera:
         if self._running is None:
             raise self._failure or SourceError("The simulated camera has not been started.")
         stage, sensor, delivery = self._running
-        limit = block_limit(max_frames, self._roi.width * self._roi.height * (1 if self._bit_depth == 8 else 2))
+        limit = block_limit(max_frames, self.info)
         deadline = time.perf_counter() + timeout
         try:
             shots = stage.shots(delivery.next(limit, deadline))
@@ -105,9 +103,3 @@ def film(simulation: Simulation, frames: int, roi: Roi | None = None) -> tuple[P
     shots = Stage(simulation, simulation.rate, exposure, take=0).shots(range(frames))
     pixels = Sensor(simulation, info.roi, exposure, 0.0, info.bit_depth).expose(shots, take=0)
     return pixels, shots.centres[:, 0] - np.array([info.roi.x, info.roi.y])
-
-
-def _inside(roi: Roi | None, width: int, height: int) -> Roi:
-    roi = roi or Roi(0, 0, width, height)
-    roi = replace(roi, width=min(max(roi.width, MIN_SIDE), width), height=min(max(roi.height, MIN_SIDE), height))
-    return replace(roi, x=min(max(roi.x, 0), width - roi.width), y=min(max(roi.y, 0), height - roi.height))

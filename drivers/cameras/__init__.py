@@ -1,0 +1,1 @@
+"""Basler and GenTL cameras: one GenICam camera on top of two thin SDK adapters."""

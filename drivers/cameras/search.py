@@ -1,0 +1,60 @@
+"""Finding and opening cameras. An SDK is loaded, and cameras are searched for, only when these are called."""
+
+import contextlib
+import importlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..errors import SourceError
+from .camera import GenICamCamera
+from .device import describe
+from .found import CameraSearch, FoundCamera
+from .producers import NO_PRODUCER, installed_producers, producers_named
+from .usb import usb_hints
+
+
+def open_camera(address: str) -> GenICamCamera:
+    """`basler[:SERIAL]` or `gentl[:PRODUCER][#SERIAL]`, then any features to set, each as `,Name=value`."""
+    place, *settings = re.split(r",\s*(?=\w+=)", address.strip())
+    assignments = dict(setting.split("=", 1) for setting in settings)
+    match = re.fullmatch(r"(basler|gentl)(?::|(?=#)|$)(.*)", place, re.IGNORECASE)
+    if match is None:
+        raise SourceError(f"There is no camera {place!r}. Use sim, basler, basler:SERIAL or gentl:PRODUCER.")
+    kind, rest = match[1].lower(), match[2].strip()
+    if kind == "basler":
+        arguments = (rest or None,)
+    else:
+        name, serial = rest.rsplit("#", 1) if "#" in rest and not Path(rest).is_file() else (rest, "")
+        arguments = (producers_named(name), serial or None)
+    with _sdk(kind, "The camera cannot be opened", "Close any other program that uses it.") as sdk:
+        device = sdk.open_device(*arguments)
+    return GenICamCamera(device, assignments)
+
+
+def list_cameras() -> CameraSearch:
+    """Asks pylon and every installed GenTL producer. Looking for GigE cameras broadcasts on the local networks."""
+    producers = installed_producers()
+    cameras: list[FoundCamera] = []
+    hints = [] if producers else [NO_PRODUCER]
+    for kind, *arguments in [("basler",), *(("gentl", producer) for producer in producers)]:
+        try:
+            with _sdk(kind, f"The search with {arguments[0] if arguments else 'pylon'} failed") as sdk:
+                cameras += sdk.find(*arguments)
+        except SourceError as error:
+            hints.append(str(error))
+    return CameraSearch(tuple(cameras), (*usb_hints(), *hints))
+
+
+@contextlib.contextmanager
+def _sdk(kind: str, failure: str, advice: str = "") -> Iterator[Any]:
+    try:
+        sdk = importlib.import_module(f".{kind}", __package__)
+    except (ImportError, OSError) as error:
+        library = "pypylon" if kind == "basler" else "harvesters"
+        raise SourceError(f"{library} cannot be loaded: {error}. Install it again with pip.") from error
+    try:
+        yield sdk
+    except sdk.ERRORS as error:
+        raise SourceError(f"{failure}: {describe(error)}. {' '.join(usb_hints()) or advice}".strip()) from error
