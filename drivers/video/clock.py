@@ -162,5 +162,5 @@ def _is_rounding_pattern(steps: Floats) -> bool:
         return False
     usual = np.median(spacings)
     # Ties that are rounded up or down by chance move a step by one place.
-    even = np.mean(np.abs(spacings - usual) <= 1) >= (0.9 if usual > 2 else 0.97)
+    even = np.mean(np.abs(spacings - usual) <= 1) >= (0.6 if usual > 10 else 0.9 if usual > 2 else 0.97)
     return bool(even and usual * len(spacings) > len(steps) / 2)

@@ -43,7 +43,8 @@ def find_body(rows: Sequence[Row]) -> Body:
         )
     # The later rows show what a row of data looks like.
     late = [rows[index] for index in with_numbers[len(with_numbers) // 2 :]]
-    width = max(map(len, late))
+    width = sorted(map(len, late))[(len(late) - 1) * 9 // 10]
+    late = [row[:width] for row in late]
     check_size(0, width)
     numbers = Counter(column for row in late for column, cell in enumerate(row) if is_number(cell))
     texts = Counter(column for row in late for column, cell in enumerate(row) if is_text(cell))

@@ -114,9 +114,9 @@ def open_text(path: Path, columns_given: int | None = None) -> Table:
     width = len(header.headings)
     numeric = (*body.numeric, *[True] * (width - len(body.numeric)))
     hashes = any("#" in line.lstrip()[1:] and not _is_comment(line) for line in lines[body.start :])
-    reader = _Reader(
-        path, separator, decimal_mark(data), body.start, numeric, max(width, *map(len, data[:1])), not hashes
-    )
+    longest = max(width, *map(len, data))
+    check_size(0, longest)
+    reader = _Reader(path, separator, decimal_mark(data), body.start, numeric, longest, not hashes)
     return Table(header.headings, numeric, data, reader.load, header.groups, header.doubt)
 
 
@@ -169,9 +169,10 @@ class _Reader:
                 file.readline()
             try:
                 for block in pd.read_csv(file, **options):
-                    surplus = block[self.width].dropna()
-                    if (numbers := surplus[[is_number(str(cell).strip()) for cell in surplus]]).size:
-                        raise InputError(f"Data row {numbers.index[0] + 1} has more values than the table has columns.")
+                    surplus = block.iloc[:, len(self.numeric) :].dropna(how="all")
+                    for row, *cells in surplus.itertuples():
+                        if any(is_number(str(cell).strip()) for cell in cells):
+                            raise InputError(f"Data row {row + 1} has more values than the table has columns.")
                     collector.add({index: block[index].to_numpy() for index in wanted})
             except pd.errors.ParserError as error:
                 if line := re.search(r"fields in line (\d+)", str(error)):

@@ -1,0 +1,121 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from rheotrap.app.errors import InputError, MissingInput
+from rheotrap.app.files.tables import TableOptions, preview, read_beads
+from tests.app.files.tables.samples import COUNT, METRES, NANOMETRES, TIMES, check, clean, lines, read, saved, without
+
+FRAMES = np.arange(COUNT)
+
+
+def test_rounded_times_after_the_position(tmp_path):
+    x = np.random.default_rng(0).normal(0, 5e-8, 30_000)
+    rows = [f"{value:.5g} {frame / 145:.5g}" for frame, value in enumerate(x)]
+    bead = read(saved(tmp_path, ["", *rows]), columns="x,t", unit="m")
+    check(bead, np.array([[float(f"{value:.5g}")] for value in x]), 145)
+
+
+@pytest.mark.parametrize("clock", ["t_s", "frame", "both", "counter"])
+def test_missing_rows_stay_gaps(tmp_path, clock):
+    kept = np.delete(FRAMES, [7, 30, 31])
+    columns = {"t_s": TIMES[kept], "frame": kept + 100 if clock != "counter" else np.arange(len(kept))}
+    columns = {clock: columns[clock]} if clock in columns else columns
+    path = saved(tmp_path, [",".join([*columns, "x_nm,y_nm"]), *lines(*columns.values(), *NANOMETRES[kept].T)])
+    check(read(path, rate=250 if clock == "frame" else None), without([7, 30, 31]))
+
+
+def test_every_fourth_frame_has_no_gaps(tmp_path):
+    check(read(saved(tmp_path, ["frame,x_nm,y_nm", *lines(4 * FRAMES, *NANOMETRES.T)]), rate=1000))
+
+
+@pytest.mark.parametrize("clock", ["t_s", "frame"])
+@pytest.mark.parametrize("order", ["repeated", "doubled", "reversed", "shuffled"])
+def test_repeated_and_unsorted_rows(tmp_path, clock, order):
+    rows = {
+        "repeated": np.sort([*FRAMES, 0, 9, 9]),
+        "doubled": FRAMES.repeat(2),
+        "reversed": FRAMES[::-1],
+        "shuffled": np.random.default_rng(0).permutation(COUNT),
+    }[order]
+    path = saved(tmp_path, [f"{clock},x_nm,y_nm", *lines(TIMES[rows] if clock == "t_s" else rows, *NANOMETRES[rows].T)])
+    check(read(path, rate=250), codes=["repeated_rows"] * (len(rows) > COUNT))
+
+
+def test_a_repeated_frame_becomes_a_gap(tmp_path):
+    positions = NANOMETRES.copy()
+    positions[[1, 40]] = positions[[0, 39]]
+    bead = read(saved(tmp_path, lines(FRAMES, *positions.T)), columns="frame,x,y", unit="px", pixel_size=1e-9, rate=250)
+    check(bead, without([1, 40]), codes=["repeated_frames"])
+    assert bead.pixel_size == 1e-9
+
+
+def test_coarse_positions_may_repeat(tmp_path):
+    positions = np.random.default_rng(0).normal(0, 0.3, (2000, 2)).cumsum(axis=0).round()
+    check(read(saved(tmp_path, ["x_nm,y_nm", *lines(*positions.T)]), rate=250), 1e-9 * positions)
+
+
+@pytest.mark.parametrize("times", [TIMES, [""] * COUNT])
+def test_our_own_track_table(tmp_path, times):
+    rows = lines(FRAMES, times, *NANOMETRES.T, [0.9] * COUNT, [""] * COUNT)
+    rows[:40] = lines(FRAMES[:40], times[:40], [""] * 40, [""] * 40, [0] * 40, ["lost"] * 40)
+    path = saved(tmp_path, ["frame,t_s,x_px,y_px,quality,flags", *rows])
+    check(read(path, pixel_size=1e-9, rate=None if times[1] else 250), without(slice(40)))
+
+
+def test_tracker_export(tmp_path):
+    rows = [row.replace(".", ",") for row in lines(TIMES, *NANOMETRES.T, *(2 * NANOMETRES.T), separator=";")]
+    rows[0] = rows[0].rsplit(";", 2)[0]
+    path = saved(tmp_path, "\r\n".join(["#multi:", ";mass A;;mass B;;", "t;x;y;x;y;", *rows]))
+    first, second = read_beads(path, TableOptions(unit="nm"))
+    assert (first.name, second.name) == preview(path).beads == ("mass A", "mass B")
+    check(first, codes=["time_unit"])
+    check(read(path, unit="nm", bead="MASS b", columns=",".join(preview(path).roles)), 2 * without(0))
+    with pytest.raises(MissingInput, match="--bead: 'mass A', 'mass B'"):
+        read(path, unit="nm", bead="C")
+
+
+def test_trackpy_export(tmp_path):
+    long = pd.DataFrame({"y": NANOMETRES[:, 1], "x": NANOMETRES[:, 0], "mass": 9.0, "size": 2.0, "ecc": 0.1})
+    long = long.assign(frame=FRAMES, particle=7)
+    both = pd.concat([long[10:30].assign(particle=2), long]).sort_values("frame").set_index("frame", drop=False)
+    both.to_csv(tmp_path / "a.csv")
+    first, second = read_beads(tmp_path / "a.csv", TableOptions(rate=250, pixel_size=1e-9))
+    assert [(bead.name, bead.first_frame) for bead in (first, second)] == [("7", 0), ("2", 10)]
+    check(first)
+    check(second, METRES[10:30])
+
+
+def test_trackmate_export(tmp_path):
+    header = [
+        "LABEL,ID,TRACK_ID,QUALITY,POSITION_X,POSITION_Y,POSITION_Z,POSITION_T,FRAME,ELLIPSE_X0",
+        "Label,Spot ID,Track ID,Quality,X,Y,Z,T,Frame,Ellipse center x0",
+        "Label,Spot ID,Track ID,Quality,X,Y,Z,T,Frame,El. x0",
+        ",,,(quality),(micron),(micron),(micron),(sec),,(micron)",
+    ]
+    rows = [f"ID{i},{i},0,5.5,{x},{y},0.0,{TIMES[i]},{i},0.1" for i, (x, y) in enumerate(NANOMETRES)]
+    check(read(saved(tmp_path, [*header, *rows[::-1], "ID99,99,,1.0,3.0,4.0,0.0,0.0,0,0.1"])), 1e3 * METRES)
+
+
+def test_beads_by_number_and_by_name(tmp_path):
+    path = saved(tmp_path, ["t_s,x1_nm,x2_nm,y1_nm,y2_nm", *lines(TIMES, *(NANOMETRES.repeat(2, 1) * [1, 3, 1, 3]).T)])
+    check(read(path, bead="2"), 3 * METRES)
+    rows = [f"{row},{name}" for name in ("left #1", "right") for row in clean("").split()]
+    check(read(saved(tmp_path, ["t_s,x_nm,y_nm,bead", *rows]), bead="left #1"))
+
+
+@pytest.mark.parametrize("clock", ["t_s", "frame"])
+def test_beads_that_are_not_told_apart_are_refused(tmp_path, clock):
+    positions = np.stack([NANOMETRES, NANOMETRES + 5000], axis=1).reshape(-1, 2)
+    rows = lines((TIMES if clock == "t_s" else FRAMES).repeat(2), *positions.T)
+    with pytest.raises(MissingInput, match="several beads"):
+        read(saved(tmp_path, [f"{clock},x_nm,y_nm", *rows]), rate=250)
+
+
+def test_a_length_is_preferred_to_pixels(tmp_path):
+    check(read(saved(tmp_path, ["t_s,x_px,y_px,x_nm,y_nm", *lines(TIMES, *NANOMETRES.T / 7, *NANOMETRES.T)])))
+
+
+def test_a_wild_frame_number_takes_no_memory(tmp_path):
+    with pytest.raises(InputError, match="spread over"):
+        read(saved(tmp_path, ["frame,x_nm,y_nm", *lines([*FRAMES[:-1], 10**12], *NANOMETRES.T)]), rate=250)
