@@ -20,8 +20,8 @@ def open_workbook(path: Path, wanted: str | None) -> Table:
             raise InputError(
                 f"Unpacked, it is over the limit of {MAX_WORKBOOK_BYTES / 1e6:g} MB. Save the data as CSV."
             )
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
-            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
         tops = {name: sheet.to_python(nrows=SAMPLE_ROWS) for name, sheet in sheets.items()}
     samples = {name: [[as_text(cell) for cell in row] for row in top] for name, top in tops.items()}
     lengths = {
