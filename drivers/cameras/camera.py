@@ -32,7 +32,8 @@ class GenICamCamera:
         self._clock: FrameClock | None = None
         self._failure: SourceError | None = None
         self._asked_rate: float | None = None
-        self._incomplete, self._last_complete = 0, 0.0
+        self._incomplete = 0
+        self._last_complete = self._last_drained = 0.0
         try:
             with self._using("be set up"):
                 controls.make_plain(device.features)
@@ -89,7 +90,8 @@ class GenICamCamera:
             affordable = BUFFER_BYTES // (self._device.features.get("PayloadSize") or frame_bytes(self._info))
             self._device.start(max(MIN_BUFFERS, min(wanted, affordable)))
         self._clock = FrameClock(self._device.tick_rate if self._timestamped else None, started)
-        self._failure, self._incomplete, self._last_complete = None, 0, started
+        self._failure, self._incomplete = None, 0
+        self._last_complete = self._last_drained = started
 
     def read(self, max_frames: int, timeout: float) -> FrameBlock:
         if self._clock is None:
@@ -137,7 +139,9 @@ class GenICamCamera:
             frames.append((grab.pixels, *clock.stamp(grab, now, self._incomplete)))
             self._incomplete, self._last_complete = 0, now
         if frames:
-            clock.check(now, caught_up=len(frames) < limit)
+            clock.check(self._last_drained, now)
+        if len(frames) < limit:
+            self._last_drained = now
 
     def _count_incomplete(self, now: float) -> None:
         self._incomplete += 1

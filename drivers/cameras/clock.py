@@ -48,13 +48,15 @@ class FrameClock:
         self._time += elapsed
         return self._number, self._time
 
-    def check(self, now: float, caught_up: bool) -> None:
-        """A wrong tick rate would scale every viscosity, so the camera's clock must keep pace with the computer's."""
-        if self._previous is None:
-            return
-        ahead = self._time > (now - self._started) * (1 + CLOCK_TOLERANCE) + CLOCK_SLACK
-        passed = self._arrival - self._first_arrival
-        if ahead or (caught_up and self._time < passed * (1 - CLOCK_TOLERANCE) - CLOCK_SLACK):
+    def check(self, after: float, before: float) -> None:
+        """The last frame reached the computer between these times on its clock.
+
+        A wrong tick rate would scale every viscosity, so the camera's clock has to keep pace.
+        """
+        least = (after - self._first_arrival) * (1 - CLOCK_TOLERANCE) - CLOCK_SLACK
+        most = (before - self._started) * (1 + CLOCK_TOLERANCE) + CLOCK_SLACK
+        if not least <= self._time <= most:
+            passed = before - self._first_arrival
             raise SourceError(
                 f"The camera's clock counted {self._time:.1f} s while the computer's counted {passed:.1f} s, so its "
                 "timestamps cannot be trusted. Turn off any clock synchronisation (PTP) and update its driver."
@@ -67,6 +69,9 @@ class FrameClock:
         if len(recent) < 3:
             return step
         low, usual, high = (recent[len(recent) * quarter // 4] for quarter in (1, 2, 3))
-        if high - low > STEADY * usual or abs(elapsed / usual - step) <= 0.5 + 1e-3 * step:
-            return step
-        return max(1, round(elapsed / usual))
+        frames = elapsed / usual
+        # A stamp that is merely late does not fall on the beat of the frames.
+        on_beat = abs(frames - round(frames)) < 0.05 + 1e-3 * frames
+        if high - low <= STEADY * usual and on_beat and abs(frames - step) > 0.5 + 1e-3 * step:
+            return max(1, round(frames))
+        return step

@@ -1,0 +1,1 @@
+"""Fakes of the pypylon and harvesters objects that the drivers use, for what their emulators lack."""

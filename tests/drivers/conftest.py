@@ -1,0 +1,18 @@
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def emulators_only(monkeypatch):
+    """A search for real cameras would broadcast on the network."""
+    monkeypatch.setenv("PYLON_CAMEMU", "1")
+    monkeypatch.delenv("GENICAM_GENTL64_PATH", raising=False)
+
+
+@pytest.fixture
+def viky():
+    """The GenTL producer with an emulated camera that the genicam package ships."""
+    import genicam
+
+    return Path(genicam.__file__).with_name("viky.cti")

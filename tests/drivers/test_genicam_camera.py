@@ -1,0 +1,134 @@
+"""What the emulators cannot show, on fakes of both SDKs."""
+
+import time
+
+import numpy as np
+import pytest
+
+from rheotrap.drivers import CameraSettings, Roi, SourceError
+from rheotrap.drivers.cameras import camera as camera_module
+from rheotrap.drivers.cameras import clock
+from rheotrap.fake_hardware import Fault, SimulatedCamera, Simulation
+from rheotrap.fake_hardware.sdk.firmware import Model
+from rheotrap.fake_hardware.sdk.harvesters import fake_gentl
+from rheotrap.fake_hardware.sdk.pylon import fake_basler
+from tests.drivers.sources import fake_camera, take
+
+ROI = Roi(48, 32, 64, 64)
+SETTINGS = CameraSettings(ROI, rate=1000.0)
+
+
+@pytest.fixture(params=[fake_basler, fake_gentl])
+def sdk(request):
+    return request.param
+
+
+def running(sdk, model=None, **simulation):
+    camera, _ = fake_camera(sdk, model, **simulation)
+    camera.configure(SETTINGS)
+    camera.start()
+    return camera
+
+
+def test_automatic_features_are_turned_off_and_buffers_last_two_seconds(sdk):
+    camera, firmware = fake_camera(sdk)
+    camera.configure(SETTINGS)
+    camera.start()
+    assert [firmware.value(name) for name in ("ExposureAuto", "GainAuto", "TriggerMode")] == ["Off"] * 3
+    assert (firmware.value("Gamma"), firmware.buffers) == (1, 2000)
+
+
+def test_region_is_rounded_about_its_centre(sdk):
+    camera, _ = fake_camera(sdk)
+    assert camera.configure(CameraSettings(Roi(93, 61, 61, 63))).roi == Roi(88, 60, 64, 64)
+    assert camera.configure(CameraSettings(Roi(0, 0, 152, 120))).roi == Roi(0, 0, 152, 120)
+
+
+def test_rate_is_what_results_and_comes_back_with_a_smaller_region(sdk):
+    camera, _ = fake_camera(sdk, Model(gige=True))
+    assert camera.configure(CameraSettings(rate=3000.0)).rate == pytest.approx(1 / (128 * 4e-6))
+    assert camera.configure(CameraSettings(ROI)).rate == 3000
+    info = camera.configure(CameraSettings(ROI, exposure=2e-3))
+    assert (info.rate, info.exposure) == (500, 2e-3)
+
+
+def test_rate_that_is_switched_off_is_unknown(sdk):
+    camera, _ = fake_camera(sdk, Model(missing=("ResultingFrameRate",)))
+    assert camera.info.rate is None
+
+
+@pytest.mark.parametrize("counts_lost_frames", [True, False])
+@pytest.mark.parametrize("model", [{}, {"gige": True, "tick_rate": 125e6, "first_id": 65535 - 12}])
+def test_lost_frames_are_gaps_across_a_wrap(sdk, model, counts_lost_frames):
+    model = Model(**model, counts_lost_frames=counts_lost_frames, incomplete=frozenset({20}))
+    block = take(running(sdk, model, faults=(Fault("drop", 0.0095, 0.005),)), 24)
+    np.testing.assert_array_equal(block.ids, [*range(10), *range(15, 20), *range(21, 30)])
+    np.testing.assert_allclose(block.times, block.ids / 1000, atol=1e-8)
+
+
+@pytest.mark.parametrize("model", [Model(tick_rate=None), Model(gige=True, missing=("GevTimestampTickFrequency",))])
+def test_host_clock_serves_when_ticks_cannot_be_read(sdk, model):
+    assert fake_camera(sdk, model)[0].info.clock == "host"
+
+
+@pytest.mark.parametrize("stated", [1e9, 125e6 / 8])
+def test_wrong_tick_rate_ends_the_acquisition(sdk, stated, monkeypatch):
+    monkeypatch.setattr(clock, "CLOCK_SLACK", 0.05)
+    camera = running(sdk, Model(gige=True, tick_rate=125e6, stated_tick_rate=stated))
+    with pytest.raises(SourceError, match="timestamps cannot be trusted"):
+        take(camera, 5000)
+
+
+def test_frozen_reader_does_not_blame_the_clock(sdk, monkeypatch):
+    monkeypatch.setattr(clock, "CLOCK_SLACK", 0.2)
+    camera = running(sdk, buffer=0.02)
+    first = camera.read(1000, 5)
+    time.sleep(0.3)
+    assert take(camera, 60).ids[-1] > first.ids[-1] + 300
+
+
+@pytest.mark.parametrize("padding", [0, 5])
+@pytest.mark.parametrize(("name", "depth"), [("Mono8", 8), ("Mono12", 12), ("Mono12p", 12), ("Mono12Packed", 12)])
+def test_pixels_survive_packing_and_padding(name, depth, padding):
+    twin = SimulatedCamera(Simulation(sensor=(160, 128), bit_depth=depth))
+    twin.configure(SETTINGS)
+    twin.start()  # as the driver does on opening, to sample two frames
+    twin.stop()
+    twin.start()
+    camera = running(fake_gentl, Model(formats=(name,), row_padding=padding))
+    np.testing.assert_array_equal(take(camera, 3).pixels, take(twin, 3).pixels)
+
+
+def test_nearest_monochrome_format_is_chosen(sdk):
+    camera, firmware = fake_camera(sdk, Model(formats=("BayerRG8", "Mono12p", "Mono12", "Mono8")))
+    assert camera.info.bit_depth == 8
+    assert camera.configure(CameraSettings(bit_depth=16)).bit_depth == 12
+    assert firmware.value("PixelFormat") == "Mono12"
+    with pytest.raises(SourceError, match=r"BayerRG8.*no monochrome"):
+        fake_camera(sdk, Model(formats=("BayerRG8",)))
+
+
+def test_features_are_set_by_name(sdk):
+    assert fake_camera(sdk, Model(gige=True), {"GainRaw": "200"})[1].value("GainRaw") == 200
+    with pytest.raises(SourceError, match="no feature GainRaw"):
+        fake_camera(sdk, Model(), {"GainRaw": "200"})
+    with pytest.raises(SourceError, match="does not accept '99' for Gain"):
+        fake_camera(sdk, Model(), {"Gain": "99"})
+
+
+def test_frames_before_a_disconnection_are_delivered(sdk, monkeypatch):
+    camera, firmware = fake_camera(sdk, faults=(Fault("disconnect", 1.0),), real_time=False)
+    monkeypatch.setattr(clock, "CLOCK_SLACK", 10)
+    camera.configure(SETTINGS)
+    camera.start()
+    assert len(camera.read(5000, 1).ids) == 1000
+    with pytest.raises(SourceError, match="removed"):
+        camera.read(1, 0.01)
+    camera.close()
+    assert not firmware.running
+
+
+def test_only_incomplete_frames_name_the_packet_size(sdk, monkeypatch):
+    monkeypatch.setattr(camera_module, "MAX_INCOMPLETE_SECONDS", 0.02)
+    with pytest.raises(SourceError, match="GevSCPSPacketSize"):
+        take(running(sdk, Model(gige=True, incomplete=range(5, 10**9))), 6)
