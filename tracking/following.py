@@ -11,7 +11,19 @@ from numba import njit
 
 from .inspection import inspect_window
 from .pixels import Pixels, cut_window
-from .projection import BEAD, BRIGHTEST, CURVE_XX, CURVE_XY, CURVE_YY, DISC, SLOPE_X, SLOPE_Y, SQUARES, project
+from .projection import (
+    BEAD,
+    BRIGHTEST,
+    CURVE_XX,
+    CURVE_XY,
+    CURVE_YX,
+    CURVE_YY,
+    DISC,
+    SLOPE_X,
+    SLOPE_Y,
+    SQUARES,
+    project,
+)
 from .rows import Flag, Rows
 from .template import Template
 
@@ -128,12 +140,12 @@ def _climb(pixels: Pixels, template: Template, frame: int, x: float, y: float) -
             cramped = match > 0.3 * template.match or attempt == 0
             return Fix(x, y, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, cramped)
         sums, match = _sums(pixels, template, frame, column, row, node)
-        xx, xy, yy = sums[CURVE_XX], sums[CURVE_XY], sums[CURVE_YY]
-        determinant = xx * yy - xy * xy
+        xx, xy, yx, yy = sums[CURVE_XX], sums[CURVE_XY], sums[CURVE_YX], sums[CURVE_YY]
+        determinant = xx * yy - xy * yx
         peaked = xx < 0 and determinant > 0
         if peaked:
             step_x = (xy * sums[SLOPE_Y] - yy * sums[SLOPE_X]) / determinant
-            step_y = (xy * sums[SLOPE_X] - xx * sums[SLOPE_Y]) / determinant
+            step_y = (yx * sums[SLOPE_X] - xx * sums[SLOPE_Y]) / determinant
         else:
             step_x, step_y = sums[SLOPE_X], sums[SLOPE_Y]
         length = np.sqrt(step_x**2 + step_y**2)

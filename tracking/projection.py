@@ -13,9 +13,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 16
-SLOPE_X, SLOPE_Y, CURVE_XX, CURVE_XY, CURVE_YY, BEAD, DISC = range(7)
-KERNELS = 7
-SQUARES, BRIGHTEST = 7, 8
+SLOPE_X, SLOPE_Y, CURVE_XX, CURVE_XY, CURVE_YX, CURVE_YY, BEAD, DISC, SQUARES, BRIGHTEST = range(10)
+KERNELS = DISC + 1
 
 
 @intrinsic

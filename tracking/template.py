@@ -1,25 +1,21 @@
 """Turn a bead's appearance into the tables with which one pass over a window gives its position.
 
-The position is the maximum of the correlation between the frame and a kernel. The kernel's first and second
-derivatives are tabulated at nodes a fraction of a pixel apart, so the frame itself supplies both the slope and the
-curvature for a Newton step. That makes the gain 1 whatever the bead's brightness and focus, and however imperfect
-the kernel: only the noise depends on how well it matches.
+The position is where the frame's sums against two kernels vanish, at the peak of its correlation with the bead. The
+kernels and their derivatives are tabulated at nodes a fraction of a pixel apart, so the frame itself supplies both the
+slope and the curvature for a Newton step. That makes the gain 1 whatever the bead's brightness and focus, and however
+imperfect the kernels: only the noise depends on how well they match.
 """
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
 
 from .appearance import Appearance
-from .images import Image, taper
 from .inspection import inspect_window
-from .projection import BEAD, CURVE_XX, CURVE_XY, CURVE_YY, DISC, KERNELS, LANES, SLOPE_X, SLOPE_Y
-
-PATTERN_GAIN_ERROR = 0.002
-"""The SD of gain that a fixed pixel pattern may cause before noise is traded against it."""
-MOST_EXTRA_NOISE = 1.2
+from .kernels import Canvas, design_kernels
+from .projection import BEAD, CURVE_XX, CURVE_YY, DISC, KERNELS, LANES, SLOPE_X, SLOPE_Y
 
 
 class Template(NamedTuple):
@@ -51,54 +47,26 @@ class Template(NamedTuple):
 
 
 def build_template(appearance: Appearance, radius: int, frame_width: int) -> Template:
-    half = len(appearance.mean) // 2
-    size = int(fft.next_fast_len(2 * half + 5, real=True))
-    crop = (..., slice(half - radius, half + radius + 1), slice(half - radius, half + radius + 1))
-    ky, kx = 2 * np.pi * fft.fftfreq(size)[:, None], 2 * np.pi * fft.rfftfreq(size)[None, :]
-    disc = np.hypot(*(np.indices((2 * radius + 1,) * 2) - radius)) <= radius + 0.5
-
-    def windows(spectra: NDArray) -> Image:
-        images = np.asarray(fft.irfft2(spectra, (size, size)))[crop]
-        return (images - images[..., disc].mean(axis=-1)[..., None, None]) * disc
-
-    bead = np.asarray(fft.rfft2(appearance.bead, (size, size)))
-    slopes = windows(np.array([1j * kx * bead, 1j * ky * bead]))
-    wavenumber = np.sqrt((slopes**2).sum() / 2 / (windows(bead) ** 2).sum())
-    derivatives = np.array(np.broadcast_arrays(-1j * kx, -1j * ky, -kx * kx, -kx * ky, -ky * ky))
-
-    # A smoother kernel feels less of the sensor's pattern, and more of the noise.
-    kernel, noise, least_noise = bead, 0.0, np.inf
-    for smoothing in (0, 0.25, 0.5, 1, 2, 4, 8):
-        candidate = _kernel(appearance, radius, size, 1 / (1 + smoothing * (kx**2 + ky**2) / (2 * wavenumber**2)))
-        parts = windows(candidate * derivatives)
-        curvature = -(parts[:2] * slopes).sum() / 2
-        candidate_noise = np.sqrt((parts[:2] ** 2 * appearance.variance[crop]).sum() / 2) / abs(curvature)
-        least_noise = min(least_noise, candidate_noise)
-        if candidate_noise > MOST_EXTRA_NOISE * least_noise:
-            break
-        kernel, noise = candidate, candidate_noise
-        if appearance.pattern * np.linalg.norm(parts[CURVE_XX]) < PATTERN_GAIN_ERROR * curvature:
-            break
-
-    nodes = 4 if wavenumber > 0.3 else 2 if wavenumber > 0.15 else 1
+    canvas = Canvas(len(appearance.mean) // 2, radius)
+    design, disc = design_kernels(appearance, canvas), canvas.disc
+    spectra = np.concatenate([design.pair, *canvas.moved(design.pair), [design.bead]])
+    nodes = 4 if design.wavenumber > 0.3 else 2 if design.wavenumber > 0.15 else 1
     offsets = (np.arange(nodes) - nodes // 2) / nodes
-    spectra = np.concatenate([kernel * derivatives, [bead]])
     tables = np.empty((nodes**2, KERNELS, *disc.shape), np.float32)
-    for node, (dy, dx) in enumerate((dy, dx) for dy in offsets for dx in offsets):
-        tables[node, :DISC] = windows(spectra * np.exp(-1j * (kx * dx + ky * dy)))
+    for node, (dy, dx) in enumerate(product(offsets, offsets)):
+        tables[node, :DISC] = canvas.windows(spectra * np.exp(-1j * np.tensordot([dx, dy], canvas.waves, 1)))
     tables[:, DISC] = disc
-    centred = tables[nodes // 2 * (nodes + 1)].astype(float)
+    beads, middle = np.ascontiguousarray(tables[:, BEAD]), nodes // 2 * (nodes + 1)
 
-    mean = appearance.mean[crop]
+    # What a good frame gives, from the mean of those that the bead was learned on.
+    centred, mean = tables[middle].astype(float), appearance.mean[canvas.crop]
     level = mean[disc].mean()
-    sums = (centred * (mean - level)).sum(axis=(1, 2))
-    energy = (centred[BEAD] ** 2).sum()
-    spread = ((mean - level)[disc] ** 2).sum() + appearance.variance[crop][disc].sum() * (1 - 1 / appearance.frames)
-    hessian = sums[[[CURVE_XX, CURVE_XY], [CURVE_XY, CURVE_YY]]]
-    origin = -np.linalg.pinv(hessian) @ sums[[SLOPE_X, SLOPE_Y]] if appearance.frames > 1 else np.zeros(2)
-    fourth = (windows(kernel * (kx**4 + ky**4)) * centred[BEAD]).sum()
-    beads = np.ascontiguousarray(tables[:, BEAD])
-    _, _, clutter, _ = inspect_window(np.array(mean, np.float32), beads[nodes // 2 * (nodes + 1)], 0.0, 0.0, 0.0, 0.0)
+    sums, ideal = (np.tensordot(centred, image) for image in (mean - level, centred[BEAD]))
+    noise = appearance.variance[canvas.crop][disc].sum() * (1 - 1 / appearance.frames)
+    origin = -np.linalg.pinv(sums[CURVE_XX : CURVE_YY + 1].reshape(2, 2)) @ sums[[SLOPE_X, SLOPE_Y]]
+    origin *= appearance.frames > 1  # a single frame's bead is centred only roughly
+    third_derivative = np.vdot(canvas.windows((1j * canvas.waves**3 * design.pair).sum(axis=0)), centred[BEAD])
+    sharpness = -(ideal[CURVE_XX] + ideal[CURVE_YY])
     kernels, runs = _in_runs(tables, disc, frame_width)
     return Template(
         kernels=kernels,
@@ -108,26 +76,16 @@ def build_template(appearance: Appearance, radius: int, frame_width: int) -> Tem
         nodes=nodes,
         pixels=float(disc.sum()),
         level=float(np.rint(level)),
-        energy=float(energy),
-        wavenumber=float(wavenumber),
-        overshoot=float(fourth / (-3 * ((centred[CURVE_XX] + centred[CURVE_YY]) * centred[BEAD]).sum())),
+        energy=float(ideal[BEAD]),
+        wavenumber=design.wavenumber,
+        overshoot=float(third_derivative / (3 * sharpness)),
         origin_x=float(origin[0]),
         origin_y=float(origin[1]),
-        match=float(sums[BEAD] ** 2 / (energy * spread)),
-        sharpness=float(-np.trace(hessian) * energy / sums[BEAD]),
-        clutter=max(0.0, clutter),
-        noise=float(noise),
+        match=float(sums[BEAD] ** 2 / (ideal[BEAD] * (((mean - level)[disc] ** 2).sum() + noise))),
+        sharpness=float(sharpness),
+        clutter=max(0.0, inspect_window(np.array(mean, np.float32), beads[middle], 0.0, 0.0, 0.0, 0.0)[2]),
+        noise=design.noise,
     )
-
-
-def _kernel(appearance: Appearance, radius: int, size: int, passband: Image) -> NDArray:
-    """The spectrum of the filtered bead, brought smoothly to zero at the window's rim."""
-    shape = (size, size)
-    image = np.asarray(fft.irfft2(fft.rfft2(appearance.weighted, shape) * passband, shape))
-    distance = np.hypot(*(np.indices(shape) - len(appearance.mean) // 2))
-    fade = taper(distance, radius - 3.5 - 0.1 * radius, radius)
-    # Without its value at the rim, the taper would add an edge that the bead does not have.
-    return np.asarray(fft.rfft2((image - np.average(image, weights=fade * (1 - fade))) * fade))
 
 
 def _in_runs(tables: NDArray, disc: NDArray, frame_width: int) -> tuple[NDArray[np.float32], NDArray[np.intp]]:

@@ -1,0 +1,94 @@
+"""Design the pair of kernels whose sums against a frame vanish when they are centred on the bead.
+
+They start as the slopes of the learned bead, which is the likelihood's score and so has the least noise. A little of
+that is then traded for immunity to two things that a real rig has: a fixed pixel pattern, and a focus that wanders.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from .appearance import Appearance
+from .images import Image, taper
+
+SMOOTHINGS = (0, 0.25, 0.5, 1, 2, 4, 8)
+PATTERN_GAIN_ERROR = 0.002
+"""The SD of gain that a fixed pixel pattern may cause before noise is traded against it."""
+
+
+class Canvas:
+    """A periodic square that holds an appearance, on which shifts and derivatives are exact, and a window in it."""
+
+    def __init__(self, half: int, radius: int) -> None:
+        size = fft.next_fast_len(2 * half + 5, real=True) or 0
+        self.shape, self.radius = (size, size), radius
+        self.crop = (..., slice(half - radius, half + radius + 1), slice(half - radius, half + radius + 1))
+        self.offsets = np.indices(self.shape)[::-1] - half
+        self.waves = 2 * np.pi * np.array(np.meshgrid(fft.rfftfreq(size), fft.fftfreq(size)))
+        self.distance = np.hypot(*self.offsets)
+        self.disc = self.distance[self.crop] <= radius + 0.5
+
+    def spectra(self, images: Image) -> NDArray:
+        return np.asarray(fft.rfft2(images, self.shape))
+
+    def images(self, spectra: NDArray) -> Image:
+        return np.asarray(fft.irfft2(spectra, self.shape))
+
+    def windows(self, spectra: NDArray) -> Image:
+        """The disc of each image, less its mean, so that the background's level counts for nothing."""
+        images = self.images(spectra)[self.crop]
+        return (images - images[..., self.disc].mean(axis=-1)[..., None, None]) * self.disc
+
+    def moved(self, spectra: NDArray) -> NDArray:
+        """How each changes as it moves along x and along y, on a new axis before the image's."""
+        return -1j * self.waves * spectra[..., None, :, :]
+
+    def faded(self, spectra: NDArray) -> NDArray:
+        """Brought smoothly to zero at the rim. Less its value there, or the taper would add an edge of its own."""
+        fade = taper(self.distance, 0.9 * self.radius - 3.5, self.radius)
+        image = self.images(spectra)
+        return self.spectra((image - np.average(image, weights=fade * (1 - fade))) * fade)
+
+    def stretched(self, spectrum: NDArray) -> NDArray:
+        """How an image changes as it grows about its centre."""
+        return self.spectra((self.offsets * self.images(self.moved(spectrum))).sum(axis=0))
+
+
+@dataclass(frozen=True)
+class Kernels:
+    bead: NDArray
+    pair: NDArray
+    """Spectra, for x and for y."""
+    wavenumber: float
+    noise: float
+    pattern_error: float
+
+
+def design_kernels(appearance: Appearance, canvas: Canvas) -> Kernels:
+    bead, weighted = canvas.spectra(appearance.bead), canvas.spectra(appearance.weighted)
+    slopes = canvas.windows(canvas.moved(bead))
+    wavenumber = float(np.sqrt((slopes**2).sum() / 2 / (canvas.windows(bead) ** 2).sum()))
+    # A bead that is not round seems to move when its rings swell. Kernels blind to swelling and brightness do not see that.
+    changes = canvas.windows(np.array([bead, canvas.stretched(bead)]))
+    blinkers = np.array([canvas.faded(weighted), canvas.faded(canvas.stretched(weighted))])
+    unmix = np.linalg.pinv(_overlaps(canvas.windows(blinkers), changes))
+
+    candidates = []
+    for smoothing in SMOOTHINGS:
+        passband = 1 / (1 + smoothing * (canvas.waves**2).sum(axis=0) / (2 * wavenumber**2))
+        pair = canvas.moved(canvas.faded(weighted * passband))
+        pair -= np.tensordot(_overlaps(canvas.windows(pair), changes) @ unmix, blinkers, 1)
+        weights = np.tensordot(np.linalg.pinv(_overlaps(canvas.windows(pair), slopes)), pair, 1)
+        noise = np.sqrt((canvas.windows(weights) ** 2 * appearance.variance[canvas.crop]).sum() / 2)
+        pattern_error = appearance.pattern * np.linalg.norm(canvas.windows(canvas.waves * weights * 1j)) / np.sqrt(2)
+        candidates.append(Kernels(bead, pair, wavenumber, float(noise), float(pattern_error)))
+        if pattern_error < PATTERN_GAIN_ERROR:
+            break
+    enough = max(PATTERN_GAIN_ERROR, 1.05 * min(candidate.pattern_error for candidate in candidates))
+    return next(candidate for candidate in candidates if not candidate.pattern_error > enough)
+
+
+def _overlaps(first: Image, second: Image) -> NDArray[np.float64]:
+    return np.tensordot(first, second, ((1, 2), (1, 2)))
