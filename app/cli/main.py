@@ -2,7 +2,6 @@
 
 import difflib
 import functools
-import glob
 import importlib
 import io
 import os
@@ -68,7 +67,7 @@ def _run_command(arguments: Sequence[str]) -> int:
 
 def _open_window(arguments: Sequence[str]) -> int:
     path = Path(arguments[0]) if arguments else None
-    if path and not path.exists() and not any(path.parent.glob(f"{glob.escape(path.name)}.*")):
+    if path and not path.exists():
         similar = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(arguments[0], COMMANDS, 1))
         raise InputError(f"There is no command or file named {arguments[0]}.{similar}")
     if len(arguments) > 1:

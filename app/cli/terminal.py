@@ -38,7 +38,9 @@ def error_line(error: BaseException) -> str:
     if isinstance(error, MissingInput) and error.option:
         flag = "--" + error.option.replace("_", "-")
         if flag not in text:
-            text += f" Give it with {flag}" + (f" (perhaps {error.suggestion})." if error.suggestion else ".")
+            text += f" Give it with {flag}."
+        if error.suggestion and error.suggestion not in text:
+            text += f" It may be {error.suggestion}."
     return text
 
 

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 FIGURE_FORMATS = (".svg", ".pdf", ".png")
 FIGURE_INCHES = (4.4, 3.3)
+LEGEND_ROW = 9.5
+"""Its height in points."""
+LEGEND_CHARACTERS = 56
+MOST_LEGEND_ENTRIES = 6
 
 _STYLE: Any = {
     "font.size": 8,
@@ -29,7 +33,13 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.fontsize": 7,
-    "legend.edgecolor": "none",
+    "legend.frameon": False,
+    "legend.borderpad": 0.0,
+    "legend.borderaxespad": 0.4,
+    "legend.labelspacing": 0.3,
+    "legend.handlelength": 1.6,
+    "legend.handletextpad": 0.4,
+    "legend.columnspacing": 1.0,
     # A sample named $x_ is no formula.
     "text.parse_math": False,
     # Text stays text that a journal or a drawing program can edit.
@@ -50,9 +60,10 @@ def figure_style() -> Iterator[None]:
 
 
 def draw(plot: Plot, axes: "Axes") -> None:
-    axes.set_title(printable(plot.title))
+    columns, rows = legend_shape(plot)
+    axes.set_title(printable(plot.title), pad=5 + LEGEND_ROW * rows)
     axes.set(xlabel=printable(plot.x.title), ylabel=printable(plot.y.title))
-    layers = [layer for layer in plot.layers if np.isfinite(layer.y).any()]
+    layers = _visible(plot)
     if not layers:
         axes.set(xticks=[], yticks=[])
         axes.text(0.5, 0.5, "not determined by these data", ha="center", color=GREY, transform=axes.transAxes)
@@ -60,12 +71,25 @@ def draw(plot: Plot, axes: "Axes") -> None:
     axes.set(xscale="log" if plot.x.log else "linear", yscale="log" if plot.y.log else "linear")
     entries = [(_draw_layer(layer, axes), layer.label) for layer in layers]
     entries += [(axes.axvline(mark.x, color=GREY, linestyle=":"), mark.label) for mark in plot.marks]
+    entries = [(artist, shortened(label, 40)) for artist, label in entries if label][:MOST_LEGEND_ENTRIES]
     _mark_ticks(plot.x, axes.xaxis)
     _mark_ticks(plot.y, axes.yaxis)
     if plot.equal_scales:
         axes.set_aspect("equal", "datalim")
-    if entries := [(artist, shortened(label, 40)) for artist, label in entries[:10] if label]:
-        axes.legend(*zip(*entries, strict=True))
+    if entries:
+        # Above the axes it can hide no data.
+        axes.legend(*zip(*entries, strict=True), ncols=columns, loc="lower left", bbox_to_anchor=(0, 1))
+
+
+def _visible(plot: Plot) -> list[Layer]:
+    return [layer for layer in plot.layers if np.isfinite(layer.y).any()]
+
+
+def legend_shape(plot: Plot) -> tuple[int, int]:
+    """Its columns and rows."""
+    lengths = [len(item.label) + 6 for item in (*_visible(plot), *plot.marks) if item.label][:MOST_LEGEND_ENTRIES]
+    columns = len(lengths) if sum(lengths) <= LEGEND_CHARACTERS else LEGEND_CHARACTERS // max(lengths)
+    return max(columns, 1), math.ceil(len(lengths) / max(columns, 1))
 
 
 def _draw_layer(layer: Layer, axes: "Axes") -> Any:
@@ -75,7 +99,7 @@ def _draw_layer(layer: Layer, axes: "Axes") -> Any:
     if layer.style == "points":
         if low is not None and high is not None:
             axes.vlines(x, low, high, color=colour, linewidth=0.9)
-        return axes.plot(x, y, "o", color=colour, markersize=2.8, markeredgewidth=0)[0]
+        return axes.plot(x, y, "o", color=colour, markersize=2.8 if len(x) < 50 else 2, markeredgewidth=0)[0]
     if low is not None and high is not None:
         axes.fill_between(x, low, high, color=colour, alpha=0.25, linewidth=0)
     dense = len(x) > 500

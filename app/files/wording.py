@@ -71,7 +71,9 @@ def comparison_rows(ours: "dict[str, Estimate]", rheometer: "dict[str, Estimate]
 
 def result_facts(result: "Result") -> list[tuple[str, str]]:
     """What stands behind the parameters, as pairs of label and text."""
-    data = f"{result.samples:,} positions at {format_value(result.rate, 'Hz', 5)}, {format_duration(result.duration)}"
+    data = f"{result.samples:,} positions at {format_value(result.rate, 'Hz', 5)}"
+    # Free beads are seen side by side, so their number of positions says nothing of the duration.
+    data += f", {format_duration(result.duration)}" * (result.method != "free")
     facts = [("Data", data + (f"; {result.missing:,} missing" if result.missing else ""))]
     if result.deborah is not None:
         bound = "at least " if result.deborah_is_lower_bound else ""

@@ -16,9 +16,9 @@ def _curve_plot(curve: "Curve", result: "Result | None", label: str, log: bool =
     model = curve.model(result)
     layers = []
     for i, (value, error) in enumerate(zip(curve.value.T / size, Z95 * curve.error.T / size, strict=True)):
-        style = "dots" if len(value) > 200 else "points"
-        limits = () if style == "dots" else (value - error, value + error)
-        layers.append(Layer(AXIS_NAMES[i], curve.x, value, style, PALETTE[i], *limits))
+        # Among hundreds of points, their scatter shows the error better than bars would.
+        limits = () if len(value) > 200 else (value - error, value + error)
+        layers.append(Layer(AXIS_NAMES[i], curve.x, value, "points", PALETTE[i], *limits))
     if model is not None:
         layers += [Layer("" if i else "fit", curve.x, y, "line", PALETTE[i]) for i, y in enumerate(model.T / size)]
     y_axis = Axis(label, curve.unit if size == 1 else f"n{curve.unit}", log)

@@ -57,16 +57,17 @@ def histogram_plot(positions: Floats) -> Plot:
             grid = np.linspace(edges[0], edges[-1], 200)
             gaussian = np.exp(-0.5 * (grid / spread) ** 2) / (spread * np.sqrt(2 * np.pi))
             layers.append(Layer(AXIS_NAMES[i], (edges[1:] + edges[:-1]) / 2, density, "points", PALETTE[i]))
-            layers.append(Layer("" if i else "Gaussian", grid, gaussian, "line", PALETTE[i]))
+            layers.append(Layer(f"Gaussian {AXIS_NAMES[i]}", grid, gaussian, "line", PALETTE[i]))
     return Plot("Histogram", Axis("Position", "nm"), Axis("Probability density", "1/nm"), tuple(layers))
 
 
-def timeline_plot(timeline: "Timeline") -> Plot:
+def timeline_plot(timeline: "Timeline", apparent: bool = False) -> Plot:
+    """`apparent` is for a viscoelastic fluid, of which a short window sees only the fast response."""
     size, unit = lab_unit(timeline.unit, np.fmax.reduce(timeline.values, initial=0.0))
     label = f"{timeline.window:.3g} s windows, 95% interval"
     layer = Layer(
         label, timeline.times, timeline.values / size, "line", BLUE, timeline.low / size, timeline.high / size
     )
     marks = tuple(Mark(f"change at {change.time:.1f} s", change.time) for change in timeline.changes)
-    quantity = timeline.quantity.capitalize()
+    quantity = ("apparent " * apparent + timeline.quantity).capitalize()
     return Plot(f"{quantity} against time", Axis("Time", "s"), Axis(quantity, unit), (layer,), marks)

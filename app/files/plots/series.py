@@ -36,7 +36,7 @@ def series_plot(series: AnySeries, parameter: str = "viscosity") -> Plot:
     beside = x + 0.015 * np.ptp(x)
     layers = (
         Layer("beads", np.repeat(x, [s.beads for s in summaries]), beads / size, "points", GREY),
-        Layer("mean ± SD between beads", x, mean, "points", BLUE, mean - scatter, mean + scatter),
-        Layer("± fit error of one bead (SD)", beside, mean, "points", ORANGE, mean - fit_error, mean + fit_error),
+        Layer("mean ± SD of beads", x, mean, "points", BLUE, mean - scatter, mean + scatter),
+        Layer("± fit error", beside, mean, "points", ORANGE, mean - fit_error, mean + fit_error),
     )
     return Plot(label, x_axis, Axis(label, unit, log=bool(beads.max() > LOG_BEYOND * beads.min())), layers)

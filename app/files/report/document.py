@@ -7,18 +7,22 @@ from pathlib import Path
 
 from matplotlib.backends.backend_pdf import PdfPages
 
-from ...units import NOT_DETERMINED, format_estimate, format_number, format_value
+from ...units import NOT_DETERMINED, format_estimate, format_number, format_percent
 from .. import wording
 from ..analysed import Analysis, Failure
 from ..figures import figure_style
 from ..output import new_file
 from ..plots.series import series_plot
 from ..series import Run, SeriesContents
-from ..series_statistics import parameter_names, summarise
+from ..series_statistics import Summary, parameter_names, summarise
 from .methods import BAYESIAN_PAPER, LEARNING_PAPER, methods_paragraph
 from .pages import ALERT, FAINT, PLOT_HEIGHT, Pages
 
-_PLOTS_IN_A_SERIES = ("trace", "msd", "moduli", "timeline")
+_PLOTS_IN_A_SERIES = ("trace", "msd", "spectrum", "moduli", "timeline")
+_SCATTER = (
+    "The SD of beads is the scatter that was seen between a sample's beads. The fit error is the SD that the fits "
+    "alone would give them; its bar is drawn just to the right of the sample's."
+)
 _STATISTICS = (
     "Runs of one bead are combined by their precision, and every bead counts the same in a sample's mean. The mean's "
     "interval is Student's, from the scatter between beads, and never narrower than the fits allow; with one bead it "
@@ -77,7 +81,7 @@ def _results(pages: Pages, analysis: Analysis) -> None:
     pages.heading("Settings")
     origin = [(label, text) for label, text in analysis.origin.items() if text]
     pages.table(
-        [("File", str(analysis.path)), *origin, *wording.condition_facts(result.conditions, analysis.pixel_size)]
+        [("File", analysis.path.name), *origin, *wording.condition_facts(result.conditions, analysis.pixel_size)]
     )
 
 
@@ -92,29 +96,28 @@ def _methods(pages: Pages, analyses: Sequence[Analysis], software: str, more: st
 
 def _samples(pages: Pages, series: SeriesContents) -> None:
     names = [name for name in parameter_names(series) if summarise(series, name)]
+    pages.paragraph(_SCATTER, FAINT)
     pages.plots([series_plot(series, name) for name in names])
     for name in names:
         pages.heading(wording.parameter_label(name))
-        rows = [
-            (
-                summary.sample.name,
-                _concentration(summary.sample.concentration, series),
-                format_estimate(summary.mean),
-                "one bead" if summary.scatter is None else format_value(summary.scatter, summary.mean.unit, 2),
-                format_value(summary.fit_error, summary.mean.unit, 2),
-                f"{summary.beads} / {summary.runs}"
-                + f" ({summary.left_out} more undetermined)" * bool(summary.left_out),
-            )
-            for summary in summarise(series, name)
-        ]
-        pages.table(rows, ("Sample", "Conc.", "Mean (95% interval)", "SD of beads", "Fit error (SD)", "Beads / runs"))
+        concentration = f"Conc. ({series.concentration_unit})" if series.concentration_unit else ""
+        headings = "Sample", concentration, "Mean (95% interval)", "SD of beads", "Fit error", "Beads, runs"
+        pages.table([_summary_row(summary) for summary in summarise(series, name)], headings)
     if notes := [(sample.name, sample.notes) for sample in series.samples if sample.notes]:
         pages.heading("Notes on the samples")
         pages.table(notes)
 
 
-def _concentration(value: float | None, series: SeriesContents) -> str:
-    return "" if value is None else f"{format_number(value, 6)} {series.concentration_unit}"
+def _summary_row(summary: Summary) -> tuple[str, ...]:
+    concentration, mean = summary.sample.concentration, summary.mean.value or 1.0
+    return (
+        summary.sample.name,
+        "" if concentration is None else format_number(concentration, 6),
+        format_estimate(summary.mean),
+        "one bead" if summary.scatter is None else format_percent(summary.scatter / mean),
+        format_percent(summary.fit_error / mean),
+        f"{summary.beads}, {summary.runs}" + f" (+{summary.left_out} undetermined)" * bool(summary.left_out),
+    )
 
 
 def _runs(pages: Pages, series: SeriesContents, failures: Sequence[Failure]) -> None:
@@ -140,5 +143,4 @@ def _run_of_a_series(pages: Pages, analysis: Analysis, run: Run) -> None:
     pages.end_page()
     pages.heading(f"{run.sample}, bead {run.bead}" + (" (rejected)" if run.rejected else ""), 13)
     _results(pages, analysis)
-    plots = [analysis.plots[name] for name in _PLOTS_IN_A_SERIES if name in analysis.plots]
-    pages.plots([plot for plot in plots if len(plots) != 3 or plot is not analysis.plots["msd"]])
+    pages.plots([analysis.plots[name] for name in _PLOTS_IN_A_SERIES if name in analysis.plots])

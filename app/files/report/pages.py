@@ -9,14 +9,14 @@ from matplotlib.figure import Figure
 from matplotlib.ft2font import LoadFlags
 from matplotlib.lines import Line2D
 
-from ..figures import draw
+from ..figures import LEGEND_ROW, draw, legend_shape
 from ..plots.description import Plot
 from ..wording import printable, shortened
 
 WIDTH, HEIGHT, MARGIN = 595.0, 842.0, 50.0
 TEXT_WIDTH = WIDTH - 2 * MARGIN
 SIZE, LEADING = 8.5, 1.42
-PLOT_HEIGHT = 182.0
+PLOT_HEIGHT = 174.0
 INK, FAINT, ALERT = "#000000", "#555555", "#A03C00"
 
 
@@ -109,9 +109,12 @@ class Pages:
                 self.keep_room(PLOT_HEIGHT)
                 self._y += PLOT_HEIGHT
             left = MARGIN + 42 + index % 2 * (TEXT_WIDTH / 2 + 6)
-            below = 52 if plot.x.names else 36
+            below = 52 if plot.x.names else 35
             box = left / WIDTH, 1 - (self._y - below) / HEIGHT, (TEXT_WIDTH / 2 - 52) / WIDTH
-            draw(plot, self._figure.add_axes((*box, (PLOT_HEIGHT - 20 - below) / HEIGHT)))
+            draw(
+                plot,
+                self._figure.add_axes((*box, (PLOT_HEIGHT - 18 - LEGEND_ROW * legend_shape(plot)[1] - below) / HEIGHT)),
+            )
 
     def _row(self, cells: list[list[str]], widths: list[float], colours: list[str]) -> None:
         for line in range(max(map(len, cells))):

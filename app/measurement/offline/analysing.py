@@ -135,9 +135,15 @@ def _with_timeline(analysis: Analysis, trajectory: Trajectory, progress: Progres
         progress("Following the viscosity", first / len(trajectory))
         monitor.extend(trajectory.positions[first : first + block])
     timeline = _shifted(monitor.timeline(), analysis.request.start or 0.0)
-    plots = analysis.plots | {"timeline": position_plots.timeline_plot(timeline)}
-    analysis = dataclasses.replace(analysis, timeline=timeline, plots=plots)
-    return _warned(analysis, timeline.notice) if timeline.notice else analysis
+    apparent = analysis.result.model != "newtonian"
+    plots = analysis.plots | {"timeline": position_plots.timeline_plot(timeline, apparent)}
+    notices = [timeline.notice] if timeline.notice else []
+    if apparent:
+        message = (
+            "Each window is fitted as a Newtonian fluid: its value follows changes, but is not the zero-shear one."
+        )
+        notices.append(Notice("apparent_viscosity", message))
+    return _warned(dataclasses.replace(analysis, timeline=timeline, plots=plots), *notices)
 
 
 def _shifted(timeline: "Timeline", start: float) -> "Timeline":

@@ -125,5 +125,7 @@ def _from_table(path: Path, overrides: Overrides) -> Dataset:
         names = ", ".join(other.name for other in others[:8]) + (" and more" if len(others) > 8 else "")
         message = f"Of the file's {len(others) + 1} beads, this is '{bead.name}'. Choose another with --bead: {names}."
         warnings += (Notice("several_beads", message),)
+    if overrides.pixel_size and bead.pixel_size is None:
+        warnings += (Notice("pixel_size_unused", "The positions are lengths already, so the pixel size is not used."),)
     origin = {"Bead": bead.name} if bead.name else {}
     return Dataset(path, bead.trajectory, overrides.applied_to(Conditions()), bead.pixel_size, warnings, origin=origin)
