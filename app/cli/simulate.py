@@ -125,4 +125,4 @@ def _write_video(path: Path, simulation: "Simulation", frames: int, show: Show) 
             yield pixels
 
     dtype = np.dtype(np.uint8 if simulation.bit_depth == 8 else np.uint16)
-    write_stack(path, blocks(), (frames, *simulation.sensor[::-1]), dtype, simulation.rate)
+    write_stack(path, blocks(), (frames, simulation.sensor[1], simulation.sensor[0]), dtype, simulation.rate)

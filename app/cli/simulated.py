@@ -50,7 +50,7 @@ def _read_fault(text: str) -> "Fault":
     if not (match := re.fullmatch(r"([\w-]+)(?:@([^+=]+))?(?:\+([^=]+))?(?:=(.+))?", text.strip())):
         raise InputError(f"'{text}' is not a fault of the form KIND@START+LENGTH=SIZE, such as drop@2s+1s=10%.")
     kind: Any = match[1].lower().replace("-", "_")
-    start, length = (part and units.parse(part, units.DURATION) for part in match.group(2, 3))
+    start, length = (units.parse(part, units.DURATION) if part else None for part in match.group(2, 3))
     size = match[4] and units.parse(match[4], {"drift": units.SPEED, "vibrate": units.LENGTH}.get(kind, units.FRACTION))
     return Fault(kind, start or 0.0, length or None, size or None)
 

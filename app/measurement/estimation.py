@@ -17,6 +17,7 @@ from .history import EstimateHistory, PositionHistory
 from .settings import RunSettings
 from .status import Alarm, Finish, Outcome, Progress
 
+ESTIMATE_INTERVAL = 0.1
 CURVES_INTERVAL = 0.5
 TIMELINE_INTERVAL = 1.0
 GONE_AT_THE_END = 0.5
@@ -34,17 +35,17 @@ def warm_up(plots: bool) -> None:
 class Estimation:
     """For one thread. With `plots` it also keeps the traces, the curves and the viscosity against time."""
 
-    def __init__(self, settings: RunSettings, source: SourceInfo, plots: bool) -> None:
+    def __init__(self, settings: RunSettings, source: SourceInfo, plots: bool, axes: int = 2) -> None:
         self.settings = settings
         self._source = source
-        self._plots = plots
+        self._plots, self._axes = plots, axes
         self._meter, self._health = RateMeter(), Health()
-        self._estimates, self._positions = EstimateHistory(), PositionHistory()
+        self._estimates, self._positions = EstimateHistory(), PositionHistory(axes)
         self._estimator = LiveEstimator(1.0, model=settings.model)
-        self._correlator = curves.Correlator(1.0)
+        self._correlator = curves.Correlator(1.0, axes)
         self._monitor: living.ViscosityMonitor | None = None
         self._unmonitored: list[NDArray[np.float64]] = []
-        self._curves_due = self._timeline_due = 0.0
+        self._estimate_due = self._curves_due = self._timeline_due = 0.0
         self._problem: str | None = None
         self._progress = Progress()
 
@@ -64,7 +65,7 @@ class Estimation:
         self._health.add(rows)
         if not (pixel_size := self.settings.pixel_size or self._source.pixel_size):
             return
-        positions = spread(rows, first, pixel_size)
+        positions = spread(rows, first, pixel_size)[:, : self._axes]
         if self.settings.estimate:
             self._estimator.extend(positions)
         if self._plots:
@@ -72,17 +73,21 @@ class Estimation:
             self._correlator.extend(positions)
             self._watch_viscosity(positions)
 
-    def update(self, want_curves: bool = False, thorough: bool = False) -> Progress:
+    def update(self, want_curves: bool = False, thorough: bool = False, at_once: bool = False) -> Progress:
+        """Cheap enough to call for every drawn frame: unless `at_once`, the costly parts are renewed less often."""
+        at_once |= thorough
         health, rate = self._health, self.rate
         progress = replace(self._progress, frames=health.frames, lost=health.lost, flagged=health.flagged, rate=rate)
         if rate and health.frames:
-            result, verdict = self._estimate(rate, thorough)
-            if result:
-                self._estimates.add(result)
-            progress = replace(progress, result=result, verdict=verdict, history=self._estimates.moments)
+            if (now := time.monotonic()) > self._estimate_due or at_once:
+                result, verdict = self._estimate(rate, thorough)
+                if result:
+                    self._estimates.add(result)
+                progress = replace(progress, result=result, verdict=verdict, history=self._estimates.moments)
+                self._estimate_due = now + max(ESTIMATE_INTERVAL, min(3 * (time.monotonic() - now), 1.0))
             progress = self._with_outlook(progress, health.span / rate)
             if self._plots:
-                progress = self._with_plots(progress, rate, want_curves, thorough)
+                progress = self._with_plots(progress, rate, want_curves, at_once)
         self._progress = replace(progress, alarms=self._alarms(progress))
         return self._progress
 

@@ -38,10 +38,10 @@ class EstimateHistory:
 class PositionHistory:
     """The last positions, and every `stride`-th of all of them."""
 
-    def __init__(self) -> None:
+    def __init__(self, axes: int) -> None:
         self._count = 0
         self._stride = 1
-        self._recent = self._thinned = np.empty((0, 2))
+        self._recent = self._thinned = np.empty((0, axes))
 
     def add(self, positions: NDArray[np.float64]) -> None:
         self._recent = np.concatenate([self._recent, positions[-MOST_TRACE_ROWS:]])[-MOST_TRACE_ROWS:]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...drivers import CameraSettings
 from ..errors import InputError, describe
+from ..files.recording import check_free
 from .acquisition.link import Link
 from .acquisition.messages import Centre, Configure, Refused, Start, Started, View
 from .session import UPDATE_INTERVAL, Session
@@ -48,8 +49,6 @@ class LiveCamera(Session):
         self._link.send(Centre(point, size))
 
     def start(self, settings: RunSettings | None = None) -> None:
-        from ..files.recording import check_free
-
         self._require_idle()
         settings = settings or RunSettings()
         if not settings.estimate and settings.duration is None:
@@ -90,17 +89,16 @@ class LiveCamera(Session):
 
     def _refresh(self, **changes: object) -> None:
         with self._lock:
-            view, progress, rate = self._view, self._progress, self._view.rate
+            view, progress = self._view, self._progress
             state = self._phase or (
                 State.FAILED if view.failed else State.PREVIEW if view.ready and self._warm else State.PREPARING
             )
-            if state in (State.MEASURING, State.FINISHING):
-                progress, rate = replace(progress, alarms=progress.alarms + view.alarms), progress.rate
+            rate = progress.rate if state in (State.MEASURING, State.FINISHING) else view.rate
             message = LOADING if view.ready and not (self._warm or view.failed) else view.message
             self._publish(state=state, message=message, info=view.info, rate=rate, progress=progress, **changes)
 
     def _show(self, progress: Progress) -> None:
-        self._progress = progress
+        self._progress = replace(progress, alarms=progress.alarms + self._view.alarms)
         self._refresh()
 
     def _enter(self, phase: State) -> None:
@@ -154,6 +152,8 @@ class LiveCamera(Session):
 
 def measure(camera: CameraChoice, settings: RunSettings, on_status: Callable[[Status], None] | None = None) -> Outcome:
     """One run from start to end. Ctrl-C ends it as `stop` does."""
+    if settings.path:
+        check_free(Path(settings.path))  # before a camera is opened in vain
     with LiveCamera(camera, preview=False) as live:
         live.start(settings)
         try:

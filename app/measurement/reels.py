@@ -1,4 +1,4 @@
-"""What a replay plays: frames that it tracks, or the stored positions of a recording without frames."""
+"""What a replay plays: frames that it tracks, or positions that are known already."""
 
 import contextlib
 import dataclasses
@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ...analysis import Conditions, Notice
+from ...analysis import Conditions, Notice, Trajectory
+from ...drivers import Roi, SourceInfo
 from ..errors import MissingInput
 from ..files import recording
 from ..files.amendments import Overrides, read_amendments
@@ -56,11 +57,10 @@ class FrameReel:
 class TrackReel:
     spoiled = None
 
-    def __init__(self, path: Path) -> None:
-        stored = recording.read_recording(path)
-        self._rows, self.warnings = stored.track.rows, stored.warnings
-        self.length, self.index = len(self._rows), 0
-        self.info = replace(stored.header.source, live=False, frame_count=self.length)
+    def __init__(self, rows: NDArray[np.void], info: SourceInfo, warnings: tuple[Notice, ...] = ()) -> None:
+        self._rows, self.warnings = rows, warnings
+        self.length, self.index = len(rows), 0
+        self.info = replace(info, live=False, frame_count=self.length)
 
     def seek(self, index: int) -> None:
         self.index = index
@@ -75,6 +75,16 @@ class TrackReel:
 
     def close(self) -> None:
         pass
+
+
+def reel_of(trajectory: Trajectory, settings: RunSettings) -> tuple[TrackReel, RunSettings]:
+    """Positions that are in metres already count as pixels of a metre."""
+    placed = np.flatnonzero(np.isfinite(trajectory.positions).all(axis=1))
+    rows = np.zeros(len(placed), recording.ROW)
+    rows["frame"], rows["t"] = placed, placed / trajectory.rate
+    rows["x"], rows["y"] = trajectory.positions[placed, 0], trajectory.positions[placed, -1]
+    info = SourceInfo("Positions", 0, 0, Roi(0, 0, 0, 0), 0, live=False, clock="camera", rate=trajectory.rate)
+    return TrackReel(rows, info), replace(settings, pixel_size=1.0, rate=trajectory.rate, duration=None)
 
 
 def open_reel(path: Path, settings: RunSettings) -> tuple[FrameReel | TrackReel, RunSettings]:
@@ -101,7 +111,8 @@ def open_reel(path: Path, settings: RunSettings) -> tuple[FrameReel | TrackReel,
             dataset = load(path, overrides)
             completed = replace(completed, conditions=dataset.conditions, pixel_size=dataset.pixel_size)
         if not header.save_video:
-            return TrackReel(path), completed
+            stored = recording.read_recording(path)
+            return TrackReel(stored.track.rows, header.source, stored.warnings), completed
     return FrameReel(
         path, kept.tracker if settings.tracker == defaults.tracker else settings.tracker, completed
     ), completed

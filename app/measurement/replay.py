@@ -1,4 +1,4 @@
-"""A video or a recording, played through the tracker and the estimator of a live run."""
+"""A video, a recording or a trajectory, played through the tracker and the estimator of a live run."""
 
 import math
 import threading
@@ -14,13 +14,12 @@ from ..errors import describe
 from ..files.recording import Track
 from .estimation import Estimation, warm_up
 from .following import beads_in
-from .reels import open_reel
-from .session import UPDATE_INTERVAL, Session
+from .reels import open_reel, reel_of
+from .session import DRAWING_INTERVAL, UPDATE_INTERVAL, Session
 from .settings import RunSettings
 from .status import Alarm, Finish, Outcome, Preview, Progress, State, Status
 from .streaming import BLOCK_FRAMES
 
-TICK = 1 / 60
 UNKNOWN_RATE = 30.0
 """For playing only."""
 
@@ -28,12 +27,14 @@ UNKNOWN_RATE = 30.0
 class Replay(Session):
     """Starts paused on the first frame. Only the constructor, `wait` and `close` block."""
 
-    def __init__(self, path: Path, settings: RunSettings | None = None, speed: float = 1.0) -> None:
-        path = Path(path)
-        self._reel, settings = open_reel(path, settings or RunSettings())
-        super().__init__(
-            Status(State.PAUSED, info=self._reel.info, rate=settings.rate or self._reel.info.rate, path=path)
-        )
+    def __init__(self, source: Path | Trajectory, settings: RunSettings | None = None, speed: float = 1.0) -> None:
+        settings = settings or RunSettings()
+        if isinstance(source, Trajectory):
+            path, self._axes, (self._reel, settings) = None, source.axes, reel_of(source, settings)
+        else:
+            path, self._axes, (self._reel, settings) = Path(source), 2, open_reel(Path(source), settings)
+        info = self._reel.info
+        super().__init__(Status(State.PAUSED, info=info, rate=settings.rate or info.rate, path=path))
         self._settings = settings
         self.speed = speed
         self.length = self._reel.length
@@ -86,7 +87,8 @@ class Replay(Session):
         pixel_size, played = self._settings.completed_by(self._reel.info).pixel_size, list(self._played)
         if not (played and pixel_size and self.status.rate) or self._reel.spoiled:
             return None
-        return Track(np.concatenate(played)).trajectory(pixel_size, self.status.rate)
+        whole = Track(np.concatenate(played)).trajectory(pixel_size, self.status.rate)
+        return Trajectory(whole.positions[:, : self._axes], whole.rate)
 
     def close(self) -> None:
         self._publish(state=State.CLOSED)
@@ -123,22 +125,22 @@ class Replay(Session):
                 self._due -= count
                 self._advance(count)
             if count < BLOCK_FRAMES:
-                self._wake.wait(TICK)
+                self._wake.wait(DRAWING_INTERVAL)
         else:
             self._wake.wait(UPDATE_INTERVAL)
             self._clock = time.monotonic()
-        shown = self._estimation.frames, self._settings, self.want_curves
+        shown = self._estimation.frames, self._settings, self.want_curves, self._playing
         if shown != self._shown and now > self._update_due:
             self._shown = shown
             self._update()
-            self._update_due = time.monotonic() + UPDATE_INTERVAL
+            self._update_due = now + DRAWING_INTERVAL / 2
 
     def _rewind(self) -> None:
         with self._lock:
             index, self._seek_to = self._seek_to or 0, None
             self._reel.index = index
         self._reel.seek(index)
-        self._estimation, self._played = Estimation(self._settings, self._reel.info, plots=True), []
+        self._estimation, self._played = Estimation(self._settings, self._reel.info, True, self._axes), []
         self._clock, self._due, self._update_due, self._shown = time.monotonic(), 0.0, 0.0, None
         if preview := self._reel.frame(index):
             self.preview = preview
@@ -159,7 +161,7 @@ class Replay(Session):
             ending = Outcome(Finish.END_OF_FILE, "The end of the file.", path=self.status.path)
             progress, outcome, _ = self._estimation.conclude(ending, self._reel.warnings)
         else:
-            progress = self._estimation.update(self.want_curves)
+            progress = self._estimation.update(self.want_curves, at_once=not self._playing)
         if spoiled := self._reel.spoiled:
             alarms = (*progress.alarms, Alarm(spoiled.code, spoiled.message))
             progress = replace(

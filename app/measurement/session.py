@@ -11,6 +11,7 @@ from .settings import RunSettings
 from .status import Outcome, Preview, State, Status
 
 UPDATE_INTERVAL = 0.1
+DRAWING_INTERVAL = 1 / 60
 
 
 class Session(ABC):

@@ -10,7 +10,7 @@ from ..files.recording import Ending, Event, Journal, recover
 from .acquisition.link import DIED, Link
 from .acquisition.messages import Ended, Revise, Saved, Started, Stop
 from .estimation import Estimation
-from .session import UPDATE_INTERVAL
+from .session import DRAWING_INTERVAL, UPDATE_INTERVAL
 from .settings import RunSettings
 from .status import Finish, Outcome, Progress
 
@@ -28,6 +28,7 @@ class Supervisor:
         self._stopped_for: tuple[Finish, str] | None = None
         self._last_alarmed: dict[str, float] = {}
         self._ended: Ended | None = None
+        self._pause = DRAWING_INTERVAL if plots else UPDATE_INTERVAL
 
     def stop(self, reason: Finish, message: str) -> None:
         if self._stopped_for is None:
@@ -36,7 +37,7 @@ class Supervisor:
 
     def step(self, settings: RunSettings, want_curves: bool) -> Progress | None:
         """Wait a moment and catch up. `None` once the acquisition has ended."""
-        if self._await_end(UPDATE_INTERVAL):
+        if self._await_end(self._pause):
             return None
         if settings is not self._estimation.settings:
             self._estimation.settings = settings

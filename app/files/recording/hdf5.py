@@ -139,7 +139,7 @@ def _write_description(
 
 
 def _verify(path: Path, in_place: bool, count: int, rows: Rows) -> None:
-    with h5py.File(path, "r", locking=False) as file:
+    with h5py.File(path, "r") as file:
         read_description(path, file)
         frames: Any = file.get("frames")
         same = (read_rows(file, i, BLOCK).tobytes() == rows(i, BLOCK).tobytes() for i in range(0, count, BLOCK))

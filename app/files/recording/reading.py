@@ -55,7 +55,7 @@ def _opened(path: Path) -> Iterator[h5py.File]:
         path.stat()
         raise InputError(f"{path} is not a rheotrap recording, or it is damaged.")
     try:
-        with h5py.File(path, "r", locking=False) as file:
+        with h5py.File(path, "r") as file:
             yield file
     except (KeyError, OSError, ValidationError) as error:
         raise InputError(f"{path} is damaged: {str(error).splitlines()[0]}") from None

@@ -29,7 +29,7 @@ def root_attributes(path: Path) -> dict[str, Any]:
                 return {}
         import h5py
 
-        with h5py.File(path, "r", locking=False) as file:
+        with h5py.File(path, "r") as file:
             return {name: str(file.attrs[name]) for name in ("format", "finish") if name in file.attrs}
     except OSError:
         return {}

@@ -15,7 +15,7 @@ from ..status import Finish
 from .channel import Channel
 from .messages import Centre, Configure, Ended, Gone, Open, Refused, Revise, Saved, Start, Started, Stop, View
 
-VIEW_INTERVAL = 1 / 50
+VIEW_INTERVAL = 1 / 60
 
 
 class AcquisitionProcess:

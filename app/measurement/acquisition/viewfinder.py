@@ -12,7 +12,7 @@ from ..following import beads_in
 from ..settings import SIMULATED, CameraChoice, Point
 from ..status import Preview
 
-PAUSE = 0.02
+PAUSE = 0.015
 
 
 def open_source(camera: CameraChoice) -> FrameSource:

@@ -1,0 +1,83 @@
+import math
+import subprocess
+import sys
+
+import h5py
+import numpy as np
+import psutil
+import pytest
+
+from rheotrap.app.files.recording import Journal, read_recording
+from rheotrap.app.measurement.live import LiveCamera
+from rheotrap.app.measurement.settings import CameraChoice, RunSettings
+from rheotrap.app.measurement.status import Finish, State
+from rheotrap.fake_hardware import Simulation
+from tests.app.measurement.runs import until
+
+FAST = CameraChoice(simulation=Simulation(real_time=False))
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def rows_in(journal):
+    return len(journal.rows(0, 10**6)) if journal.track_file.exists() else 0
+
+
+def test_a_killed_acquisition_is_recovered_with_its_result(tmp_path):
+    with LiveCamera(FAST, preview=False) as camera:
+        camera.start(RunSettings(tmp_path / "run.h5", duration=math.inf, save_video=True))
+        seen = until(lambda: camera.status.progress.result).samples
+        psutil.Process(camera.process_id).kill()
+        outcome = camera.wait(120)
+        assert (outcome.reason, camera.status.state) == (Finish.INTERRUPTED, State.FAILED)
+    assert [path.name for path in tmp_path.iterdir()] == ["run.h5"]
+    stored = read_recording(outcome.path)
+    assert stored.result == outcome.result
+    with h5py.File(outcome.path) as file:
+        assert len(file["frames"]) == len(stored.track) >= seen
+
+
+def test_the_acquisition_outlasts_a_frozen_parent_and_finishes_for_a_killed_one(tmp_path):
+    journal = Journal(tmp_path / "run.h5")
+    source = f"""
+import math, time
+from rheotrap.app.measurement.live import LiveCamera, RunSettings
+camera = LiveCamera()
+camera.start(RunSettings({str(journal.path)!r}, duration=math.inf))
+time.sleep(200)
+"""
+    parent = psutil.Popen([sys.executable, "-c", source], stdin=subprocess.DEVNULL)
+    try:
+        until(lambda: rows_in(journal))
+        children = parent.children()
+        parent.suspend()
+        frozen_at = rows_in(journal)
+        # Long enough for the previews to fill the pipe.
+        seen = until(lambda: (rows := rows_in(journal)) > frozen_at + 700 and rows)
+    finally:
+        parent.kill()
+        parent.wait()
+    until(lambda: all(map(has_ended, children)))
+    assert children and not journal.folder.exists()
+    stored = read_recording(journal.path)
+    assert stored.finish == Finish.INTERRUPTED
+    assert len(stored.track) >= seen
+
+
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="limits another process's file size")
+def test_a_full_disk_keeps_every_whole_frame(tmp_path):
+    with LiveCamera(FAST, preview=False) as camera:
+        until(lambda: camera.status.state is State.PREVIEW)
+        psutil.Process(camera.process_id).rlimit(psutil.RLIMIT_FSIZE, (2**23, 2**23))
+        camera.start(RunSettings(tmp_path / "run.h5", save_video=True))
+        outcome = camera.wait(120)
+    assert outcome.reason is Finish.DISK_FULL
+    stored = read_recording(outcome.path)
+    assert stored.finish == Finish.DISK_FULL
+    assert 2**23 // 4096 - 16 - 200 <= len(stored.track) == outcome.result.samples
+    np.testing.assert_array_equal(stored.track.rows["frame"], np.arange(len(stored.track)))

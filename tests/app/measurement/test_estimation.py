@@ -1,0 +1,93 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rheotrap.analysis import Conditions, Fluid, Result, fit
+from rheotrap.app.files.recording import ROW
+from rheotrap.app.measurement.acquisition.clock import FrameClock
+from rheotrap.app.measurement.health import Health
+from rheotrap.app.measurement.history import MOST_MOMENTS, MOST_OVERVIEW_ROWS, EstimateHistory, PositionHistory
+from rheotrap.app.measurement.replay import Replay
+from rheotrap.app.measurement.settings import RunSettings
+from rheotrap.app.measurement.status import State
+from rheotrap.drivers import FrameBlock
+from rheotrap.fake_hardware import Simulation, film, simulate
+from rheotrap.tracking import Flag
+from tests.app.measurement.runs import until
+
+
+def numbered(ids, times, cut, trust_times=True):
+    clock = FrameClock(trust_times)
+    parts = zip(np.split(ids, [cut]), np.split(times, [cut]), strict=True)
+    blocks = [clock.number(FrameBlock(np.empty((len(i), 1, 1), np.uint8), i, t)) for i, t in parts]
+    return np.concatenate([block.ids for block in blocks]), np.concatenate([block.times for block in blocks])
+
+
+@given(st.integers(0, 100), st.sampled_from([0.0, -5.0, 3600.0]))
+def test_gaps_show_in_ids_or_times_and_a_reset_clock_is_none(cut, reset):
+    frames = np.arange(100) + 3 * (np.arange(100) >= 30) + 7 * (np.arange(100) >= 60)
+    ids = 11 + np.arange(100) + 3 * (np.arange(100) >= 30)
+    times = 7 + (frames + np.random.default_rng(0).uniform(-0.1, 0.1, 100)) / 500 + reset * (np.arange(100) >= 80)
+    numbers, mended = numbered(ids, times, cut)
+    np.testing.assert_array_equal(numbers, frames)
+    np.testing.assert_allclose(mended, frames / 500, atol=1e-3)
+    np.testing.assert_array_equal(numbered(ids, times, cut, trust_times=False)[0], ids - 11)
+
+
+def test_histories_stay_small_and_span_the_run():
+    estimates, positions = EstimateHistory(), PositionHistory(1)
+    for step in range(1, 3000):
+        estimates.add(Result("bayes", "newtonian", step**2, 0, 1.0, Conditions(), {}))
+        positions.add(np.arange((step - 1) * 37.0, step * 37.0)[:, None])
+    times = [moment.time for moment in estimates.moments]
+    assert MOST_MOMENTS / 2 < len(times) <= MOST_MOMENTS
+    assert (times[0], times[-1]) == (1, 2999**2)
+    assert times == sorted(set(times))
+    assert len(positions.overview(1.0).times) <= MOST_OVERVIEW_ROWS
+    for trace in (positions.trace(1.0), positions.overview(1.0)):
+        np.testing.assert_array_equal(trace.positions[:, 0], trace.times)
+
+
+def test_alarms_come_and_go():
+    health = Health()
+
+    def alarms(start, stop, flags=0):
+        rows = np.zeros(stop - start, ROW)
+        rows["frame"], rows["flags"] = np.arange(start, stop), flags
+        health.add(rows)
+        return [alarm.code for alarm in health.alarms(100.0, None)]
+
+    assert alarms(5, 100) == []
+    assert alarms(100, 200, Flag.SECOND_BEAD) == ["second_bead"]
+    assert alarms(210, 310, Flag.LOST) == ["bead_lost", "lost_frames"]
+    assert health.absence(100.0) == pytest.approx(2.1)
+    assert alarms(310, 900) == []
+    assert (health.frames, health.lost, health.flagged) == (885, 10, 200)
+
+
+@pytest.mark.parametrize("axes", [1, 2])
+def test_a_trajectory_replays_to_its_fit(axes):
+    conditions = Conditions(1e-6, 295.0)
+    trajectory = simulate(Fluid(1e-3), 2e-6, conditions, 500.0, 10.0, axes=axes)
+    trajectory.positions[100:110] = np.nan
+    with Replay(trajectory, RunSettings(conditions=conditions), speed=math.inf) as replay:
+        replay.play()
+        assert replay.wait(120).result == fit(trajectory, conditions)
+
+
+def test_a_video_without_a_rate_plays_and_says_what_is_missing(tmp_path):
+    np.save(tmp_path / "bead.npy", film(Simulation(sensor=(64, 64)), 2000)[0])
+    with Replay(tmp_path / "bead.npy", speed=10) as replay:
+        replay.play()
+        until(lambda: replay.preview.position)
+        replay.pause()
+        assert replay.status.state is State.PAUSED
+        assert replay.index < 2000
+        replay.speed = math.inf
+        replay.play()
+        assert replay.wait(120).result is None
+        assert {alarm.code for alarm in replay.status.progress.alarms} == {"no_rate", "no_pixel_size"}
+        assert replay.status.progress.frames == 2000
