@@ -123,7 +123,9 @@ def _count_frames(times: Floats, steps: Floats, rounding: Floats) -> NDArray[np.
         return _numbered(steps / interval)
 
     mean_interval, residuals = _line(consecutive, times, rounding)
-    if (np.abs(residuals) <= rounding * (0.5 + 3 * (shortest == 0) / np.count_nonzero(steps)) + 0.2 * mean_interval).all():
+    # The first and last tick are incomplete, which tilts the line.
+    slack = 3 / np.count_nonzero(steps) if shortest == 0 else 0
+    if (np.abs(residuals) <= (0.5 + slack) * rounding + 0.2 * mean_interval).all():
         return consecutive
     from .gaps import frames_lost
 

@@ -61,7 +61,8 @@ class Video:
             )
         if stack.lossy_codec:
             self._notes["lossy"] = (
-                f"The video is compressed with loss ({stack.lossy_codec}), which adds noise and shrinks small motion."
+                f"The video is compressed with loss ({stack.lossy_codec}), which shrinks small motion. "
+                "That may raise the viscosity by several percent, which its interval does not include."
             )
         if self._levels.scale != 1:
             self._notes["rescaled"] = f"The {first.dtype} pixels were scaled to 16-bit integers, all frames alike."

@@ -141,7 +141,7 @@ def _on_clock(positions: Floats, frames: Integers, room: int, warnings: list[Not
         raise InputError(f"Its {len(frames):,} rows are spread over {length:,} frames. Check the frame numbers.")
     unusable = repeated(positions)
     if copies := np.count_nonzero(unusable):
-        message = f"{copies:,} of {len(positions):,} frames repeat the position before them exactly. They count as lost frames."
+        message = f"{copies:,} of {len(positions):,} frames repeat the position before them exactly, and count as lost."
         warnings.append(Notice("repeated_frames", message))
     positions[unusable | ~np.isfinite(positions[:, 0]) | ~np.isfinite(positions[:, -1])] = np.nan
     if length == len(frames):

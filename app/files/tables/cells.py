@@ -11,11 +11,9 @@ from ....analysis.result import Notice
 from ...errors import InputError
 from .table import Contents, Floats, check_size, quoted
 
-MISSING = frozenset(
-    spelling
-    for word in ("", "NaN", "-NaN", "NA", "N/A", "#N/A", "<NA>", "Null", "None", "-", "--", "–", "—", "Inf", "-Inf")
-    for spelling in (word, word.lower(), word.upper())
-)
+SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!")
+_NOTHING = ("", "NaN", "-NaN", "NA", "N/A", "<NA>", "Null", "None", "-", "--", "–", "—", "Inf", "-Inf")
+MISSING = frozenset(case(word) for word in (*_NOTHING, *SPREADSHEET_ERRORS) for case in (str, str.lower, str.upper))
 _NUMBER = re.compile(r"[-+−]?(?:[0-9]+(?:[.,][0-9]+|\.)?|[.,][0-9]+)(?:[eED][-+−]?[0-9]+)?")
 _PLAIN = str.maketrans("−,D", "-.e")
 _FOOTER_ROWS = 10
@@ -36,7 +34,7 @@ def decimal_mark(rows: Iterable[Sequence[str]]) -> str | None:
 
 
 def as_text(cell: Any) -> str:
-    return f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip()
+    return f"{cell:.15g}" if isinstance(cell, float) else " ".join(str(cell).split())
 
 
 class Collector:

@@ -64,7 +64,9 @@ def find_body(rows: Sequence[Row]) -> Body:
     def is_words(index: int) -> bool:
         row = rows[index]
         words = sum(map(is_text, row)) - sum(is_text(row[c]) for c in range(min(width, len(row))) if not numeric[c])
-        return words > 0 and (words > sum(map(is_number, row)) or is_text(row[0]))
+        numbers = sum(map(is_number, row))
+        is_setting = is_text(row[0]) and words + numbers < len(telling)
+        return words > numbers or (words > 0 and is_setting)
 
     run = next((at for at in range(len(occupied)) if all(map(is_data, occupied[at : at + 3]))), None)
     if run is None or not telling:

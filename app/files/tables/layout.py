@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from ...errors import MissingInput
-from .cells import is_number
+from ...errors import InputError, MissingInput
+from .cells import is_number, is_text
 from .headings import PIXELS, Heading, is_pixels, metres, seconds
 from .table import Table, find_name, listed, quoted
 
@@ -55,6 +55,8 @@ class Layout:
 
 def find_layout(table: Table, options: TableOptions) -> Layout:
     fields = chosen_fields(table, options.columns) if options.columns else recognised_fields(table)
+    if not options.columns:
+        _refuse_text(table, ("x", "y") if options.rate else ("x", "y", "t"))
     positions = _by_bead([field for field in fields if field.role in ("x", "y")], table)
     if not positions:
         if options.columns:
@@ -72,6 +74,16 @@ def find_layout(table: Table, options: TableOptions) -> Layout:
         return max(found, key=lambda field: seconds(field.unit) is not None, default=None)
 
     return Layout(positions, only("t"), only("frame"), only("bead"))
+
+
+def _refuse_text(table: Table, roles: tuple[str, ...]) -> None:
+    for column, heading in enumerate(table.headings):
+        if not table.numeric[column] and (role := Heading.of(heading).role) in roles:
+            cell = next(row[column] for row in table.rows if len(row) > column and is_text(row[column]))
+            problem = f"Its column {quoted(heading)} holds text such as {quoted(cell)}."
+            if role == "t":
+                raise MissingInput(f"{problem} Write the times as plain numbers, or give --rate.", "rate")
+            raise InputError(f"{problem} Write plain numbers, with no unit or thousands separator.")
 
 
 def recognised_fields(table: Table) -> list[Field]:

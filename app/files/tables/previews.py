@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from ...errors import MissingInput
+from ...errors import InputError
 from .cells import MISSING
 from .headings import plain_unit
 from .layout import SKIP, TableOptions, find_layout, recognised_fields
@@ -41,7 +41,7 @@ def preview(path: str | PathLike[str], options: TableOptions | None = None) -> P
         fields, beads = layout.fields, list(layout.positions)
         if layout.bead:
             beads = list(dict.fromkeys(row[layout.bead.column].removesuffix(".0") for row in rows))
-    except MissingInput:
+    except InputError:
         fields, beads = recognised_fields(table), []
     roles = {field.column: field.role for field in fields}
     return Preview(

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...errors import InputError
 from .arrays import array_table
-from .cells import MISSING, Collector, decimal_mark, is_number, is_text
+from .cells import MISSING, SPREADSHEET_ERRORS, Collector, decimal_mark, is_number, is_text
 from .header import Body, find_body, read_header
 from .table import MAX_ROWS, SAMPLE_ROWS, Contents, Table, check_size, parsing, quoted
 
@@ -37,30 +37,34 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip().startswith(_COMMENTS) and not line.startswith("#N/A")
+    return line.lstrip().startswith(_COMMENTS) and not line.startswith(SPREADSHEET_ERRORS)
 
 
 def _separator(lines: list[str], columns_given: int | None) -> str:
-    """The one that leaves the most of the later lines as numbers."""
-    late = [line[:2000] for line in lines if line.strip() and not _is_comment(line)]
+    """The one that gives the header as many cells as the later lines have, and leaves the most of those as numbers."""
+    lines = [line[:2000] for line in lines if line.strip()]
+    late = [line for line in lines if not _is_comment(line)]
     late = late[len(late) // 2 :][:50]
 
-    def merit(separator: str) -> tuple[int, bool]:
+    def merit(separator: str) -> tuple[bool, int, bool]:
         rows = [_split(line, separator) for line in late]
         digits = sum(sum(map(str.isdigit, cell)) for row in rows for cell in row if is_number(cell))
+        widths = {len(row) for row in rows}
+        early = (_split(line, separator) for line in lines[:100])
+        named = any(len(row) in widths and len(row) > 1 and all(map(is_text, row)) for row in early)
         # Tabs that only line up the columns come in varying numbers.
-        ragged = (
-            separator == "\t"
-            and len({len(row) for row in rows}) > 1
-            and len({sum(map(bool, row)) for row in rows}) == 1
-        )
-        return digits, not ragged
+        ragged = separator == "\t" and len(widths) > 1 and len({sum(map(bool, row)) for row in rows}) == 1
+        return named and (digits > 0 or separator != ",") and separator != SPACES and not ragged, digits, not ragged
 
     present = [s for s in _SEPARATORS if s == SPACES or sum(s in line for line in late) > len(late) / 2]
-    best = max(present, key=merit)
-    if best == "," and merit(",") == merit(SPACES) and all(len(_split(line, SPACES)) == 1 for line in late):
+    merits = {separator: merit(separator) for separator in present}
+    # A title with a comma in it is no header for numbers whose commas are decimal marks.
+    if "," in merits and max(digits for _, digits, _ in merits.values()) > merits[","][1]:
+        merits[","] = False, *merits[","][1:]
+    best = max(merits, key=merits.__getitem__)
+    if best == "," and merits[","][1] == merits[SPACES][1] and all(len(_split(line, SPACES)) == 1 for line in late):
         # "12,5" is one number or two. The header tells, or the columns that were named.
-        words = [line for line in lines if any(is_text(cell) for cell in _split(line, ","))]
+        words = [line for line in lines if any(map(is_text, _split(line, ",")))]
         if (columns_given or (len(_split(words[-1], ",")) if words else 1)) == 1:
             return SPACES
     return best

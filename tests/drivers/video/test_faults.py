@@ -76,7 +76,8 @@ def test_a_repeated_time_stamp_loses_no_frame(tmp_path):
 @pytest.mark.parametrize("name", ["a.avi", "a.mkv", "a.mov"])
 def test_a_container_shows_its_dropped_frames(tmp_path, name):
     stamps = np.delete(np.arange(15), [4, 9, 10])
-    _, ids, _, notes, info = w.play(w.write_container(tmp_path / name, w.noise(), "mjpeg", "yuvj420p", stamps=stamps, rate=30))
+    path = w.write_container(tmp_path / name, w.noise(), "mjpeg", "yuvj420p", stamps=stamps, rate=30)
+    _, ids, _, notes, info = w.play(path)
     assert (ids.tolist(), notes, info.rate) == (stamps.tolist(), {"dropped_frames", "lossy"}, None)
 
 

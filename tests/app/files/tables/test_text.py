@@ -155,6 +155,8 @@ def test_a_footer_is_left_out(tmp_path):
         (clean().encode("utf-16"), "UTF-16"),
         (clean("t_s,x_µm,y_µm").encode("cp1252"), "UTF-8.*--unit"),
         (clean().replace(".", ",").encode(), "decimal mark"),
+        (clean().replace("\n0.0,", "\nabout 0,").encode(), "'about 0' in data row 1"),
+        ("\n".join(["t_s\tx_nm", *(f"{t}\t1 500.5" for t in TIMES)]).encode(), "thousands"),
         ((clean() * 2).encode(), "'t_s' in data row 61"),
         ((clean() + clean("")).encode(), "run backwards"),
         (clean().replace(f",{NANOMETRES[9, 0]},", ",,").replace(",", " ").encode(), "Line 11 has 2 values"),
