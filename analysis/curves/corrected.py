@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..bayes.intervals import Z95
 from ..conditions import Conditions
 from ..errors import AnalysisError
 from ..model import AxisModel
 from ..result import Result
 from ..trajectory import Floats
 from . import expected, scatter
-from .curve import Z95, Curves, camera_axes
+from .curve import Curves, camera_axes
 from .transform import Transform, transform_for
 
 DISTURBANCES = {"drift", "line", "glitches", "stuck"}

@@ -11,8 +11,6 @@ from ..result import Result
 from ..trajectory import Floats
 from .multitau import Indices
 
-Z95 = 1.959964
-
 
 def camera_axes(result: Result) -> tuple[AxisModel, ...]:
     """The fitted motion along the camera's axes: each is a mixture of the trap's, if the trap is rotated."""

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..bayes.intervals import Z95
 from ..conditions import Conditions
 from ..errors import AnalysisError
 from ..result import Notice, Result
 from ..trajectory import Floats
 from .corrected import CorrectedAxis, corrected_axis, true_msd
-from .curve import Z95, Curves
+from .curve import Curves
 from .fluid_curves import FluidCurves
 
 WIDEST = 0.5
@@ -30,7 +31,9 @@ class Band:
 
     @classmethod
     def around(cls, value: Floats, deviation: Floats) -> "Band":
-        known = np.where(Z95 * deviation < WIDEST * value, value, np.nan)
+        narrow = np.r_[False, Z95 * deviation < WIDEST * value, False]
+        # Among so many points, a lone one can pass by chance.
+        known = np.where(narrow[1:-1] & (narrow[:-2] | narrow[2:]), value, np.nan)
         factor = np.exp(Z95 * deviation / known)
         # Chance leaves a value undetermined more often when it came out low, so its limit needs more room.
         limit = np.maximum(value, 0) + 2.5 * deviation
@@ -121,7 +124,7 @@ def _longest_run(supported: NDArray[np.bool_]) -> slice:
 def _notices(axes: Sequence[CorrectedAxis], storage: Band) -> tuple[Notice, ...]:
     notices = []
     if np.isnan(storage.value).all():
-        text = "G′ cannot be told from zero at any frequency, as in a Newtonian fluid. Only its upper limit is given."
+        text = "G′ is too small to measure, as in a Newtonian or weakly elastic fluid. Only its upper limit is given."
         notices.append(Notice("no_elasticity", text))
     if any(axis.covariance[-1, -1] > (UNSETTLED_STIFFNESS * axis.stiffness) ** 2 for axis in axes):
         text = "The record is too short to give the trap's stiffness, so slow elasticity may pass for the trap's."

@@ -1,0 +1,153 @@
+"""The papers' least-squares fits to the position autocorrelation, reported like the Bayesian fit.
+
+Every value comes from the ACF. The likelihood only screens the record, as an experimenter would by eye: it picks the
+model and the trap's axes, and says what the record cannot determine by any method.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..bayes.candidates import modes_of
+from ..bayes.intervals import Z95
+from ..conditions import Conditions
+from ..errors import AnalysisError
+from ..estimator import fit
+from ..fluid import Fluid
+from ..model import AxisModel
+from ..record.stream import cleaned
+from ..result import Estimate, Notice, Result
+from ..trajectory import Trajectory
+from .correlator import curves_of
+from .curve import Curves
+from .jeffreys import JeffreysAcf, JeffreysFit
+from .log_normal import LogNormal
+from .slope import slope_fit
+
+
+@dataclass(frozen=True)
+class RangeFit:
+    """The Jeffreys fit to the lags up to `longest_lag`, in seconds."""
+
+    longest_lag: float
+    parameters: dict[str, Estimate]
+    values: dict[str, float]
+    """The best fit itself, also where it is not determined."""
+    least_squares_errors: dict[str, float]
+    """Standard errors as Paul et al. give them. They ignore the correlation between lags, and are far too small."""
+    best: bool
+
+
+@dataclass(frozen=True, eq=False)
+class _Screened:
+    reference: Result
+    curves: Curves
+    duty: float
+    names: list[str]
+    """Of the parameters, in the order of the fits' quantities."""
+
+    @classmethod
+    def of(cls, trajectory: Trajectory, conditions: Conditions, model: str) -> "_Screened":
+        if (modes_of(model) or 0) > 1:
+            raise AnalysisError(f"The ACF method fits a Newtonian or a Jeffreys fluid, not {model}.")
+        uncalibrated = replace(conditions, stiffness=None)
+        reference = fit(trajectory, uncalibrated, model)
+        if (modes_of(reference.model) or 0) > 1:
+            reference = fit(trajectory, uncalibrated, "jeffreys")
+        if any(notice.code == "no_motion" for notice in reference.warnings):
+            raise AnalysisError("The positions show only noise, so their autocorrelation has no decay to fit.")
+        positions = cleaned(trajectory).positions
+        if reference.rotation:
+            cos, sin = math.cos(reference.rotation), math.sin(reference.rotation)
+            positions = positions @ np.array([[cos, -sin], [sin, cos]])
+        friction = "drag" if conditions.radius is None else "viscosity"
+        names = [*("stiffness_x", "stiffness_y")[: trajectory.axes], friction]
+        if reference.model == "jeffreys":
+            names += [f"solvent_{friction}", f"polymer_{friction}", "relaxation_time"]
+        duty = math.sqrt(0.5) if conditions.exposure is None else min(conditions.exposure * trajectory.rate, 1.0)
+        return cls(reference, curves_of(Trajectory(positions, trajectory.rate)), duty, names)
+
+    def named(self, quantities: Sequence[LogNormal]) -> dict[str, LogNormal]:
+        per_viscosity = self.reference.conditions.drag_per_viscosity or 1.0
+        return {
+            name: replace(quantity, value=quantity.value / per_viscosity) if "viscosity" in name else quantity
+            for name, quantity in zip(self.names, quantities, strict=True)
+        }
+
+    def estimates(self, quantities: Sequence[LogNormal], axes: Sequence[AxisModel]) -> dict[str, Estimate]:
+        reference, parameters = self.reference, {}
+        wandered = any(correction.code == "wander" for correction in reference.corrections)
+        fastest = max(max(axis.rates) for axis in axes) / reference.rate
+        for name, quantity in self.named(quantities).items():
+            possible = reference.parameters[name]
+            if reference.conditions.exposure is None and (len(axes[0].rates) == 1 or name.startswith("solvent")):
+                quantity = quantity.widened(fastest**2 / 24 / Z95)
+            # Taking out the mean and a drift lowers the variance by 4 De, which the slope of ln A partly follows.
+            if name.startswith("stiffness") or len(axes[0].rates) == 1:
+                quantity = quantity.widened((4 if name.startswith("stiffness") else 2) * (reference.deborah or 0))
+            if possible.value is None or (name.startswith("stiffness") and reference.deborah_is_lower_bound):
+                quantity = quantity.widened(math.inf)
+            elif wandered:
+                # The ACF cannot tell a wandering trap from thermal motion.
+                quantity = quantity.widened(math.log(quantity.value / possible.value))
+            parameters[name] = quantity.estimate(possible.unit, possible.systematic)
+        return parameters
+
+    def scan(self, ranges: Sequence[float] | None = None) -> tuple[list[JeffreysFit], JeffreysFit]:
+        """The fit over each range, and the best: the one whose real errors, not its least-squares ones, are least."""
+        problem = JeffreysAcf(self.curves, self.reference.conditions.thermal_energy, self.duty)
+        fits = [problem.fit(longest) for longest in (problem.usual_ranges() if ranges is None else ranges)]
+        if not fits:
+            raise AnalysisError("Give at least one range to fit over.")
+        return fits, min(fits, key=lambda fit: sum(quantity.deviation**2 for quantity in fit.quantities[-3:]))
+
+
+def scan_acf(
+    trajectory: Trajectory, conditions: Conditions | None = None, ranges: Sequence[float] | None = None
+) -> tuple[RangeFit, ...]:
+    """The Jeffreys fit up to each of several longest lags, in seconds: Table 1 of Paul et al."""
+    record = _Screened.of(trajectory, conditions or Conditions(), "jeffreys")
+    fits, best = record.scan(ranges)
+
+    def row(fit: JeffreysFit) -> RangeFit:
+        values = {name: quantity.value for name, quantity in record.named(fit.quantities).items()}
+        errors = dict(zip(values, (fit.least_squares_deviations * list(values.values())).tolist(), strict=True))
+        return RangeFit(fit.longest_lag, record.estimates(fit.quantities, fit.axes), values, errors, fit is best)
+
+    return tuple(row(fit) for fit in fits)
+
+
+def fit_acf(trajectory: Trajectory, conditions: Conditions | None = None, model: str = "auto") -> Result:
+    """The slope of ln A(τ) for a Newtonian fluid, or Eq. 19 over its best range for a Jeffreys fluid."""
+    conditions = conditions or Conditions()
+    record = _Screened.of(trajectory, conditions, model)
+    reference = record.reference
+    if reference.model == "newtonian":
+        quantities, axes = slope_fit(record.curves, conditions, record.duty)
+    else:
+        best = record.scan()[1]
+        quantities, axes = best.quantities, best.axes
+    parameters = record.estimates(quantities, axes)
+
+    notices = [notice for notice in reference.warnings if notice.code != "undetermined"]
+    if unknown := [name.replace("_", " ") for name, estimate in parameters.items() if estimate.value is None]:
+        notices.append(Notice("undetermined", f"The ACF of this record does not determine the {', '.join(unknown)}."))
+    if conditions.stiffness is not None:
+        notices.append(Notice("stiffness_unused", "The ACF method measures the stiffness itself, and not the given."))
+    fluid = None
+    if conditions.radius is not None:
+        values = [quantity.value for quantity in record.named(quantities).values()]
+        fluid = Fluid(values[-1]) if reference.model == "newtonian" else Fluid.jeffreys(*values[-3:])
+    return replace(
+        reference,
+        method="acf",
+        conditions=conditions,
+        parameters=parameters,
+        deborah=max(axis.slowest_time for axis in axes) * reference.rate / record.curves.samples,
+        warnings=tuple(notices),
+        goodness=None,
+        fluid=fluid,
+        axes=axes,
+    )
