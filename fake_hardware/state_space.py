@@ -9,6 +9,7 @@ This shares nothing with the normal modes that the estimator uses, so that each 
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numba import njit
@@ -25,7 +26,7 @@ class FrameStep:
     stationary_spread: Floats
     """The standard deviations of the state, whose parts are independent in equilibrium. A free bead starts at 0."""
 
-    @property
+    @cached_property
     def kick(self) -> Floats:
         """A square root of the covariance, which is singular without exposure and spans many decades."""
         spread = np.sqrt(np.diag(self.covariance))

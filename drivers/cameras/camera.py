@@ -44,7 +44,8 @@ class GenICamCamera:
                 samples = self._sample()
             # No feature says whether frames carry timestamps, nor that an emulator plays images smaller than its field.
             self._timestamped = bool(device.tick_rate) and (not samples or any(grab.ticks for grab in samples))
-            self._sensor = np.shape(samples[0].pixels)[::-1] if samples else (field.width, field.height)
+            shapes = (grab.pixels.shape for grab in samples if grab.pixels is not None)
+            self._sensor = next(shapes, (field.height, field.width))[::-1]
             self._info = self.configure(CameraSettings())
         except BaseException:
             self.close()
