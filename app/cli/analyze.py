@@ -12,7 +12,7 @@ from ..files import wording
 from ..files.result_json import json_line
 from ..units import format_estimate
 from . import inputs, options, terminal
-from .terminal import error_line, note, progress_bar
+from .terminal import error_line, note_error, progress_bar
 
 if TYPE_CHECKING:
     from ..measurement.offline import Analysis, Failure, Overrides, Request
@@ -78,7 +78,7 @@ def analyze(
     if not as_json and len(paths) > 1:
         _print_batch(outcomes)
     for problem in problems:
-        note(f"Error: {error_line(problem)}", "red")
+        note_error(problem)
     if problems or any(isinstance(outcome, offline.Failure) for outcome in outcomes):
         raise typer.Exit(1)
 
@@ -87,10 +87,9 @@ def _announce(outcome: "Analysis | Failure", as_json: bool, alone: bool) -> None
     from ..files.analysed import Failure
 
     if isinstance(outcome, Failure):
-        message = error_line(outcome.error)
-        note(f"Error: {message}" if outcome.path.name in message else f"Error: {outcome.path}: {message}", "red")
+        note_error(outcome.error, outcome.path)
         if as_json:
-            print(json_line({"file": str(outcome.path), "error": message}), flush=True)
+            print(json_line({"file": str(outcome.path), "error": error_line(outcome.error)}), flush=True)
     elif as_json:
         terminal.print_json(outcome.result, **_more_keys(outcome))
     elif alone:

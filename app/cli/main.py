@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import InputError
-from .terminal import error_line, note
+from .terminal import note, note_error
 
 COMMANDS = ("record", "track", "analyze", "report", "plan", "simulate", "export", "cameras", "train")
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
@@ -91,7 +91,7 @@ def run(arguments: Sequence[str]) -> int:
     except Exception as error:
         if os.environ.get("RHEOTRAP_DEBUG"):
             raise
-        note(f"Error: {error_line(error)}", "red")
+        note_error(error)
         return FAILED
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from . import inputs, options
-from .terminal import error_line, note, progress_bar, say
+from .terminal import note_error, progress_bar, say
 
 if TYPE_CHECKING:
     from ..measurement.offline import Overrides, Request
@@ -29,7 +29,7 @@ def report(
     with progress_bar() as show:
         failures = write_report(inputs.expanded(files), output, overrides, request, overwrite, show, jobs)
     for failure in failures:
-        note(f"Error: {failure.path}: {error_line(failure.error)}", "red")
+        note_error(failure.error, failure.path)
     say(f"Wrote {output}")
     if failures:
         raise typer.Exit(1)

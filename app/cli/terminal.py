@@ -3,6 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import MissingInput, describe
@@ -42,6 +43,11 @@ def error_line(error: BaseException) -> str:
         if error.suggestion and error.suggestion not in text:
             text += f" It may be {error.suggestion}."
     return text
+
+
+def note_error(error: BaseException, path: Path | None = None) -> None:
+    text = error_line(error)
+    note(f"Error: {path}: {text}" if path and path.name not in text else f"Error: {text}", "red")
 
 
 def print_json(result: "Result", **more: Any) -> None:

@@ -23,7 +23,8 @@ FIGURE_INCHES = (4.4, 3.3)
 LEGEND_ROW = 9.5
 """Its height in points."""
 LEGEND_CHARACTERS = 56
-MOST_LEGEND_ENTRIES = 6
+MOST_LEGEND_ENTRIES = 8
+MOST_NAMED_TICKS = 12
 
 _STYLE: Any = {
     "font.size": 8,
@@ -102,7 +103,7 @@ def _draw_layer(layer: Layer, axes: "Axes") -> Any:
         return axes.plot(x, y, "o", color=colour, markersize=2.8 if len(x) < 50 else 2, markeredgewidth=0)[0]
     if low is not None and high is not None:
         axes.fill_between(x, low, high, color=colour, alpha=0.25, linewidth=0)
-    dense = len(x) > 500
+    dense = len(x) > 1000
     dashes = "--" if layer.style == "dashed" else "-"
     return axes.plot(x, y, dashes, color=colour, linewidth=0.4 if dense else 1.0, alpha=0.75 if dense else 1.0)[0]
 
@@ -112,7 +113,8 @@ def _mark_ticks(axis: Axis, drawn: Any) -> None:
 
     if axis.names:
         slanted = {"rotation": 25, "ha": "right"} if sum(map(len, axis.names)) > 36 else {}
-        drawn.set_ticks(range(len(axis.names)), [shortened(name, 14) for name in axis.names], **slanted)
+        places = range(0, len(axis.names), math.ceil(len(axis.names) / MOST_NAMED_TICKS))
+        drawn.set_ticks(places, [shortened(axis.names[place], 14) for place in places], **slanted)
         drawn.axes.set_xlim(-0.5, len(axis.names) - 0.5)
     elif axis.log:
         low, high = drawn.get_view_interval()

@@ -56,13 +56,13 @@ def read_rheometer(path: Path) -> Rheometry:
 
 def _meaning(column: "Column") -> tuple[str, str] | None:
     """The quantity in a column, and its unit as written."""
-    name = column.name if column.unit else column.heading
-    name = " ".join(name.translate(_PRIMES).split())
     symbol = r"(?: (?:g ?'{1,2}|\|?(?:eta|η)\*\|?|ω|omega|f))?"
-    unit = "" if column.unit else r"(?: (rad s|hz|[mk]?pa|m?pa ?s))?"
-    for quantity, pattern in _HEADINGS.items():
-        if match := re.fullmatch(f"(?:{pattern}){symbol}{unit}", name, re.IGNORECASE):
-            return quantity, column.unit or match.groups()[-1] or ""
+    # The unit is either the end of the heading, as in omega_rad_s, or stands in brackets or a row of its own.
+    for text, suffix in ((column.heading, r" (rad s|hz|[mk]?pa|m?pa ?s)"), (column.name, "")):
+        name = " ".join(text.translate(_PRIMES).split())
+        for quantity, pattern in _HEADINGS.items():
+            if match := re.fullmatch(f"(?:{pattern}){symbol}{suffix}", name, re.IGNORECASE):
+                return quantity, match.groups()[-1] if suffix else column.unit or ""
     return None
 
 

@@ -60,6 +60,10 @@ def _summary(sample: Sample, runs: list[Run], parameter: str) -> Summary | None:
     scatter = float(values.std(ddof=1)) if count > 1 else None
     # A few beads can agree by chance, so the interval is never narrower than the fits allow.
     margin = max(Z95 * fit_error, stdtrit(count - 1, 0.975) * scatter if scatter else 0.0) / math.sqrt(count)
+    # Runs that rest on one calibrated stiffness share its error, which no number of beads averages out.
+    conditions = [run.result.conditions for run in runs if run.result]
+    shared = max((known.stiffness_uncertainty for known in conditions if known.stiffness), default=0.0)
+    margin = max(margin, Z95 * min(shared * mean, fit_error))
     factor = math.exp(margin / mean)
     estimate = Estimate(mean, mean / factor, mean * factor, unit)
     return Summary(sample, count, used, len(runs) - used, estimate, scatter, fit_error, tuple(values.tolist()))

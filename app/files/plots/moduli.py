@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ....analysis.trajectory import Floats
-from .description import BLUE, GREEN, ORANGE, PURPLE, Axis, Layer, Plot
+from .description import BLUE, GREEN, GREY, ORANGE, PURPLE, Axis, Layer, Plot
 
 if TYPE_CHECKING:
     from ....analysis import Result
@@ -50,6 +50,8 @@ def moduli_plot(moduli: "Moduli | None", result: "Result | None" = None, rheomet
             _measured("G′", moduli.omega, moduli.storage, BLUE),
             _measured("G″", moduli.omega, moduli.loss, ORANGE),
         ]
+        if np.isnan(moduli.storage.value).all():
+            layers.append(Layer("G′ upper limit", moduli.omega, moduli.storage.high, "dashed", GREY))
     if fitted := _fitted(moduli, result):
         omega, fluid = fitted
         layers += [

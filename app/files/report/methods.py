@@ -37,9 +37,10 @@ _METHODS = {
 
 
 def _span(values: Iterable[float | None], text: Callable[[float], str]) -> str:
-    """One value, or the range over the runs; empty if no run has one."""
+    """One value, or the range over the runs; empty unless every run has one."""
+    values = list(values)
     known = [value for value in values if value is not None]
-    return " to ".join(dict.fromkeys([text(min(known)), text(max(known))])) if known else ""
+    return " to ".join(dict.fromkeys([text(min(known)), text(max(known))])) if known == values else ""
 
 
 def _recording(analyses: Sequence[Analysis]) -> str:

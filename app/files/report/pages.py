@@ -133,6 +133,8 @@ def _shared(wanted: list[float], total: float) -> list[float]:
     """Narrow columns get the width that they want, and the wide ones share the rest."""
     widths = list(wanted)
     for rank, column in enumerate(sorted(range(len(wanted)), key=wanted.__getitem__)):
-        widths[column] = min(wanted[column], total / (len(wanted) - rank))
+        wider = len(wanted) - rank - 1
+        # A number with its interval should stay on one line, at the cost of a long name beside it.
+        widths[column] = min(wanted[column], max(total / (wider + 1), min(160, total - 90 * wider)))
         total -= widths[column]
     return widths

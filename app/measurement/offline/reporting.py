@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...errors import InputError
-from ...files.amendments import read_amendments
 from ...files.analysed import Analysis, Failure, Request
 from ...files.output import check_new
 from ...files.series import Run, Sample, Series, SeriesContents, is_series
@@ -35,7 +34,7 @@ def write_report(
     progress: Progress | None = None,
     jobs: int | None = None,
 ) -> list[Failure]:
-    """Returns the files that could not be analysed, which the report lists too. If none could, it is not written."""
+    """Returns the runs that could not be analysed and are not rejected. If none could be, nothing is written."""
     from ...files.report.document import save_report
 
     progress = progress or quiet
@@ -52,7 +51,8 @@ def write_report(
         raise failures[0].error
     series = _as_series(outcomes) if len(files) > 1 else None
     save_report(analyses, series, failures, out, overwrite, progress)
-    return [failure for failure in failures if not read_amendments(failure.path).rejected]
+    rejected = {run.path for run in series.runs if run.rejected} if series else set()
+    return [failure for failure in failures if failure.path not in rejected]
 
 
 def _as_series(outcomes: Sequence[Analysis | Failure]) -> SeriesContents:
@@ -77,8 +77,9 @@ def _as_series(outcomes: Sequence[Analysis | Failure]) -> SeriesContents:
             sample, run = place
         else:
             sample = Sample(path.stem if stems.count(path.stem) == 1 else str(path))
-            said = (outcome.notes, outcome.rejected) if isinstance(outcome, Analysis) else ()
-            run = Run(path, sample.name, 1, None, *said)
+            run = Run(path, sample.name, 1, None)
+            if isinstance(outcome, Analysis):
+                run = dataclasses.replace(run, notes=outcome.notes, rejected=outcome.rejected)
         samples[sample.name] = sample
         runs.append(dataclasses.replace(run, path=path, sample=sample.name, result=result))
     name = ", ".join(series.name for series in stored) or f"{len(runs)} runs"

@@ -61,6 +61,13 @@ def test_repeats_of_one_bead_are_not_more_beads():
     assert summary.fit_error == pytest.approx(np.sqrt((0.01**2 + 0.04**2) / 2))
 
 
+def test_a_shared_calibration_does_not_average_out():
+    alone = made_up_result(1.0, error=0.04)
+    calibrated = replace(alone, conditions=replace(alone.conditions, stiffness=4e-6, stiffness_uncertainty=0.03))
+    precisions = [summarise(contents(enumerate([result] * 16)))[0].mean.precision for result in (alone, calibrated)]
+    assert precisions == pytest.approx([1.96 * 0.01, 1.96 * 0.03], rel=0.01)
+
+
 def test_the_interval_of_the_mean_covers_when_beads_differ_by_more_than_their_fits():
     rng = np.random.default_rng(0)
     samples = rng.normal(1, 0.1, (600, 4)) * rng.normal(1, 0.02, (600, 4))
