@@ -1,7 +1,7 @@
 """From linked positions to a `Result`."""
 
 import math
-from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,12 +11,16 @@ from ..conditions import Conditions
 from ..errors import AnalysisError
 from ..result import Correction, Estimate, Notice, Result
 from ..trajectory import Trajectory
-from .diffusion import LONG_LAG, MOTIONLESS, DiffusionFit
+from .diffusion import MOTIONLESS, DiffusionFit
 from .pairs import separations, without_steady_drift
-from .steps import FEWEST_STEPS, Steps, false_links, stuck
+from .steps import FEWEST_STEPS, Steps, Track, false_links, stuck
 
 FEWEST_STEPS_IN_ALL = 30
 PLAUSIBLE_DIFFUSION = (1e-19, 1e-8)
+FEWEST_THINNED_STEPS = 300
+"""With fewer, a departure from diffusion would pass unseen."""
+VISCOELASTIC_SLOWING = 0.85
+"""Beads that diffuse this much slower over many frames than over one may go on slowing down beyond the record."""
 
 
 def _enough(steps: Steps) -> Steps:
@@ -26,6 +30,36 @@ def _enough(steps: Steps) -> Steps:
             f"in tracks of more than {FEWEST_STEPS} frames."
         )
     return steps
+
+
+def _fit_thinned(tracks: list[Track], stride: int, together: bool) -> DiffusionFit | None:
+    thinned = [thin for track in tracks if (thin := track.thinned(stride))]
+    if not thinned:
+        return None
+    walks = separations(thinned) if together else without_steady_drift(thinned)
+    # Paths of a few frames cannot tell diffusion from anything else.
+    if sum(len(path) - 1 for path in walks.paths if len(path) > FEWEST_STEPS) < FEWEST_THINNED_STEPS * walks.redundancy:
+        return None
+    try:
+        return DiffusionFit(walks)
+    except AnalysisError:
+        return None
+
+
+def _fit_long_lags(tracks: list[Track], together: bool) -> tuple[int, DiffusionFit] | None:
+    """Thin the frames out until the motion is diffusion, and return the stride and the fit.
+
+    Video compression, a camera's noise filter and a fluid's elasticity all link a frame to the next few. Between frames
+    further apart than that, they only add to the white term.
+    """
+    stride = 2
+    while (peak := _fit_thinned(tracks, stride, together)) and not peak.is_diffusive():
+        stride *= 2
+    if peak is None:
+        return None
+    # What is just too faint for the test is not too faint to bias the result.
+    further = _fit_thinned(tracks, 2 * stride, together)
+    return (2 * stride, further) if further and further.is_diffusive() else (stride, peak)
 
 
 def _parameters(diffusion: float, reach: float, conditions: Conditions) -> dict[str, Estimate]:
@@ -40,15 +74,27 @@ def _parameters(diffusion: float, reach: float, conditions: Conditions) -> dict[
     }
 
 
-def _warnings(ratio: float, error: float, together: bool, conditions: Conditions) -> Iterator[Notice]:
-    if abs(ratio - 1) > max(4 * error, 0.1):
-        text = f"Over {LONG_LAG} frames the beads diffuse {ratio:.2f} times as fast as over one or two."
-        cause = "the fluid is viscoelastic or the beads are confined" if ratio < 1 else "they flow unevenly or swim"
-        yield Notice("poor_fit", f"{text} Perhaps {cause}. The result holds only at the time scale of a frame.")
-    if not together:
-        yield Notice("steady_drift_only", "Too few beads were in view at once to remove more than a steady drift.")
-    if conditions.temperature is None:
-        yield Notice("temperature_assumed", "No temperature was given, so 22 °C was used.")
+def _conclude(
+    first: DiffusionFit, tracks: list[Track], together: bool, rate: float, conditions: Conditions
+) -> tuple[dict[str, Estimate], list[Notice]]:
+    """The parameters, from the shortest time scale at which the beads simply diffuse."""
+    found = (1, first) if first.is_diffusive() else _fit_long_lags(tracks, together)
+    stride, peak = found or (1, first)
+    parameters = _parameters(peak.step_variance * rate / (2 * stride), peak.reach(), conditions)
+    if found is None:
+        text = "At no time scale in this record do the beads simply diffuse, so it does not determine the viscosity."
+        causes = "The fluid may be viscoelastic, or the beads confined, flowing or swimming."
+        nothing = {name: Estimate(None, None, None, estimate.unit) for name, estimate in parameters.items()}
+        return nothing, [Notice("undetermined", f"{text} {causes}")]
+    if (slowing := peak.step_variance / stride / first.step_variance) < VISCOELASTIC_SLOWING:
+        text = f"Over {stride} frames the beads diffuse {1 - slowing:.0%} slower than over one, as in a viscoelastic fluid."
+        limits = {
+            name: replace(estimate, value=None, **{"low" if name == "diffusion" else "high": None})
+            for name, estimate in parameters.items()
+        }
+        return limits, [Notice("undetermined", f"{text} That gives only a lower limit on the zero-shear viscosity.")]
+    text = "From one frame to the next the motion is not diffusion; video compression is the usual cause."
+    return parameters, [Notice("thinned", f"{text} The result comes from one frame in {stride}.")] * (stride > 1)
 
 
 def fit_free_beads(
@@ -69,9 +115,14 @@ def fit_free_beads(
     if not max(np.nanmax(np.abs(path)) for path in walks.paths) > 1e-6 * np.abs(free.moves).max():
         raise AnalysisError(MOTIONLESS)
     peak = DiffusionFit(walks)
-    diffusion = peak.step_variance * rate / 2
-    if not PLAUSIBLE_DIFFUSION[0] < diffusion < PLAUSIBLE_DIFFUSION[1]:
+    if not PLAUSIBLE_DIFFUSION[0] < (diffusion := peak.step_variance * rate / 2) < PLAUSIBLE_DIFFUSION[1]:
         raise AnalysisError(f"No bead diffuses at {diffusion:.2g} m²/s. The unit or the pixel size is probably wrong.")
+    parameters, warnings = _conclude(peak, tracks, together, rate, conditions)
+    if not together:
+        text = "Too few beads were in view at once to remove more than a steady drift."
+        warnings.append(Notice("steady_drift_only", text))
+    if conditions.temperature is None:
+        warnings.append(Notice("temperature_assumed", "No temperature was given, so 22 °C was used."))
 
     speed = float(np.linalg.norm(free.moves.sum(axis=0)) / free.spans.sum() * rate)
     white = peak.white_variance
@@ -85,11 +136,11 @@ def fit_free_beads(
     return Result(
         method="free",
         model="newtonian",
-        samples=walks.used,
+        samples=len(free) + len(tracks),
         missing=int((free.spans - 1).sum()),
         rate=rate,
         conditions=conditions,
-        parameters=_parameters(diffusion, peak.reach(), conditions),
-        warnings=tuple(_warnings(*peak.long_lag_ratio(), together, conditions)),
+        parameters=parameters,
+        warnings=tuple(warnings),
         corrections=tuple(correction for correction in corrections if correction.size),
     )

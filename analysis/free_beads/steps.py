@@ -28,6 +28,14 @@ class Track:
     start: int
     path: Floats
 
+    def thinned(self, stride: int) -> "Track | None":
+        """As a camera would see it that took only every `stride`th frame. `None` if no step is left."""
+        path = self.path[-self.start % stride :: stride]
+        seen = np.flatnonzero(np.isfinite(path[:, 0]))
+        if len(seen) < 2:
+            return None
+        return Track(self.bead, -(-self.start // stride) + int(seen[0]), path[seen[0] : seen[-1] + 1] - path[seen[0]])
+
 
 @dataclass(frozen=True, eq=False)
 class Steps:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
+from scipy.signal import lfilter
 
 from rheotrap.analysis import AnalysisError, Conditions, Fluid
 from rheotrap.analysis.free_beads import fit_free_beads
@@ -78,9 +79,19 @@ def test_a_lone_bead_loses_only_a_steady_drift():
     assert [notice.code for notice in result.warnings] == ["steady_drift_only"]
 
 
-def test_a_viscoelastic_fluid_is_pointed_out():
-    result = fit_free_beads(*table(10, 500, fluid=Fluid.jeffreys(1e-3, 0.01, 1.5), drift=0), RATE, GIVEN)
-    assert "poor_fit" in [notice.code for notice in result.warnings]
+def test_frames_that_lag_behind_the_beads_are_thinned_out():
+    frames, beads, positions = table(15, 2000, missing=0)
+    # As a video codec does, each frame keeps part of the one before.
+    smoothed = lfilter([0.6], [1, -0.4], positions.reshape(15, 2000, 2), axis=1).reshape(-1, 2)
+    result = fit_free_beads(frames[frames > 20], beads[frames > 20], smoothed[frames > 20], RATE, GIVEN)
+    assert result.parameters["viscosity"].value == pytest.approx(1e-3, rel=0.05)
+    assert [notice.code for notice in result.warnings] == ["thinned"]
+
+
+@pytest.mark.parametrize("relaxation_time", [0.5, 30])
+def test_a_viscoelastic_fluid_gives_only_a_limit(relaxation_time):
+    estimate = viscosity(*table(15, 2000, fluid=Fluid.jeffreys(1e-3, 0.004, relaxation_time)))
+    assert estimate.value is None and estimate.covers(5e-3)
 
 
 @pytest.mark.parametrize(
