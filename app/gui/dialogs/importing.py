@@ -1,0 +1,184 @@
+"""Asks for what a video or a table does not say about itself. Nothing is guessed."""
+
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from PyQt6.QtWidgets import QWidget
+
+from ....analysis import Conditions
+from ... import units
+from ...errors import InputError, MissingInput, describe
+from ...files.wording import shortened
+from ..state.bench import Bench
+from ..widgets.fields import Button, Check, Choice, QuantityField
+from ..widgets.layout import Form, row
+from ..widgets.table import Table
+from ..widgets.text import without_options
+from .question import Question
+
+if TYPE_CHECKING:
+    from ...files.tables import Preview
+
+ROLES = [("(not used)", "_"), ("x", "x"), ("y", "y"), ("time", "t"), ("frame", "frame"), ("bead", "bead")]
+UNITS = [("Choose…", None), ("m", "m"), ("mm", "mm"), ("µm", "um"), ("nm", "nm"), ("pixels", "px")]
+MOST_COLUMNS = 64
+
+
+class _FileQuestion(Question):
+    def __init__(self, parent: QWidget, bench: Bench, text: str, no: str, rate_if_empty: str) -> None:
+        self._review = review = bench.review
+        assert review.file
+        super().__init__(parent, shortened(review.file.path.name, 80), text, "Analyse", no)
+        self.rate = QuantityField(units.RATE, "Hz", "The rate at which the camera filmed.", empty=rate_if_empty)
+        self.pixel_size = QuantityField(units.LENGTH, "nm", "The size of a pixel in the sample.")
+        self.radius = QuantityField(
+            units.LENGTH,
+            "µm",
+            "Half the bead's diameter. Without it there is a drag, and no viscosity.",
+            empty="unknown",
+        )
+        self.temperature = QuantityField(units.TEMPERATURE, "°C", "Of the sample.", empty="22 assumed")
+        self.free = Check("Free beads, without a trap", "Link all the beads, and take out their common drift.")
+        self.free.setChecked(review.request.free_beads)
+        self._fields = {name: getattr(self, name) for name in ("rate", "pixel_size", "radius", "temperature")}
+        for name, field in self._fields.items():
+            field.show_value(getattr(review.settings, name))
+        self._bead_rows = ("Bead radius", self.radius), ("Temperature", self.temperature), ("", self.free)
+
+    def _submit(self, **more: Any) -> None:
+        Conditions(radius=self.radius.value, temperature=self.temperature.value)  # refuses a wrong unit
+        given = {name: field.value for name, field in self._fields.items()}
+        self._review.correct(self.free.isChecked(), **given, **more)
+
+
+class VideoQuestion(_FileQuestion):
+    def __init__(self, parent: QWidget, bench: Bench) -> None:
+        assert bench.review.file
+        assert bench.review.file.info
+        self._info = info = bench.review.file.info
+        text = "Give the size of a pixel in the sample."
+        if info.rate is None:
+            text = (
+                "At what rate was this video filmed? Its header may hold only a playback rate, "
+                "and every viscosity scales with the rate."
+            )
+        super().__init__(parent, bench, text, "Only play it", f"{info.rate:.6g}" if info.rate else "")
+        offered = units.format_value(info.playback_rate, "Hz", 5)
+        self.header = Button(f"Use the header's {offered}", "Only if you know that it is the true rate.", self._offer)
+        self.rate.setAccessibleName("Frame rate")
+        self.lay_out(
+            Form("", ("Frame rate", row(self.rate, self.header)), ("Pixel size", self.pixel_size), *self._bead_rows)
+        )
+        self.header.setVisible(info.playback_rate is not None and info.rate is None)
+        self.pixel_size.show_value(self.pixel_size.value or info.pixel_size)
+        self.rate.setFocus()
+
+    def answer(self) -> None:
+        if not (self.rate.value or self._info.rate):
+            raise InputError("Give the true frame rate.")
+        if not self.pixel_size.value:
+            raise InputError("Give the size of a pixel.")
+        self._submit()
+
+    def _offer(self) -> None:
+        self.rate.show_value(self._info.playback_rate)
+
+
+class TableQuestion(_FileQuestion):
+    def __init__(self, parent: QWidget, bench: Bench, preview: "Preview", question: MissingInput | None) -> None:
+        reason = without_options(describe(question)) + " " if question else ""
+        text = f"{reason}Say what each column holds, and in which unit."
+        super().__init__(parent, bench, text, "Cancel", "from the times")
+        self._bench, self._must_name_columns = bench, question is not None and question.option == "columns"
+        given = bench.review.settings
+        self.table = Table()
+        self.table.setMinimumSize(600, 190)
+        self.roles: list[Choice] = []
+        self.sheet = Choice(((name, name) for name in preview.sheets), "The sheet or variable.", self._turn_to)
+        self.sheet.show_value(preview.sheet)
+        self.unit = Choice(UNITS, "The unit of the positions.", lambda _: self._enable())
+        self.bead = Choice([], "The bead to analyse.")
+        self._form = Form(
+            "",
+            ("Sheet", self.sheet),
+            ("Bead", self.bead),
+            ("Positions in", self.unit),
+            ("Pixel size", self.pixel_size),
+            ("Frame rate", self.rate),
+        )
+        self._form.show_row(self.sheet, len(preview.sheets) > 1)
+        self.lay_out(self.table, row(self._form, Form("", *self._bead_rows), spacing=18), grow=self.table)
+        self._show(preview)
+        self.bead.show_value(given.bead)
+        self.unit.show_value(given.unit or preview.unit)
+        self.free.clicked.connect(self._enable)
+        self._enable()
+
+    def answer(self) -> None:
+        roles = tuple(choice.value for choice in self.roles) + self._preview.roles[MOST_COLUMNS:]
+        if not {"x", "y"} & set(roles):
+            raise InputError("Choose the column that holds x.")
+        if self.unit.value is None:
+            raise InputError("Choose the unit of the positions.")
+        if self.unit.value == "px" and not self.pixel_size.value:
+            raise InputError("Give the size of a pixel.")
+        if "t" not in roles and not self.rate.value:
+            raise InputError("Choose the column of the times, or give the frame rate.")
+        # What the file says for itself is left to it, so that a unit or a bead's name in a heading still counts.
+        is_own = roles == self._preview.roles and not self._must_name_columns
+        self._submit(
+            columns=self._review.settings.columns if is_own else ",".join(roles),
+            unit=None if self.unit.value == self._preview.unit else self.unit.value,
+            bead=self.bead.value if is_own and self.bead.count() > 1 and not self.free.isChecked() else None,
+            sheet=self.sheet.value if self.sheet.count() > 1 else None,
+        )
+
+    def _enable(self) -> None:
+        self.pixel_size.setEnabled(self.unit.value == "px")
+        self.bead.setEnabled(not self.free.isChecked())
+
+    def _turn_to(self, sheet: str) -> None:
+        file = self._review.file
+        assert file
+        task = self._bench.tasks.run(
+            lambda _: preview_of(self._bench, sheet=sheet, columns=None),
+            self._show,
+            otherwise=lambda error: self.problem.say(describe(error)),
+        )
+        self.finished.connect(lambda: self._bench.tasks.cancel(task))
+
+    def _show(self, preview: "Preview") -> None:
+        self._preview = preview
+        headings = [heading or f"Column {n}" for n, heading in enumerate(preview.headings[:MOST_COLUMNS], 1)]
+        self.table.show_rows(headings, [("",) * len(headings), *preview.rows])
+        self.table.setRowHeight(0, self.unit.sizeHint().height() + 2)
+        self.roles = [Choice(ROLES, "What this column holds.") for _ in headings]
+        for index, (choice, role) in enumerate(zip(self.roles, preview.roles, strict=False)):
+            choice.show_value(role)
+            self.table.setColumnWidth(index, max(self.table.columnWidth(index), 110))
+            self.table.setIndexWidget(self.table.cells.index(0, index), choice)
+        self.bead.offer((name, name) for name in preview.beads)
+        self._form.show_row(self.bead, len(preview.beads) > 1)
+        self.unit.show_value(preview.unit)
+
+
+def preview_of(bench: Bench, **changes: Any) -> "Preview":
+    """Of the table under review. Blocks."""
+    from ...files.tables import TableOptions, preview
+
+    assert bench.review.file
+    given = {option.name: getattr(bench.review.settings, option.name) for option in fields(TableOptions)}
+    return preview(bench.review.file.path, TableOptions(**given | {"bead": None} | changes))
+
+
+def ask_about_file(parent: QWidget, bench: Bench, question: MissingInput | None = None) -> None:
+    file = bench.review.file
+    if file and file.kind == "video":
+        VideoQuestion(parent, bench).open()
+    elif file and file.kind == "table":
+
+        def show(preview: "Preview") -> None:
+            if bench.review.file is file:
+                TableQuestion(parent, bench, preview, question).open()
+
+        bench.tasks.run(lambda _: preview_of(bench), show, f"Reading {file.path.name}")

@@ -1,0 +1,1 @@
+"""What shows a measurement: the image, the answer, the monitor and the plots."""

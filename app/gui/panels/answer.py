@@ -1,0 +1,73 @@
+"""The answer with its interval."""
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QGridLayout
+
+from ....analysis import Result
+from ...files.wording import headline, parameter_rows
+from ..state.readings import Readings
+from ..widgets.layout import STRETCH, Card, column, holding, row, scrolling
+from ..widgets.text import Label, Line, Paragraph, without_options
+
+MAIN = ("viscosity", "drag")
+INTERVAL_TIP = (
+    "The interval is statistical. The systematic error (1 SD) comes from the bead's radius, the pixel size, the "
+    "temperature and the height, and does not shrink with a longer run."
+)
+
+
+class AnswerCard(Card):
+    def __init__(self) -> None:
+        super().__init__()
+        self.title = Line(role="muted")
+        self.title.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.quantity = Label("Viscosity", "heading")
+        self.value = Label(role="answer")
+        self.value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.interval = Label(tip=INTERVAL_TIP)
+        self.systematic = Label(role="muted", tip=INTERVAL_TIP)
+        self.remark = Paragraph(role="muted")
+        self.warnings = Paragraph(role="warning")
+        self._grid, self._cells = QGridLayout(), list[tuple[Label, Label, Label]]()
+        self._grid.setHorizontalSpacing(10)
+        self._grid.setVerticalSpacing(1)
+        main = column(self.value, self.interval, self.systematic, STRETCH, spacing=1)
+        numbers = row(main, STRETCH, column(self._grid, STRETCH), spacing=12)
+        body = scrolling(holding(column(numbers, self.remark, self.warnings, STRETCH, spacing=4)))
+        self.setLayout(column(row(self.quantity, self.title, grow=self.title), body, grow=body, margin=10, spacing=2))
+
+    def show_readings(self, readings: Readings) -> None:
+        result = readings.result
+        self.title.say(readings.title)
+        rows = dict(zip(result.parameters, parameter_rows(result.parameters), strict=True)) if result else {}
+        main = next((rows.pop(name) for name in MAIN if name in rows), None)
+        self.quantity.setText(main.label if main else "Viscosity")
+        self.value.setText(main.value if main else "—")
+        self.interval.setText(f"95% interval {main.interval}" if main and main.interval else "")
+        self.systematic.setText(f"{main.systematic} systematic" if main and main.systematic else "")
+        self.remark.say(_remark(result, readings))
+        notes = [readings.problem] if readings.problem else [note.message for note in result.warnings] if result else []
+        self.warnings.say("\n".join(f"⚠ {without_options(note)}" for note in notes))
+
+        while len(self._cells) < len(rows):
+            self._cells.append((Label(role="muted"), Label(), Label(role="muted", tip="The 95% interval.")))
+            for index, cell in enumerate(self._cells[-1]):
+                self._grid.addWidget(cell, len(self._cells), index)
+        texts = list(rows.values())
+        for index, cells in enumerate(self._cells):
+            for cell, text in zip(cells, texts[index] if index < len(texts) else ("",) * 3, strict=False):
+                cell.setText(text)
+                cell.setVisible(index < len(texts))
+
+
+def _remark(result: Result | None, readings: Readings) -> str:
+    if result:
+        without_radius = " Give the bead's radius to get the viscosity." if "drag" in result.parameters else ""
+        request = readings.analysis.request if readings.analysis else None
+        stretch = request and (request.start or request.end)
+        return f"{headline(result)}{', from the chosen stretch' if stretch else ''}.{without_radius}"
+    if readings.is_running:
+        return "Analysing…" if readings.is_review else "Waiting for enough frames…"
+    if readings.is_review:
+        return "" if readings.problem else "The analysis was cancelled."
+    return "" if readings.status.outcome else "Press Start to measure the bead in the image."

@@ -1,0 +1,73 @@
+"""All that stands behind the answer, as text to read or copy."""
+
+import html
+from collections.abc import Iterable, Sequence
+
+from PyQt6.QtGui import QShowEvent
+from PyQt6.QtWidgets import QFrame, QTextEdit
+
+from ...files.wording import (
+    PARAMETER_HEADINGS,
+    condition_facts,
+    headline,
+    parameter_label,
+    parameter_rows,
+    result_facts,
+)
+from ...units import format_estimate, format_value
+from ..state.bench import Bench
+from ..state.readings import Readings
+from ..widgets.throttle import Throttle
+
+
+class Details(QTextEdit):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench, self._page = bench, ""
+        self.setReadOnly(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setPlaceholderText("The parameters, corrections and settings of a result appear here.")
+        bench.readings_changed.connect(Throttle(self, 0.5, self._refresh).request)
+
+    def showEvent(self, a0: QShowEvent | None) -> None:
+        self._refresh()
+
+    def _refresh(self) -> None:
+        bar = self.verticalScrollBar()
+        if bar and self.isVisible() and (page := _page(self._bench.readings)) != self._page:
+            self._page, position = page, bar.value()
+            self.setHtml(page)
+            bar.setValue(position)
+
+
+def _table(heading: str, rows: Iterable[Sequence[str]]) -> str:
+    cells = ("".join(f"<td style='padding-right: 12px'>{html.escape(cell)}</td>" for cell in row) for row in rows)
+    body = "".join(f"<tr>{row}</tr>" for row in cells)
+    return f"<p style='margin: 4px 0'><b>{html.escape(heading)}</b></p><table>{body}</table>" if body else ""
+
+
+def _page(readings: Readings) -> str:
+    result, analysis, rheometer = readings.result, readings.analysis, readings.rheometer
+    parts = []
+    if result:
+        parts += [
+            _table(headline(result), [PARAMETER_HEADINGS, *parameter_rows(result.parameters)]),
+            _table("Warnings", [(warning.message,) for warning in result.warnings]),
+            _table("The fit", result_facts(result)),
+            _table("Settings", condition_facts(result.conditions, analysis.pixel_size if analysis else None)),
+        ]
+    if analysis:
+        ranges = [
+            (
+                format_value(fit.longest_lag, "s") + (" (best)" if fit.best else ""),
+                "; ".join(f"{parameter_label(name)} {format_estimate(e)}" for name, e in fit.parameters.items()),
+            )
+            for fit in analysis.ranges
+        ]
+        notes = [("Notes", analysis.notes)] if analysis.notes else []
+        parts += [_table("Fitting ranges", ranges), _table("The file", [*analysis.origin.items(), *notes])]
+    if rheometer:
+        rows = [*(row[:3] for row in parameter_rows(rheometer.fit.parameters))]
+        parts.append(_table(f"Jeffreys fit to {rheometer.path.name}", rows))
+        parts.append(_table("Rheometer warnings", [(warning.message,) for warning in rheometer.fit.warnings]))
+    return "".join(parts)

@@ -1,0 +1,67 @@
+"""The first screen: the image, the answer and the time left, with the plots in two docks below."""
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QTabWidget, QWidget
+
+from ..commands import Commands
+from ..state.bench import Bench
+from ..theme import Theme
+from ..widgets.layout import column, holding
+from ..widgets.text import tooltip
+from ..widgets.throttle import Throttle
+from .answer import AnswerCard
+from .catalogue import FLUID, MOTION
+from .details import Details
+from .monitor import MonitorCard
+from .plot_tab import PlotTab, TraceTab
+from .viewer import Viewer
+
+
+class PlotDock(QDockWidget):
+    def __init__(self, title: str, plots: list[PlotTab]) -> None:
+        super().__init__(title)
+        self.setObjectName(title)
+        self.tabs = QTabWidget()
+        for plot in plots:
+            self.add(plot, plot.tab.name, plot.tab.tip)
+        self.setWidget(self.tabs)
+
+    def add(self, page: QWidget, name: str, tip: str) -> None:
+        self.tabs.setTabToolTip(self.tabs.addTab(page, name), tooltip(tip))
+
+
+class Instrument(QMainWindow):
+    def __init__(self, bench: Bench, theme: Theme, commands: Commands) -> None:
+        super().__init__()
+        self.setWindowFlags(Qt.WindowType.Widget)
+        self._bench = bench
+        self.viewer, self.answer, self.monitor = Viewer(bench, commands), AnswerCard(), MonitorCard()
+        self.trace, self.details = TraceTab(bench, theme), Details(bench)
+        motion, fluid = ([PlotTab(bench, theme, tab) for tab in tabs] for tabs in (MOTION, FLUID))
+        self.plots = {plot.tab.name: plot for plot in (self.trace, *motion, *fluid)}
+        self.docks = PlotDock("The bead's motion", [self.trace, *motion]), PlotDock("The fluid", fluid)
+        self.docks[1].add(self.details, "Details", "Every parameter, correction and setting behind the answer.")
+
+        self.splitter = QSplitter()
+        self.splitter.setChildrenCollapsible(False)
+        self.splitter.addWidget(self.viewer)
+        self.splitter.addWidget(holding(column(self.answer, self.monitor, grow=self.answer)))
+        self.setCentralWidget(self.splitter)
+        self.arrange()
+        # Numbers that change faster than this cannot be read.
+        bench.readings_changed.connect(Throttle(self, 0.2, self._refresh).request)
+        self._refresh()
+
+    def arrange(self) -> None:
+        """As on the first day."""
+        for dock in self.docks:
+            dock.setFloating(False)
+            self.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, dock)
+            dock.show()
+        self.resizeDocks(self.docks, [self.width() // 2] * 2, Qt.Orientation.Horizontal)
+        self.resizeDocks(self.docks, [self.height() // 2] * 2, Qt.Orientation.Vertical)
+        self.splitter.setSizes([4000, 6000])
+
+    def _refresh(self) -> None:
+        self.answer.show_readings(self._bench.readings)
+        self.monitor.show_readings(self._bench.readings)

@@ -1,0 +1,121 @@
+"""A plot that follows the readings, at no cost while it is hidden."""
+
+import pyqtgraph as pg
+from PyQt6.QtGui import QColor, QShowEvent
+
+from ...errors import describe
+from ...files.plots.description import Plot
+from ..state.bench import Bench
+from ..state.readings import Readings
+from ..theme import Theme
+from ..widgets.fields import Choice
+from ..widgets.throttle import Throttle
+from .catalogue import TRACE, Tab
+from .plot_frame import PlotFrame
+
+
+class PlotTab(PlotFrame):
+    def __init__(self, bench: Bench, theme: Theme, tab: Tab) -> None:
+        self.choice = Choice(tab.views.items(), "What to plot.", lambda _: self._redraw())
+        self.choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        super().__init__(bench, theme, self.choice)
+        self.choice.setVisible(len(tab.views) > 1)
+        self.tab = tab
+        self._drawn: Readings | None = None
+        self._is_busy = False
+        self._throttle = Throttle(self, tab.interval, self._refresh)
+        bench.readings_changed.connect(self._request)
+
+    @property
+    def is_current(self) -> bool:
+        return self._drawn is self._bench.readings and not self._is_busy
+
+    def showEvent(self, a0: QShowEvent | None) -> None:
+        self._throttle.now()
+
+    def _redraw(self) -> None:
+        self._drawn = None
+        self._throttle.now()
+
+    def _request(self) -> None:
+        if self._drawn is not self._bench.readings and self.isVisible():
+            self._throttle.request()
+
+    def _refresh(self) -> None:
+        readings, draw = self._bench.readings, self.choice.value
+        if self._is_busy or readings is self._drawn or not self.isVisible():
+            return
+        self._drawn, self._is_busy = readings, True
+        self._bench.tasks.run(
+            lambda _: draw(readings),
+            lambda plot: self._finish(plot, _why_empty(readings)),
+            otherwise=lambda error: self._finish(None, describe(error)),
+        )
+
+    def _finish(self, plot: Plot | None, reason: str) -> None:
+        self._is_busy = False
+        self.show_plot(plot, f"{self.tab.tip}\n{reason}".strip())
+        self._request()
+
+
+def _why_empty(readings: Readings) -> str:
+    if readings.is_running:
+        return "Waiting for data…"
+    return "These data give none." if readings.is_review or readings.status.outcome else ""
+
+
+class TraceTab(PlotTab):
+    """In review it shows the whole file, with the frame being played and a stretch to drag."""
+
+    def __init__(self, bench: Bench, theme: Theme) -> None:
+        super().__init__(bench, theme, TRACE)
+        self.stretch = pg.LinearRegionItem(swapMode="block")
+        self.playhead = pg.InfiniteLine()
+        for item in (self.stretch, self.playhead):
+            self.view.box.addItem(item, ignoreBounds=True)
+            item.setZValue(10)
+            item.hide()
+        self._was_review = False
+        self.stretch.sigRegionChangeFinished.connect(self._choose_stretch)
+        bench.review.changed.connect(self._follow_review)
+        theme.changed.connect(self._recolour)
+        self._recolour()
+
+    def show_plot(self, plot: Plot | None, reason: str) -> None:
+        super().show_plot(plot, reason)
+        if plot:
+            readings = self._bench.readings
+            for item in (self.stretch, self.playhead):
+                item.setVisible(plot is readings.whole_trace)
+            replay, dataset = self._bench.player.replay, self._bench.review.dataset
+            if replay and dataset:
+                self.playhead.setValue(dataset.trajectory.duration * replay.index / max(replay.length, 1))
+
+    def _follow_review(self) -> None:
+        review = self._bench.review
+        if self._was_review != (review.file is not None):
+            self._was_review = review.file is not None
+            self.choice.setCurrentIndex(int(self._was_review))
+        if review.dataset and not any(line.moving for line in self.stretch.lines) and not self.stretch.moving:
+            duration = review.dataset.trajectory.duration
+            self.stretch.blockSignals(True)
+            self.stretch.setBounds((0, duration))
+            self.stretch.setRegion((review.request.start or 0, review.request.end or duration))
+            self.stretch.blockSignals(False)
+
+    def _choose_stretch(self) -> None:
+        review = self._bench.review
+        start, end = (round(float(edge), 3) for edge in self.stretch.getRegion())  # type: ignore[arg-type]
+        if review.dataset and end > start:
+            review.ask(start=start or None, end=end if end < review.dataset.trajectory.duration - 1e-3 else None)
+
+    def _recolour(self) -> None:
+        colours = self._theme.colours
+        tint = QColor(colours.good)
+        tint.setAlpha(22)
+        self.stretch.setBrush(tint)
+        self.stretch.setHoverBrush(tint)
+        for line in self.stretch.lines:
+            line.setPen(pg.mkPen(colours.good, width=3))
+            line.setHoverPen(pg.mkPen(colours.good, width=6))
+        self.playhead.setPen(pg.mkPen(colours.text))

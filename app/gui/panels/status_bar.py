@@ -1,0 +1,49 @@
+"""The camera's health, and the progress of long work."""
+
+from PyQt6.QtCore import QTimer
+from PyQt6.QtWidgets import QStatusBar
+
+from ...units import format_value
+from ..state.bench import Bench
+from ..widgets.fields import Button
+from ..widgets.layout import holding, row
+from ..widgets.meters import Bar
+from ..widgets.text import Label, Line, set_role
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self.activity, self.bar = Line(role="muted"), Bar()
+        self.bar.setFixedWidth(160)
+        self.cancel = Button("Cancel", "Abandon this work. No file is left half written.", self._cancel)
+        self.cancel.setFixedHeight(self.fontMetrics().height() + 6)
+        self.rate = Label(tip="The frame rate, as measured.")
+        self.lost = Label(tip="Frames that never arrived. They stay gaps in time, and do not bias the result.")
+        self.setSizeGripEnabled(False)
+        self.setFixedHeight(self.fontMetrics().height() + 12)
+        self.setContentsMargins(6, 0, 8, 0)
+        self.addWidget(holding(row(self.bar, self.cancel, self.activity, grow=self.activity)), 1)
+        self.addPermanentWidget(holding(row(self.rate, self.lost, spacing=18)))
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._refresh)
+        self._timer.start(250)
+        bench.tasks.changed.connect(self._refresh)
+        self._refresh()
+
+    def _cancel(self) -> None:
+        for task in self._bench.tasks.shown[-1:]:
+            self._bench.tasks.cancel(task)
+
+    def _refresh(self) -> None:
+        status, working = self._bench.status, self._bench.tasks.shown
+        self.bar.setVisible(bool(working))
+        self.cancel.setVisible(bool(working))
+        if working:
+            self.bar.show_fraction(working[-1].fraction)
+        self.activity.say(f"{working[-1].title}…" if working else str(status.path or ""))
+        self.rate.setText(format_value(status.rate, "Hz", 4) if status.rate else "")
+        progress = status.progress
+        self.lost.setText(f"{progress.frames:,} frames, {progress.lost:,} lost" if progress.frames else "")
+        set_role(self.lost, "bad" if progress.lost else "")

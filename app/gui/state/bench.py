@@ -1,0 +1,123 @@
+"""Joins the parts of the window's state, and polls the engine for them."""
+
+import gc
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
+
+from ....fake_hardware import Simulation
+from ...files.profiles import ProfileStore
+from ...files.rheometer import read_rheometer
+from ...measurement.status import Preview, State, Status
+from .calibrations import Calibrations
+from .camera import Camera
+from .exports import Exports
+from .notebook import Notebook
+from .notices import Notices
+from .player import Player
+from .preferences import Folders, Preferences
+from .readings import NOTHING, Readings
+from .review import Review
+from .rig import Rig
+from .runs import Runs
+from .tasks import Tasks
+
+if TYPE_CHECKING:
+    from ...files.rheometer import Rheometry
+
+POLL_MILLISECONDS = 25
+
+
+class Bench(QObject):
+    preview_changed = pyqtSignal()
+    readings_changed = pyqtSignal()
+
+    def __init__(self, parent: QObject, folders: Folders, simulation: Simulation) -> None:
+        super().__init__(parent)
+        self.preferences = Preferences(folders)
+        self.notices = Notices(self)
+        self.tasks, self.chores = Tasks(self, threads=8), Tasks(self, threads=1)
+        self.rig = Rig(self, ProfileStore(folders.config / "profiles"), self.preferences, simulation)
+        self.camera = Camera(self.rig, self.chores)
+        self.notebook = Notebook(self, self.rig, self.chores, self.preferences, folders)
+        self.runs = Runs(self, self.rig, self.camera, self.notebook, self.notices)
+        self.calibrations = Calibrations(self.rig, self.camera, self.tasks, self.notices)
+        self.review = Review(self, self.tasks, self.notices)
+        self.player = Player(self.review, self.tasks)
+        self.exports = Exports(self.tasks, self.notices)
+        self.rheometer: Rheometry | None = None
+        self.preview: Preview | None = None
+        self.readings: Readings = NOTHING
+
+        self.tasks.failed.connect(self.notices.report)
+        self.chores.failed.connect(self.notices.report)
+        self.rig.camera_changed.connect(self._change_camera)
+        self.runs.ended.connect(self.calibrations.take_run)
+        for fault in self.rig.faults:
+            self.notices.tell(fault, fault, is_alarm=True)
+        self._timer = QTimer(self)
+        self._timer.setTimerType(Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._poll)
+        self._timer.start(POLL_MILLISECONDS)
+
+    @property
+    def status(self) -> Status:
+        """Of whatever is on show, as it is now."""
+        if self.review.file is None:
+            return self.camera.status
+        return self.player.replay.status if self.player.replay else NOTHING.status
+
+    def show_camera(self) -> None:
+        self.review.close()
+        self.camera.ensure_connected()
+
+    def overlay(self, path: Path | None) -> None:
+        """Draw a rheometer's table over the moduli, or none."""
+        self.tasks.run(
+            lambda _: path and read_rheometer(path), lambda read: setattr(self, "rheometer", read), "Reading"
+        )
+
+    def close(self) -> None:
+        self._timer.stop()
+        self.runs.close()
+        self.camera.disconnect()
+        self.chores.close()
+        self.tasks.close()
+        self.player.close()
+        self.preferences.save()
+
+    def _change_camera(self) -> None:
+        self.review.close()
+        self.camera.connect()
+
+    def _poll(self) -> None:
+        self.runs.poll()
+        review, replay = self.review, self.player.replay
+        readings = Readings(self.status, rheometer=self.rheometer)
+        if review.file:
+            preview = replay.preview if replay else None
+            readings = replace(
+                readings,
+                title=review.file.path.name,
+                is_review=True,
+                is_running=review.is_busy,
+                analysis=review.analysis,
+                whole_trace=review.whole_trace,
+                problem=review.problem,
+            )
+        else:
+            preview, ticket = self.camera.preview, self.runs.ticket
+            shows_run = ticket and (self.runs.is_active or readings.status.outcome)
+            title = ticket.title if ticket and shows_run else ""
+            readings = replace(readings, title=title, is_running=self.runs.is_active)
+        if preview is not self.preview:
+            self.preview = preview
+            self.preview_changed.emit()
+        if readings.differs_from(self.readings):
+            if readings.status.state is State.MEASURING and not gc.get_freeze_count():
+                # A full collection would walk through all of Numba's objects, and stall the window while it does.
+                gc.freeze()
+            self.readings = readings
+            self.readings_changed.emit()

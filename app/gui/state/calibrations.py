@@ -1,0 +1,81 @@
+"""Taking calibrations into the rig profile."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ....analysis import Estimate
+from ...errors import InputError
+from ...files.calibration import WaterCheck
+from ...files.profiles import RigProfile
+from ...measurement import offline
+from ...measurement.status import Finish, Outcome
+from ...units import format_estimate, format_value
+from .camera import Camera
+from .notices import Notices
+from .rig import Rig
+from .runs import Purpose, Ticket
+from .tasks import Tasks
+
+if TYPE_CHECKING:
+    from ....tracking import PixelCalibration
+
+TOPIC = "calibration"
+
+
+class Calibrations:
+    def __init__(self, rig: Rig, camera: Camera, tasks: Tasks, notices: Notices) -> None:
+        self._rig, self._camera, self._tasks, self._notices = rig, camera, tasks, notices
+
+    def read_graticule(self, spacing: float | None, tolerance: float, picture: Path | None = None) -> None:
+        """From an image file, or else from the camera's newest frame."""
+        preview, profile = self._camera.preview, self._rig.profile
+        if spacing is None:
+            raise InputError("Give the distance between the graticule's lines first.")
+
+        def measure(_task: object) -> "PixelCalibration":
+            from ....tracking import calibrate_pixel_size
+            from ...measurement.streaming import open_frames
+
+            if picture:
+                with open_frames(picture) as video:
+                    return calibrate_pixel_size(video.frame(0), spacing, tolerance * spacing)
+            if preview is None:
+                raise InputError("The camera shows no image yet.")
+            return calibrate_pixel_size(preview.pixels, spacing, tolerance * spacing)
+
+        def adopt(found: "PixelCalibration") -> None:
+            size = f"{format_value(found.pixel_size, 'm', 5)} ± {format_value(found.uncertainty, 'm', 2)} (1 SD)"
+            message = f"A pixel is {size}, from {found.lines} lines."
+            self._adopt(profile, lambda now: now.with_pixel_size(found), message)
+
+        self._tasks.run(measure, adopt, "Measuring the graticule")
+
+    def take_run(self, ticket: Ticket, outcome: Outcome) -> None:
+        path, profile = outcome.path, self._rig.profile
+        if ticket.purpose is Purpose.SAMPLE:
+            return
+        if path is None or not outcome.success or outcome.reason is Finish.USER:
+            self._notices.tell(TOPIC, "The run did not complete, so the calibration stays as it was.", is_alarm=True)
+        elif ticket.purpose is Purpose.NOISE_FLOOR:
+
+            def adopt_noise(noise: Estimate) -> None:
+                message = f"The noise floor is {format_estimate(noise)}."
+                self._adopt(profile, lambda now: now.with_noise_floor(noise), message)
+
+            self._tasks.run(lambda _: offline.measure_noise_floor(path), adopt_noise, "Measuring the noise floor")
+        else:
+
+            def adopt_water(check: WaterCheck) -> None:
+                self._adopt(profile, lambda now: now.with_water(check), check.message, not check.passed)
+
+            self._tasks.run(lambda _: offline.measure_water(path), adopt_water, "Checking against water")
+
+    def _adopt(
+        self, measured_with: RigProfile, change: Callable[[RigProfile], RigProfile], message: str, failed: bool = False
+    ) -> None:
+        if self._rig.profile != measured_with:
+            raise InputError("The profile changed during the calibration, which was not kept. Repeat it.")
+        self._rig.update(change)
+        self._notices.dismiss("error")
+        self._notices.tell(TOPIC, message, failed)

@@ -1,0 +1,68 @@
+"""Tables, figures and reports. Each is written in the background, under a name that no file has."""
+
+from collections.abc import Callable
+from itertools import chain, count
+from pathlib import Path
+
+from ...files.amendments import Overrides
+from ...files.analysed import Analysis, Request
+from ...files.plots.description import Plot
+from ...files.series import SeriesContents
+from ...measurement import offline
+from .notices import Notices
+from .tasks import Task, Tasks
+
+
+def unused(path: Path) -> Path:
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(candidate for candidate in chain([path], numbered) if not candidate.exists())
+
+
+class Exports:
+    def __init__(self, tasks: Tasks, notices: Notices) -> None:
+        self._tasks, self._notices = tasks, notices
+
+    def plot(self, plot: Plot, path: Path) -> None:
+        """As a figure, or as numbers if `path` ends in .csv."""
+
+        def write(out: Path, _task: Task) -> None:
+            from ...files.figures import save_figure, save_plot_csv
+
+            (save_plot_csv if out.suffix.lower() == ".csv" else save_figure)(plot, out)
+
+        self._save(path, write)
+
+    def result(self, analysis: Analysis, path: Path) -> None:
+        from ...files.result_table import save_results_csv
+
+        self._save(path, lambda out, _: save_results_csv([(analysis.path, analysis.result)], out))
+
+    def moduli(self, analysis: Analysis, path: Path) -> None:
+        from ...files.curve_tables import save_curve_table
+
+        self._save(path, lambda out, _: save_curve_table("moduli", [analysis], out))
+
+    def runs(self, series: SeriesContents, path: Path) -> None:
+        from ...files.result_table import save_series_csv
+
+        self._save(path, lambda out, _: save_series_csv(series, out))
+
+    def samples(self, series: SeriesContents, path: Path) -> None:
+        from ...files.result_table import save_summary_csv
+
+        self._save(path, lambda out, _: save_summary_csv(series, out))
+
+    def report(self, source: Path, overrides: Overrides, request: Request, path: Path) -> None:
+        def write(out: Path, task: Task) -> str:
+            failures = offline.write_report([source], out, overrides, request, progress=task.report)
+            return "".join(f" {failure.path.name} is left out: {failure.error}" for failure in failures[:3])
+
+        self._save(path, write)
+
+    def _save(self, path: Path, write: Callable[[Path, Task], str | None]) -> None:
+        def work(task: Task) -> str:
+            out = unused(path)
+            remark = write(out, task) or ""
+            return f"Saved {out}." + (f" {path.name} exists, and was left as it is." if out != path else "") + remark
+
+        self._tasks.run(work, lambda message: self._notices.tell("saved", message), f"Writing {path.name}")

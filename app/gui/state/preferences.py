@@ -1,0 +1,40 @@
+"""Where the window keeps things, and what it remembers from one day to the next."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import platformdirs
+from PyQt6.QtCore import QSettings
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Folders:
+    config: Path
+    data: Path
+
+    @classmethod
+    def of_user(cls) -> "Folders":
+        return cls(
+            platformdirs.user_config_path("rheotrap", appauthor=False),
+            platformdirs.user_data_path("rheotrap", appauthor=False),
+        )
+
+
+class Preferences:
+    def __init__(self, folders: Folders) -> None:
+        self._file = QSettings(str(folders.config / "window.ini"), QSettings.Format.IniFormat)
+
+    def get(self, key: str, default: T) -> T:
+        try:
+            return self._file.value(key, default, type(default))
+        except TypeError:  # The file was edited by hand.
+            return default
+
+    def set(self, key: str, value: object) -> None:
+        self._file.setValue(key, value)
+
+    def save(self) -> None:
+        self._file.sync()

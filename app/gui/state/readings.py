@@ -1,0 +1,48 @@
+"""All that the panels show, at one moment."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ....analysis import Result
+from ...files.analysed import Analysis
+from ...files.plots.description import Plot
+from ...measurement.status import Progress, State, Status
+
+if TYPE_CHECKING:
+    from ...files.rheometer import Rheometry
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """Of the camera, or of the file under review. A file's answer is its analysis; its replay shows the way there."""
+
+    status: Status
+    title: str = ""
+    is_review: bool = False
+    is_running: bool = False
+    analysis: Analysis | None = None
+    whole_trace: Plot | None = None
+    problem: str = ""
+    """Why a file has no analysis."""
+    rheometer: "Rheometry | None" = None
+
+    @property
+    def progress(self) -> Progress:
+        return self.status.progress
+
+    @property
+    def result(self) -> Result | None:
+        if self.is_review:
+            return self.analysis.result if self.analysis else None
+        outcome = self.status.outcome
+        return outcome.result if outcome else self.progress.result
+
+    def differs_from(self, other: "Readings | None") -> bool:
+        """In more than the camera's rate, which changes with every frame."""
+        if other is None or self.progress is not other.progress or self.status.outcome is not other.status.outcome:
+            return True
+        mine, theirs = (vars(one) | {"status": (one.status.state, one.status.message)} for one in (self, other))
+        return mine != theirs
+
+
+NOTHING = Readings(Status(State.PAUSED))

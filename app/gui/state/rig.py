@@ -1,0 +1,99 @@
+"""The rig profile in use. Every change is saved at once."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import chain, count
+from typing import Any
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from ....analysis import Conditions
+from ....fake_hardware import Simulation
+from ...errors import InputError
+from ...files.profiles import ProfileStore, RigProfile
+from ...measurement.settings import SIMULATED, CameraChoice
+from .preferences import Preferences
+from .slides import SLIDES
+
+SIMULATOR = "Simulator"
+
+
+class Rig(QObject):
+    changed = pyqtSignal()
+    camera_changed = pyqtSignal()
+    """The camera has to be opened anew."""
+
+    def __init__(self, parent: QObject, store: ProfileStore, preferences: Preferences, simulation: Simulation) -> None:
+        super().__init__(parent)
+        self._store, self._preferences, self._simulation = store, preferences, simulation
+        self.slide = next(iter(SLIDES))
+        self.faults = store.faults()
+        self.names = list(dict.fromkeys([SIMULATOR, *store.names()]))
+        remembered = preferences.get("profile", SIMULATOR)
+        self.profile = self._load(remembered if remembered in self.names else SIMULATOR)
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.profile.camera == SIMULATED
+
+    @property
+    def camera(self) -> CameraChoice:
+        simulation = replace(self._simulation, **SLIDES[self.slide]) if self.is_simulated else None
+        return CameraChoice(self.profile.camera, self.profile.camera_settings, simulation)
+
+    def select(self, name: str) -> None:
+        self._use(self._load(name))
+        self.camera_changed.emit()
+
+    def copy_as(self, name: str) -> None:
+        if name in self.names:
+            raise InputError(f"There is a profile named '{name}' already.")
+        self.update(lambda profile: replace(profile, name=name))
+
+    def choose_camera(self, address: str, name: str) -> None:
+        """Another camera gets a blank profile: the last one's pixel size and calibrations would be wrong for it."""
+        if address == SIMULATED:
+            self.select(SIMULATOR)
+            return
+        if address != self.profile.camera:
+            names = chain([name], (f"{name} ({number})" for number in count(2)))
+            blank = RigProfile(next(name for name in names if name not in self.names), address)
+            self.update(lambda _: blank)
+        self.camera_changed.emit()
+
+    def choose_slide(self, slide: str) -> None:
+        self.slide = slide
+        self.camera_changed.emit()
+
+    def change(self, **fields: Any) -> None:
+        """Fields of the profile, of its conditions or of its camera settings."""
+
+        def changed(profile: RigProfile) -> RigProfile:
+            for name, value in fields.items():
+                if hasattr(profile, name):
+                    profile = replace(profile, **{name: value})
+                elif hasattr(profile.camera_settings, name):
+                    profile = replace(profile, camera_settings=replace(profile.camera_settings, **{name: value}))
+                else:
+                    profile = replace(profile, conditions=replace(profile.conditions, **{name: value}))
+            return profile
+
+        self.update(changed)
+
+    def update(self, change: Callable[[RigProfile], RigProfile]) -> None:
+        profile = change(self.profile)
+        self._store.save(profile)
+        self._use(profile)
+
+    def _use(self, profile: RigProfile) -> None:
+        self.profile = profile
+        self.names = list(dict.fromkeys([*self.names, profile.name]))
+        self._preferences.set("profile", profile.name)
+        self.changed.emit()
+
+    def _load(self, name: str) -> RigProfile:
+        if name == SIMULATOR and name not in self._store.names():
+            # Only what a user would know of a real sample: the bead's label and the thermometer.
+            known = Conditions(radius=self._simulation.radius, temperature=self._simulation.temperature)
+            return RigProfile(SIMULATOR, conditions=known)
+        return self._store.load(name)

@@ -1,0 +1,162 @@
+"""Starting a run, and filing it when it ends."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from pathlib import Path
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from ....analysis import StoppingRule
+from ...files.amendments import amend
+from ...files.series import Series
+from ...measurement.live import LiveCamera
+from ...measurement.settings import RunSettings, new_run_path
+from ...measurement.status import Outcome, State
+from ...units import format_value
+from .camera import Camera
+from .notebook import Notebook
+from .notices import Notices
+from .rig import Rig
+
+NOISE_DURATION = 5.0
+WATER_RULE = StoppingRule(precision=0.02)
+
+
+class Purpose(Enum):
+    SAMPLE = auto()
+    NOISE_FLOOR = auto()
+    WATER = auto()
+
+
+@dataclass
+class Ticket:
+    """What a run is for. The chores fill in the rest as they start it."""
+
+    purpose: Purpose
+    sample: str
+    bead: int = 0
+    path: Path | None = None
+    is_started: bool = False
+    is_filed: bool = False
+    notes: str = ""
+
+    @property
+    def title(self) -> str:
+        if self.purpose is Purpose.SAMPLE:
+            return f"{self.sample}, bead {self.bead}" if self.bead else self.sample
+        return "Noise floor" if self.purpose is Purpose.NOISE_FLOOR else "Water calibration"
+
+
+class Runs(QObject):
+    changed = pyqtSignal()
+    started = pyqtSignal()
+    ended = pyqtSignal(object, object)
+    """With the ticket and the outcome."""
+
+    def __init__(self, parent: QObject, rig: Rig, camera: Camera, notebook: Notebook, notices: Notices) -> None:
+        super().__init__(parent)
+        self._rig, self._camera, self._notebook, self._notices = rig, camera, notebook, notices
+        self.options = RunSettings()
+        """The user's choices. The profile supplies the rest."""
+        self.ticket: Ticket | None = None
+        """Of the running or the last run."""
+        self.is_active = False
+
+    def start(self, purpose: Purpose = Purpose.SAMPLE, next_bead: bool = False) -> None:
+        if self.is_active:
+            return
+        self._notices.clear()
+        self._camera.ensure_connected()
+        ticket, folder, settings = (
+            Ticket(purpose, self._notebook.sample.name),
+            self._notebook.folder,
+            self._for(purpose),
+        )
+
+        def begin(live: LiveCamera) -> None:
+            series = Series(folder)
+            if purpose is Purpose.SAMPLE:
+                unused = series.next_bead(ticket.sample)
+                ticket.bead = unused if next_bead else max(1, unused - 1)
+                ticket.path = series.next_path(ticket.sample, ticket.bead)
+                labels = {"sample": ticket.sample, "bead": str(ticket.bead)}
+            else:
+                (folder / "calibration").mkdir(parents=True, exist_ok=True)
+                ticket.path, labels = new_run_path(folder / "calibration"), {"purpose": ticket.title}
+            live.start(replace(settings, path=ticket.path, labels=labels | settings.labels))
+            ticket.is_started = True
+
+        self.ticket, self.is_active = ticket, True
+        self._camera.command(begin, lambda _: self.changed.emit(), self._did_not_start)
+        self.changed.emit()
+        self.started.emit()
+
+    def stop(self) -> None:
+        if self.is_active:
+            self._camera.command(LiveCamera.stop)
+
+    def note(self, notes: str) -> None:
+        if (ticket := self.ticket) and ticket.path:
+            ticket.notes = notes
+            self._notebook.annotate(ticket.path, notes=notes)
+
+    def poll(self) -> None:
+        ticket = self.ticket
+        if not (self.is_active and ticket and ticket.is_started):
+            return
+        status = self._camera.status
+        if outcome := status.outcome:
+            self.is_active = False
+            self._notebook.edit(lambda series: _file(series, ticket, outcome))
+            self.changed.emit()
+            self.ended.emit(ticket, outcome)
+        elif status.state is State.MEASURING and not ticket.is_filed:
+            # Filed at once, so that the series still knows the run after a power cut.
+            ticket.is_filed = True
+            self._notebook.edit(lambda series: _file(series, ticket, None))
+
+    def close(self) -> None:
+        """Finish a running measurement and file it."""
+        if self.is_active and (ticket := self.ticket):
+            self.is_active, folder = False, self._notebook.folder
+
+            def finish(live: LiveCamera) -> None:
+                live.close()
+                if ticket.is_started:
+                    _file(Series(folder), ticket, live.status.outcome)
+
+            self._camera.command(finish)
+
+    def _for(self, purpose: Purpose) -> RunSettings:
+        profile, size = self._rig.profile, self._camera.roi_size
+        conditions, stale = profile.calibrated()
+        labels = {"profile": profile.name, "objective": profile.objective, "bead_type": profile.bead}
+        labels["laser_power"] = format_value(profile.laser_power, "W") if profile.laser_power else ""
+        settings = replace(
+            self.options,
+            conditions=conditions,
+            pixel_size=profile.pixel_size,
+            bead=self._camera.bead,
+            roi_size=(size, size),
+            labels={name: text for name, text in labels.items() if text},
+        )
+        if purpose is Purpose.NOISE_FLOOR:
+            return replace(settings, conditions=profile.conditions, duration=NOISE_DURATION, estimate=False)
+        if purpose is Purpose.WATER:
+            unknown = replace(conditions, stiffness=None)
+            return replace(settings, conditions=unknown, model="auto", rule=WATER_RULE, duration=None)
+        for notice in stale:
+            self._notices.tell(notice.code, notice.message, is_alarm=True)
+        return settings
+
+    def _did_not_start(self, error: Exception) -> None:
+        self.ticket, self.is_active = None, False
+        self._notices.report(error)
+        self.changed.emit()
+
+
+def _file(series: Series, ticket: Ticket, outcome: Outcome | None) -> None:
+    if ticket.purpose is Purpose.SAMPLE and ticket.path and ticket.path.exists():
+        series.add_run(ticket.path, ticket.sample, ticket.bead, outcome and outcome.result)
+        if outcome and not outcome.success:
+            amend(ticket.path, rejected=outcome.message)

@@ -1,0 +1,18 @@
+"""What can be put under the simulated microscope, so that the whole day can be rehearsed."""
+
+from typing import Any
+
+from ....analysis import Fluid
+from ....fake_hardware import Fault
+
+SLIDES: dict[str, dict[str, Any]] = {
+    "Bead in water": {},
+    "Bead in glycerol solution": {"fluid": Fluid(0.005)},
+    "Bead in polymer solution": {"fluid": Fluid.jeffreys(0.001, 0.01, 0.05)},
+    "Several beads": {"free_beads": 2, "stuck_beads": 2},
+    "Stuck bead": {"scene": "stuck"},
+    "Graticule, 2 µm lines": {"scene": "graticule"},
+    "Bead that escapes": {"faults": (Fault("lose_bead", 4.0),)},
+    "Second bead falls in": {"faults": (Fault("second_bead", 4.0, 5.0),)},
+}
+"""Changes to the simulation, by name."""

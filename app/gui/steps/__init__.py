@@ -1,0 +1,1 @@
+"""The controls for the six steps of a day at the rig."""

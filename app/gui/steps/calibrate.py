@@ -1,0 +1,70 @@
+"""Step 3: the noise floor from a stuck bead, and the stiffness from water."""
+
+from ...units import format_estimate, format_percent, format_value
+from ..commands import Commands
+from ..state.bench import Bench
+from ..state.runs import NOISE_DURATION, Purpose
+from ..widgets.fields import Button
+from ..widgets.layout import Form, row
+from ..widgets.text import Paragraph
+from .page import Page
+
+
+class CalibratePage(Page):
+    name = "Calibrate"
+    purpose = "Both are optional. They check the rig, and later runs use them for as long as the set-up stays the same."
+
+    def __init__(self, bench: Bench, commands: Commands) -> None:
+        super().__init__(bench, commands)
+        self.record_noise = Button(
+            "Record stuck bead", f"Takes {NOISE_DURATION:g} s.", lambda: commands.run(Purpose.NOISE_FLOOR)
+        )
+        self.measure_water = Button(
+            "Measure in water", "Compares the viscosity with the table's, and stops by itself.", self._measure_water
+        )
+        self.forget_noise = Button("Forget", "Fit the noise in each run.", lambda: bench.rig.change(noise_floor=None))
+        self.forget_water = Button("Forget", "Fit the stiffness in each run.", lambda: bench.rig.change(water=None))
+        self.noise, self.water, self.stiffness = Paragraph(), Paragraph(), Paragraph()
+        self.stale = Paragraph(role="bad")
+        self.lay_out(
+            Form(
+                "Noise floor",
+                Paragraph("Bring a bead that is stuck to the coverslip into view."),
+                row(self.record_noise, self.forget_noise, grow=self.record_noise),
+                self.noise,
+            ),
+            Form(
+                "Stiffness",
+                Paragraph("Trap a bead in pure water, at the laser power of the day."),
+                row(self.measure_water, self.forget_water, grow=self.measure_water),
+                self.water,
+                self.stiffness,
+            ),
+            self.stale,
+        )
+
+    def refresh(self) -> None:
+        profile, idle = self.bench.rig.profile, not self.bench.runs.is_active
+        floor, water = profile.noise_floor, profile.water
+        conditions, stale = profile.calibrated()
+        for button, possible in (
+            (self.record_noise, True),
+            (self.measure_water, True),
+            (self.forget_noise, floor is not None),
+            (self.forget_water, water is not None),
+        ):
+            button.setEnabled(idle and possible)
+        self.noise.say(f"{format_estimate(floor.noise)}, on {floor.date}" if floor else "", "good")
+        self.water.say(water.check.message if water else "", "good" if water and water.check.passed else "bad")
+        used = dict.fromkeys(format_value(k, "N/m") for axis in (0, 1) if (k := conditions.stiffness_of(axis)))
+        spread = format_percent(conditions.stiffness_uncertainty)
+        self.stiffness.say(
+            f"Later runs use {' and '.join(used)} ± {spread}, from {water.date}." if used and water else ""
+        )
+        self.stale.say("\n".join(f"⚠ {notice.message}" for notice in stale))
+
+    def _measure_water(self) -> None:
+        if self.bench.rig.profile.conditions.radius is None:
+            self.bench.notices.tell("error", "A water calibration needs the bead's radius. Give it under Set up.", True)
+        else:
+            self.commands.run(Purpose.WATER)

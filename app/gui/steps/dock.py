@@ -1,0 +1,60 @@
+"""The dock that shows one step's controls, or stays out of the way."""
+
+from functools import partial
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import QDockWidget, QStackedWidget
+
+from ..commands import Commands, action
+from ..panels.series_view import SeriesView
+from ..state.bench import Bench
+from ..theme import Theme
+from ..widgets.layout import scrolling
+from .calibrate import CalibratePage
+from .measure import MeasurePage
+from .page import Page
+from .publish import PublishPage
+from .review import ReviewPage
+from .set_up import SetUpPage
+from .trap import TrapPage
+
+
+class StepDock(QDockWidget):
+    turned = pyqtSignal()
+
+    def __init__(self, bench: Bench, theme: Theme, commands: Commands, series: SeriesView) -> None:
+        super().__init__()
+        self.setObjectName("Steps")
+        self.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetClosable)
+        self._bench = bench
+        self.set_up, self.trap = SetUpPage(bench, commands), TrapPage(bench, commands, theme)
+        self.calibrate, self.measure = CalibratePage(bench, commands), MeasurePage(bench, commands)
+        self.review, self.publish = ReviewPage(bench, commands), PublishPage(bench, commands, series)
+        self.pages: list[Page] = [self.set_up, self.trap, self.calibrate, self.measure, self.review, self.publish]
+        self.current: Page | None = None
+        self._stack = QStackedWidget()
+        self.switches = []
+        for number, page in enumerate(self.pages, 1):
+            self._stack.addWidget(scrolling(page))
+            switch = action(self, f"{number}  {page.name}", f"Ctrl+{number}", page.purpose, partial(self._toggle, page))
+            switch.setCheckable(True)
+            self.switches.append(switch)
+        self._stack.setMinimumWidth(max(page.minimumSizeHint().width() for page in self.pages) + 18)
+        self.setWidget(self._stack)
+        if closer := self.toggleViewAction():
+            closer.toggled.connect(lambda shown: shown or not self.isHidden() or self.turn_to(None))
+
+    def turn_to(self, page: Page | None) -> None:
+        self.current = page
+        for switch, each in zip(self.switches, self.pages, strict=True):
+            switch.setChecked(each is page)
+        if page:
+            self._stack.setCurrentIndex(self.pages.index(page))
+            self.setWindowTitle(page.name)
+        self.setVisible(page is not None)
+        self.turned.emit()
+
+    def _toggle(self, page: Page) -> None:
+        if page.needs_camera and page is not self.current and self._bench.review.file:
+            self._bench.show_camera()
+        self.turn_to(None if page is self.current else page)

@@ -1,0 +1,49 @@
+"""What the pages of all steps share."""
+
+from functools import partial
+
+from PyQt6.QtWidgets import QWidget
+
+from ... import units
+from ..commands import Commands
+from ..state.bench import Bench
+from ..widgets.fields import QuantityField
+from ..widgets.layout import STRETCH, Part, column
+from ..widgets.text import Paragraph
+
+MODELS = [
+    ("Automatic", "auto"),
+    ("Newtonian", "newtonian"),
+    ("Jeffreys", "jeffreys"),
+    *((f"Maxwell, {modes} modes", f"maxwell:{modes}") for modes in (2, 3, 4)),
+]
+MODEL_TIP = "The fluid's model. Automatic compares them by their Bayesian evidence."
+
+
+class Page(QWidget):
+    name = ""
+    purpose = ""
+    needs_camera = True
+
+    def __init__(self, bench: Bench, commands: Commands) -> None:
+        super().__init__()
+        self.bench, self.commands = bench, commands
+
+    def lay_out(self, *parts: Part) -> None:
+        """Also has `refresh` called now and after every change."""
+        self.setLayout(column(Paragraph(self.purpose, "muted"), *parts, STRETCH, margin=8, spacing=8))
+        bench = self.bench
+        for signal in (bench.rig.changed, bench.runs.changed, bench.notebook.changed, bench.review.changed):
+            signal.connect(self.refresh)
+        self.refresh()
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def rig_field(self, name: str, kind: units.Kind, unit: str, tip: str, empty: str = "") -> QuantityField:
+        """A field that edits the rig profile."""
+        is_uncertainty = name.endswith("uncertainty")
+        return QuantityField(kind, unit, tip, partial(self._change_rig, name), empty, zero=is_uncertainty)
+
+    def _change_rig(self, name: str, value: float | None) -> None:
+        self.bench.rig.change(**{name: value or 0.0 if name.endswith("uncertainty") else value})

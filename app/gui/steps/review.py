@@ -1,0 +1,142 @@
+"""Step 5: a file analysed again, in part, by another method, or with corrected settings."""
+
+from dataclasses import replace
+from functools import partial
+
+from ... import units
+from ...files.names import safe_stem
+from ..commands import Commands
+from ..dialogs.files import CSV, PDF, ask_where_to_save
+from ..dialogs.importing import ask_about_file
+from ..state.bench import Bench
+from ..widgets.fields import ActionButton, Button, Check, Choice, QuantityField
+from ..widgets.layout import Form, row
+from ..widgets.text import Label
+from .page import MODEL_TIP, MODELS, Page
+
+METHODS = [
+    ("Bayesian fit", ("bayes", False, False)),
+    ("Bayesian, in two steps", ("bayes", True, False)),
+    ("Conventional ACF fit", ("acf", False, False)),
+    ("Neural network", ("cnn", False, False)),
+    ("Free beads, no trap", ("bayes", False, True)),
+]
+"""The method, two_step and free_beads of a request."""
+METHOD_TIP = "The Bayesian fit is the most precise. The others are the papers' procedures, for comparison."
+CORRECTIONS = (
+    ("Radius", "radius", units.LENGTH, "µm"),
+    ("Pixel size", "pixel_size", units.LENGTH, "nm"),
+    ("Temperature", "temperature", units.TEMPERATURE, "°C"),
+    ("Frame rate", "rate", units.RATE, "Hz"),
+    ("Exposure", "exposure", units.TIME, "ms"),
+    ("Stiffness", "stiffness", units.STIFFNESS, "µN/m"),
+)
+
+
+class ReviewPage(Page):
+    name = "Review"
+    purpose = "Open a file, or drop one on the window."
+    needs_camera = False
+
+    def __init__(self, bench: Bench, commands: Commands) -> None:
+        super().__init__(bench, commands)
+        review = bench.review
+        self.method = Choice(METHODS, METHOD_TIP, self._choose_method)
+        self.model = Choice(MODELS, MODEL_TIP, lambda model: review.ask(model=model))
+        stretch_tip = "The stretch to analyse. You can also drag its edges in the trace."
+        self.start = QuantityField(units.DURATION, "s", stretch_tip, lambda t: review.ask(start=t), "start", zero=True)
+        self.end = QuantityField(units.DURATION, "s", stretch_tip, lambda t: review.ask(end=t), "end")
+        self.timeline = Check("Over time", "Also follow the viscosity, and test whether it changed.", self._follow)
+        self.window_length = QuantityField(
+            units.DURATION, "s", "The length of the sliding window.", lambda t: review.ask(window=t), "window"
+        )
+        self.corrections = {
+            name: QuantityField(kind, unit, "Replaces the file's own value.", partial(self._correct, name))
+            for _, name, kind, unit in CORRECTIONS
+        }
+        self.keep = Button("Keep", "Store the corrections beside the file. The raw data are not touched.", self._keep)
+        self.columns = Button("Columns…", "The table's columns, unit and bead.", lambda: ask_about_file(self, bench))
+        self.add = Button("Add to series", "File this as a new bead of the current sample.", self._add_to_series)
+        self.saves = {
+            "result": Button("Result…", "The parameters as CSV.", partial(self._save, "result")),
+            "moduli": Button("Moduli…", "G′ and G″ with their bands as CSV.", partial(self._save, "moduli")),
+            "report": Button("Report…", "A PDF with figures, results, settings and methods.", self._save_report),
+        }
+        self._forms = (
+            Form(
+                "Analysis",
+                ("Method", self.method),
+                ("Model", self.model),
+                ("Stretch", row(self.start, Label("to"), self.end)),
+                ("", row(self.timeline, self.window_length)),
+            ),
+            Form(
+                "Corrections",
+                *((label, self.corrections[name]) for label, name, _, _ in CORRECTIONS),
+                row(self.keep, self.columns, self.add),
+            ),
+            Form("Save", row(*self.saves.values())),
+        )
+        self.lay_out(*self._forms, ActionButton(commands.rheometer))
+
+    def refresh(self) -> None:
+        review = self.bench.review
+        request, analysis, dataset = review.request, review.analysis, review.dataset
+        for form in self._forms:
+            form.setEnabled(review.file is not None)
+        self.method.show_value((request.method, request.two_step, request.free_beads))
+        self.model.show_value(request.model or (dataset.model if dataset else "auto"))
+        self.model.setEnabled(request.method != "cnn" and not request.free_beads)
+        self.start.show_value(request.start)
+        self.end.show_value(request.end)
+        self.timeline.setChecked(bool(review.wants_timeline))
+        self.timeline.setEnabled(not request.free_beads)
+        self.window_length.setEnabled(bool(review.wants_timeline) and not request.free_beads)
+        self.window_length.show_value(request.window)
+        own = {}
+        if dataset:
+            own = vars(dataset.conditions) | {"pixel_size": dataset.pixel_size, "rate": dataset.trajectory.rate}
+        for _, name, kind, unit in CORRECTIONS:
+            given, known = getattr(review.settings, name), own.get(name)
+            self.corrections[name].show_value(None if isinstance(given, tuple) else given)
+            values = known if isinstance(known, tuple) else (known,) if known else ()
+            self.corrections[name].setPlaceholderText(
+                ", ".join(units.format_value(v, kind.unit, 4) for v in values) or unit
+            )
+        self.keep.setEnabled(analysis is not None and review.settings != (review.file and review.file.kept))
+        self.columns.setEnabled(review.file is not None and review.file.kind == "table")
+        self.add.setEnabled(analysis is not None and self.bench.notebook.run_at(analysis.path) is None)
+        for name, button in self.saves.items():
+            button.setEnabled(analysis is not None and (name != "moduli" or analysis.moduli is not None))
+
+    def _choose_method(self, chosen: tuple[str, bool, bool]) -> None:
+        method, two_step, free_beads = chosen
+        model = None if method == "cnn" or free_beads else self.bench.review.request.model
+        self.bench.review.ask(method=method, two_step=two_step, free_beads=free_beads, model=model)
+
+    def _follow(self, wanted: bool) -> None:
+        self.bench.review.wants_timeline = wanted
+        self.bench.review.ask()
+
+    def _correct(self, name: str, value: float | None) -> None:
+        self.bench.review.correct(**{name: value})
+
+    def _keep(self) -> None:
+        self.bench.review.keep(self.bench.notebook.edit)
+
+    def _add_to_series(self) -> None:
+        # The series' report opens the file again, and needs its settings for that.
+        if analysis := self.bench.review.analysis:
+            self.bench.review.keep(lambda: self.bench.notebook.add_as_new_bead(analysis.path, analysis.result))
+
+    def _save(self, what: str) -> None:
+        if analysis := self.bench.review.analysis:
+            write = partial(getattr(self.bench.exports, what), analysis)
+            ask_where_to_save(self, self.bench.preferences, f"{safe_stem(analysis.path.stem)}-{what}", CSV, write)
+
+    def _save_report(self) -> None:
+        bench = self.bench
+        if analysis := bench.review.analysis:
+            request = replace(analysis.request, rheometer=bench.rheometer.path if bench.rheometer else None)
+            write = partial(bench.exports.report, analysis.path, bench.review.overrides, request)
+            ask_where_to_save(self, bench.preferences, f"{safe_stem(analysis.path.stem)}-report", PDF, write)

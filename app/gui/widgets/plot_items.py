@@ -1,0 +1,186 @@
+"""How a layer, an axis and a legend are drawn."""
+
+import html
+import math
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent, QPen, QPolygonF
+from PyQt6.QtWidgets import QSizePolicy, QWidget
+
+from ...files.plots.description import Axis, Layer
+from ...files.wording import shortened
+from ..theme import Theme
+from .text import tooltip
+
+SMOOTH_UP_TO = 400
+"""Points. Longer lines are drawn one pixel wide without antialiasing, which is many times cheaper."""
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def scaled(values: np.ndarray, axis: Axis) -> np.ndarray:
+    return np.log10(values) if axis.log else np.asarray(values, dtype=np.float64)
+
+
+def _polygon(x: np.ndarray, y: np.ndarray) -> QPolygonF:
+    return pg.functions.arrayToQPolygonF(x, y)
+
+
+def _runs(shown: np.ndarray) -> list[slice]:
+    edges = np.flatnonzero(np.diff(shown, prepend=False, append=False))
+    return [slice(start, end) for start, end in edges.reshape(-1, 2)]
+
+
+class LayerItem(pg.GraphicsObject):
+    """A line or points, with a band or error bars."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._layer: Layer | None = None
+
+    def show_layer(self, layer: Layer, x_axis: Axis, y_axis: Axis, colour: str) -> None:
+        self._layer, self._colour = layer, QColor(colour)
+        self._x, self._y = scaled(layer.x, x_axis), scaled(layer.y, y_axis)
+        self._limits = None
+        if layer.low is not None and layer.high is not None:
+            self._limits = scaled(layer.low, y_axis), scaled(layer.high, y_axis)
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
+
+    def viewTransformChanged(self) -> None:
+        super().viewTransformChanged()
+        self.prepareGeometryChange()
+
+    def paint(self, painter: QPainter, *_: object) -> None:  # type: ignore[override]
+        if self._layer is None:
+            return
+        # In screen pixels, markers stay round, and no zoom hands Qt a coordinate that it cannot rasterise.
+        t = painter.transform()
+        painter.resetTransform()
+
+        def down(values: np.ndarray) -> np.ndarray:
+            return np.clip(values * t.m22() + t.dy(), -3e4, 3e4)
+
+        x, y, style = np.clip(self._x * t.m11() + t.dx(), -3e4, 3e4), down(self._y), self._layer.style
+        shown, smooth = np.isfinite(x + y), len(x) <= SMOOTH_UP_TO
+        if self._limits:
+            self._paint_limits(painter, x, *map(down, self._limits))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
+        if style in ("points", "dots"):
+            size = 2 if style == "dots" else 8 if len(x) < 25 else 4.5 if smooth else 3
+            cap = Qt.PenCapStyle.RoundCap if smooth else Qt.PenCapStyle.SquareCap
+            painter.setPen(QPen(self._colour, size, cap=cap))
+            painter.drawPoints(_polygon(x[shown], y[shown]))
+        else:
+            dashes = Qt.PenStyle.DashLine if style == "dashed" else Qt.PenStyle.SolidLine
+            painter.setPen(QPen(self._colour, 1.6 if smooth else 1, dashes))
+            for run in _runs(shown):
+                (painter.drawPolyline if run.stop - run.start > 1 else painter.drawPoints)(_polygon(x[run], y[run]))
+
+    def _paint_limits(self, painter: QPainter, x: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
+        assert self._layer
+        shown, colour = np.isfinite(x + low + high), QColor(self._colour)
+        if self._layer.style == "points":
+            colour.setAlpha(255 if len(x) < 25 else 130)
+            painter.setPen(QPen(colour, 2 if len(x) < 25 else 1))
+            ends = np.repeat(x[shown], 2), np.column_stack([low[shown], high[shown]]).ravel()
+            painter.drawPath(pg.arrayToQPath(*ends, connect="pairs") if shown.any() else QPainterPath())
+            return
+        colour.setAlpha(55)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        for run in _runs(shown):
+            painter.drawPolygon(_polygon(np.r_[x[run], x[run][::-1]], np.r_[low[run], high[run][::-1]]))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+
+
+class AxisItem(pg.AxisItem):
+    """Plain-text titles, categories, and log scales that stay legible in a small panel."""
+
+    def __init__(self, side: str) -> None:
+        super().__init__(side, maxTickLength=4)
+        self.axis = Axis("")
+        self.enableAutoSIPrefix(False)
+        self.setStyle(maxTickLevel=0, maxTextLevel=0, tickAlpha=255)
+
+    def show_axis(self, axis: Axis) -> None:
+        if axis != self.axis:
+            self.axis = axis
+            self.setLabel(html.escape(shortened(axis.title, 60)))
+
+    def tickValues(self, minVal: float, maxVal: float, size: float) -> list:
+        low, high = sorted((minVal, maxVal))
+        most = max(3, size // (70 if self.orientation == "bottom" else 30))
+        if self.axis.names:
+            return [(1, [index for index in range(len(self.axis.names)) if low <= index <= high])]
+        if not self.axis.log:
+            return [(1, _round_values(low, high, most))]
+        low, high = max(low, -300), min(high, 300)
+        if high - low < 1:
+            return [(1, np.log10(_round_values(10**low, 10**high, most)).tolist())]
+        steps = (1, 2, 5) if 3 * (high - low) <= most else (1, 3) if high - low < 2 else (1,)
+        decades = range(math.floor(low), math.ceil(high) + 1, math.ceil((high - low) / most))
+        return [(1, [v for decade in decades for step in steps if low <= (v := decade + math.log10(step)) <= high])]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        if self.axis.names:
+            return [shortened(self.axis.names[round(value)], 14) for value in values]
+        return [_tick_text(10**value if self.axis.log else value) for value in values]
+
+
+def _round_values(low: float, high: float, most: float) -> list[float]:
+    if not high > low:
+        return []
+    decade = 10 ** math.floor(math.log10((high - low) / most))
+    step = next(step * decade for step in (1, 2, 5, 10, 20) if (high - low) / (step * decade) <= most)
+    return [index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+def _tick_text(value: float) -> str:
+    if value == 0 or 0.00099 < abs(value) < 99_999:
+        return f"{value:.6g}".replace("-", "−")
+    digits, power = f"{value:.2e}".split("e")
+    return f"{float(digits):g}×10".removeprefix("1×") + str(int(power)).translate(_SUPERSCRIPTS)
+
+
+class Legend(QWidget):
+    """A line above the plot, where it hides no data."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self.entries: list[tuple[str, str, str]] = []
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def show_layers(self, layers: tuple[Layer, ...]) -> None:
+        entries = [(one.label, one.style, one.colour) for one in layers if one.label and np.isfinite(one.y).any()]
+        if entries != self.entries:
+            self.entries = entries
+            self.setToolTip(tooltip("\n".join(label for label, _, _ in entries)))
+            self.update()
+
+    def paintEvent(self, a0: QPaintEvent | None) -> None:
+        painter, metrics = QPainter(self), self.fontMetrics()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        left, middle, key = 6.0, self.height() / 2, 30
+        widths = [metrics.horizontalAdvance(label) + 2 for label, _, _ in self.entries]
+        room = max(widths, default=0)
+        while room > 20 and sum(min(width, room) + key for width in widths) > self.width():
+            room -= 4
+        for (label, style, colour), width in zip(self.entries, widths, strict=True):
+            is_line = style in ("line", "dashed")
+            pen = QPen(QColor(self._theme.colours.for_data(colour)), 2 if is_line else 7)
+            pen.setStyle(Qt.PenStyle.DotLine if style == "dashed" else Qt.PenStyle.SolidLine)
+            pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+            painter.setPen(pen)
+            if is_line:
+                painter.drawLine(QPointF(left, middle), QPointF(left + 14, middle))
+            else:
+                painter.drawPoint(QPointF(left + 10, middle))
+            painter.setPen(QColor(self._theme.colours.text))
+            text = metrics.elidedText(label, Qt.TextElideMode.ElideRight, room)
+            painter.drawText(QRectF(left + 19, 0, room, self.height()), Qt.AlignmentFlag.AlignVCenter, text)
+            left += min(width, room) + key

@@ -1,0 +1,66 @@
+"""A read-only table of plain text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt
+from PyQt6.QtWidgets import QAbstractItemView, QTableView
+
+from .text import tooltip
+
+Rows = Sequence[Sequence[str]]
+WIDEST_COLUMN = 260
+ROOT = QModelIndex()
+
+
+class _Cells(QAbstractTableModel):
+    headings: Sequence[str] = ()
+    rows: Rows = ()
+
+    def rowCount(self, parent: QModelIndex = ROOT) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: QModelIndex = ROOT) -> int:
+        return len(self.headings)
+
+    def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == Qt.ItemDataRole.DisplayRole:
+            return self.rows[index.row()][index.column()]
+        return tooltip(self.rows[index.row()][index.column()]) if role == Qt.ItemDataRole.ToolTipRole else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        is_heading = role == Qt.ItemDataRole.DisplayRole and orientation is Qt.Orientation.Horizontal
+        return self.headings[section] if is_heading else None
+
+
+class Table(QTableView):
+    def __init__(self) -> None:
+        super().__init__()
+        self.cells = _Cells(self)
+        self.setModel(self.cells)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setAlternatingRowColors(True)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        if (top := self.horizontalHeader()) and (side := self.verticalHeader()):
+            side.hide()
+            side.setDefaultSectionSize(self.fontMetrics().height() + 8)
+            top.setStretchLastSection(True)
+            top.setHighlightSections(False)
+            top.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+            top.setResizeContentsPrecision(30)
+
+    def show_rows(self, headings: Sequence[str], rows: Rows) -> None:
+        """The selected row stays selected."""
+        selected = self.currentIndex().row()
+        self.cells.beginResetModel()
+        self.cells.headings, self.cells.rows = headings, rows
+        self.cells.endResetModel()
+        self.resizeColumnsToContents()
+        for index in range(len(headings)):
+            self.setColumnWidth(index, min(self.columnWidth(index) + 10, WIDEST_COLUMN))
+        if 0 <= selected < len(rows):
+            self.selectRow(selected)

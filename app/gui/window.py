@@ -1,0 +1,104 @@
+"""The main window: it puts the parts in their places, and remembers where they were."""
+
+from pathlib import Path
+
+from PyQt6.QtCore import QByteArray, Qt, QTimer
+from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PyQt6.QtWidgets import QMainWindow, QStackedWidget
+
+from ...fake_hardware import Simulation
+from .commands import Commands
+from .dialogs.importing import ask_about_file
+from .menus import MenuBar, ToolBar
+from .panels.banners import Banners
+from .panels.instrument import Instrument
+from .panels.series_view import SeriesView
+from .panels.status_bar import StatusBar
+from .state.bench import Bench
+from .state.preferences import Folders
+from .steps.dock import StepDock
+from .theme import Theme
+from .widgets.fields import TextField
+from .widgets.layout import column, holding
+
+FIRST_SIZE = 1280, 760
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, folders: Folders, simulation: Simulation, path: Path | None = None) -> None:
+        super().__init__()
+        self.setWindowTitle("rheotrap")
+        self.setAcceptDrops(True)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.bench = bench = Bench(self, folders, simulation)
+        self.theme = theme = Theme(bench.preferences.get("theme", "system"), self)
+        self.commands = commands = Commands(self, bench)
+        self.instrument, self.series = Instrument(bench, theme, commands), SeriesView(bench, theme)
+        self.steps = StepDock(bench, theme, commands, self.series)
+        self.toolbar, self.banners, self.status = ToolBar(bench, commands, self.steps), Banners(bench), StatusBar(bench)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.instrument)
+        self._pages.addWidget(self.series)
+        centre = column(self.banners, self._pages, grow=self._pages)
+        centre.setContentsMargins(6, 2, 6, 0)
+        self.setCentralWidget(holding(centre))
+        self.setMenuBar(MenuBar(self, bench, theme, commands, self.steps, self.instrument))
+        self.addToolBar(self.toolbar)
+        self.setStatusBar(self.status)
+        self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.steps)
+        self._is_closed = False
+
+        self.steps.turned.connect(self._show_page)
+        commands.series_opened.connect(lambda: self.steps.turn_to(self.steps.publish))
+        bench.review.opened.connect(lambda: self.steps.turn_to(self.steps.review))
+        bench.review.needs_input.connect(lambda question: ask_about_file(self, bench, question))
+        bench.runs.started.connect(self._show_run)
+        self._restore()
+        self.toolbar.start.setFocus()
+        QTimer.singleShot(0, lambda: commands.open_path(path) if path else bench.camera.ensure_connected())
+
+    def dragEnterEvent(self, a0: QDragEnterEvent | None) -> None:
+        if a0 and _dropped(a0):
+            a0.acceptProposedAction()
+
+    def dropEvent(self, a0: QDropEvent | None) -> None:
+        self.commands.open_path(_dropped(a0) if a0 else None)
+
+    def closeEvent(self, a0: QCloseEvent | None) -> None:
+        if self._is_closed:
+            return
+        self._is_closed = True
+        if isinstance(field := self.focusWidget(), TextField):
+            field.commit()
+        preferences, page = self.bench.preferences, self.steps.current
+        preferences.set("theme", self.theme.choice)
+        preferences.set("step", page.name if page and page.needs_camera else "")
+        preferences.set("geometry", self.saveGeometry())
+        for name, part in self._remembered():
+            preferences.set(name, part.saveState())
+        self.bench.close()
+
+    def _remembered(self) -> tuple:
+        instrument = self.instrument
+        return ("window", self), ("plots", instrument), ("top", instrument.splitter), ("series", self.series)
+
+    def _restore(self) -> None:
+        preferences = self.bench.preferences
+        if not self.restoreGeometry(preferences.get("geometry", QByteArray())) and (screen := self.screen()):
+            room = screen.availableGeometry()
+            self.resize(min(FIRST_SIZE[0], room.width()), min(FIRST_SIZE[1], room.height() - 40))
+        for name, part in self._remembered():
+            part.restoreState(preferences.get(name, QByteArray()))
+        self.steps.turn_to(next((page for page in self.steps.pages if page.name == preferences.get("step", "")), None))
+
+    def _show_page(self) -> None:
+        self._pages.setCurrentWidget(self.series if self.steps.current is self.steps.publish else self.instrument)
+
+    def _show_run(self) -> None:
+        if self.steps.current and not self.steps.current.needs_camera:
+            self.steps.turn_to(self.steps.measure)
+
+
+def _dropped(event: QDropEvent) -> Path | None:
+    data = event.mimeData()
+    return next((Path(url.toLocalFile()) for url in (data.urls() if data else ()) if url.isLocalFile()), None)
