@@ -6,7 +6,7 @@ rings and scratches. trackpy picks the peaks of those maps, and a peak is a bead
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import count
 
 import numpy as np
@@ -43,7 +43,7 @@ class Spot:
 
 
 def find_beads(image: ArrayLike) -> list[Bead]:
-    """The beads in an image, best first: strong, clear of the edge, and near the middle."""
+    """The beads in an image, best first: strong, clear of the edge and of each other, and near the middle."""
     pixels = grey_image(image)
     if min(pixels.shape) < SMALLEST_IMAGE:
         return []
@@ -54,7 +54,7 @@ def find_beads(image: ArrayLike) -> list[Bead]:
     if not maps:
         return []
     beads = _lone_bead(pixels, scales, maps) or _crowd(pixels, scales, maps)
-    return sorted(beads, key=lambda bead: -_merit(bead, pixels.shape))
+    return [beads[index] for index in np.argsort(-_merits(beads, pixels.shape), kind="stable")] if beads else []
 
 
 def _scales(image: Image) -> Iterator[Scale]:
@@ -166,7 +166,13 @@ def _vertex(values: Image) -> float:
     return max(-1.0, min(1.0, (before - after) / (2 * bend))) if bend * middle < 0 else 0.0
 
 
-def _merit(bead: Bead, shape: tuple[int, ...]) -> float:
-    off_centre = np.hypot(bead.x / shape[1] - 0.5, bead.y / shape[0] - 0.5)
-    whole = min(1, room(shape, bead.x, bead.y) / bead.radius)
-    return abs(bead.contrast) * np.sqrt(bead.core) * whole**2 * (1 - 0.5 * off_centre)
+def _merits(beads: list[Bead], shape: tuple[int, ...]) -> Image:
+    x, y, radius, contrast, core = np.array([astuple(bead) for bead in beads]).T
+    strength = np.abs(contrast) * np.sqrt(core)
+    whole = np.minimum(1, room(shape, x, y) / radius) ** 2
+    central = 1 - 0.5 * np.hypot(x / shape[1] - 0.5, y / shape[0] - 0.5)
+    rivals = [
+        np.sum((np.hypot(x - bead.x, y - bead.y) < 1.5 * (radius + bead.radius)) & (strength > own / 2)) - 1
+        for bead, own in zip(beads, strength, strict=True)
+    ]
+    return strength * whole * central * np.where(rivals, 0.75, 1)

@@ -62,4 +62,4 @@ class GainCheck:
             return None
         value = ours @ template / scale
         error = np.sqrt(1.5 * np.sum(((ours - value * theirs) * template) ** 2)) / scale  # 1.5: steps share frames
-        return Gain(other, float(value), float(error)) if error < 0.1 else None
+        return Gain(other, float(value), float(error)) if error < 0.03 else None

@@ -1,5 +1,7 @@
 """Small measurements on one image, shared by the finder, the learner and the meters."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
@@ -60,9 +62,9 @@ def extent(image: Image, x: float, y: float, core: float, share: float) -> float
     return float(radii[np.searchsorted(information, share * information[-1])])
 
 
-def room(shape: tuple[int, ...], x: float, y: float) -> float:
-    """The distance from a point to the nearest outermost pixel."""
-    return min(x, y, shape[-1] - 1 - x, shape[-2] - 1 - y)
+def room(shape: tuple[int, ...], x: Any, y: Any) -> Any:
+    """The distance from each point to the nearest outermost pixel."""
+    return np.min([x, y, shape[-1] - 1 - x, shape[-2] - 1 - y], axis=0)
 
 
 def taper(distance: NDArray[np.float64], start: float, end: float) -> Image:

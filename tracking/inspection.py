@@ -1,11 +1,12 @@
 """Say why a window no longer matches the learned bead: a change of focus is round, and a second bead is not."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from .pixels import summing_kernel
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+
+@summing_kernel
 def inspect_window(
     window: NDArray[np.float32], bead: NDArray[np.float32], x: float, y: float, step_x: float, step_y: float
 ) -> tuple[float, float, float, float]:

@@ -70,7 +70,7 @@ def design_kernels(appearance: Appearance, canvas: Canvas) -> Kernels:
     bead, weighted = canvas.spectra(appearance.bead), canvas.spectra(appearance.weighted)
     slopes = canvas.windows(canvas.moved(bead))
     wavenumber = float(np.sqrt((slopes**2).sum() / 2 / (canvas.windows(bead) ** 2).sum()))
-    # A bead that is not round seems to move when its rings swell. Kernels blind to swelling and brightness do not see that.
+    # A bead that is not round seems to move when its rings swell, unless the kernels are blind to swelling.
     changes = canvas.windows(np.array([bead, canvas.stretched(bead)]))
     blinkers = np.array([canvas.faded(weighted), canvas.faded(canvas.stretched(weighted))])
     unmix = np.linalg.pinv(_overlaps(canvas.windows(blinkers), changes))

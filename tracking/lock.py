@@ -15,6 +15,7 @@ REVIEW_FRAMES = 512
 """How often a window that had to shrink may grow again."""
 CLEAN = 0.03
 """The clutter up to which a window is taken to hold nothing but the bead."""
+CROWDED = 0.15
 
 
 class Lock:
@@ -27,6 +28,8 @@ class Lock:
         smallest = min(appearance.radius, max(5, 2 * appearance.core + 2))
         radii = sorted({round(appearance.radius * 0.87**step) for step in range(24)}, reverse=True)
         radii = [radius for radius in radii if radius >= smallest]
+        self.crowded = self._template(radii[0]).clutter > CROWDED
+        """Something as strong as a bead lay within this one's pattern while it was learned."""
         clean = next((radius for radius in radii if self._template(radius).clutter < CLEAN), None)
         largest = clean or min(radii, key=lambda radius: self._template(radius).clutter * radius**-0.5)
         self._radii = radii[radii.index(largest) :]
@@ -39,6 +42,11 @@ class Lock:
         """Of the largest window."""
         return self._template(self._radii[0])
 
+    @property
+    def place(self) -> tuple[float, float]:
+        """Where the bead was last seen."""
+        return float(self._state["x"][0]), float(self._state["y"][0])
+
     def follow(self, frames: NDArray) -> Rows:
         pixels, rows, done = as_pixels(frames), np.empty(len(frames), ROW), 0
         while done < len(frames):
@@ -50,7 +58,7 @@ class Lock:
             if done < end:
                 self._rung += 1
             elif self._rung and done == review:
-                space = room(self._shape, self._state["x"][0], self._state["y"][0]) - 1
+                space = room(self._shape, *self.place) - 1
                 self._rung = min(self._rung, sum(radius > space for radius in self._radii))
         self._frames += len(frames)
         return rows
@@ -66,11 +74,16 @@ def learn_lock(frames: NDArray, bead: Bead, reach: float, ceiling: int) -> Lock 
     first = learn_appearance(frames[:1], np.array([bead.x]), np.array([bead.y]), bead)
     if not first.bead.any():
         return None
-    rough = Lock(first, bead, frames.shape, reach, ceiling).follow(frames)
+    rough_lock = Lock(first, bead, frames.shape, reach, ceiling)
+    rough = rough_lock.follow(frames)
     good = usable(rough["flags"])
     if not good.any():
         good = rough["flags"] & Flag.LOST == 0
     if not good.any():
         return None
     appearance = learn_appearance(frames[good], rough["x"][good], rough["y"][good], bead)
-    return Lock(appearance, bead, frames.shape, reach, ceiling) if appearance.bead.any() else None
+    if not appearance.bead.any():
+        return None
+    lock = Lock(appearance, bead, frames.shape, reach, ceiling)
+    lock.crowded |= rough_lock.crowded  # a neighbour that moves fades from the mean
+    return lock

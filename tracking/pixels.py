@@ -6,6 +6,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+kernel = njit(cache=True, nogil=True, error_model="numpy")
+summing_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp"})
+"""May reorder sums, in the same way on every call."""
+
 
 class Pixels(NamedTuple):
     data: NDArray[np.uint8]
@@ -20,7 +24,7 @@ def as_pixels(frames: NDArray) -> Pixels:
     return Pixels(data, frames.itemsize == 2, frames.shape[1], frames.shape[2])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def cut_window(pixels: Pixels, frame: int, column: int, row: int, window: NDArray[np.float32]) -> None:
     """Fill a square about a pixel. Beyond the frame, its edge is repeated."""
     data, radius = pixels.data, len(window) // 2

@@ -12,7 +12,7 @@ Rows = NDArray[np.void]
 
 
 class Flag(enum.IntFlag):
-    """Recordings store these values: never renumber them."""
+    """Recordings store these values: never renumber them. LOST comes with its cause, if one is seen."""
 
     LOST = 1
     SECOND_BEAD = 2

@@ -5,42 +5,43 @@ and that is why the textbook forms of both read displacements short.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from .pixels import Pixels, cut_window
-
-kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp"})
+from .pixels import Pixels, cut_window, summing_kernel
 
 
-@kernel
+@summing_kernel
 def refine(pixels: Pixels, frames: NDArray[np.intp], positions: NDArray[np.float64], radius: int, radial: bool) -> None:
     """Move each (x, y) of `positions`, which is near the bead in that frame, to its centre. NaN if there is none."""
-    half = radius + 2
-    window = np.empty((2 * half + 1, 2 * half + 1), np.float32)
-    first, second = np.zeros_like(window), np.zeros_like(window)
     for index, frame in enumerate(frames):
-        x, y = positions[index, 0], positions[index, 1]
-        column, row = round(x), round(y)
-        cut_window(pixels, frame, column, row, window)
-        x, y = x - column + half, y - row + half
-        if radial:
-            _gradients(window, first, second)
-        else:
-            _contrast(window, radius, first)
-        for _ in range(12):
-            step_x, step_y = (
-                _radial_step(first, second, x, y, radius) if radial else _centroid_step(first, x, y, radius)
-            )
-            x, y = x + step_x, y + step_y
-            if not abs(step_x) + abs(step_y) > 1e-3:
-                break
-        near = max(abs(x - half), abs(y - half)) < 0.5 * radius
-        positions[index, 0] = x + column - half if near else np.nan
-        positions[index, 1] = y + row - half if near else np.nan
+        x, y = centre(pixels, frame, positions[index, 0], positions[index, 1], radius, radial)
+        positions[index, 0], positions[index, 1] = x, y
 
 
-@kernel
+@summing_kernel
+def centre(pixels: Pixels, frame: int, x: float, y: float, radius: int, radial: bool) -> tuple[float, float]:
+    column, row = round(x), round(y)
+    radius = max(3, min(radius, column, row, pixels.width - 1 - column, pixels.height - 1 - row))
+    half = radius + 2
+    planes = np.zeros((3, 2 * half + 1, 2 * half + 1), np.float32)
+    window, first, second = planes[0], planes[1], planes[2]
+    cut_window(pixels, frame, column, row, window)
+    if radial:
+        _gradients(window, first, second)
+    else:
+        _contrast(window, radius, first)
+    x, y = x - column + half, y - row + half
+    for _ in range(12):
+        step_x, step_y = _radial_step(first, second, x, y, radius) if radial else _centroid_step(first, x, y, radius)
+        x, y = x + step_x, y + step_y
+        if not abs(step_x) + abs(step_y) > 1e-3:
+            break
+    if abs(x - half) < 0.5 * radius and abs(y - half) < 0.5 * radius:
+        return x + column - half, y + row - half
+    return np.nan, np.nan
+
+
+@summing_kernel
 def _contrast(window: NDArray[np.float32], radius: int, mass: NDArray[np.float32]) -> None:
     """The squared difference from the background: it suits either polarity, and needs no threshold."""
     half, total, count = len(window) // 2, 0.0, 0
@@ -54,7 +55,7 @@ def _contrast(window: NDArray[np.float32], radius: int, mass: NDArray[np.float32
             mass[j, i] = (window[j, i] - total / count) ** 2
 
 
-@kernel
+@summing_kernel
 def _centroid_step(mass: NDArray[np.float32], x: float, y: float, radius: int) -> tuple[float, float]:
     """A Newton step towards Σ mass · w · d = 0, with the window w = (1 - (d / radius)⁴)²."""
     one, scale = np.float32(1), np.float32(1 / radius**2)
@@ -71,7 +72,7 @@ def _centroid_step(mass: NDArray[np.float32], x: float, y: float, radius: int) -
     return moment_x / stiffness, moment_y / stiffness
 
 
-@kernel
+@summing_kernel
 def _gradients(window: NDArray[np.float32], along_x: NDArray[np.float32], along_y: NDArray[np.float32]) -> None:
     """Scharr's operator, which errs least in direction."""
     side, middle = np.float32(3), np.float32(10)
@@ -83,7 +84,7 @@ def _gradients(window: NDArray[np.float32], along_x: NDArray[np.float32], along_
             along_y[j + 1, i + 1] = side * (rising - falling) + middle * (below[i + 1] - above[i + 1])
 
 
-@kernel
+@summing_kernel
 def _radial_step(
     along_x: NDArray[np.float32], along_y: NDArray[np.float32], x: float, y: float, radius: int
 ) -> tuple[float, float]:
@@ -98,7 +99,5 @@ def _radial_step(
             miss = weight * (gy * dx - gx * dy)
             xx, xy, yy = xx + weight * gy * gy, xy - weight * gx * gy, yy + weight * gx * gx
             pull_x, pull_y = pull_x + gy * miss, pull_y - gx * miss
-    determinant = np.float64(xx) * yy - np.float64(xy) * xy
-    return (np.float64(yy) * pull_x - np.float64(xy) * pull_y) / determinant, (
-        np.float64(xx) * pull_y - np.float64(xy) * pull_x
-    ) / determinant
+    a, b, c = np.float64(xx), np.float64(xy), np.float64(yy)
+    return (c * pull_x - b * pull_y) / (a * c - b * b), (a * pull_y - b * pull_x) / (a * c - b * b)

@@ -67,6 +67,7 @@ def build_template(appearance: Appearance, radius: int, frame_width: int) -> Tem
     origin *= appearance.frames > 1  # a single frame's bead is centred only roughly
     third_derivative = np.vdot(canvas.windows((1j * canvas.waves**3 * design.pair).sum(axis=0)), centred[BEAD])
     sharpness = -(ideal[CURVE_XX] + ideal[CURVE_YY])
+    _, _, clutter, clutter_error = inspect_window(np.array(mean, np.float32), beads[middle], 0.0, 0.0, 0.0, 0.0)
     kernels, runs = _in_runs(tables, disc, frame_width)
     return Template(
         kernels=kernels,
@@ -83,7 +84,7 @@ def build_template(appearance: Appearance, radius: int, frame_width: int) -> Tem
         origin_y=float(origin[1]),
         match=float(sums[BEAD] ** 2 / (ideal[BEAD] * (((mean - level)[disc] ** 2).sum() + noise))),
         sharpness=float(sharpness),
-        clutter=max(0.0, inspect_window(np.array(mean, np.float32), beads[middle], 0.0, 0.0, 0.0, 0.0)[2]),
+        clutter=max(0.0, clutter - 3 * clutter_error),
         noise=design.noise,
     )
 

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from .errors import TrackingError
 from .finding import find_beads
 from .gain import GainCheck, due
+from .images import room
 from .lock import Lock, learn_lock
 from .pixels import as_pixels
 from .rows import Flag, Rows, lost_rows, usable
@@ -23,10 +24,12 @@ class Tracker:
         self.settings = settings or TrackerSettings()
         self._format: tuple[tuple[int, ...], np.dtype] | None = None
         self._bead: Bead | None = None
+        self._learning: Bead | None = None
         self._reach = 0.0
         self._held: list[NDArray] = []
         self._lock: Lock | None = None
-        self._seen = self._next_look = self._followed = 0
+        self._seen = self._followed = 0
+        self._next_look = 0.0
         self._flag_counts = np.zeros(2 * max(Flag), np.int64)
         self._check = GainCheck(self.settings.method)
 
@@ -35,26 +38,24 @@ class Tracker:
         back until it is learned, so a call may return fewer or more rows than it was given frames."""
         frames = self._checked(frames)
         parts = []
-        while len(frames) and self._lock is None:
-            if self._bead is None and self._seen >= self._next_look:
+        while len(frames):
+            if self._seen >= self._next_look and not self._held:
                 self._look(frames[0])
-            if self._bead is None:
-                count = min(len(frames), self._next_look - self._seen)
-                parts.append(lost_rows(count))
-            else:
+            if self._learning:
                 wanted = max(2, min(LEARNING_FRAMES, LEARNING_BYTES // frames[0].nbytes)) - len(self._held)
                 count = min(len(frames), wanted)
                 self._held.extend(frames[:count].copy())
                 if count == wanted:
-                    parts.append(self._learn(self._bead))
+                    parts.append(self._learn(self._learning))
+            else:
+                count = int(min(len(frames), self._next_look - self._seen))
+                parts.append(self._follow(frames[:count]))
             frames, self._seen = frames[count:], self._seen + count
-        if len(frames) and self._lock is not None:
-            parts.append(self._follow(self._lock, frames))
         return self._counted(parts[0] if len(parts) == 1 else np.concatenate([lost_rows(0), *parts]))
 
     def flush(self) -> Rows:
         """The rows still held back. Call it once, after the last frame."""
-        return self._counted(self._learn(self._bead) if self._held and self._bead else lost_rows(0))
+        return self._counted(self._learn(self._learning) if self._learning else lost_rows(0))
 
     @property
     def report(self) -> TrackerReport:
@@ -69,13 +70,16 @@ class Tracker:
                 "Look for dirt or a second bead near this one, and refocus."
             )
             warnings.append(("tracker_gain", message))
+        if self._lock and self._lock.crowded:
+            message = "A second bead, or dirt, overlaps this bead's image, so its positions are not used."
+            warnings.append(("second_bead", message))
         if flagged["saturated"] > 0.01 * frames:
             share = flagged["saturated"] / frames
             warnings.append(("saturation", f"The bead is saturated in {share:.0%} of the frames: use less light."))
         return TrackerReport(
             method=self.settings.method,
             frames=frames,
-            bead=self._bead,
+            bead=self._bead or self._learning,
             flagged=flagged,
             noise=self._lock.template.noise if self._lock else None,
             gain=gains[0].value if gains else None,
@@ -97,7 +101,7 @@ class Tracker:
         return frames
 
     def _look(self, frame: NDArray) -> None:
-        beads, start = find_beads(frame), self.settings.start
+        beads, start = find_beads(frame), self._lock.place if self._lock else self.settings.start
         # Looking costs as much as following thousands of frames, so it gets rarer while there is nothing to see.
         self._next_look = self._seen + max(1, min(self._seen // 2, max(1000, frame.size // 128)))
         candidates = beads
@@ -107,25 +111,31 @@ class Tracker:
             near = [bead for bead in beads if _distance(bead, *start) < 1.5 * bead.radius + 5]
             candidates = sorted(near, key=lambda bead: _distance(bead, *start))
         if candidates:
-            bead = self._bead = candidates[0]
+            bead = self._learning = candidates[0]
             # The search for a lost bead must not come back with another one.
             rivals = [other for other in beads if other is not bead and other.contrast / bead.contrast > 0.3]
             self._reach = min((_distance(other, bead.x, bead.y) / 2 for other in rivals), default=max(frame.shape))
 
     def _learn(self, bead: Bead) -> Rows:
-        frames, self._held = np.array(self._held), []
+        frames, self._held, self._learning = np.array(self._held), [], None
         ceiling = 2 ** (self.settings.bit_depth or 8 * frames.itemsize) - 1
-        self._lock = learn_lock(frames, bead, self._reach, ceiling)
-        if self._lock is None:
-            self._bead = None
-            return lost_rows(len(frames))
-        return self._follow(self._lock, frames)
+        if lock := learn_lock(frames, bead, self._reach, ceiling):
+            self._lock, self._bead = lock, self._bead or bead
+            # A bead that was learned beside another is followed and flagged, and learned again until it is alone.
+            self._next_look = self._next_look + 4 * LEARNING_FRAMES if lock.crowded else np.inf
+        return self._follow(frames)
 
-    def _follow(self, lock: Lock, frames: NDArray) -> Rows:
+    def _follow(self, frames: NDArray) -> Rows:
+        if (lock := self._lock) is None:
+            return lost_rows(len(frames))
         rows = lock.follow(frames)
+        if lock.crowded:
+            rows["flags"] |= np.uint8(Flag.SECOND_BEAD) * (rows["flags"] & Flag.LOST == 0)
         sampled = np.flatnonzero(due(np.arange(self._followed, self._followed + len(rows))))
         self._followed += len(rows)
-        if len(sampled) and len(sampled := sampled[usable(rows["flags"][sampled])]):
+        if len(sampled):
+            space = room(frames.shape, rows["x"][sampled], rows["y"][sampled])
+            sampled = sampled[usable(rows["flags"][sampled]) & (space >= lock.template.radius - 0.5)]
             self._check.add(np.stack([_positions(name, lock, frames, rows, sampled) for name in METHODS], axis=1))
         if self.settings.method != "template":
             found = np.flatnonzero(rows["flags"] & Flag.LOST == 0)

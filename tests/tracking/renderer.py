@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rheotrap.tracking import Tracker, TrackerSettings
+
 # Two-point Gauss-Legendre nodes: each pixel collects the light over its whole area.
 WITHIN_PIXEL = np.array([-0.5, 0.5]) / np.sqrt(3)
 
@@ -103,8 +105,19 @@ def accuracy(rows, truth):
 
 
 def track(frames, block=None, **settings):
-    from rheotrap.tracking import Tracker, TrackerSettings
-
     tracker, block = Tracker(TrackerSettings(**settings)), block or len(frames)
     parts = [tracker.track(frames[start : start + block]) for start in range(0, len(frames), block)]
     return np.concatenate([*parts, tracker.flush()]), tracker.report
+
+
+def pattern_gain_errors(kind, seed):
+    """Gain less 1 on each axis, at 0.1 px of motion on a sensor whose pixels differ by 2%.
+
+    The bead is learned on noisy frames and then followed on clean ones, where a hundred give the slope exactly.
+    """
+    scene = Scene(kind, bits=16, pixel_gain=0.02, seed=seed)
+    truth = scene.wander(100, 0.1, memory=0)
+    contrast = scene.contrast(truth)
+    clean = np.rint((scene.electrons(contrast) + 80) / scene.electrons_per_level).astype(np.uint16)
+    rows, _ = track(np.concatenate([scene.expose(contrast[:50]), clean]))
+    return accuracy(rows[50:], truth)[1] - 1
