@@ -39,6 +39,9 @@ def fit_clock(times: Floats, frames: NDArray[np.int64] | None = None) -> Clock:
     if steps.min() < 0:
         at = int((steps < 0).argmax())
         raise ClockError(f"run backwards, from {times[at]:.9g} to {times[at + 1]:.9g}")
+    if frames is None and steps.max() < 1.01 * steps.min():
+        rate = len(steps) / (times[-1] - times[0])
+        return Clock(np.arange(len(times), dtype=np.int64), float(f"{rate:.12g}"), float(np.ptp(steps) * rate), False)
     rounding = _rounding(times)
     frames = _count_frames(times, steps, rounding) if frames is None else frames - frames[0]
     if frames[-1] > _MAX_FRAMES_PER_STAMP * len(times) + 1000:
@@ -48,7 +51,9 @@ def fit_clock(times: Floats, frames: NDArray[np.int64] | None = None) -> Clock:
     tick = max(interval, _tick(steps))
     if (np.abs(residuals) - rounding).max() > max(3 * tick, 0.02 * (times[-1] - times[0])):
         raise ClockError("do not keep to one frame rate")
+    del steps
     errors = np.abs(np.diff(residuals))
+    del residuals
     uneven = np.mean(errors > rounding[1:] + 0.1 * interval) > 0.2
     return Clock(frames, float(f"{1 / interval:.12g}"), float(errors.max() / interval), bool(uneven))
 
@@ -80,14 +85,13 @@ def _rounding(times: Floats) -> Floats:
 
 def _line(frames: NDArray[np.int64], times: Floats, rounding: Floats) -> tuple[float, Floats]:
     """The interval and residuals of the straight line through the stamps, weighted by their precision."""
-    weights = 1 / (rounding + 0.05 * (times[-1] - times[0]) / frames[-1]) ** 2
-    weights /= weights.sum()
-    centred, residuals = frames - weights @ frames, times - times[0]
-    residuals -= weights @ residuals
-    weights *= centred
-    interval = float(weights @ residuals / (weights @ centred))
-    residuals -= interval * centred
-    return interval, residuals
+    some = np.append(_sample(np.arange(len(times))), [0, len(times) - 1] if len(times) > _SAMPLE else []).astype(int)
+    weights = 1 / (rounding[some] + 0.05 * (times[-1] - times[0]) / frames[-1])
+    interval, start = np.polyfit(frames[some], times[some] - times[0], 1, w=weights)
+    residuals = times - times[0]
+    residuals -= start
+    residuals -= interval * frames
+    return float(interval), residuals
 
 
 def _tick(steps: Floats) -> float:

@@ -4,12 +4,14 @@ import contextlib
 import itertools
 import re
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import av
 import numpy as np
+from av.video.plane import VideoPlane
+from av.video.reformatter import VideoReformatter
 
 from ..errors import SourceError
 from .stack import Stack, check_size
@@ -150,32 +152,38 @@ class ContainerStack(Stack):
         try:
             self._go_to(start)
             first = next(self._frames)
-            image = self._image(first)
+            pixels = self._pixel_reader(first)
+            image = pixels(first)
             frames = np.empty((stop - start, *image.shape), image.dtype)
-            frames[0] = image
-            for index in range(1, len(frames)):
-                frames[index] = self._image(next(self._frames))
+            coming = itertools.chain([first], itertools.islice(self._frames, len(frames) - 1))
+            for target, frame in zip(frames, coming, strict=True):
+                if frame.is_corrupt:
+                    raise ValueError("a frame is incomplete")
+                target[...] = pixels(frame)
         except BaseException:
             self._next = -1
             raise
         self._next = stop
         return frames
 
-    def _image(self, frame: Any) -> np.ndarray:
-        if frame.is_corrupt:
-            raise ValueError("a frame is incomplete")
-        layout = frame.format
-        if luma := _LUMA_FIRST.fullmatch(layout.name):
-            # The brightness as it is stored: converting it would stretch and round the levels.
-            plane, depth = frame.planes[0], int(luma[3] or 8)
-            self.bit_depth, size = depth, 1 if depth == 8 else 2
-            if (stride := plane.line_size) > 0:
-                return np.ndarray((frame.height, frame.width), f"<u{size}", plane, strides=(stride, size))
+    def _pixel_reader(self, first: Any) -> Callable[[Any], np.ndarray]:
+        """Chosen once for a block: at 64×64 pixels, looking at each frame's format would cost a third of decoding it."""
+        layout = first.format
+        if (luma := _LUMA_FIRST.fullmatch(layout.name)) and first.planes[0].line_size > 0:
+            self.bit_depth = int(luma[3] or 8)
+            dtype = np.dtype("u1" if self.bit_depth == 8 else "<u2")
+
+            def brightness(frame: Any) -> np.ndarray:
+                """As it is stored: converting it would stretch and round the levels."""
+                plane = VideoPlane(frame, 0)
+                return np.ndarray((frame.height, frame.width), dtype, plane, 0, (plane.line_size, dtype.itemsize))
+
+            return brightness
         deep = max(component.bits for component in layout.components) > 8
-        if layout.is_rgb or layout.has_palette:
-            return frame.to_ndarray(format="rgb48le" if deep else "rgb24")
-        self.bit_depth = None
-        return frame.to_ndarray(format="gray16le" if deep else "gray")
+        names = ("rgb24", "rgb48le") if layout.is_rgb or layout.has_palette else ("gray", "gray16le")
+        # One converter for all frames; each frame would otherwise set up its own.
+        convert = VideoReformatter().reformat
+        return lambda frame: convert(frame, format=names[deep]).to_ndarray()
 
     def close(self) -> None:
         self._frames, self._next = iter(()), -1

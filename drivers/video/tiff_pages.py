@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .stack import MAX_FRAMES
 
-_BATCH = 16384
+_BATCH = 4096
 _STRIP_OFFSETS = 273
 _FORMAT_TAGS = (256, 257, 258, 259, 277)
 """Width, height, bits, compression and colours."""
@@ -42,9 +42,9 @@ def find_pages(path: Path, first: int, order: str, big: bool) -> Pages:
             while 0 < at <= size - count.size and at != landmark and len(directories) <= MAX_FRAMES:
                 file.seek(at)
                 length = count.unpack(file.read(count.size))[0] * tag.itemsize
-                if not 0 < length <= min(4096 * tag.itemsize, size - at - count.size - link.size):
+                if not 0 < length <= min(512 * tag.itemsize, size - at - count.size - link.size):
                     break
-                if batch and (len(batch) == _BATCH or len(batch[0]) != length):
+                if len(batch) == _BATCH:
                     yield batch
                     batch = []
                 batch.append(file.read(length))
@@ -58,7 +58,10 @@ def find_pages(path: Path, first: int, order: str, big: bool) -> Pages:
 
     starts, expected = [np.empty(0, np.int64)], None
     for batch in batches():
-        tags = np.frombuffer(b"".join(batch), tag).reshape(len(batch), -1)
+        longest = max(map(len, batch))
+        tags = np.frombuffer(b"".join([entries.ljust(longest, b"\0") for entries in batch]), tag).reshape(
+            len(batch), -1
+        )
         values = _single_values(tags, order)
         formats = np.stack([np.where(tags["code"] == code, values, 0).sum(axis=1) for code in _FORMAT_TAGS], axis=1)
         expected = formats[0] if expected is None else expected
