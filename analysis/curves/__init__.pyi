@@ -3,7 +3,6 @@ from .conventional import fit_acf as fit_acf
 from .conventional import scan_acf as scan_acf
 from .correlator import Correlator as Correlator
 from .correlator import curves_of as curves_of
-from .correlator import warm_up as warm_up
 from .curve import Curve as Curve
 from .curve import Curves as Curves
 from .fluid_curves import FluidCurves as FluidCurves
@@ -13,3 +12,4 @@ from .slope import log_slope as log_slope
 from .viscoelasticity import Band as Band
 from .viscoelasticity import Moduli as Moduli
 from .viscoelasticity import moduli as moduli
+from .viscoelasticity import warm_up as warm_up

@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..bayes.candidates import modes_of
-from ..bayes.intervals import Z95
 from ..conditions import Conditions
 from ..errors import AnalysisError
 from ..estimator import fit
@@ -20,6 +19,7 @@ from ..model import AxisModel
 from ..record.stream import cleaned
 from ..result import Estimate, Notice, Result
 from ..trajectory import Trajectory
+from .corrected import exposure_doubt
 from .correlator import curves_of
 from .curve import Curves
 from .jeffreys import JeffreysAcf, JeffreysFit
@@ -77,23 +77,34 @@ class _Screened:
         }
 
     def estimates(self, quantities: Sequence[LogNormal], axes: Sequence[AxisModel]) -> dict[str, Estimate]:
-        reference, parameters = self.reference, {}
-        wandered = any(correction.code == "wander" for correction in reference.corrections)
-        fastest = max(max(axis.rates) for axis in axes) / reference.rate
-        for name, quantity in self.named(quantities).items():
-            possible = reference.parameters[name]
-            if reference.conditions.exposure is None and (len(axes[0].rates) == 1 or name.startswith("solvent")):
-                quantity = quantity.widened(fastest**2 / 24 / Z95)
-            # Taking out the mean and a drift lowers the variance by 4 De, which the slope of ln A partly follows.
-            if name.startswith("stiffness") or len(axes[0].rates) == 1:
-                quantity = quantity.widened((4 if name.startswith("stiffness") else 2) * (reference.deborah or 0))
-            if possible.value is None or (name.startswith("stiffness") and reference.deborah_is_lower_bound):
-                quantity = quantity.widened(math.inf)
-            elif wandered:
-                # The ACF cannot tell a wandering trap from thermal motion.
-                quantity = quantity.widened(math.log(quantity.value / possible.value))
-            parameters[name] = quantity.estimate(possible.unit, possible.systematic)
-        return parameters
+        named, estimates = self.named(quantities), {}
+        for name, quantity in named.items():
+            by_likelihood = self.reference.parameters[name]
+            widened = quantity.widened(self._bias(name, named, axes))
+            estimates[name] = widened.estimate(by_likelihood.unit, by_likelihood.systematic)
+        return estimates
+
+    def _bias(self, name: str, named: dict[str, LogNormal], axes: Sequence[AxisModel]) -> float:
+        """How far off the method itself may be in a parameter's logarithm, whatever the ACF's chance errors."""
+        reference, by_likelihood = self.reference, self.reference.parameters[name].value
+        unsettled, deborah = reference.deborah_is_lower_bound, reference.deborah or 0
+        if by_likelihood is None or (unsettled and name.startswith("stiffness")):
+            return math.inf
+        # Taking out the mean and a drift lowers the variance by 4 De. The rest follow the stiffness in part.
+        if name.startswith("stiffness"):
+            terms = [4 * deborah]
+        elif reference.model == "newtonian":
+            terms = [2 * deborah]
+        elif unsettled and not name.startswith("solvent"):
+            terms = [named["relaxation_time"].value / max(axis.slowest_time for axis in axes)]
+        else:
+            terms = []
+        if reference.conditions.exposure is None and (reference.model == "newtonian" or name.startswith("solvent")):
+            terms.append(exposure_doubt(max(max(axis.rates) for axis in axes) / reference.rate))
+        if any(correction.code == "wander" for correction in reference.corrections):
+            # The ACF cannot tell a wandering trap from thermal motion.
+            terms.append(math.log(named[name].value / by_likelihood))
+        return math.hypot(*terms)
 
     def scan(self, ranges: Sequence[float] | None = None) -> tuple[list[JeffreysFit], JeffreysFit]:
         """The fit over each range, and the best: the one whose real errors, not its least-squares ones, are least."""
@@ -135,7 +146,7 @@ def fit_acf(trajectory: Trajectory, conditions: Conditions | None = None, model:
     if unknown := [name.replace("_", " ") for name, estimate in parameters.items() if estimate.value is None]:
         notices.append(Notice("undetermined", f"The ACF of this record does not determine the {', '.join(unknown)}."))
     if conditions.stiffness is not None:
-        notices.append(Notice("stiffness_unused", "The ACF method measures the stiffness itself, and not the given."))
+        notices.append(Notice("stiffness_unused", "The ACF method ignores the given stiffness and measures its own."))
     fluid = None
     if conditions.radius is not None:
         values = [quantity.value for quantity in record.named(quantities).values()]

@@ -39,6 +39,14 @@ def true_msd(model: AxisModel, frames: Floats) -> Floats:
     return -2 * np.expm1(-np.outer(frames * model.interval, model.rates)) @ np.array(model.amplitudes)
 
 
+def exposure_doubt(decay: float) -> float:
+    """The relative standard deviation of a mode's amplitude when the exposure is not known.
+
+    From no exposure to a full one it changes by (λΔt)² / 12, and a fit takes the middle.
+    """
+    return min(decay**2 / 24, 1) / Z95
+
+
 def _noise_sensitivity(curves: Curves, axis: int, model: AxisModel) -> Floats:
     """How a fitted noise variance follows the MSD's chance errors: as that of the best possible fit to the MSD does."""
     columns = [np.full(len(curves.indices), 2.0)]
@@ -104,8 +112,7 @@ def corrected_axis(curves: Curves, axis: int, conditions: Conditions, result: Re
     lookalike = scatter.smooth_model(noise_free[:-1], curves.indices, curves.frames, duty)
     sensitivity, shifts = unblur @ denoise, shifts @ unblur.T
     if fitted and conditions.exposure is None:
-        # From no exposure to a full one, a mode's amplitude changes by (λΔt)² / 12, and the fit takes the middle.
-        doubt = np.array(fitted.amplitudes) * np.minimum((np.array(fitted.rates) / curves.rate) ** 2 / 24, 1) / Z95
+        doubt = np.array([exposure_doubt(rate / curves.rate) for rate in fitted.rates]) * fitted.amplitudes
         shifts[2] = np.r_[true_msd(replace(fitted, amplitudes=tuple(doubt)), transform.lags), doubt.sum()]
 
     # The last entry turns from the variance into the stiffness.

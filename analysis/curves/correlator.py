@@ -155,8 +155,3 @@ def curves_of(trajectory: Trajectory) -> Curves:
             f" in {len(trajectory)} frames."
         )
     return curves
-
-
-def warm_up() -> None:
-    """Load or compile the kernels, so that the first live snapshot does not wait for them."""
-    curves_of(Trajectory(np.sin(np.arange(64.0)), 1.0))

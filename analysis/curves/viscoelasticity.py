@@ -10,8 +10,9 @@ from ..bayes.intervals import Z95
 from ..conditions import Conditions
 from ..errors import AnalysisError
 from ..result import Notice, Result
-from ..trajectory import Floats
+from ..trajectory import Floats, Trajectory
 from .corrected import CorrectedAxis, corrected_axis, true_msd
+from .correlator import curves_of
 from .curve import Curves
 from .fluid_curves import FluidCurves
 
@@ -170,3 +171,9 @@ def moduli(curves: Curves, conditions: Conditions, result: Result | None = None)
     return Moduli(
         omega[kept], storage[kept], loss[kept], viscosity[kept], time[lasting], compliance[lasting], fitted, notices
     )
+
+
+def warm_up() -> None:
+    """Load the kernels and libraries, so that the first live snapshot and its moduli do not wait for them."""
+    walk = 1e-9 * np.random.default_rng(0).standard_normal(2000).cumsum()
+    moduli(curves_of(Trajectory(walk, 1000.0)), Conditions(radius=1e-6, exposure=0.0, noise=0.0))

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+
+from rheotrap.analysis import AnalysisError, Fluid, MaxwellMode
+from rheotrap.analysis.curves import FluidCurves, fit_rheometer
+
+OMEGA = np.geomspace(0.1, 1000, 21)
+EXACT = FluidCurves.of(Fluid.jeffreys(1e-3, 0.02, 0.3), OMEGA)
+TRUTH = {"viscosity": 0.021, "solvent_viscosity": 1e-3, "polymer_viscosity": 0.02, "relaxation_time": 0.3}
+
+
+@pytest.mark.parametrize("columns", [("storage", "loss"), ("viscosity",), ("loss",)])
+def test_intervals_cover(columns):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(20):
+        found = fit_rheometer(OMEGA, **{name: getattr(EXACT, name) * rng.lognormal(0, 0.05, 21) for name in columns})
+        assert all(estimate.precision < 0.25 for estimate in found.parameters.values())
+        covered += [found.parameters[name].covers(truth) for name, truth in TRUTH.items()]
+    assert np.mean(covered) >= 0.88
+
+
+def test_order_and_unusable_cells_do_not_matter():
+    storage = np.r_[-1e-4, np.nan, 0.0, EXACT.storage[3:]]
+    found = fit_rheometer(OMEGA[::-1], storage=storage[::-1], loss=EXACT.loss[::-1], viscosity=np.ones(21))
+    assert {name: estimate.value for name, estimate in found.parameters.items()} == pytest.approx(TRUTH)
+    assert (found.points, found.warnings) == (39, ())
+
+
+def test_a_newtonian_sweep_has_no_relaxation_time():
+    for seed in range(5):
+        found = fit_rheometer(OMEGA, viscosity=1e-3 * np.random.default_rng(seed).lognormal(0, 0.02, 21))
+        assert found.parameters["relaxation_time"].value is None
+        assert found.parameters["viscosity"].covers(1e-3)
+
+
+def test_a_sweep_above_the_relaxation_has_no_zero_shear_viscosity():
+    high = OMEGA > 60
+    scatter = np.random.default_rng(0).lognormal(0, 0.05, high.sum())
+    assert fit_rheometer(OMEGA[high], viscosity=EXACT.viscosity[high] * scatter).parameters["viscosity"].value is None
+
+
+def test_a_broad_spectrum_is_called_a_poor_fit():
+    broad = FluidCurves.of(Fluid(1e-3, (MaxwellMode(5e-3, 0.01), MaxwellMode(0.05, 3.0))), OMEGA)
+    assert fit_rheometer(OMEGA, storage=broad.storage, loss=broad.loss).warnings[0].code == "poor_fit"
+
+
+def test_bad_input_is_named():
+    with pytest.raises(AnalysisError, match="there are 0"):
+        fit_rheometer(OMEGA)
+    with pytest.raises(AnalysisError, match="each frequency"):
+        fit_rheometer(OMEGA, viscosity=[1.0, 2.0])
