@@ -63,17 +63,18 @@ def awaited(names: list[str], fastest_decay: float) -> list[str]:
 def _needs(result: Result, rule: StoppingRule, precision: float | None, elapsed: float) -> dict[str, float]:
     """The measuring time that each condition asks for, by what it is waiting on."""
     slowest = (result.deborah or 0.0) * elapsed
+
+    def until_deborah(target: float) -> float:
+        return math.inf if result.deborah_is_lower_bound and slowest <= target * elapsed else slowest / target
+
     if rule.deborah is not None:
-        unsettled = math.inf if result.deborah_is_lower_bound and result.deborah <= rule.deborah else 0.0  # pyright: ignore[reportOptionalOperand]
-        return {f"De_OT to fall to {rule.deborah:g}": max(slowest / rule.deborah, unsettled)}
+        return {f"De_OT to fall to {rule.deborah:g}": until_deborah(rule.deborah)}
     needs = {
         f"the fluid to be known to ±{rule.precision * 100:g}%": (
             math.inf if precision is None else elapsed * (precision / rule.precision) ** 2
         ),
-        "the bead to explore the trap": slowest / GUARD_DEBORAH,
+        "the bead to explore the trap": until_deborah(GUARD_DEBORAH),
     }
-    if result.deborah_is_lower_bound and slowest / GUARD_DEBORAH <= elapsed:
-        needs["the bead to explore the trap"] = math.inf
     models = list(dict.fromkeys(name.removesuffix("+wander") for name in result.probabilities))
     if result.model_was_chosen:
         richer = models[models.index(result.model) + 1 :]
@@ -81,6 +82,15 @@ def _needs(result: Result, rule: StoppingRule, precision: float | None, elapsed:
         doubt = min(1.25 * elapsed, LONGEST_DOUBT) if hint > HINT else 0.0
         needs["a slow relaxation to show, if there is one"] = max(SHORTEST_WATCH, doubt)
     return needs
+
+
+def _time_to_give_up(result: Result, needed: float) -> float:
+    """A forecast is trusted early only if the slowest mode has been seen and every parameter has an interval."""
+    if result.deborah_is_lower_bound:
+        return 3600.0
+    if needed < math.inf:
+        return LONGEST_DOUBT
+    return 4 * LONGEST_DOUBT if any(c.code == "wander" for c in result.corrections) else LONGEST_RUN
 
 
 def judge(result: Result | None, rule: StoppingRule) -> Verdict:
@@ -114,9 +124,7 @@ def judge(result: Result | None, rule: StoppingRule) -> Verdict:
         )
         skipped = len(names) < len(awaited(list(result.parameters), 0.0))
         return replace(verdict, outlook=Outlook.DONE, message=reached + " The solvent needs a faster camera." * skipped)
-    # A forecast is trusted once the record is long beside the slowest mode, or long by any standard.
-    trusted = (elapsed >= LONGEST_DOUBT and not result.deborah_is_lower_bound) or elapsed >= 12 * LONGEST_DOUBT
-    if trusted and needed > LONGEST_RUN and (needed < math.inf or elapsed >= 4 * LONGEST_DOUBT):
+    if needed > LONGEST_RUN and elapsed >= _time_to_give_up(result, needed):
         text = f"It would take more than a day for {reason}. A stiffer trap, less drift or a looser target would help."
         return replace(verdict, outlook=Outlook.HOPELESS, message=text)
     return verdict

@@ -9,7 +9,7 @@ import numpy as np
 from ..conditions import Conditions
 from ..errors import AnalysisError
 from ..trajectory import Floats
-from .likelihood import BEND, NOISE, STIFFNESS, WALK, own_start
+from .likelihood import BEND, NOISE, PER_AXIS, STIFFNESS, WALK, own_start
 
 MOST_MODES = 4
 NO_WANDER = -300.0
@@ -20,7 +20,8 @@ DRAG_RATIO = (3.0, 2.5)  # of a mode to the solvent
 RELAXATION_TIME = (0.3, 2.5)  # s
 TRAP_STIFFNESS = (1e-6, 5.0)  # N/m
 WALK_INTENSITY = (3e-18, 2.5)  # m²/s
-BEND_INTENSITY = (1e-21, 4.0)  # m²/s³
+BEND_INTENSITY = (1e-20, 5.0)  # m²/s³
+WANDER_RATIO = (1.0, 2.0)  # of y to x
 # An unknown exposure: the square of its share of the frame, so that ±2 SD span none to all of it.
 SQUARED_DUTY = (0.5, 0.255)
 ODDS_PER_MODE = 0.2
@@ -43,9 +44,7 @@ class Candidate:
 
     @property
     def log_odds(self) -> float:
-        """The prior odds, times the n! orders of the modes that all describe the same fluid."""
-        odds = ODDS_PER_MODE**self.modes * ODDS_OF_WANDER**self.wander
-        return math.log(odds * math.factorial(self.modes))
+        return math.log(ODDS_PER_MODE**self.modes * ODDS_OF_WANDER**self.wander)
 
 
 def modes_of(model: str) -> int | None:
@@ -101,8 +100,11 @@ class Prior:
                 variance = conditions.noise**2 / unit
                 firmly(own + NOISE, variance, 2 * conditions.noise_uncertainty * variance)
             for index, intensity in ((own + WALK, WALK_INTENSITY), (own + BEND, BEND_INTENSITY)):
-                if candidate.wander:
+                if not candidate.wander:
+                    firmly(index, NO_WANDER, 0)
+                elif axis == 0:
                     weakly(index, intensity)
                 else:
-                    firmly(index, NO_WANDER, 0)
+                    weakly(index, WANDER_RATIO)
+                    prior.mixing[index, index - PER_AXIS] = -1
         return prior

@@ -112,9 +112,9 @@ def corrections(peak: Peak, axes: tuple[AxisModel, ...], rotation: float) -> Ite
 
 def _mains(frequency: float, rate: float) -> str:
     """Names the mains harmonic that a line is the alias of."""
-    for harmonic in sorted(mains * n for mains in (50, 60) for n in range(1, 7)):
+    for harmonic in sorted(mains * n for mains in (50, 60) for n in range(1, 5)):
         if abs(abs((harmonic / rate + 0.5) % 1 - 0.5) - frequency) * rate < 0.002 * harmonic + rate / 4096:
-            return " (mains)" if harmonic <= rate / 2 else f" (an alias of mains at {harmonic} Hz)"
+            return " (mains)" if harmonic <= rate / 2 else f" (probably an alias of mains at {harmonic} Hz)"
     return ""
 
 

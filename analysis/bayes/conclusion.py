@@ -1,12 +1,14 @@
 """From the peaks of the candidates to the `Result` that users see."""
 
+import math
 from dataclasses import dataclass, replace
 
 from ..conditions import Conditions
 from ..result import Estimate, Notice, Result
 from . import checks
+from .candidates import Candidate
 from .equipartition import equipartition
-from .intervals import Z95, Reach, reach_of
+from .intervals import Z95, Quantity, Reach, reach_of
 from .likelihood import STIFFNESS, own_start
 from .parameters import estimate, fluid_of, quantities
 from .posterior import Peak
@@ -14,20 +16,40 @@ from .search import Comparison
 
 SATURATING_DEBORAH = 0.05
 """A record shorter than 20 relaxation times tends to hide a slower one."""
-WORTH_MENTIONING = 0.05
+WORTH_MENTIONING = 0.25
+HINTED = math.log(3)
 
 
 @dataclass(frozen=True, eq=False)
 class Inference:
     comparison: Comparison
-    reaches: dict[str, Reach]
+    reaches: dict[Candidate, dict[str, Reach]]
+    """Of the chosen candidate and, if the record hints at a wander, of its twin with one."""
     notices: tuple[Notice, ...] = ()
 
     @classmethod
     def of(cls, comparison: Comparison, notices: tuple[Notice, ...] = ()) -> "Inference":
-        peak = comparison.chosen
-        named = quantities(peak.candidate.modes, peak.posterior.summary.axes, peak.posterior.conditions)
-        return cls(comparison, {name: reach_of(peak, quantity) for name, quantity in named.items()}, notices)
+        chosen = comparison.chosen
+        named = quantities(chosen.candidate.modes, chosen.posterior.summary.axes, chosen.posterior.conditions)
+        twin = replace(chosen.candidate, wander=True)
+        hinted = [p for p in comparison.peaks if p.candidate == twin and p.log_weight > chosen.log_weight - HINTED]
+        reaches = {
+            peak.candidate: {name: reach_of(peak, quantity) for name, quantity in named.items()}
+            for peak in {chosen, *hinted}
+        }
+        return cls(comparison, reaches, notices)
+
+    def estimate(self, name: str, quantity: Quantity) -> Estimate:
+        """A wander too faint to choose still shifts the slow parameters, so the limits also span the twin's."""
+        chosen = self.comparison.chosen
+        result = estimate(name, quantity, chosen, self.reaches[chosen.candidate][name])
+        for peak in self.comparison.peaks:
+            if peak is not chosen and peak.candidate in self.reaches and result.low and result.high:
+                twin = estimate(name, quantity, peak, self.reaches[peak.candidate][name])
+                result = replace(
+                    result, low=min(result.low, twin.low or math.inf), high=max(result.high, twin.high or 0)
+                )
+        return result
 
 
 def _slowest_time(peak: Peak, reaches: dict[str, Reach]) -> float:
@@ -45,8 +67,7 @@ def _allow_for_slower_mode(comparison: Comparison, parameters: dict[str, Estimat
     """Say if the slow motion may be a further mode's, and if it probably is, open the limits that it would move."""
     chosen = comparison.chosen.candidate
     more = sum(p for candidate, p in comparison.probabilities.items() if candidate.modes > chosen.modes)
-    wander = sum(p for candidate, p in comparison.probabilities.items() if candidate.wander)
-    if more < WORTH_MENTIONING or (more < 0.5 and not chosen.wander):
+    if more < (WORTH_MENTIONING if chosen.wander else 0.5):
         return []
     if more > 0.5:
         friction = "viscosity" if "viscosity" in parameters else "drag"
@@ -55,9 +76,9 @@ def _allow_for_slower_mode(comparison: Comparison, parameters: dict[str, Estimat
         if comparison.chosen.posterior.conditions.stiffness is None:
             for name in [name for name in parameters if name.startswith("stiffness")]:
                 parameters[name] = replace(parameters[name], value=None, low=None)
-    text = (
-        f"The slow motion may be drift ({wander:.0%}) or viscoelasticity ({more:.0%}): this record cannot tell which."
-    )
+    if not chosen.wander:
+        return [Notice("further_mode", f"There may be a further relaxation ({more:.0%}). A longer record would tell.")]
+    text = f"The slow motion may be drift ({1 - more:.0%}) or viscoelasticity ({more:.0%}): this record cannot tell."
     return [Notice("drift_or_viscoelastic", f"{text} Record for longer, or give the stiffness from a calibration.")]
 
 
@@ -66,12 +87,12 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     peak = comparison.chosen
     posterior, summary = peak.posterior, peak.posterior.summary
     named = quantities(peak.candidate.modes, summary.axes, conditions)
-    parameters = {name: estimate(name, quantity, peak, inference.reaches[name]) for name, quantity in named.items()}
+    parameters = {name: inference.estimate(name, quantity) for name, quantity in named.items()}
     axes = tuple(posterior.axis_model(peak.theta, axis) for axis in range(summary.axes))
     samples = summary.samples - summary.findings.glitches - summary.findings.stuck
     fit = checks.goodness(peak)
     notices = [*inference.notices, *checks.warnings(peak, parameters, fit)]
-    deborah: float | None = _slowest_time(peak, inference.reaches) * posterior.rate / samples
+    deborah: float | None = _slowest_time(peak, inference.reaches[peak.candidate]) * posterior.rate / samples
     moving = conditions.noise == 0 or checks.shows_motion(peak)
     if moving:
         notices += _allow_for_slower_mode(comparison, parameters)

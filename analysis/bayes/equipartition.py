@@ -19,7 +19,7 @@ def equipartition(variance: float, samples: int, model: AxisModel, conditions: C
     if corrected <= 0:
         return Estimate(None, None, None, "N/m")
     # The variance is χ² with N / Σρ² degrees of freedom, which is k √(2 Σρ² / N) for a long record.
-    freedom = max(samples * thermal**2 / squared_covariances, 1.0)
+    freedom = max(float(samples * thermal**2 / squared_covariances), 1.0)
     value = float(conditions.thermal_energy / corrected)
     low, high = (value * float(chdtri(freedom, tail)) / freedom for tail in (0.975, 0.025))
     return Estimate(value if settled else None, low if settled else None, high, "N/m", systematic("N/m", conditions))

@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -9,12 +11,12 @@ from ..conditions import Conditions
 from ..record.summary import BLOCK, S, Summary
 from ..trajectory import Floats
 from .candidates import MOST_MODES, Candidate
-from .likelihood import BEND, NOISE, STIFFNESS, WALK, own_start
+from .likelihood import BEND, NOISE, PER_AXIS, STIFFNESS, WALK, own_start
 from .posterior import Peak, Posterior
 
 ROTATION_DEVIATIONS = 3.0
-ODDS_AGAINST_WANDER = 19.0
-"""A mode that a wandering trap could mimic is reported only when it is this much more probable."""
+DOUBT = 0.05
+"""A mode is reported only when the fluids without it, with or without wander, are together less probable than this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,22 +45,17 @@ class Comparison:
     """In order of their number of modes."""
     rotation: float = 0.0
 
-    @property
+    @cached_property
     def probabilities(self) -> dict[Candidate, float]:
         weights = np.array([peak.log_weight for peak in self.peaks])
         weights = np.exp(weights - weights.max())
         return {peak.candidate: float(w) for peak, w in zip(self.peaks, weights / weights.sum(), strict=True)}
 
-    @property
+    @cached_property
     def chosen(self) -> Peak:
-        best = max(self.peaks, key=lambda peak: peak.log_weight)
-        for peak in self.peaks:
-            mimics = peak.candidate == Candidate(best.candidate.modes - 1, wander=True)
-            if mimics and best.log_weight - peak.log_weight < math.log(ODDS_AGAINST_WANDER):
-                return max(
-                    (p for p in self.peaks if p.candidate.modes == peak.candidate.modes), key=lambda p: p.log_weight
-                )
-        return best
+        cumulative = accumulate(self.probabilities.values())
+        modes = next(peak.candidate.modes for peak, p in zip(self.peaks, cumulative, strict=True) if p >= DOUBT)
+        return max((peak for peak in self.peaks if peak.candidate.modes == modes), key=lambda peak: peak.log_weight)
 
 
 def _newtonian_starts(problem: Problem) -> list[Floats]:
@@ -70,7 +67,7 @@ def _newtonian_starts(problem: Problem) -> list[Floats]:
     # Noise and not diffusion may be what sets the step between frames.
     noisy = theta.copy()
     noisy[0] += 3
-    noisy[own_start(0, 0) + NOISE :: 4] = 0.9 * summary.half_steps / problem.unit
+    noisy[own_start(0, 0) + NOISE :: PER_AXIS] = 0.9 * summary.half_steps / problem.unit
     return [theta, noisy]
 
 
@@ -89,18 +86,15 @@ def _with_another_mode(parent: Peak) -> list[Floats]:
     return starts
 
 
-def _with_wander(plain: Peak, fast: Peak | None) -> list[Floats]:
-    """Starts where each kind of wander explains the lowest coefficients, from `plain` or from `fast`'s fastest mode."""
+def _with_wander(plain: Peak) -> list[Floats]:
+    """Starts where each kind of wander explains the lowest coefficients."""
     posterior, modes = plain.posterior, plain.candidate.modes
     summary = posterior.summary
     lowest = slice(1, min(4, summary.nodes.shape[1]))
     s, interval = summary.nodes[S, lowest], summary.nodes[BLOCK, 0] / posterior.rate
-    base = plain.theta.copy()
-    if fast is not None:
-        base[0] = fast.theta[0]
     starts = []
     for walks in (True, False):
-        theta = base.copy()
+        theta = plain.theta.copy()
         for axis in range(summary.axes):
             own = own_start(modes, axis)
             power = summary.powers[axis, axis, lowest] / summary.counts[axis, lowest]
@@ -118,7 +112,7 @@ def _explore(problem: Problem, modes: int | None) -> list[Peak]:
     for n in range(MOST_MODES + 1):
         if n:
             plain = problem.best_of(Candidate(n), _with_another_mode(plain))
-        starts = _with_wander(plain, None)
+        starts = _with_wander(plain)
         if wandering is not None and wandering.log_weight > peaks[-2].log_weight:
             starts += _with_another_mode(wandering)
         wandering = problem.best_of(Candidate(n, wander=True), starts)
@@ -134,7 +128,7 @@ def _misalignment(peak: Peak) -> tuple[float, float]:
     """The angle from the axes of `peak` to the trap's, and its significance in standard deviations."""
     posterior, summary = peak.posterior, peak.posterior.summary
     stiffer = peak.theta.copy()
-    stiffer[own_start(peak.candidate.modes, 0) + STIFFNESS :: 4] += 1e-3
+    stiffer[own_start(peak.candidate.modes, 0) + STIFFNESS :: PER_AXIS] += 1e-3
     variances = posterior.expected_powers(peak.theta)
     # Each frequency is weighted by how much it says about the stiffness.
     weights = (1 / posterior.expected_powers(stiffer) - 1 / variances).mean(axis=0)

@@ -49,16 +49,17 @@ def gather(coefficients: Floats, s: Floats, first: int) -> Floats:
 @njit(cache=True, nogil=True, error_model="numpy")
 def strongest_peak(cells: Floats, axes: int, reach: int) -> int:
     """The cell that stands out most above the `reach` cells on each side of it, or −1 if none does beyond chance."""
+    size = len(cells)
     best, best_score = -1, PEAK_THRESHOLD
-    counts, powers = np.zeros(CELLS + 1), np.zeros(CELLS + 1)
+    counts, powers = np.zeros(size + 1), np.zeros(size + 1)
     for axis in range(axes):
-        for c in range(CELLS):
+        for c in range(size):
             counts[c + 1] = counts[c] + cells[c, KEPT_X + axis]
             powers[c + 1] = powers[c] + cells[c, POWER_X + axis]
-        for c in range(3, CELLS):
+        for c in range(3, size):
             n, power = cells[c, KEPT_X + axis], cells[c, POWER_X + axis]
             # The adjacent cells are left out, since a line may straddle two.
-            low, high, above = max(c - 1 - reach, c // 3), min(c + 2 + reach, 2 * c, CELLS), min(c + 2, CELLS)
+            low, high, above = max(c - 1 - reach, c // 3), min(c + 2 + reach, 2 * c, size), min(c + 2, size)
             m, beside = counts[c - 1] - counts[low], powers[c - 1] - powers[low]
             excess = power * m - beside * n
             if m < 6 or excess <= 0 or excess * excess * n < 2 * PEAK_THRESHOLD * (beside * n) ** 2:

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from ..trajectory import Floats
-from .cells import CELLS
+from .cells import CELLS, COUNT, KEPT_X, POWER_X, SUM_S, strongest_peak
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,44 @@ def subtract_line(x: Floats, coefficients: Floats, cell: int) -> Line:
         omega += step * min(max(shift, -1.5), 1.5)
     _, squared_amplitude = _regress(x, omega, True)
     return Line(min(omega, 2 * math.pi - omega) / (2 * math.pi), squared_amplitude * n)
+
+
+def _notch(cells: Floats, axes: int, centre: int, reach: int) -> Line:
+    """Empty the cells of the peak at `centre`, out to beyond where its flanks sink into the background."""
+    power, kept = cells[:, POWER_X : POWER_X + axes].sum(axis=1), cells[:, KEPT_X : KEPT_X + axes].sum(axis=1)
+    reach = min(4 * reach, centre // 2)
+    around = np.arange(centre - reach, min(centre + reach + 1, CELLS))
+    around = around[kept[around] > 0]
+    level = float(np.median(power[around] / kept[around]))
+    ends = []
+    for side in (-1, 1):
+        width = 1
+        while width < reach:
+            flank = slice(*sorted((centre + side * width + (side < 0), centre + side * (width + 3) + (side < 0))))
+            count = kept[max(flank.start, 0) : flank.stop].sum()
+            if power[max(flank.start, 0) : flank.stop].sum() <= level * (count + math.sqrt(2 * count)):
+                break
+            width += 1
+        ends.append(centre + side * min(width + 2, max(reach, 1)))
+    peak = slice(ends[0], ends[1] + 1)
+    excess = (power[peak] - level * kept[peak]).sum() * cells[peak, COUNT].sum() / cells[peak, SUM_S].sum()
+    cells[peak] = 0
+    return Line((centre + 0.5) / (2 * CELLS), max(2 * float(excess), 0.0))
+
+
+def without_peaks(cells: Floats, axes: int, reach: int) -> tuple[Floats, list[Line]]:
+    """Leave out the cells of the lines that were too faint, or too unsteady, to subtract from single pieces."""
+    cells = cells.copy()
+    lines: list[Line] = []
+    for width in (1, 4, 16):
+        while len(lines) < 24:
+            pooled = np.add.reduceat(cells, np.arange(0, CELLS, width))
+            peak = strongest_peak(pooled, axes, max(reach // width, 3))
+            if peak < 0:
+                break
+            within = cells[peak * width : (peak + 1) * width, POWER_X : POWER_X + axes].sum(axis=1)
+            lines.append(_notch(cells, axes, peak * width + int(within.argmax()), max(reach, width)))
+    return cells, lines
 
 
 def merged(lines: tuple[Line, ...], more: tuple[Line, ...]) -> tuple[Line, ...]:

@@ -16,9 +16,8 @@ from .cells import (
     SUM_S,
     bin_starts,
     reach_for,
-    strongest_peak,
 )
-from .lines import Line, merged
+from .lines import Line, merged, without_peaks
 from .moments import scatter, straight_line
 from .piece import HEAD, Findings, Piece
 
@@ -91,7 +90,7 @@ class Summary:
         counts, powers = [top.head_kept], [top.head[:, None] * top.head * s]
         lines: tuple[Line, ...] = ()
         for band in reversed(bands):
-            cells, faint = _without_peaks(band.cells, axes, reach_for(top.length if len(bands) == 1 else CELLS * 8))
+            cells, faint = without_peaks(band.cells, axes, reach_for(top.length if len(bands) == 1 else CELLS * 8))
             found = (*band.findings.lines, *faint)
             lines = merged(lines, tuple(Line(one.frequency / band.block, one.power * band.block) for one in found))
             bins = np.add.reduceat(cells, _STARTS)
@@ -125,16 +124,3 @@ class Summary:
         counts = np.tile(np.diff(edges).astype(np.float64), (axes, 1))
         blank = np.zeros((axes, axes, len(s))), np.zeros((axes, size)), np.zeros((axes, axes)), np.zeros(axes)
         return cls(frames, frames, nodes, counts, *blank, Findings())
-
-
-def _without_peaks(cells: Floats, axes: int, reach: int) -> tuple[Floats, list[Line]]:
-    """Leave out the cells with a line that was too faint, or too unsteady, to subtract from single pieces."""
-    cells = cells.copy()
-    lines: list[Line] = []
-    while len(lines) < 24 and (peak := strongest_peak(cells, axes, reach)) >= 0:
-        beside = cells[max(peak - 1 - reach, 0) : peak - 1].sum(axis=0)
-        power = slice(POWER_X, POWER_X + axes)
-        excess = (cells[peak, power] - beside[power] * cells[peak, KEPT_X] / beside[KEPT_X]).sum()
-        lines.append(Line((peak + 0.5) / (2 * CELLS), max(2 * excess * cells[peak, COUNT] / cells[peak, SUM_S], 0.0)))
-        cells[peak - 1 : peak + 2] = 0
-    return cells, lines
