@@ -11,11 +11,13 @@ from ..model import AxisModel
 from ..trajectory import Floats, Trajectory
 from . import expected, scatter
 from .curve import Curve, Curves
-from .multitau import LAGS, LEVELS, WIDTHS, Cascade, Indices
+from .kernels import Indices
+from .multitau import LAGS, WIDTHS, Cascade
 from .welch import Welch
 
-CHUNK = 16384
+CHUNK = 32768
 """Frames handled at once: enough to hide Python's overhead, few enough to stay in the processor's cache."""
+BUFFERED = 4096
 FEWEST_SAMPLES = 16
 FEWEST_STEPS = 4
 
@@ -28,20 +30,21 @@ class Correlator:
             raise AnalysisError(f"A correlator needs a positive frame rate and one or two axes, not {rate} and {axes}.")
         self.rate = rate
         self._cascades = [Cascade(axis) for axis in range(axes)]
-        self._spectra = [[Welch(level) for level in range(0, LEVELS, 2)] for _ in range(axes)]
-        self._buffer, self._buffered = np.empty((CHUNK, axes)), 0
+        self._spectra = [[Welch(0)] for _ in range(axes)]
+        self._buffer, self._buffered = np.empty((BUFFERED, axes)), 0
 
     def extend(self, positions: ArrayLike) -> None:
         block = Trajectory(positions, self.rate).positions
         if block.shape[1] != len(self._cascades):
             raise AnalysisError(f"This correlator takes {len(self._cascades)} axes, not {block.shape[1]}.")
-        while len(block):
-            taken = min(len(block), CHUNK - self._buffered)
-            self._buffer[self._buffered : self._buffered + taken] = block[:taken]
-            self._buffered += taken
-            block = block[taken:]
-            if self._buffered == CHUNK:
-                self._flush()
+        if self._buffered + len(block) > BUFFERED:
+            self._flush()
+        if len(block) <= BUFFERED:
+            self._buffer[self._buffered : self._buffered + len(block)] = block
+            self._buffered += len(block)
+            return
+        for start in range(0, len(block), CHUNK):
+            self._absorb(np.require(block[start : start + CHUNK], requirements="CW"))
 
     def snapshot(self) -> Curves | None:
         """The curves so far, or `None` while there are too few positions."""
@@ -69,11 +72,15 @@ class Correlator:
         )
 
     def _flush(self) -> None:
-        for cascade, spectra in zip(self._cascades, self._spectra, strict=True):
-            for welch, steps in zip(spectra, cascade.absorb(self._buffer[: self._buffered]), strict=True):
-                if steps.size:
-                    welch.extend(steps)
+        self._absorb(self._buffer[: self._buffered])
         self._buffered = 0
+
+    def _absorb(self, frames: Floats) -> None:
+        for cascade, spectra in zip(self._cascades, self._spectra, strict=True):
+            for level, steps in enumerate(cascade.absorb(frames)):
+                if level == len(spectra):
+                    spectra.append(Welch(2 * level))
+                spectra[level].extend(steps)
 
     def _spectrum(self) -> Curve:
         parts, values, errors = [], [], []

@@ -9,7 +9,7 @@ import numpy as np
 from ..model import AxisModel
 from ..result import Result
 from ..trajectory import Floats
-from .multitau import Indices
+from .kernels import Indices
 
 
 def camera_axes(result: Result) -> tuple[AxisModel, ...]:

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..model import AxisModel, mode_spectrum
 from ..trajectory import Floats
-from .multitau import LAGS, WIDTHS, Indices
+from .kernels import Indices
+from .multitau import LAGS, WIDTHS
 from .welch import Bins
 
 

@@ -12,7 +12,8 @@ import numpy as np
 from ..model import AxisModel
 from ..trajectory import Floats
 from . import expected
-from .multitau import LAGS, WIDTHS, Indices
+from .kernels import Indices
+from .multitau import LAGS, WIDTHS
 
 NODES_PER_E_FOLD = 48
 

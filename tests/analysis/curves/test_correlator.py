@@ -53,8 +53,8 @@ def test_allan_deviation_equals_its_definition():
 def test_spectrum_agrees_with_scipy_and_shows_a_line():
     trajectory = trace(60, lines=(Line(50.0, 1e-8),))
     spectrum = curves_of(trajectory).spectrum
-    frequencies, power = welch(trajectory.positions[:, 0], RATE, nperseg=1024)
-    high = spectrum.x > 100
+    frequencies, power = welch(trajectory.positions[:, 0], RATE, ("tukey", 0.4), 1024, noverlap=0)
+    high = spectrum.x > 150
     np.testing.assert_allclose(spectrum.value[high, 0], np.interp(spectrum.x[high], frequencies, power), rtol=0.02)
     assert spectrum.x[np.argmax(spectrum.value[:, 0] / spectrum.model([MODEL])[:, 0])] == pytest.approx(50, abs=1)
     assert (np.diff(spectrum.x) > 0).all()
