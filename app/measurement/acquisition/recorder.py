@@ -15,7 +15,6 @@ from ...errors import describe
 from ...files.recording import Header, JournalWriter
 from ..following import Follower, newest_position
 from ..status import Finish, Preview
-from .clock import FrameClock
 
 QUEUE_BYTES = 256 * 2**20
 """Frames that wait for a slow disk. When this is full the camera's buffers fill, and then it counts lost frames."""
@@ -32,7 +31,6 @@ class Recorder:
         self._duration = header.duration or math.inf
         self._patience = max(patience, 3 / (self._info.rate or math.inf))
         self._follower = Follower(self._info, header.tracker, header.bead)
-        self._clock = FrameClock(trust_times=self._info.clock == "camera")
         self._block_frames = max(1, BLOCK_BYTES // header.frame_type.itemsize)
         # A source that waits for its reader must not run far ahead of the disk.
         self._blocks: queue.Queue[FrameBlock | None] = queue.Queue(self._queue_length(header) if self._info.live else 2)
@@ -102,7 +100,7 @@ class Recorder:
         try:
             complete, asked = False, 0.0
             while not complete and (block := self._next_block()) is not None:
-                block, complete = self._within_duration(self._clock.number(block))
+                block, complete = self._within_duration(block)
                 self._write(block)
                 if time.monotonic() > asked + 0.5:
                     self.warnings, asked = self._follower.warnings, time.monotonic()
@@ -127,6 +125,6 @@ class Recorder:
         if len(block.ids):
             rows = self._follower.follow(block)
             self._journal.append(rows, block.pixels)
-            self.frames += len(rows)
+            self.frames += len(block.ids)
             position = newest_position(rows, self._info)
             self.newest = Preview(block.pixels[-1], self._info.roi, position, index=int(block.ids[-1]))
