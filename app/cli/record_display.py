@@ -24,7 +24,7 @@ class Watcher:
 
     def __init__(self, show: Callable[[str, float | None], None]) -> None:
         self._show = show
-        self._began = False
+        self._began, self._logged = False, ""
         self._alarmed: set[str] = set()
         self._log_due = time.monotonic() + LOG_INTERVAL
         self.progress = Progress()
@@ -34,17 +34,17 @@ class Watcher:
         if status.outcome:
             return
         measuring = status.state is State.MEASURING
-        if measuring and status.info and status.message and not self._began:
+        if measuring and status.info and status.message and progress.frames and not self._began:
             self._began, roi = True, status.info.roi
             note(f"{status.info.name}, {roi.width}×{roi.height} pixels. {status.message}")
         for alarm in progress.alarms:
             if alarm.code not in self._alarmed:
                 self._alarmed.add(alarm.code)
-                note(f"Warning at {units.format_duration(progress.elapsed)}: {alarm.message}", "yellow")
+                note(f"Warning at {progress.elapsed:.1f} s: {alarm.message}", "yellow")
         text = _summary(progress) if measuring else "Saving…" if status.state is State.FINISHING else status.message
         self._show(text, progress.fraction if measuring else None)
-        if text and not console(stderr=True).is_terminal and time.monotonic() > self._log_due:
-            self._log_due = time.monotonic() + max(LOG_INTERVAL, progress.elapsed / 20)
+        if text not in ("", self._logged) and not console(stderr=True).is_terminal and time.monotonic() > self._log_due:
+            self._logged, self._log_due = text, time.monotonic() + max(LOG_INTERVAL, progress.elapsed / 20)
             note(text)
 
 

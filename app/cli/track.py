@@ -1,7 +1,7 @@
 """`rheotrap track`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,6 +10,9 @@ from ..files.output import check_new, new_file
 from . import options
 from .inputs import read_point
 from .terminal import note, progress_bar, say
+
+if TYPE_CHECKING:
+    from ..measurement.streaming import VideoTracking
 
 MOST_LISTED = 8
 
@@ -40,11 +43,12 @@ def track(
     output = output or video.absolute().with_suffix(".csv")
     check_new(output, overwrite, [video])
     with VideoTracking(video, tracker, bead_at, sheet) as tracking:
-        if bead or not tracking.bead:
-            _choose_bead(tracking, bead)
+        choices = _choose_bead(tracking, bead) if bead or not tracking.bead else None
         with new_file(output, overwrite) as temporary, progress_bar() as show:
             blocks = tracking.blocks(lambda done, total: show(f"Tracking {video.name}", done / total))
             frames, placed = write_track_table(temporary, blocks, rate)
+        if choices:
+            note(choices)
         for warning in tracking.warnings:
             note(f"Warning: {warning.message}", "yellow")
         if not (rate or tracking.info.rate):
@@ -52,7 +56,8 @@ def track(
     say(f"Wrote {frames:,} frames to {output}, {placed:,} of them with a position.")
 
 
-def _choose_bead(tracking: Any, number: int | None) -> None:
+def _choose_bead(tracking: "VideoTracking", number: int | None) -> str | None:
+    """Returns the list of beads, if there are several and none was chosen."""
     from ...tracking import find_beads
 
     beads = find_beads(tracking.video.frame(0))
@@ -64,4 +69,5 @@ def _choose_bead(tracking: Any, number: int | None) -> None:
     elif len(beads) > 1:
         listed = "; ".join(f"{n} at {b.x:.0f},{b.y:.0f}" for n, b in enumerate(beads[:MOST_LISTED], 1))
         more = "; …" * (len(beads) > MOST_LISTED)
-        note(f"Following the first of {len(beads)} beads: {listed}{more}. Choose with --bead N or --bead-at X,Y.")
+        return f"This is the first of {len(beads)} beads: {listed}{more}. Choose with --bead N or --bead-at X,Y."
+    return None

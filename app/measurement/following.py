@@ -32,10 +32,6 @@ class Follower:
         return self._rows(self._tracker.flush())
 
     @property
-    def found_bead(self) -> bool:
-        return self._tracker.report.bead is not None
-
-    @property
     def warnings(self) -> tuple[Notice, ...]:
         return tuple(Notice(*warning) for warning in self._tracker.report.warnings)
 

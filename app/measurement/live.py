@@ -2,6 +2,7 @@
 
 import queue
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from ..errors import InputError, describe
 from ..files.recording import check_free
 from .acquisition.link import Link
 from .acquisition.messages import Centre, Configure, Refused, Start, Started, View
-from .session import UPDATE_INTERVAL, Session
+from .session import DRAWING_INTERVAL, UPDATE_INTERVAL, Session
 from .settings import CameraChoice, Point, RunSettings, new_run_path
 from .status import Finish, Outcome, Progress, State, Status
 
@@ -123,7 +124,7 @@ class LiveCamera(Session):
             self._refresh()
         while (settings := self._runs.get()) is not None:
             try:
-                self._end(Outcome(*STOPPED) if self._stop_wanted else self._measure(settings))
+                self._end(self._measure(settings))
             except Exception as error:
                 self._link.close()  # which has the acquisition process finish the file
                 self._end(Outcome(Finish.ERROR, describe(error), path=settings.path))
@@ -131,6 +132,10 @@ class LiveCamera(Session):
     def _measure(self, settings: RunSettings) -> Outcome:
         from .supervisor import Supervisor
 
+        while not (self._view.ready or self._view.failed or self._stop_wanted):
+            time.sleep(DRAWING_INTERVAL)
+        if self._stop_wanted:
+            return Outcome(*STOPPED)
         self._link.send(Start(settings))
         reply = self._link.reply()
         if isinstance(reply, Refused):

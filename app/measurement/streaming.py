@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 from ...analysis import Notice
 from ...drivers import FrameBlock, SourceInfo
 from ...drivers.video import Video, open_video
-from ...tracking import TrackingError
+from ...tracking import TrackingError, usable
 from ..errors import InputError
 from ..files import recording
 from .following import Follower
 from .settings import Point, RunSettings
 
 BLOCK_FRAMES = 2048
+FEWEST_POSITIONS = 10
 MOTION_SAMPLE = 2**14
 """Rows from which the harm of lossy compression is judged."""
 
@@ -78,18 +79,19 @@ class VideoTracking:
 
     def blocks(self, on_progress: Callable[[int, int], None] | None = None) -> Generator[NDArray[np.void], None, None]:
         """All the rows. The next frames are read while these are tracked."""
-        done = 0
+        done = placed = 0
         with ThreadPoolExecutor(1, "read") as reader:
             coming = reader.submit(self.video.read, BLOCK_FRAMES)
             while (block := coming.result()) is not None:
                 coming = reader.submit(self.video.read, BLOCK_FRAMES)
-                yield self.follow(block)
-                done += len(block.ids)
+                yield (rows := self.follow(block))
+                done, placed = done + len(block.ids), placed + int(usable(rows["flags"]).sum())
                 if on_progress:
                     on_progress(done, len(self.video))
-        yield self.follow(None)
-        if not self.follower.found_bead:
-            raise TrackingError(f"No bead was found in {self.path.name}.")
+        yield (rows := self.follow(None))
+        # Any texture has spots, so a frame or two that look like a bead do not count as one.
+        if placed + usable(rows["flags"]).sum() < min(FEWEST_POSITIONS, done / 2):
+            raise TrackingError(f"No bead was found in {self.path.name} that is alone and can be followed.")
 
     @property
     def spoiled(self) -> Notice | None:

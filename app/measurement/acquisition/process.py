@@ -9,11 +9,15 @@ from dataclasses import replace
 from typing import IO
 
 from ....drivers import SourceError
+from ....tracking import warm_up
 from ...errors import describe
+from ...files.recording import Ending, Event
 from ..settings import RunSettings
 from ..status import Finish
 from .channel import Channel
 from .messages import Centre, Configure, Ended, Gone, Open, Refused, Revise, Saved, Start, Started, Stop, View
+from .run import Run
+from .viewfinder import SILENT, Viewfinder, open_source
 
 VIEW_INTERVAL = 1 / 60
 
@@ -26,7 +30,7 @@ class AcquisitionProcess:
         self._view = View()
         self._orphaned = False
         self._warm, self._previewing = threading.Event(), threading.Event()
-        self._run = None
+        self._run: Run | None = None
         signal.signal(signal.SIGTERM, lambda *_: self._commands.put(Gone()))
 
     def serve(self) -> None:
@@ -43,8 +47,6 @@ class AcquisitionProcess:
 
     def _serve_camera(self) -> None:
         threading.Thread(target=self._report, name="report", daemon=True).start()
-        from .viewfinder import Viewfinder, open_source
-
         source = open_source(self._camera)
         try:
             self._finder = Viewfinder(source)
@@ -59,8 +61,6 @@ class AcquisitionProcess:
                     source.close()
 
     def _warm_up(self) -> None:
-        from ....tracking import warm_up
-
         try:
             warm_up()
         finally:
@@ -78,6 +78,8 @@ class AcquisitionProcess:
         finder, message = self._finder, self._view.message
         if self._warm.is_set() and not self._view.ready:
             message = ""
+        if finder.silent or message == SILENT:
+            message = SILENT if finder.silent else ""
         self._view = View(self._warm.is_set(), message=message, info=finder.source.info, rate=finder.rate)
         if self._previews:
             self._previewing.set()
@@ -97,10 +99,7 @@ class AcquisitionProcess:
                 self._view = replace(self._view, message=describe(error))
 
     def _measure(self, settings: RunSettings) -> None:
-        from ...files.recording import Ending, Event
-        from .run import Run
-
-        self._warm.wait()
+        self._view = replace(self._view, message="Looking for the bead…")
         try:
             bead = self._finder.aim(settings.bead, settings.roi_size, settings.patience)
             run = self._run = Run(self._finder.source, self._camera, settings, bead)
@@ -108,6 +107,7 @@ class AcquisitionProcess:
             self._replies.put(
                 Refused(Finish.CAMERA if isinstance(error, SourceError) else Finish.ERROR, describe(error))
             )
+            self._view = replace(self._view, message="")
             return
         self._view = View(True, message=str(run.forecast), info=run.header.source)
         self._replies.put(Started(run.header.source))
@@ -125,6 +125,7 @@ class AcquisitionProcess:
             self._view = replace(self._view, alarms=run.alarms)
         assert run.recorder.ending
         reason, message = run.recorder.ending
+        self._view = View(True, reason is Finish.CAMERA, message if reason is Finish.CAMERA else "", run.header.source)
         self._replies.put(Ended(reason, message, run.recorder.warnings))
         ending = Ending(reason, message, warnings=run.recorder.warnings)
         while not self._orphaned:
@@ -138,7 +139,6 @@ class AcquisitionProcess:
         if not run.recorder.release_camera() or reason is Finish.CAMERA:
             raise SourceError(message)
         self._run = None
-        self._view = View(True, message="", info=run.header.source)
 
     def _report(self) -> None:
         """The only thread that a frozen parent can block."""

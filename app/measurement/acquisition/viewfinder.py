@@ -13,6 +13,8 @@ from ..settings import SIMULATED, CameraChoice, Point
 from ..status import Preview
 
 PAUSE = 0.015
+SILENCE = 3.0
+SILENT = "The camera sends no frames. Check its cable, power and trigger mode."
 
 
 def open_source(camera: CameraChoice) -> FrameSource:
@@ -30,14 +32,19 @@ class Viewfinder:
         self.source = source
         self.newest: Preview | None = None
         self._running = False
+        self._heard = 0.0
         self._asked = CameraSettings()
         self._beads: tuple[Point, ...] = ()
         self._stamps: deque[tuple[int, float]] = deque(maxlen=50)
 
     @property
+    def silent(self) -> bool:
+        return self._running and time.monotonic() > self._heard + SILENCE
+
+    @property
     def rate(self) -> float | None:
         stamps = list(self._stamps)
-        if len(stamps) < 2 or not stamps[-1][1] > stamps[0][1]:
+        if self.silent or len(stamps) < 2 or not stamps[-1][1] > stamps[0][1]:
             return None
         return (stamps[-1][0] - stamps[0][0]) / (stamps[-1][1] - stamps[0][1])
 
@@ -46,11 +53,12 @@ class Viewfinder:
         info = self.source.info
         if not self._running:
             self.source.start()
-            self._running = True
+            self._running, self._heard = True, time.monotonic()
         most = max(1, 2**23 // (info.roi.width * info.roi.height)) if info.live else 1
         block = self.source.read(most, PAUSE)
         if block is None or not len(block.ids):
             return None
+        self._heard = time.monotonic()
         self._stamps.append((int(block.ids[-1]), float(block.times[-1])))
         self.newest = Preview(block.pixels[-1], info.roi, beads=self._beads, index=int(block.ids[-1]))
         if len(block.ids) < most or not info.live:
@@ -100,7 +108,7 @@ class Viewfinder:
         deadline = time.monotonic() + patience
         while (preview := self.look()) is None:
             if time.monotonic() > deadline:
-                raise SourceError("The camera sends no frames. Check its cable, power and trigger mode.")
+                raise SourceError(SILENT)
         self.rest()
         beads = beads_in(preview)
         if hint:

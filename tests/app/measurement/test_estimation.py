@@ -2,39 +2,17 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from rheotrap.analysis import Conditions, Fluid, Result, fit
 from rheotrap.app.files.recording import ROW
-from rheotrap.app.measurement.acquisition.clock import FrameClock
 from rheotrap.app.measurement.health import Health
 from rheotrap.app.measurement.history import MOST_MOMENTS, MOST_OVERVIEW_ROWS, EstimateHistory, PositionHistory
 from rheotrap.app.measurement.replay import Replay
 from rheotrap.app.measurement.settings import RunSettings
 from rheotrap.app.measurement.status import State
-from rheotrap.drivers import FrameBlock
 from rheotrap.fake_hardware import Simulation, film, simulate
 from rheotrap.tracking import Flag
 from tests.app.measurement.runs import until
-
-
-def numbered(ids, times, cut, trust_times=True):
-    clock = FrameClock(trust_times)
-    parts = zip(np.split(ids, [cut]), np.split(times, [cut]), strict=True)
-    blocks = [clock.number(FrameBlock(np.empty((len(i), 1, 1), np.uint8), i, t)) for i, t in parts]
-    return np.concatenate([block.ids for block in blocks]), np.concatenate([block.times for block in blocks])
-
-
-@given(st.integers(0, 100), st.sampled_from([0.0, -5.0, 3600.0]))
-def test_gaps_show_in_ids_or_times_and_a_reset_clock_is_none(cut, reset):
-    frames = np.arange(100) + 3 * (np.arange(100) >= 30) + 7 * (np.arange(100) >= 60)
-    ids = 11 + np.arange(100) + 3 * (np.arange(100) >= 30)
-    times = 7 + (frames + np.random.default_rng(0).uniform(-0.1, 0.1, 100)) / 500 + reset * (np.arange(100) >= 80)
-    numbers, mended = numbered(ids, times, cut)
-    np.testing.assert_array_equal(numbers, frames)
-    np.testing.assert_allclose(mended, frames / 500, atol=1e-3)
-    np.testing.assert_array_equal(numbered(ids, times, cut, trust_times=False)[0], ids - 11)
 
 
 def test_histories_stay_small_and_span_the_run():

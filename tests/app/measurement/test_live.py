@@ -111,13 +111,14 @@ def test_a_run_is_revised_and_stopped(camera, filmed, tmp_path):
 
 
 def test_a_start_that_fails_leaves_no_file_and_a_working_camera(camera, tmp_path):
-    settings = RunSettings(tmp_path / "run.h5", duration=0.2, estimate=False)
+    settings = RunSettings(tmp_path / "run.h5", duration=0.02, estimate=False)
     camera.start(replace(settings, tracker="psychic"))
     assert "no tracker named" in camera.wait(120).message
     assert not list(tmp_path.iterdir())
     camera.start(settings)
     outcome = camera.wait(120)
     assert (outcome.success, outcome.result) == (True, None)
+    assert len(read_recording(outcome.path).track) >= 19  # fewer than the tracker holds back while it learns
 
 
 def test_closing_finishes_the_file(tmp_path):

@@ -1,0 +1,67 @@
+"""Live acquisition.
+
+`rheotrap record` on the simulated camera in real time, which renders each frame in the acquisition process and so takes
+its own share of the processor. Its buffer holds 2 s of frames, and would hide a short run's backlog: a rate counts as
+held only if no frame is lost and the journal on disk is at most 0.2 s behind the camera when the run ends.
+"""
+
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.harness import RHEOTRAP, Row, run_command
+from rheotrap.app.files.recording import ROW, Journal
+
+LADDER = (20_000, 40_000, 60_000, 80_000, 100_000, 130_000, 160_000, 200_000)
+
+
+def record(folder, rate, seconds, *options):
+    """The command's JSON, and how far the journal was behind the camera at the end."""
+    journal = Journal(Path(folder) / "run.h5")
+    command = [RHEOTRAP, "record", "-o", journal.path, "--rate", str(rate), "--duration", str(seconds), "--json"]
+    starts = []
+    with subprocess.Popen([*command, *options], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            time.sleep(0.02)
+            try:
+                rows = journal.track_file.stat().st_size // ROW.itemsize
+            except FileNotFoundError:
+                continue
+            if 0 < rows < rate * seconds:
+                starts.append(time.monotonic() - rows / rate)
+        result = json.loads(process.stdout.read())
+    journal.path.unlink()
+    return result, starts[-1] - min(starts)
+
+
+def held(result, lag):
+    return result["success"] and result["lost_frames"] == 0 and lag <= 0.2
+
+
+def summary(result, lag):
+    return f"{result['frames']:,} frames at {result['rate_hz']:,.0f} Hz, {result['lost_frames']:,} lost, {lag:.2f} s behind"
+
+
+def run(seconds=60, short=4):
+    with tempfile.TemporaryDirectory() as folder:
+        run_command("record", "--duration", "0.2s", "-o", Path(folder) / "warm.h5")
+        result, lag = record(folder, 1000, seconds)
+        yield Row(f"1 kHz, 64×64, {seconds} s", summary(result, lag), "none lost", held(result, lag))
+        for name in ("stiffness_x", "stiffness_y", "viscosity"):
+            found, truth = result["parameters"][name], result["simulated"][name.split("_")[0]]
+            error, interval = found["value"] / truth - 1, (found["high"] - found["low"]) / 2 / truth
+            text = f"{error:+.1%} (95% interval ±{interval:.1%})"
+            yield Row(f"its {name.replace('_', ' ')} against the truth", text, "3 SD", abs(error) < 1.53 * interval)
+        result, lag = record(folder, 10_000, seconds)
+        yield Row(f"10 kHz, 64×64, {seconds} s", summary(result, lag), "none lost", held(result, lag))
+        result, lag = record(folder, 1000, 3 * short, "--roi", "128x128", "--save-video")
+        yield Row(f"1 kHz, 128×128 with video, {3 * short} s", summary(result, lag), "none lost", held(result, lag))
+        highest = None
+        for rate in LADDER:
+            if not held(*record(folder, rate, short)):
+                break
+            highest = rate
+        text = f"{highest / 1000:g} kHz" if highest else f"under {LADDER[0] / 1000:g} kHz"
+        yield Row(f"highest rate that holds at 64×64, in runs of {short} s", text)
