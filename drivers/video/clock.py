@@ -29,8 +29,8 @@ class Clock:
     """Whether the steps scatter by more than their rounding and a tenth of a frame."""
 
 
-def fit_clock(times: Floats, frames: NDArray[np.int64] | None = None) -> Clock:
-    """Only a gap that rounding and delay cannot explain counts as lost frames. `frames` are given if they are known."""
+def fit_clock(times: Floats, known: NDArray[np.int64] | None = None) -> Clock:
+    """Only a gap that rounding and delay cannot explain counts as lost frames. `known` are frame numbers, if any."""
     if not np.isfinite(times).all():
         raise ClockError("are not all numbers")
     steps = np.diff(times)
@@ -39,11 +39,11 @@ def fit_clock(times: Floats, frames: NDArray[np.int64] | None = None) -> Clock:
     if steps.min() < 0:
         at = int((steps < 0).argmax())
         raise ClockError(f"run backwards, from {times[at]:.9g} to {times[at + 1]:.9g}")
-    if frames is None and steps.max() < 1.01 * steps.min():
+    if known is None and steps.max() < 1.01 * steps.min():
         rate = len(steps) / (times[-1] - times[0])
         return Clock(np.arange(len(times), dtype=np.int64), float(f"{rate:.12g}"), float(np.ptp(steps) * rate), False)
     rounding = _rounding(times)
-    frames = _count_frames(times, steps, rounding) if frames is None else frames - frames[0]
+    frames = _count_frames(times, steps, rounding) if known is None else np.subtract(known, known[0], dtype=np.int64)
     if frames[-1] > _MAX_FRAMES_PER_STAMP * len(times) + 1000:
         at = int(steps.argmax())
         raise ClockError(f"jump from {times[at]:.9g} to {times[at + 1]:.9g}, which leaves the record nearly empty")
@@ -73,7 +73,7 @@ def _rounding(times: Floats) -> Floats:
         return 10.0 ** -next(fits, 16)
 
     def decade(values: Floats) -> Floats:
-        powers = 10.0 ** np.arange(-12, 20)
+        powers = np.array([10.0**exponent for exponent in range(-12, 20)], dtype=np.float64)
         return powers[np.searchsorted(powers[1:], values * (1 + 1e-12), side="right")]
 
     digits = last_digit(sample / decade(sample), 1e-14)

@@ -4,12 +4,13 @@ import contextlib
 import itertools
 import re
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import av
 import numpy as np
+from av.error import FFmpegError, InvalidDataError
 from av.video.plane import VideoPlane
 from av.video.reformatter import VideoReformatter
 
@@ -32,6 +33,7 @@ _LOSSLESS = (
 _LOSSLESS_SETTING = re.compile(rb"x264 - core.*? rc=cqp .*?qp=0\b|x265 .*? lossless\b", re.DOTALL)
 """The two encoders write their settings into the stream."""
 _LUMA_FIRST = re.compile(r"(gray|yuv[aj]?4\d\dp|nv12|nv21)((9|10|12|14|16)le)?")
+_GATHERED_BYTES = 1 << 17
 _THREADED_PIXELS = 200 * 200
 """On smaller frames, handing work to threads costs more than it saves."""
 
@@ -70,7 +72,7 @@ class ContainerStack(Stack):
 
     def _packets(self) -> Iterator[Any]:
         """Up to the first that is incomplete."""
-        with contextlib.suppress(av.InvalidDataError, av.EOFError):
+        with contextlib.suppress(InvalidDataError, EOFError):
             for packet in self._container.demux(self._stream):
                 if packet.is_corrupt:
                     return
@@ -138,7 +140,7 @@ class ContainerStack(Stack):
         """A demuxer lands only near the time asked for: aim ever earlier until the key frame's packet is found."""
         position = self._key_positions[key]
         for back in (0, 1, 4, 32, key):
-            with contextlib.suppress(av.FFmpegError):
+            with contextlib.suppress(FFmpegError):
                 self._container.seek(int(self._key_stamps[max(0, key - back)]), stream=self._stream)
                 packets = itertools.dropwhile(lambda packet: (packet.pos or 0) < position, self._packets())
                 if (packet := next(packets, None)) is not None and packet.pos == position:
@@ -152,39 +154,56 @@ class ContainerStack(Stack):
         try:
             self._go_to(start)
             first = next(self._frames)
-            pixels = self._pixel_reader(first)
-            image = pixels(first)
-            frames = np.empty((stop - start, *image.shape), image.dtype)
-            coming = itertools.chain([first], itertools.islice(self._frames, len(frames) - 1))
-            for target, frame in zip(frames, coming, strict=True):
-                if frame.is_corrupt:
-                    raise ValueError("a frame is incomplete")
-                target[...] = pixels(frame)
+            frames = itertools.chain([first], itertools.islice(self._frames, stop - start - 1))
+            luma = _LUMA_FIRST.fullmatch(first.format.name)
+            if luma and first.planes[0].line_size > 0:
+                self.bit_depth = int(luma[3] or 8)
+                pixels = _brightness(first, frames, stop - start, "u1" if self.bit_depth == 8 else "<u2")
+            else:
+                pixels = _converted(first, frames)
+            if len(pixels) < stop - start:
+                raise ValueError("the stream ends early")
         except BaseException:
             self._next = -1
             raise
         self._next = stop
-        return frames
-
-    def _pixel_reader(self, first: Any) -> Callable[[Any], np.ndarray]:
-        """Chosen once for a block: at 64×64 pixels, looking at each frame's format would cost a third of decoding it."""
-        layout = first.format
-        if (luma := _LUMA_FIRST.fullmatch(layout.name)) and first.planes[0].line_size > 0:
-            self.bit_depth = int(luma[3] or 8)
-            dtype = np.dtype("u1" if self.bit_depth == 8 else "<u2")
-
-            def brightness(frame: Any) -> np.ndarray:
-                """As it is stored: converting it would stretch and round the levels."""
-                plane = VideoPlane(frame, 0)
-                return np.ndarray((frame.height, frame.width), dtype, plane, 0, (plane.line_size, dtype.itemsize))
-
-            return brightness
-        deep = max(component.bits for component in layout.components) > 8
-        names = ("rgb24", "rgb48le") if layout.is_rgb or layout.has_palette else ("gray", "gray16le")
-        # One converter for all frames; each frame would otherwise set up its own.
-        convert = VideoReformatter().reformat
-        return lambda frame: convert(frame, format=names[deep]).to_ndarray()
+        return pixels
 
     def close(self) -> None:
         self._frames, self._next = iter(()), -1
         self._container.close()
+
+
+def _brightness(first: Any, frames: Iterator[Any], count: int, dtype: str) -> np.ndarray:
+    """The first plane as it is stored: converting it would stretch and round the levels.
+
+    At 64×64 pixels, making an array of each frame would add a fifth to the cost of decoding it.
+    """
+    size = first.planes[0].buffer_size
+    pixels = np.empty((count, first.height, first.width), dtype)
+    # Planes have padded rows: gather a few in a buffer that stays in the cache, and crop them together.
+    planes = np.empty(max(1, _GATHERED_BYTES // size) * size, np.uint8)
+    cropped = planes.view(dtype).reshape(len(planes) // size, first.height, -1)[:, :, : first.width]
+    target, done = planes.data, 0
+    while done < count:
+        at = 0
+        for frame in itertools.islice(frames, len(cropped)):
+            if frame.is_corrupt:
+                return pixels[:done]
+            target[at : at + size] = VideoPlane(frame, 0)
+            at += size
+        if not at:
+            break
+        pixels[done : done + at // size] = cropped[: at // size]
+        done += at // size
+    return pixels[:done]
+
+
+def _converted(first: Any, frames: Iterator[Any]) -> np.ndarray:
+    layout = first.format
+    names = ("rgb24", "rgb48le") if layout.is_rgb or layout.has_palette else ("gray", "gray16le")
+    name = names[max(component.bits for component in layout.components) > 8]
+    # One converter for all frames; each would otherwise set up its own.
+    convert = VideoReformatter().reformat
+    whole = itertools.takewhile(lambda frame: not frame.is_corrupt, frames)
+    return np.array([convert(frame, format=name).to_ndarray() for frame in whole])
