@@ -2,7 +2,7 @@
 
 Wall time and peak memory of the installed `rheotrap` as a whole process, imports included, with its kernels already
 compiled. Inputs are CSV tables of two axes at 1 kHz, simulated with blur and noise: a Jeffreys fluid, but a Newtonian
-one for the network and the change test. Each cell gives 30,000 / 300,000 / 3,000,000 rows unless it says otherwise.
+one for the network and the change test. Each cell gives 10,000 / 100,000 / 1,000,000 rows unless it says otherwise.
 Start-up figures are the best of three runs, and the others one run.
 """
 
@@ -16,7 +16,8 @@ from rheotrap.analysis import Conditions, Fluid
 from rheotrap.app.files.series import Sample, Series
 from rheotrap.fake_hardware import Effects, Simulation, film, simulate
 
-SIZES = (30_000, 300_000, 3_000_000)
+SIZES = (10_000, 100_000, 1_000_000)
+USUAL_FILE = 30_000
 RATE = 1000.0
 CONDITIONS = Conditions(radius=1.2e-6, temperature=295.15, exposure=4e-4, noise=1.5e-9)
 JEFFREYS, NEWTONIAN = Fluid.jeffreys(1.1e-3, 14e-3, 0.07), Fluid(3e-3)
@@ -43,15 +44,17 @@ def scaled(case, commands):
 
 
 def start_up(folder, sizes):
-    small, large = write_table(folder / "small.csv", sizes[0]), write_table(folder / "large.csv", sizes[2] // 3)
-    newtonian = write_table(folder / "warm.csv", sizes[0], NEWTONIAN, dropped=0.001)
+    small, large = write_table(folder / "small.csv", USUAL_FILE), write_table(folder / "large.csv", sizes[-1])
+    newtonian = write_table(folder / "warm.csv", USUAL_FILE, NEWTONIAN, dropped=0.001)
     # Compiles what the rows below need.
     run_command("analyze", newtonian, *BEAD, "--method", "cnn", "--changes", "--moduli", folder / "out.csv")
     run_command("analyze", small, *BEAD, "--method", "acf")
     yield timed("`--help`", 0.3, "--help")
     yield timed("`plan`", None, "plan", "--polymer-viscosity", "14mPa.s", "--relaxation-time", "70ms")
-    yield timed(f"`analyze`, {sizes[0]:,} rows", 2, "analyze", small, *BEAD)
-    yield timed(f"`analyze --model auto`, {sizes[2] // 3:,} rows", 3, "analyze", large, *BEAD)
+    yield timed(f"`analyze`, {USUAL_FILE:,} rows", 2, "analyze", small, *BEAD)
+    yield timed(f"`analyze --model auto`, {sizes[-1]:,} rows", 3, "analyze", large, *BEAD)
+    longer = write_table(folder / "longer.csv", 3 * sizes[-1])
+    yield scaled(f"the same, {3 * sizes[-1]:,} rows", [["analyze", longer, *BEAD]])
 
 
 def features(folder, sizes):
@@ -80,7 +83,7 @@ def features(folder, sizes):
 
 def videos_and_free_beads(folder, sizes):
     scene = Simulation(radius=1.2e-6)
-    frames = [rows // 100 for rows in sizes]
+    frames = [rows // 20 for rows in sizes]
     pixels = film(scene, frames[-1], scene.centred_roi(64, 64))[0]
     for count in frames:
         np.save(folder / f"{count}.npy", pixels[:count])
@@ -89,7 +92,7 @@ def videos_and_free_beads(folder, sizes):
     run_command("analyze", folder / f"{frames[0]}.npy", *BEAD, *scales)
     yield scaled(case, (["analyze", folder / f"{count}.npy", *BEAD, *scales] for count in frames))
 
-    counts = [max(rows // 3000, 3) for rows in sizes]
+    counts = [rows // 1000 for rows in sizes]
     tracks = [simulate(NEWTONIAN, 0, CONDITIONS, 25, 12, bead).positions for bead in range(counts[-1])]
     for count in counts:
         rows = np.column_stack(
@@ -100,11 +103,12 @@ def videos_and_free_beads(folder, sizes):
     yield scaled(case, (["analyze", folder / f"free{n}.csv", *BEAD, "--rate", "25", "--free-beads"] for n in counts))
 
 
-def batches(folder, sizes, files=100):
-    paths = [write_table(folder / f"batch{seed}.csv", sizes[0], seed=seed) for seed in range(files)]
-    counts = (3, files // 10, files)
+def batches(folder, sizes):
+    files = sizes[-1] // 10_000
+    paths = [write_table(folder / f"batch{seed}.csv", USUAL_FILE, seed=seed) for seed in range(files)]
+    counts = (files // 10, files)
     analyze = ["analyze", *BEAD, "-o", folder / "out.csv"]
-    case = f"a batch of {' / '.join(map(str, counts))} files of {sizes[0]:,} rows"
+    case = f"a batch of {' / '.join(map(str, counts))} files of {USUAL_FILE:,} rows"
     yield scaled(case, ([*analyze, *paths[:count]] for count in counts))
     yield scaled(f"those {files} files with `--jobs 1`", [[*analyze, *paths, "--jobs", "1"]])
 

@@ -1,7 +1,9 @@
 """The `rheotrap` command. Each subcommand is the function of its name in the module of its name."""
 
+import codecs
 import difflib
 import functools
+import gc
 import importlib
 import io
 import os
@@ -95,9 +97,21 @@ def run(arguments: Sequence[str]) -> int:
         return FAILED
 
 
+def _spell_out(error: UnicodeError) -> tuple[str, int]:
+    """A Windows code page has no primes and no Greek, and G? would not tell G′ from G″."""
+    assert isinstance(error, UnicodeEncodeError)
+    spelled = {"′": "'", "″": "''", "η": "eta", "τ": "tau", "ω": "omega", "µ": "u", "≤": "<=", "≥": ">=", "−": "-"}
+    return spelled.get(error.object[error.start], "?"), error.start + 1
+
+
 def main() -> None:
+    codecs.register_error("spell_out", _spell_out)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            # A Windows code page has no Greek letters.
-            stream.reconfigure(errors="replace")
-    sys.exit(run(sys.argv[1:]))
+            stream.reconfigure(errors="spell_out")
+    # Importing the numerical libraries makes a great many objects that live to the end. Searching them for garbage,
+    # on the way and once more at exit, would take a third of a short command's time.
+    gc.set_threshold(20_000)
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)

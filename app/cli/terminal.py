@@ -21,7 +21,9 @@ def console(stderr: bool = False) -> "Console":
     """Without markup, so that a name such as `[red]` stays text."""
     from rich.console import Console
 
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    # In a file or a pipe, a table's row stays one line.
+    width = None if Console(stderr=stderr).is_terminal else 300
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
 def say(text: str = "", style: str = "") -> None:

@@ -80,7 +80,10 @@ def methods_paragraph(analyses: Sequence[Analysis], software: str) -> str:
         where(
             lambda a: a.request.two_step, "The stiffness was first fixed by equipartition, as in the two steps of [1]"
         ),
-        where(lambda a: a.result.conditions.stiffness, "A calibrated stiffness entered with its uncertainty"),
+        where(
+            lambda a: a.result.conditions.stiffness and a.result.method not in ("acf", "free"),
+            "A calibrated stiffness entered with its uncertainty",
+        ),
         where(lambda a: a.result.conditions.noise, "The tracking noise was taken from a calibration"),
         f"The fluid's model ({models}) was "
         + ("chosen by Bayesian evidence." if compared else "used for the results."),

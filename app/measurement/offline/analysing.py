@@ -139,9 +139,7 @@ def _with_timeline(analysis: Analysis, trajectory: Trajectory, progress: Progres
     plots = analysis.plots | {"timeline": position_plots.timeline_plot(timeline, apparent)}
     notices = [timeline.notice] if timeline.notice else []
     if apparent:
-        message = (
-            "Each window is fitted as a Newtonian fluid: its value follows changes, but is not the zero-shear one."
-        )
+        message = "The viscosity against time treats the fluid as Newtonian: it follows changes, but is not zero-shear."
         notices.append(Notice("apparent_viscosity", message))
     return _warned(dataclasses.replace(analysis, timeline=timeline, plots=plots), *notices)
 

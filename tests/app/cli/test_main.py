@@ -16,7 +16,7 @@ def python(source, **environment):
 
 def test_help_lists_every_command_without_loading_the_numerics():
     ran = python(
-        "import sys; from rheotrap.app.cli.main import run; run(['--help']);"
+        "import sys; from rheotrap.app.cli.main import run; assert run(['--help']) == 0;"
         "sys.exit(' '.join({'numpy', 'pint', 'PyQt6', 'pydantic'} & set(sys.modules)) or 0)"
     )
     assert (ran.returncode, ran.stderr) == (0, b"")
@@ -24,9 +24,9 @@ def test_help_lists_every_command_without_loading_the_numerics():
 
 
 def test_a_windows_code_page_takes_any_text():
-    source = "import sys; from rheotrap.app.cli.main import main; sys.argv[1:] = ['\u03b7']; main()"
+    source = "import sys; from rheotrap.app.cli.main import main; sys.argv[1:] = ['η′水']; main()"
     ran = python(source, PYTHONIOENCODING="cp1252")
-    assert (ran.returncode, ran.stderr.strip()) == (1, b"Error: There is no command or file named ?.")
+    assert (ran.returncode, ran.stderr.strip()) == (1, b"Error: There is no command or file named eta'?.")
 
 
 def test_version(capsys):
