@@ -58,7 +58,7 @@ def learn_appearance(frames: NDArray, x: NDArray, y: NDArray, bead: Bead) -> App
     step = levels[1] - levels[0]
     weighted, whitened = (np.interp(mean, levels, np.cumsum(w) * step) for w in (weights, np.sqrt(weights)))
 
-    reach = max(2.5 * bead.core, extent(whitened, half, half, bead.core, 0.99))
+    reach = max(2.5 * bead.core, extent(whitened, half, half, bead.core, 0.98))
     radius = int(max(5, min(reach + 3 + 0.1 * reach, space - 2, half)))
     half, middle = min(half, radius + 3), half
     crop = (slice(middle - half, middle + half + 1),) * 2
@@ -67,25 +67,22 @@ def learn_appearance(frames: NDArray, x: NDArray, y: NDArray, bead: Bead) -> App
 
 
 def _aligned_mean(frames: NDArray, x: NDArray, y: NDArray, half: int) -> tuple[Image, Image]:
-    """The mean about the bead, and the variance of the pixel noise at its inner pixels."""
+    """The mean about the bead, and the variance of the pixel noise there."""
     size = fft.next_fast_len(2 * half + 9, real=True)
     steps = np.arange(size) - half - 4
     columns, rows = np.rint(x).astype(int), np.rint(y).astype(int)
-
-    def cut(index: int, like: int) -> Image:
-        across = np.clip(columns[like] + steps, 0, frames.shape[2] - 1)
-        return frames[index][np.ix_(np.clip(rows[like] + steps, 0, frames.shape[1] - 1), across)].astype(float)
-
-    patches = np.array([cut(index, index) for index in range(len(frames))])
+    across = np.clip(columns[:, None, None] + steps, 0, frames.shape[2] - 1)
+    down = np.clip(rows[:, None, None] + steps[:, None], 0, frames.shape[1] - 1)
+    patches = frames[np.arange(len(frames))[:, None, None], down, across].astype(float)
     along_y = np.exp(2j * np.pi * np.outer(y - rows, fft.fftfreq(size)))
     along_x = np.exp(2j * np.pi * np.outer(x - columns, fft.rfftfreq(size)))
-    spectrum = np.einsum("nyx,ny,nx->yx", np.asarray(fft.rfft2(patches)), along_y, along_x) / len(frames)
+    shifts = along_y[:, :, None] * along_x[:, None, :]
+    spectrum = (fft.rfft2(patches) * shifts).mean(axis=0)
     mean = np.asarray(fft.irfft2(spectrum, (size, size)))[4 : 2 * half + 5, 4 : 2 * half + 5]
     if len(frames) == 1:
         return mean, np.full(mean.shape, robust_sd(graininess(patches[0])) ** 2)
-    # The same pixels of successive frames: their difference holds no fixed pattern.
-    changes = patches[1:] - np.array([cut(index - 1, index) for index in range(1, len(frames))])
-    return mean, (graininess(changes) ** 2).mean(axis=0)[3 : 2 * half + 4, 3 : 2 * half + 4] / 2
+    grain = graininess(patches - fft.irfft2(spectrum * shifts.conj(), (size, size)))
+    return mean, (grain**2).sum(axis=0)[3 : 2 * half + 4, 3 : 2 * half + 4] / (len(frames) - 1)
 
 
 def _noise_law(mean: Image, grain: Image) -> Image:

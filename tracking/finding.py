@@ -20,6 +20,8 @@ SMALLEST_IMAGE = 12
 MOST_SPOTS = 5000
 FAINTEST = 0.15
 """Of the strongest bead. Below it lie dust and the crossings of rings."""
+FAINTEST_NEIGHBOUR = 0.5
+"""Of a bead, for another within its rings."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def find_beads(image: ArrayLike) -> list[Bead]:
     if min(pixels.shape) < SMALLEST_IMAGE:
         return []
     noise = max(white_noise(pixels), ROUNDING_NOISE if np.asarray(image).dtype.kind in "iu" else 1e-9)
-    scales = list(_scales(pixels))
+    scales = list(_scales(_without_hot_pixels(pixels, noise)))
     maps = {level: _spot_map(scales, level, noise) for level in range(1, len(scales) - 1)}
     maps = {level: strength for level, strength in maps.items() if strength.any()}
     if not maps:
@@ -57,8 +59,15 @@ def find_beads(image: ArrayLike) -> list[Bead]:
     return [beads[index] for index in np.argsort(-_merits(beads, pixels.shape), kind="stable")] if beads else []
 
 
+def _without_hot_pixels(image: Image, noise: float) -> Image:
+    around = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], bool)
+    high = ndimage.maximum_filter(image, footprint=around, mode="mirror")
+    low = ndimage.minimum_filter(image, footprint=around, mode="mirror")
+    return np.where(image - high > 3 * (high - low) + 5 * noise, (high + low) / 2, image)
+
+
 def _scales(image: Image) -> Iterator[Scale]:
-    stride, blur, largest = 1, 0.0, min(64, min(image.shape) / 4)
+    stride, blur, largest = 1, 0.0, min(64, min(image.shape) / 2.8)
     for level in count():
         width = 0.8 * 2 ** (level / 2)
         if width > 1.42 * largest:
@@ -89,8 +98,10 @@ def _lone_bead(image: Image, scales: list[Scale], maps: dict[int, Image]) -> lis
     if bead is None:
         return []
     for level, strength in maps.items():
-        rows, columns = np.array(np.nonzero(strength > FAINTEST * spot.strength)) * scales[level].stride
-        if (np.hypot(columns - bead.x, rows - bead.y) > 1.5 * bead.radius + scales[level].width).any():
+        rows, columns = np.nonzero(strength)
+        stride, width = scales[level].stride, scales[level].width
+        distance = np.hypot(columns * stride - bead.x, rows * stride - bead.y)
+        if (strength[rows, columns] > np.maximum(FAINTEST * spot.strength, _shadow(bead, distance - width))).any():
             return []
     return [bead]
 
@@ -105,16 +116,16 @@ def _crowd(image: Image, scales: list[Scale], maps: dict[int, Image]) -> list[Be
     ]
     clutter = {level: float(robust_sd(scales[level].laplacian)) for level in maps}
     beads: list[Bead] = []
-    taken = np.zeros(image.shape, bool)
+    shadows = np.zeros(image.shape)
     for spot in sorted(spots, reverse=True)[:MOST_SPOTS]:
         if beads and spot.strength < FAINTEST * abs(beads[0].contrast):
             break
         stride = scales[spot.level].stride
-        if not taken[spot.row * stride, spot.column * stride] and (
+        if spot.strength > shadows[spot.row * stride, spot.column * stride] and (
             bead := _bead_at(image, scales, spot, clutter[spot.level])
         ):
             beads.append(bead)
-            _cover(taken, bead)
+            _cast(shadows, bead)
     return beads
 
 
@@ -125,11 +136,19 @@ def _ranks(strength: Image) -> Image:
     return levels
 
 
-def _cover(taken: np.ndarray, bead: Bead) -> None:
-    top, left = max(0, int(bead.y - bead.radius)), max(0, int(bead.x - bead.radius))
-    part = taken[top : int(bead.y + bead.radius) + 2, left : int(bead.x + bead.radius) + 2]
+def _shadow(bead: Bead, distance: Image) -> Image:
+    """The strength up to which a spot so far from a bead is a part of it."""
+    return np.select([distance < 2.5 * bead.core, distance < 1.3 * bead.radius], [np.inf, FAINTEST_NEIGHBOUR], 0) * abs(
+        bead.contrast
+    )
+
+
+def _cast(shadows: Image, bead: Bead) -> None:
+    reach = int(1.3 * bead.radius) + 2
+    top, left = max(0, int(bead.y) - reach), max(0, int(bead.x) - reach)
+    part = shadows[top : int(bead.y) + reach, left : int(bead.x) + reach]
     rows, columns = np.indices(part.shape)
-    part |= np.hypot(left + columns - bead.x, top + rows - bead.y) <= bead.radius
+    np.maximum(part, _shadow(bead, np.hypot(left + columns - bead.x, top + rows - bead.y)), out=part)
 
 
 def _bead_at(image: Image, scales: list[Scale], spot: Spot, clutter: float) -> Bead | None:
@@ -143,16 +162,19 @@ def _bead_at(image: Image, scales: list[Scale], spot: Spot, clutter: float) -> B
         ]
     )
     below, _, above = across_scales / across_scales[1]
-    if below > 1.25 or above > 1.05:  # a hot pixel, or the illumination
-        return None
     core = scale.width * 2 ** (_vertex(across_scales) / 2)
+    widths = min(image.shape) / core
+    # A bead may fill a ROI, where the illumination varies little.
+    illumination = widths < 5 and (min(image.shape) > 128 or spot.strength < 0.2 * np.median(image))
+    if below > 1.25 or above > 1.05 or illumination:
+        return None
     detail = scales[max(0, spot.level - 2)]
     radii = np.linspace(0.25, 2.5, 10) * core / detail.stride
     circles = polar(detail.blurred, x / detail.stride, y / detail.stride, radii)
     roundness = circles.mean(axis=1).var() / max(circles.var(), 1e-30)
     # Compression and dirt make blotches well above the pixel noise. A bead stands out from them, unless it fills the
     # image and so is the clutter itself.
-    fills_image = min(image.shape) < 30 * core and roundness > 0.85
+    fills_image = widths < 30 and roundness > (0.9 if widths < 15 else 0.98)
     if roundness < 0.5 or (spot.strength < 5 * clutter and not fills_image):
         return None
     radius = max(2 * core, extent(image, x, y, core, 0.95))

@@ -12,6 +12,6 @@ def focus_score(image: ArrayLike) -> float:
     if min(pixels.shape) < 3 or pixels.mean() <= 0:
         return 0.0
     # Slopes on neighbouring lines share the image's detail and none of its noise, so their product needs no threshold.
-    across, down = np.diff(pixels, axis=1), np.diff(pixels, axis=0)
+    across, down = (pixels[:, 2:] - pixels[:, :-2]) / 2, (pixels[2:] - pixels[:-2]) / 2
     energy = np.mean(across[1:] * across[:-1]) + np.mean(down[:, 1:] * down[:, :-1])
     return float(np.sqrt(max(energy, 0)) / pixels.mean())

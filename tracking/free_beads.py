@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import chain, islice, pairwise, tee
 
 import numpy as np
-import trackpy
 from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.spatial import KDTree
@@ -40,6 +39,8 @@ class Locator:
 
     def locate(self, frame: NDArray) -> NDArray[np.float64]:
         """Rows of (y, x)."""
+        import trackpy
+
         image, radius = self.filtered(frame), int(np.ceil(2 * self.core))
         if image.max() <= self.faintest:
             return np.empty((0, 2))
@@ -52,6 +53,8 @@ class Locator:
 
 def track_free_beads(frames: Iterable[NDArray], min_length: int = 10) -> list[BeadTrack]:
     """Every bead that is seen in at least `min_length` frames in a row. Only positions are kept in memory."""
+    import trackpy
+
     stream = iter(frames)
     first = list(islice(stream, TRIAL_FRAMES))
     if len(first) < 2:

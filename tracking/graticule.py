@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import fft, ndimage
+from scipy import fft, ndimage, special
 
 from .errors import TrackingError
 from .images import Image, grey_image
 
-FEWEST_LINES = 5
+FEWEST_LINES = 4
 SHORTEST_PERIOD = 4.0
 BIN = 0.25
 """Of the profile across the lines, in pixels."""
 NO_GRATING = (
-    f"No graticule is seen: the image needs at least {FEWEST_LINES} evenly spaced lines in focus, "
+    f"No graticule is seen: the image needs at least {FEWEST_LINES} evenly spaced lines in focus and clear of its edge, "
     f"{SHORTEST_PERIOD:g} pixels or more apart."
 )
 
@@ -49,7 +49,9 @@ def calibrate_pixel_size(image: ArrayLike, spacing: float, spacing_uncertainty: 
         raise TrackingError(NO_GRATING)
     # Distortion shows as a bend, which does not average out over the lines as their scatter does.
     bend = np.polyfit(numbers, centres, 2)[0] * np.ptp(numbers) / np.sqrt(3)
-    relative = np.sqrt((covariance[0, 0] + bend**2) / period**2 + (spacing_uncertainty / spacing) ** 2)
+    # Few lines give only a rough idea of their scatter.
+    variance = covariance[0, 0] * (special.stdtrit(len(numbers) - 2, 0.975) / 1.96) ** 2
+    relative = np.sqrt((variance + bend**2) / period**2 + (spacing_uncertainty / spacing) ** 2)
     size = float(spacing / period)
     return PixelCalibration(size, float(size * relative), float(period), angle, len(numbers))
 
@@ -71,6 +73,9 @@ def _direction(contrast: Image) -> float:
     # The weight favours the lines over the outline of the patch that they fill.
     power = np.abs(np.asarray(fft.rfft2(windowed))) ** 2 * frequency * (cycles >= FEWEST_LINES - 1)
     row, column = np.unravel_index(np.argmax(power * (frequency <= 1 / SHORTEST_PERIOD)), power.shape)
+    other_directions = np.abs(frequency - frequency[row, column]) < 1.5 / min(height, width)
+    if power[row, column] <= 40 * np.median(power[other_directions & (cycles >= FEWEST_LINES - 1)]):
+        raise TrackingError(NO_GRATING)
     best_y, best_x = fy[row], fx[column]
     for span in (1, 1 / 8, 1 / 64):
         near_y, near_x = (f + np.linspace(-span, span, 17) / n for f, n in ((best_y, height), (best_x, width)))

@@ -11,7 +11,7 @@ from .rows import ROW, Flag, Rows, usable
 from .settings import Bead
 from .template import Template, build_template
 
-REVIEW_FRAMES = 512
+REVIEW_FRAMES = 64
 """How often a window that had to shrink may grow again."""
 CLEAN = 0.03
 """The clutter up to which a window is taken to hold nothing but the bead."""
@@ -26,7 +26,7 @@ class Lock:
         self._appearance, self._shape, self._ceiling = appearance, shape, float(ceiling)
         self._templates: dict[int, Template] = {}
         smallest = min(appearance.radius, max(5, 2 * appearance.core + 2))
-        radii = sorted({round(appearance.radius * 0.87**step) for step in range(24)}, reverse=True)
+        radii = sorted({round(appearance.radius * 0.92**step) for step in range(40)}, reverse=True)
         radii = [radius for radius in radii if radius >= smallest]
         self.crowded = self._template(radii[0]).clutter > CROWDED
         """Something as strong as a bead lay within this one's pattern while it was learned."""
@@ -35,7 +35,13 @@ class Lock:
         self._radii = radii[radii.index(largest) :]
         self._rung = self._frames = 0
         self._state = np.zeros(1, STATE)
-        self._state[["x", "y", "reach", "amplitude", "checksum"]] = (bead.x, bead.y, reach, 1, np.nan)
+        self._state[["x", "y", "reach", "amplitude", "checksum"]] = (
+            bead.x,
+            bead.y,
+            reach,
+            self.template.amplitude,
+            np.nan,
+        )
 
     @property
     def template(self) -> Template:

@@ -32,7 +32,6 @@ class Fix(NamedTuple):
     match: float
     """The share of the window's variance that the bead explains; 0 if there is no peak here."""
     amplitude: float
-    sharpness: float
     brightest: float
     checksum: float
     cramped: bool
@@ -41,7 +40,7 @@ class Fix(NamedTuple):
 
 @njit(inline="always")
 def _miss(x: float, y: float, cramped: bool) -> Fix:
-    return Fix(x, y, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, cramped)
+    return Fix(x, y, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, cramped)
 
 
 @njit(inline="always")
@@ -91,7 +90,7 @@ def climb(pixels: Pixels, template: Template, frame: int, x: float, y: float) ->
             missed = 1 - min(0.5, (template.wavenumber * length) ** 2)
             amplitude = sums[BEAD] / template.energy
             brightest, checksum = sums[BRIGHTEST] + template.level, sums[SLOPE_X] + sums[SLOPE_Y] + sums[SQUARES]
-            return Fix(x, y, step_x, step_y, match / missed, amplitude, -(xx + yy), brightest, checksum, False)
+            return Fix(x, y, step_x, step_y, match / missed, amplitude, brightest, checksum, False)
         if length == 0:
             break
         scale = min(1.0, stride / length) if peaked else stride / length

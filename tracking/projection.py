@@ -22,7 +22,8 @@ def _project(_: Any, data: Any, origin: Any, runs: Any, kernels: Any, node: Any,
     """Sums of `pixel - level` against `kernels[node]`, then the sum of its squares and its maximum within the disc.
 
     `data` holds the bytes of pixels that are 16 bits if `wide`, else 8. Run i is the LANES pixels from
-    `origin + runs[i]`, and `kernels[node, i]` has shape (KERNELS, LANES). Nothing checks the bounds.
+    `origin + runs[i]`, and `kernels[node, i]` has shape (KERNELS, LANES). The kernels are 16-bit
+    integers, since fetching them is what takes the time. Nothing checks the bounds.
     """
     signature = types.UniTuple(types.float64, KERNELS + 2)(
         data, types.intp, runs, kernels, types.intp, types.float32, types.boolean
@@ -59,7 +60,8 @@ def _project(_: Any, data: Any, origin: Any, runs: Any, kernels: Any, node: Any,
                 pixels = builder.fsub(builder.uitofp(load(data.data, ir.IntType(bits), start), vector), levels)
                 block = builder.mul(builder.add(builder.mul(node, runs.nitems), loop.index), node.type(KERNELS * LANES))
                 for slot in range(KERNELS):
-                    weights = load(kernels.data, ir.FloatType(), builder.add(block, node.type(slot * LANES)))
+                    stored = load(kernels.data, ir.IntType(16), builder.add(block, node.type(slot * LANES)))
+                    weights = builder.sitofp(stored, vector)
                     accumulate(slot, pixels, weights)
                     if slot == DISC:
                         inside = builder.fmul(pixels, weights)

@@ -19,7 +19,7 @@ from .projection import BEAD, CURVE_XX, CURVE_YY, DISC, KERNELS, LANES, SLOPE_X,
 
 
 class Template(NamedTuple):
-    kernels: NDArray[np.float32]
+    kernels: NDArray[np.int16]
     """By node, run of pixels, kernel and lane."""
     runs: NDArray[np.intp]
     """Where each run starts in a frame, counted from the window's middle pixel."""
@@ -39,8 +39,8 @@ class Template(NamedTuple):
     origin_x: float
     origin_y: float
     """What this window reads for the learned bead at (0, 0), so that all windows agree."""
+    amplitude: float
     match: float
-    sharpness: float
     clutter: float
     """These three are the values of a good frame."""
     noise: float
@@ -56,17 +56,21 @@ def build_template(appearance: Appearance, radius: int, frame_width: int) -> Tem
     for node, (dy, dx) in enumerate(product(offsets, offsets)):
         tables[node, :DISC] = canvas.windows(spectra * np.exp(-1j * np.tensordot([dx, dy], canvas.waves, 1)))
     tables[:, DISC] = disc
+    # Slopes and curvatures share one scale, which cancels in a Newton step.
+    for part in (tables[:, :BEAD], tables[:, BEAD]):
+        part[:] = np.rint(part * (np.iinfo(np.int16).max / np.abs(part).max()))
     beads, middle = np.ascontiguousarray(tables[:, BEAD]), nodes // 2 * (nodes + 1)
 
     # What a good frame gives, from the mean of those that the bead was learned on.
     centred, mean = tables[middle].astype(float), appearance.mean[canvas.crop]
     level = mean[disc].mean()
-    sums, ideal = (np.tensordot(centred, image) for image in (mean - level, centred[BEAD]))
+    sums, energy = np.tensordot(centred, mean - level), np.sum(centred[BEAD] ** 2)
     noise = appearance.variance[canvas.crop][disc].sum() * (1 - 1 / appearance.frames)
     origin = -np.linalg.pinv(sums[CURVE_XX : CURVE_YY + 1].reshape(2, 2)) @ sums[[SLOPE_X, SLOPE_Y]]
     origin *= appearance.frames > 1  # a single frame's bead is centred only roughly
-    third_derivative = np.vdot(canvas.windows((1j * canvas.waves**3 * design.pair).sum(axis=0)), centred[BEAD])
-    sharpness = -(ideal[CURVE_XX] + ideal[CURVE_YY])
+    first, third = (
+        np.vdot(canvas.windows((1j * canvas.waves**power * design.pair).sum(axis=0)), centred[BEAD]) for power in (1, 3)
+    )
     _, _, clutter, clutter_error = inspect_window(np.array(mean, np.float32), beads[middle], 0.0, 0.0, 0.0, 0.0)
     kernels, runs = _in_runs(tables, disc, frame_width)
     return Template(
@@ -77,19 +81,19 @@ def build_template(appearance: Appearance, radius: int, frame_width: int) -> Tem
         nodes=nodes,
         pixels=float(disc.sum()),
         level=float(np.rint(level)),
-        energy=float(ideal[BEAD]),
+        energy=float(energy),
         wavenumber=design.wavenumber,
-        overshoot=float(third_derivative / (3 * sharpness)),
+        overshoot=float(third / (3 * first)),
         origin_x=float(origin[0]),
         origin_y=float(origin[1]),
-        match=float(sums[BEAD] ** 2 / (ideal[BEAD] * (((mean - level)[disc] ** 2).sum() + noise))),
-        sharpness=float(sharpness),
+        amplitude=float(sums[BEAD] / energy),
+        match=float(sums[BEAD] ** 2 / (energy * (((mean - level)[disc] ** 2).sum() + noise))),
         clutter=max(0.0, clutter - 3 * clutter_error),
         noise=design.noise,
     )
 
 
-def _in_runs(tables: NDArray, disc: NDArray, frame_width: int) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
+def _in_runs(tables: NDArray, disc: NDArray, frame_width: int) -> tuple[NDArray[np.int16], NDArray[np.intp]]:
     """Cut the disc into runs of LANES pixels. The spare lanes weigh nothing, and point into the frame, never out."""
     radius = len(disc) // 2
     starts = []
@@ -101,7 +105,7 @@ def _in_runs(tables: NDArray, disc: NDArray, frame_width: int) -> tuple[NDArray[
     padded = np.pad(tables, [(0, 0), (0, 0), (0, 0), (LANES, LANES)])
     kernels = padded[:, :, rows[:, None], LANES + columns[:, None] + np.arange(LANES)].transpose(0, 2, 1, 3)
     # Vectors that straddle cache lines take twice as long to load.
-    store = np.empty(kernels.size + LANES, np.float32)
-    aligned = store[-store.ctypes.data % 64 // 4 :][: kernels.size].reshape(kernels.shape)
+    store = np.empty(kernels.size + 32, np.int16)
+    aligned = store[-store.ctypes.data % 64 // 2 :][: kernels.size].reshape(kernels.shape)
     aligned[:] = kernels
     return aligned, ((rows - radius) * frame_width + columns - radius).astype(np.intp)

@@ -29,7 +29,7 @@ def verdict(pixels: Pixels, template: Template, frame: int, state: Any, fix: Fix
         _, change, rest, noise = _inspect(pixels, template, frame, fix.x + fix.step_x, fix.y + fix.step_y)
         if rest > 2 * template.clutter + 0.03 + 0.2 * change + 6 * noise:
             state.verdict = SECOND_BEAD
-        elif change > 0.45 or fix.sharpness < 0.72 * template.sharpness * fix.amplitude:
+        elif change > 0.45 or (change > 0.05 and fix.amplitude < 0.6 * state.amplitude):
             state.verdict = DEFOCUSED
         state.cleared, state.verdict_for = fix.match, VERDICT_FRAMES - 1
     return state.verdict
