@@ -54,7 +54,7 @@ class Event:
 @dataclass(frozen=True)
 class Ending:
     reason: str = "interrupted"
-    message: str = "The program ended before the run did. What had been measured until then was recovered."
+    message: str = "The run was cut short by a crash or a full disk. What had been measured until then was kept."
     result: Result | None = None
     warnings: tuple[Notice, ...] = ()
     """About the acquisition. They hold for any later analysis too."""

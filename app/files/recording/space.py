@@ -19,7 +19,8 @@ class DiskForecast:
     def __str__(self) -> str:
         hourly = self.bytes_per_second * 3600
         size = f"{hourly / 1e9:.1f} GB" if hourly >= 1e9 else f"{hourly / 1e6:.0f} MB"
-        return f"The recording takes {size} an hour, and the disk has room for {format_duration(self.seconds)}."
+        room = f"has room for {format_duration(self.seconds)}" if self.seconds else "is full"
+        return f"The recording takes {size} an hour, and the disk {room}."
 
 
 def forecast_disk(folder: Path, rate: float, frame_bytes: int = 0, frames_so_far: int = 0) -> DiskForecast:

@@ -2,18 +2,18 @@
 
 import contextlib
 import queue
-import signal
 import threading
 import time
 from dataclasses import replace
 from typing import IO
 
+from ....analysis import Notice
 from ....drivers import SourceError
 from ....tracking import warm_up
 from ...errors import describe
 from ...files.recording import Ending, Event
 from ..settings import RunSettings
-from ..status import Finish
+from ..status import Finish, Outcome
 from .channel import Channel
 from .messages import Centre, Configure, Ended, Gone, Open, Refused, Revise, Saved, Start, Started, Stop, View
 from .run import Run
@@ -31,7 +31,6 @@ class AcquisitionProcess:
         self._orphaned = False
         self._warm, self._previewing = threading.Event(), threading.Event()
         self._run: Run | None = None
-        signal.signal(signal.SIGTERM, lambda *_: self._commands.put(Gone()))
 
     def serve(self) -> None:
         if not isinstance(opening := self._command(None), Open):
@@ -62,7 +61,8 @@ class AcquisitionProcess:
 
     def _warm_up(self) -> None:
         try:
-            warm_up()
+            if self._finder.source.info.live:  # any other source waits for the tracker
+                warm_up()
         finally:
             self._warm.set()
         self._finder.keep_finding_beads(self._previewing)
@@ -123,11 +123,16 @@ class AcquisitionProcess:
                     run.journal.note(event)
             run.tend()
             self._view = replace(self._view, alarms=run.alarms)
+        self._conclude(run)
+
+    def _conclude(self, run: Run) -> None:
+        """Save with the parent's result, or without one if the parent is gone."""
         assert run.recorder.ending
         reason, message = run.recorder.ending
         self._view = View(True, reason is Finish.CAMERA, message if reason is Finish.CAMERA else "", run.header.source)
         self._replies.put(Ended(reason, message, run.recorder.warnings))
-        ending = Ending(reason, message, warnings=run.recorder.warnings)
+        failure = () if Outcome(reason, message).success else (Notice(reason.value, message),)
+        ending = Ending(reason.value, message, warnings=run.recorder.warnings + failure)
         while not self._orphaned:
             command = self._command(None)
             if isinstance(command, Event):
