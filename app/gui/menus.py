@@ -15,7 +15,7 @@ from .steps.dock import StepDock
 from .theme import CHOICES, Theme
 from .widgets.fields import ActionButton, Choice
 from .widgets.layout import holding, row
-from .widgets.text import Label
+from .widgets.text import Label, set_role
 
 
 class MenuBar(QMenuBar):
@@ -77,12 +77,14 @@ class ToolBar(QToolBar):
         self.addActions(steps.switches)
         self.addWidget(spacer)
         self.addWidget(holding(row(self._simulator, self.back)))
-        for signal in (bench.rig.changed, bench.runs.changed, bench.review.changed):
+        for signal in (bench.rig.changed, bench.rig.camera_changed, bench.runs.changed, bench.review.changed):
             signal.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
         bench = self._bench
         self._simulator.setVisible(bench.rig.is_simulated and bench.review.file is None)
+        set_role(self.start, "stop" if bench.runs.is_active else "primary")
+        self.slide.show_value(bench.rig.slide)
         self.slide.setEnabled(not bench.runs.is_active)
         self.back.setVisible(bench.review.file is not None)

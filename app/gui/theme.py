@@ -70,6 +70,8 @@ QLabel[role=bad] {{ color: {bad}; font-weight: 600; }}
 QLineEdit[role=bad] {{ border: 2px solid {bad}; }}
 QPushButton[role=primary] {{ background: {accent}; color: {on_accent}; font-weight: 600; border: none;
     border-radius: 4px; padding: 6px 20px; }}
+QPushButton[role=stop] {{ background: {bad}; color: {on_accent}; font-weight: 600; border: none;
+    border-radius: 4px; padding: 6px 20px; }}
 QPushButton[role=primary]:disabled {{ background: {line}; color: {muted}; }}
 QProgressBar {{ background: {line}; border: none; border-radius: 4px; min-height: 8px; max-height: 8px; }}
 QProgressBar::chunk {{ background: {accent}; border-radius: 4px; }}
@@ -79,6 +81,11 @@ QTabWidget::pane {{ background: {card}; border: 1px solid {line}; }}
 QTabBar::tab {{ color: {muted}; padding: 5px 8px; border: none; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {text}; border-bottom-color: {accent}; }}
 QTabBar::tab:hover {{ color: {text}; }}
+QToolBar > QToolButton {{ padding: 4px 8px; border: 1px solid transparent; border-radius: 4px; }}
+QToolBar > QToolButton:hover {{ border-color: {line}; }}
+QToolBar > QToolButton:checked {{ background: {card}; border-color: {accent}; }}
+QSplitter::handle, QMainWindow::separator {{ background: {window}; width: 6px; height: 6px; }}
+QSplitter::handle:hover, QMainWindow::separator:hover {{ background: {line}; }}
 QStatusBar::item {{ border: none; }}
 QToolTip {{ color: {text}; background: {card}; border: 1px solid {line}; padding: 4px; }}
 """

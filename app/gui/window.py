@@ -73,6 +73,7 @@ class MainWindow(QMainWindow):
         preferences, page = self.bench.preferences, self.steps.current
         preferences.set("theme", self.theme.choice)
         preferences.set("step", page.name if page and page.needs_camera else "")
+        self.instrument.enlarge_image(False)
         preferences.set("geometry", self.saveGeometry())
         for name, part in self._remembered():
             preferences.set(name, part.saveState())
@@ -87,15 +88,23 @@ class MainWindow(QMainWindow):
         if not self.restoreGeometry(preferences.get("geometry", QByteArray())) and (screen := self.screen()):
             room = screen.availableGeometry()
             self.resize(min(FIRST_SIZE[0], room.width()), min(FIRST_SIZE[1], room.height() - 40))
-        for name, part in self._remembered():
-            part.restoreState(preferences.get(name, QByteArray()))
-        self.steps.turn_to(next((page for page in self.steps.pages if page.name == preferences.get("step", "")), None))
+        is_restored = all([part.restoreState(preferences.get(name, QByteArray())) for name, part in self._remembered()])
+        self.steps.hide()
+
+        def once_shown() -> None:
+            if not is_restored:
+                self.instrument.arrange()
+            self.steps.turn_to({page.name: page for page in self.steps.pages}.get(preferences.get("step", "")))
+
+        QTimer.singleShot(0, once_shown)
 
     def _show_page(self) -> None:
-        self._pages.setCurrentWidget(self.series if self.steps.current is self.steps.publish else self.instrument)
+        steps, bench = self.steps, self.bench
+        self._pages.setCurrentWidget(self.series if steps.current is steps.publish else self.instrument)
+        self.instrument.enlarge_image(steps.current in (steps.set_up, steps.trap) and not bench.runs.is_active)
 
     def _show_run(self) -> None:
-        if self.steps.current and not self.steps.current.needs_camera:
+        if self.steps.current not in (None, self.steps.calibrate):
             self.steps.turn_to(self.steps.measure)
 
 

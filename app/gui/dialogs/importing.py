@@ -71,7 +71,8 @@ class VideoQuestion(_FileQuestion):
         )
         self.header.setVisible(info.playback_rate is not None and info.rate is None)
         self.pixel_size.show_value(self.pixel_size.value or info.pixel_size)
-        self.rate.setFocus()
+        self.no.clicked.connect(lambda: bench.player.is_playing or bench.player.toggle())
+        (self.pixel_size if info.rate else self.rate).setFocus()
 
     def answer(self) -> None:
         if not (self.rate.value or self._info.rate):
@@ -91,7 +92,7 @@ class TableQuestion(_FileQuestion):
         super().__init__(parent, bench, text, "Cancel", "from the times")
         self._bench, self._must_name_columns = bench, question is not None and question.option == "columns"
         given = bench.review.settings
-        self.table = Table()
+        self.table = Table(fill=False)
         self.table.setMinimumSize(600, 190)
         self.roles: list[Choice] = []
         self.sheet = Choice(((name, name) for name in preview.sheets), "The sheet or variable.", self._turn_to)

@@ -22,6 +22,8 @@ class AnswerCard(Card):
         self.title = Line(role="muted")
         self.title.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.quantity = Label("Viscosity", "heading")
+        self.method = Line(role="muted")
+        self.count = Label(role="warning", tip="Scroll down here, or see Details, to read them all.")
         self.value = Label(role="answer")
         self.value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.interval = Label(tip=INTERVAL_TIP)
@@ -31,10 +33,13 @@ class AnswerCard(Card):
         self._grid, self._cells = QGridLayout(), list[tuple[Label, Label, Label]]()
         self._grid.setHorizontalSpacing(10)
         self._grid.setVerticalSpacing(1)
-        main = column(self.value, self.interval, self.systematic, STRETCH, spacing=1)
-        numbers = row(main, STRETCH, column(self._grid, STRETCH), spacing=12)
+        main = column(self.value, self.interval, self.systematic, STRETCH, spacing=2)
+        numbers = row(main, STRETCH, column(self._grid, STRETCH, margin=4), spacing=12)
         body = scrolling(holding(column(numbers, self.remark, self.warnings, STRETCH, spacing=4)))
-        self.setLayout(column(row(self.quantity, self.title, grow=self.title), body, grow=body, margin=10, spacing=2))
+        heading = row(self.quantity, self.method, self.count, self.title, spacing=10)
+        heading.setStretchFactor(self.method, 3)
+        heading.setStretchFactor(self.title, 2)
+        self.setLayout(column(heading, body, grow=body, margin=10, spacing=2))
 
     def show_readings(self, readings: Readings) -> None:
         result = readings.result
@@ -46,7 +51,11 @@ class AnswerCard(Card):
         self.interval.setText(f"95% interval {main.interval}" if main and main.interval else "")
         self.systematic.setText(f"{main.systematic} systematic" if main and main.systematic else "")
         self.remark.say(_remark(result, readings))
-        notes = [readings.problem] if readings.problem else [note.message for note in result.warnings] if result else []
+        notes = readings.warnings
+        self.count.setText(f"⚠ {len(notes)} warning{'s' * (len(notes) > 1)}" if notes and result else "")
+        self.method.say(headline(result) if result else "")
+        for label in (self.interval, self.systematic, self.count):
+            label.setVisible(bool(label.text()))
         self.warnings.say("\n".join(f"⚠ {without_options(note)}" for note in notes))
 
         while len(self._cells) < len(rows):
@@ -62,10 +71,10 @@ class AnswerCard(Card):
 
 def _remark(result: Result | None, readings: Readings) -> str:
     if result:
-        without_radius = " Give the bead's radius to get the viscosity." if "drag" in result.parameters else ""
+        without_radius = "Give the bead's radius to get the viscosity." if "drag" in result.parameters else ""
         request = readings.analysis.request if readings.analysis else None
         stretch = request and (request.start or request.end)
-        return f"{headline(result)}{', from the chosen stretch' if stretch else ''}.{without_radius}"
+        return ("From the chosen stretch only. " if stretch else "") + without_radius
     if readings.is_running:
         return "Analysing…" if readings.is_review else "Waiting for enough frames…"
     if readings.is_review:

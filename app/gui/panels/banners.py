@@ -1,27 +1,26 @@
 """Alarms and messages across the top. An alarm goes by itself when its cause does."""
 
-from PyQt6.QtWidgets import QToolButton, QWidget
+from collections.abc import Callable
+
+from PyQt6.QtWidgets import QWidget
 
 from ...measurement.status import State
 from ..state.bench import Bench
 from ..state.notices import Message
+from ..widgets.fields import FlatButton
 from ..widgets.layout import Card, column, row
-from ..widgets.text import Paragraph, set_role
+from ..widgets.text import Paragraph, set_role, without_options
 
 MOST_BANNERS = 3
 LONGEST = 500
-ASKED_IN_A_DIALOG = ("no_pixel_size", "no_rate")
 
 
 class Banner(Card):
-    def __init__(self) -> None:
+    def __init__(self, dismiss: Callable[[str], None]) -> None:
         super().__init__("note")
         self.topic = ""
         self.text = Paragraph()
-        self.button = QToolButton()
-        self.button.setText("✕")
-        self.button.setToolTip("Dismiss")
-        self.button.setAutoRaise(True)
+        self.button = FlatButton("✕", "Dismiss this message.", lambda: dismiss(self.topic))
         self.setLayout(row(self.text, self.button, grow=self.text, margin=4))
         self.text.setIndent(6)
 
@@ -31,11 +30,9 @@ class Banners(QWidget):
         super().__init__()
         self._bench = bench
         self._dismissed: set[str] = set()
-        self._banners = [Banner() for _ in range(MOST_BANNERS)]
+        self._banners = [Banner(self._dismiss) for _ in range(MOST_BANNERS)]
         self.shown: dict[str, Message] = {}
         self.setLayout(column(*self._banners, spacing=4))
-        for banner in self._banners:
-            banner.button.clicked.connect(lambda _, banner=banner: self._dismiss(banner.topic))
         self.hide()
         bench.notices.changed.connect(self._refresh)
         bench.readings_changed.connect(self._refresh)
@@ -43,11 +40,10 @@ class Banners(QWidget):
     def _alarms(self) -> dict[str, str]:
         readings = self._bench.readings
         status = readings.status
-        if status.state is State.MEASURING:
-            silent = ASKED_IN_A_DIALOG if readings.is_review else ()
-            return {alarm.code: alarm.message for alarm in status.progress.alarms if alarm.code not in silent}
         if readings.is_review:
-            return {}
+            return {}  # It is too late to act, and the analysis names what went wrong.
+        if status.state is State.MEASURING:
+            return {alarm.code: alarm.message for alarm in status.progress.alarms}
         if status.outcome and not status.outcome.success:
             return {"outcome": status.outcome.message}
         is_refusal = status.state in (State.FAILED, State.PREVIEW) and status.message
@@ -71,6 +67,6 @@ class Banners(QWidget):
             banner.setVisible(index < len(ranked))
         for banner, (topic, message) in zip(self._banners, ranked, strict=False):
             banner.topic = topic
-            banner.text.say(("⚠ " if message.is_alarm else "") + message.text[:LONGEST])
+            banner.text.say(("⚠ " if message.is_alarm else "") + without_options(message.text)[:LONGEST])
             set_role(banner, "alarm" if message.is_alarm else "note")
         self.setVisible(bool(ranked))

@@ -1,7 +1,8 @@
 """Every plot tab, and how its plot is made from the readings. These functions run off the window's thread."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,8 @@ from .history_plots import estimates_plot, final_probabilities_plot, probabiliti
 if TYPE_CHECKING:
     from ....analysis.trajectory import Floats
 
-Draw = Callable[[Readings], Plot | None]
+Draw = Callable[[Readings], Plot | tuple[Plot, str] | None]
+"""Gives a plot, perhaps with a footnote."""
 
 
 @dataclass(frozen=True)
@@ -25,14 +27,14 @@ class Tab:
     """The fewest seconds between two updates."""
 
 
-def _trace(readings: Readings, whole: bool) -> Plot | None:
-    progress = readings.progress
-    if readings.is_review and readings.whole_trace and whole:
+def _trace(seconds: float, readings: Readings) -> Plot | None:
+    if seconds == math.inf and readings.whole_trace:
         return readings.whole_trace
-    trace = progress.overview if whole else progress.trace
+    trace = readings.progress.overview if seconds == math.inf else readings.progress.trace
     if trace is None or len(trace.times) < 2:
         return None
-    return positions.trace_plot(trace.positions, 1 / (trace.times[1] - trace.times[0]), trace.times[0])
+    first = trace.times.searchsorted(trace.times[-1] - seconds)
+    return positions.trace_plot(trace.positions[first:], 1 / (trace.times[1] - trace.times[0]), trace.times[first])
 
 
 def _spread(name: str, draw: "Callable[[Floats], Plot]", readings: Readings) -> Plot | None:
@@ -47,14 +49,14 @@ def _curve(draw: Callable[..., Plot], readings: Readings) -> Plot | None:
     return draw(found, readings.result) if found else None
 
 
-def _moduli(draw: Callable[..., Plot], readings: Readings) -> Plot | None:
+def _moduli(draw: Callable[..., Plot], readings: Readings) -> Plot | tuple[Plot, str] | None:
     from ....analysis.curves import moduli as model_free_moduli
 
     result = readings.result
     found = readings.analysis.curves if readings.analysis else readings.progress.curves
     if found and result:
-        known = readings.analysis and readings.analysis.moduli
-        return draw(known or model_free_moduli(found, result.conditions, result), result, readings.rheometer)
+        known = (readings.analysis and readings.analysis.moduli) or model_free_moduli(found, result.conditions, result)
+        return draw(known, result, readings.rheometer), " ".join(warning.message for warning in known.warnings)
     return draw(None, result, readings.rheometer) if readings.rheometer else None
 
 
@@ -68,22 +70,22 @@ def _models(readings: Readings) -> Plot | None:
     return probabilities_plot(readings.progress.history)
 
 
-def _timeline(readings: Readings) -> Plot | None:
+def _timeline(readings: Readings) -> tuple[Plot, str] | None:
     timeline = readings.analysis.timeline if readings.analysis else readings.progress.timeline
     if timeline is None:
         return None
-    plot = positions.timeline_plot(timeline)
-    if timeline.p_value is None:
-        return plot
-    chance = "p < 0.001" if timeline.p_value < 0.001 else f"p = {timeline.p_value:.2g}"
-    label = f"{timeline.window:.3g} s windows; {'the sample changed' if timeline.changes else 'steady'} ({chance})"
-    return replace(plot, layers=(replace(plot.layers[0], label=label), *plot.layers[1:]))
+    verdict = f"⚠ {timeline.notice.message}" if timeline.notice else "Too few windows to test for a change."
+    if timeline.p_value is not None and not timeline.notice:
+        verdict = f"No change was found (p = {timeline.p_value:.2g})."
+    if readings.result and readings.result.model != "newtonian":
+        verdict += " Each window is fitted as Newtonian, so this is not the zero-shear viscosity."
+    return positions.timeline_plot(timeline), verdict
 
 
 TRACE = Tab(
     "Trace",
     "The bead's position against time.",
-    {"Last 10 s": partial(_trace, whole=False), "Whole record": partial(_trace, whole=True)},
+    {"Last second": partial(_trace, 1), "Last 10 s": partial(_trace, 10), "Whole record": partial(_trace, math.inf)},
     interval=0.024,
 )
 MOTION = (

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...files.plots.description import PALETTE, Axis, Layer, Plot
-from ...files.wording import model_label, parameter_label
+from ...files.wording import parameter_label
 from ...measurement.status import Moment
 from ...units import lab_unit
 
@@ -24,10 +24,14 @@ def estimates_plot(history: tuple[Moment, ...], word: str) -> Plot | None:
         estimates = (moment.parameters.get(name) for moment in history)
         numbers = [(e.value, e.low, e.high) if e else (None,) * 3 for e in estimates]
         value, low, high = np.array(numbers, dtype=np.float64).T / size
-        label = parameter_label(name) + (" with its 95% interval" if len(names) == 1 else "")
-        layers.append(Layer(label, times, value, "line", PALETTE[index % len(PALETTE)], low, high))
+        label = "with its 95% interval" if len(names) == 1 else name.replace(word, "").strip("_").replace("__", " ")
+        layers.append(Layer(label or "zero-shear", times, value, "line", PALETTE[index % len(PALETTE)], low, high))
     quantity = parameter_label(word)
     return Plot(f"{quantity} as the record grows", TIME, Axis(quantity, unit, log=True), tuple(layers))
+
+
+def _short(model: str) -> str:
+    return model.capitalize().replace(":", " ").replace("+wander", "+drift")
 
 
 def probabilities_plot(history: tuple[Moment, ...]) -> Plot | None:
@@ -35,7 +39,7 @@ def probabilities_plot(history: tuple[Moment, ...]) -> Plot | None:
     times = np.array([moment.time for moment in history])
     layers = tuple(
         Layer(
-            model_label(model),
+            _short(model),
             times,
             np.array([100 * moment.probabilities.get(model, 0.0) for moment in history]),
             colour=PALETTE[index % len(PALETTE)],
@@ -48,7 +52,7 @@ def probabilities_plot(history: tuple[Moment, ...]) -> Plot | None:
 def final_probabilities_plot(probabilities: dict[str, float]) -> Plot | None:
     likely = sorted(probabilities.items(), key=lambda item: -item[1])[:4]
     percent = 100 * np.array([p for _, p in likely])
-    names = tuple(model_label(name).replace(" + wandering trap", "+drift") for name, _ in likely)
+    names = tuple(_short(name) for name, _ in likely)
     layer = Layer("", np.arange(len(likely), dtype=np.float64), percent, "points", low=0 * percent, high=percent)
     return (
         Plot("Model probabilities", Axis("Model", names=names), Axis("Probability", "%"), (layer,)) if likely else None

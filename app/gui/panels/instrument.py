@@ -1,11 +1,12 @@
 """The first screen: the image, the answer and the time left, with the plots in two docks below."""
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QTabWidget, QWidget
+from PyQt6.QtCore import QByteArray, Qt
+from PyQt6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QWidget
 
 from ..commands import Commands
 from ..state.bench import Bench
 from ..theme import Theme
+from ..widgets.dock import Dock
 from ..widgets.layout import column, holding
 from ..widgets.text import tooltip
 from ..widgets.throttle import Throttle
@@ -17,10 +18,9 @@ from .plot_tab import PlotTab, TraceTab
 from .viewer import Viewer
 
 
-class PlotDock(QDockWidget):
+class PlotDock(Dock):
     def __init__(self, title: str, plots: list[PlotTab]) -> None:
-        super().__init__(title)
-        self.setObjectName(title)
+        super().__init__(title, can_float=True)
         self.tabs = QTabWidget()
         for plot in plots:
             self.add(plot, plot.tab.name, plot.tab.tip)
@@ -47,6 +47,7 @@ class Instrument(QMainWindow):
         self.splitter.addWidget(self.viewer)
         self.splitter.addWidget(holding(column(self.answer, self.monitor, grow=self.answer)))
         self.setCentralWidget(self.splitter)
+        self._before_enlarging: tuple[QByteArray, QByteArray] | None = None
         self.arrange()
         # Numbers that change faster than this cannot be read.
         bench.readings_changed.connect(Throttle(self, 0.2, self._refresh).request)
@@ -54,13 +55,27 @@ class Instrument(QMainWindow):
 
     def arrange(self) -> None:
         """As on the first day."""
+        self._before_enlarging = None
         for dock in self.docks:
             dock.setFloating(False)
             self.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, dock)
             dock.show()
         self.resizeDocks(self.docks, [self.width() // 2] * 2, Qt.Orientation.Horizontal)
-        self.resizeDocks(self.docks, [self.height() // 2] * 2, Qt.Orientation.Vertical)
-        self.splitter.setSizes([4000, 6000])
+        self.resizeDocks(self.docks, [round(0.54 * self.height())] * 2, Qt.Orientation.Vertical)
+        self.splitter.setSizes([3600, 6400])
+
+    def enlarge_image(self, wanted: bool) -> None:
+        """Put the plots aside for a while, or bring them back as they were."""
+        if wanted and self._before_enlarging is None:
+            self._before_enlarging = self.saveState(), self.splitter.saveState()
+            for dock in self.docks:
+                dock.hide()
+            self.splitter.setSizes([6400, 3600])
+        elif not wanted and self._before_enlarging is not None:
+            docks, splitter = self._before_enlarging
+            self._before_enlarging = None
+            self.restoreState(docks)
+            self.splitter.restoreState(splitter)
 
     def _refresh(self) -> None:
         self.answer.show_readings(self._bench.readings)

@@ -69,7 +69,7 @@ def _state(readings: Readings) -> str:
     if status.outcome:
         return ENDINGS.get(status.outcome.reason, "No reliable result" if readings.is_review else "Failed")
     if readings.is_review:
-        return "Playing" if status.state is State.MEASURING else "Paused"
+        return "Replaying" if status.state is State.MEASURING else "Replay paused"
     if status.state is State.MEASURING:
         left = status.progress.time_left
         return "Measuring" if left is None else f"About {format_duration(max(round(left), 1))} left"

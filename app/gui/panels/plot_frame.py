@@ -2,17 +2,18 @@
 
 import numpy as np
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QStackedWidget, QToolButton, QWidget
+from PyQt6.QtWidgets import QStackedWidget, QWidget
 
 from ...files.names import safe_stem
 from ...files.plots.description import Plot
 from ..dialogs.files import FIGURES, ask_where_to_save
 from ..state.bench import Bench
 from ..theme import Theme
+from ..widgets.fields import FlatButton
 from ..widgets.layout import column, row
-from ..widgets.plot_items import Legend
+from ..widgets.legend import Legend
 from ..widgets.plot_view import PlotView
-from ..widgets.text import Label, tooltip
+from ..widgets.text import Label, Paragraph
 
 
 class PlotFrame(QWidget):
@@ -25,16 +26,14 @@ class PlotFrame(QWidget):
         self.reason = Label(role="muted")
         self.reason.setWordWrap(True)
         self.reason.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.save = QToolButton()
-        self.save.setText("Save…")
-        self.save.setAutoRaise(True)
-        self.save.setToolTip(tooltip("Save this plot as a PDF, SVG or PNG figure, or its numbers as CSV."))
-        self.save.clicked.connect(self.ask_to_save)
+        self.footnote = Paragraph(role="muted")
+        self.footnote.setIndent(6)
+        self.save = FlatButton("Save…", "As a PDF, SVG or PNG figure, or its numbers as CSV.", self.ask_to_save)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.reason)
         self._pages.setMinimumHeight(120)
         header = row(self.legend, *controls, self.save, grow=self.legend, spacing=2)
-        self.setLayout(column(header, self._pages, grow=self._pages, margin=3, spacing=0))
+        self.setLayout(column(header, self._pages, self.footnote, grow=self._pages, margin=3, spacing=0))
         self.show_plot(None, "")
 
     @property

@@ -52,7 +52,9 @@ class PlotTab(PlotFrame):
             otherwise=lambda error: self._finish(None, describe(error)),
         )
 
-    def _finish(self, plot: Plot | None, reason: str) -> None:
+    def _finish(self, drawn: Plot | tuple[Plot, str] | None, reason: str) -> None:
+        plot, footnote = drawn if isinstance(drawn, tuple) else (drawn, "")
+        self.footnote.say(footnote)
         self._is_busy = False
         self.show_plot(plot, f"{self.tab.tip}\n{reason}".strip())
         self._request()
@@ -61,7 +63,7 @@ class PlotTab(PlotFrame):
 def _why_empty(readings: Readings) -> str:
     if readings.is_running:
         return "Waiting for data…"
-    return "These data give none." if readings.is_review or readings.status.outcome else ""
+    return "There is none for these data." if readings.result else ""
 
 
 class TraceTab(PlotTab):
@@ -95,13 +97,14 @@ class TraceTab(PlotTab):
         review = self._bench.review
         if self._was_review != (review.file is not None):
             self._was_review = review.file is not None
-            self.choice.setCurrentIndex(int(self._was_review))
+            self.choice.setCurrentIndex(self.choice.count() - 1 if self._was_review else 0)
         if review.dataset and not any(line.moving for line in self.stretch.lines) and not self.stretch.moving:
             duration = review.dataset.trajectory.duration
             self.stretch.blockSignals(True)
             self.stretch.setBounds((0, duration))
             self.stretch.setRegion((review.request.start or 0, review.request.end or duration))
             self.stretch.blockSignals(False)
+            self._recolour()
 
     def _choose_stretch(self) -> None:
         review = self._bench.review
@@ -112,7 +115,8 @@ class TraceTab(PlotTab):
     def _recolour(self) -> None:
         colours = self._theme.colours
         tint = QColor(colours.good)
-        tint.setAlpha(22)
+        request = self._bench.review.request
+        tint.setAlpha(40 if request.start or request.end else 0)
         self.stretch.setBrush(tint)
         self.stretch.setHoverBrush(tint)
         for line in self.stretch.lines:

@@ -11,9 +11,9 @@ from ..state.bench import Bench
 from ..widgets.fields import ActionButton, Choice
 from ..widgets.image_view import ImageView
 from ..widgets.layout import column, holding, row
-from ..widgets.text import Label, tooltip
+from ..widgets.text import tooltip
 
-SPEEDS = [*((f"{speed:g}×", speed) for speed in (0.01, 0.1, 0.5, 1, 2, 10, 100)), ("Fastest", math.inf)]
+SPEEDS = [*((f"{speed:g}×", speed) for speed in (0.01, 0.1, 0.5, 1, 2, 10, 100)), ("Max", math.inf)]
 
 
 class Viewer(QWidget):
@@ -24,10 +24,11 @@ class Viewer(QWidget):
         self.play = ActionButton(commands.play)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setToolTip(tooltip("Drag to any frame. The arrow keys step one frame."))
-        self.frame = Label(role="muted", tip="The frame on show.")
         self.speed = Choice(SPEEDS, "The speed of the replay. It does not change the result.", bench.player.set_speed)
         self.speed.show_value(1)
-        self.transport = holding(row(self.play, self.slider, self.frame, self.speed, grow=self.slider))
+        self.speed.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        self.play.setFixedWidth(self.fontMetrics().horizontalAdvance("Pause") + 20)
+        self.transport = holding(row(self.play, self.slider, self.speed, grow=self.slider))
         self.transport.hide()
         self.setLayout(column(self.image, self.transport, grow=self.image, spacing=4))
         self.slider.valueChanged.connect(bench.player.seek)
@@ -70,9 +71,11 @@ class Viewer(QWidget):
         self._show_position()
 
     def _show_position(self) -> None:
-        if replay := self._bench.player.replay:
+        if (replay := self._bench.player.replay) is None:
+            self.image.show_caption("")
+        else:
             index = min(replay.index, replay.length - 1)
-            self.frame.setText(f"{index + 1:,} / {replay.length:,}")
+            self.image.show_caption(f"Frame {index + 1:,} of {replay.length:,}")
             if not self.slider.isSliderDown():
                 self.slider.blockSignals(True)
                 self.slider.setRange(0, replay.length - 1)

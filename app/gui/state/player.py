@@ -1,6 +1,7 @@
 """Plays the file under review through the engine of a live run."""
 
 import logging
+import math
 from typing import TYPE_CHECKING
 
 from ....analysis import Conditions
@@ -21,14 +22,18 @@ class Player:
         self.speed = 1.0
         self._opened: list[Replay] = []
         self._turn = 0
+        self._is_fresh = False
         review.source_changed.connect(self._reopen)
+        review.changed.connect(self._begin)
 
     @property
     def is_playing(self) -> bool:
         return self.replay is not None and self.replay.status.state is State.MEASURING
 
     def toggle(self) -> None:
+        self._is_fresh = False
         if self.replay:
+            self.replay.speed = self.speed
             (self.replay.pause if self.is_playing else self.replay.play)()
 
     def seek(self, index: int) -> None:
@@ -79,10 +84,21 @@ class Player:
             if turn != self._turn:
                 self._drop(replay)
                 return
-            self.replay, replay.speed = replay, self.speed
-            replay.play()
+            self.replay, self._is_fresh = replay, True
+            self._begin()
 
         self._tasks.run(build, adopt, otherwise=_leave_to_the_analysis)
+
+    def _begin(self) -> None:
+        """Images play as soon as their rate is known. Bare positions run through at once, after their analysis."""
+        replay, review = self.replay, self._review
+        if not (replay and self._is_fresh):
+            return
+        if replay.preview and (review.settings.rate or replay.status.rate):
+            self.toggle()
+        elif review.analysis:
+            self.toggle()
+            replay.speed = math.inf
 
     def _drop(self, replay: "Replay | None") -> None:
         if replay:

@@ -11,6 +11,8 @@ from ...measurement.status import Progress, State, Status
 if TYPE_CHECKING:
     from ...files.rheometer import Rheometry
 
+ABOUT_PLOTS = ("no_moduli", "apparent_viscosity")
+
 
 @dataclass(frozen=True, eq=False)
 class Readings:
@@ -36,6 +38,14 @@ class Readings:
             return self.analysis.result if self.analysis else None
         outcome = self.status.outcome
         return outcome.result if outcome else self.progress.result
+
+    @property
+    def warnings(self) -> list[str]:
+        """About the answer. Those about the moduli or the timeline stand under their plots."""
+        if self.problem or self.result is None:
+            return [self.problem] if self.problem else []
+        of_moduli = self.analysis.moduli.warnings if self.analysis and self.analysis.moduli else ()
+        return [w.message for w in self.result.warnings if w not in of_moduli and w.code not in ABOUT_PLOTS]
 
     def differs_from(self, other: "Readings | None") -> bool:
         """In more than the camera's rate, which changes with every frame."""

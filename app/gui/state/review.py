@@ -101,6 +101,10 @@ class Review(QObject):
         else:
             self._analyse()
 
+    def set_timeline(self, wanted: bool) -> None:
+        self.wants_timeline = wanted
+        self.ask()
+
     def keep(self, then: Callable[[], object]) -> None:
         """Store the corrections beside the file."""
         file, analysis, overrides = self.file, self.analysis, self.overrides

@@ -106,7 +106,7 @@ class Runs(QObject):
             return
         status = self._camera.status
         if outcome := status.outcome:
-            self.is_active = False
+            self.is_active, ticket.path = False, outcome.path and ticket.path
             self._notebook.edit(lambda series: _file(series, ticket, outcome))
             self.changed.emit()
             self.ended.emit(ticket, outcome)

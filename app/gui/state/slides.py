@@ -8,7 +8,7 @@ from ....fake_hardware import Fault
 SLIDES: dict[str, dict[str, Any]] = {
     "Bead in water": {},
     "Bead in glycerol solution": {"fluid": Fluid(0.005)},
-    "Bead in polymer solution": {"fluid": Fluid.jeffreys(0.001, 0.01, 0.05)},
+    "Bead in polymer solution": {"fluid": Fluid.jeffreys(0.001, 0.008, 0.01)},
     "Several beads": {"free_beads": 2, "stuck_beads": 2},
     "Stuck bead": {"scene": "stuck"},
     "Graticule, 2 µm lines": {"scene": "graticule"},

@@ -3,12 +3,13 @@
 from functools import partial
 
 from PyQt6.QtCore import pyqtSignal
-from PyQt6.QtWidgets import QDockWidget, QStackedWidget
+from PyQt6.QtWidgets import QStackedWidget
 
 from ..commands import Commands, action
 from ..panels.series_view import SeriesView
 from ..state.bench import Bench
 from ..theme import Theme
+from ..widgets.dock import Dock
 from ..widgets.layout import scrolling
 from .calibrate import CalibratePage
 from .measure import MeasurePage
@@ -19,13 +20,11 @@ from .set_up import SetUpPage
 from .trap import TrapPage
 
 
-class StepDock(QDockWidget):
+class StepDock(Dock):
     turned = pyqtSignal()
 
     def __init__(self, bench: Bench, theme: Theme, commands: Commands, series: SeriesView) -> None:
-        super().__init__()
-        self.setObjectName("Steps")
-        self.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetClosable)
+        super().__init__("Steps", can_float=False)
         self._bench = bench
         self.set_up, self.trap = SetUpPage(bench, commands), TrapPage(bench, commands, theme)
         self.calibrate, self.measure = CalibratePage(bench, commands), MeasurePage(bench, commands)
@@ -41,8 +40,7 @@ class StepDock(QDockWidget):
             self.switches.append(switch)
         self._stack.setMinimumWidth(max(page.minimumSizeHint().width() for page in self.pages) + 18)
         self.setWidget(self._stack)
-        if closer := self.toggleViewAction():
-            closer.toggled.connect(lambda shown: shown or not self.isHidden() or self.turn_to(None))
+        self.closer.clicked.connect(lambda: self.turn_to(None))
 
     def turn_to(self, page: Page | None) -> None:
         self.current = page

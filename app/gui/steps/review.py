@@ -46,7 +46,9 @@ class ReviewPage(Page):
         stretch_tip = "The stretch to analyse. You can also drag its edges in the trace."
         self.start = QuantityField(units.DURATION, "s", stretch_tip, lambda t: review.ask(start=t), "start", zero=True)
         self.end = QuantityField(units.DURATION, "s", stretch_tip, lambda t: review.ask(end=t), "end")
-        self.timeline = Check("Over time", "Also follow the viscosity, and test whether it changed.", self._follow)
+        self.timeline = Check(
+            "Over time", "Also follow the viscosity, and test whether it changed.", review.set_timeline
+        )
         self.window_length = QuantityField(
             units.DURATION, "s", "The length of the sliding window.", lambda t: review.ask(window=t), "window"
         )
@@ -78,6 +80,7 @@ class ReviewPage(Page):
             Form("Save", row(*self.saves.values())),
         )
         self.lay_out(*self._forms, ActionButton(commands.rheometer))
+        review.opened.connect(self._start_afresh)
 
     def refresh(self) -> None:
         review = self.bench.review
@@ -109,14 +112,15 @@ class ReviewPage(Page):
         for name, button in self.saves.items():
             button.setEnabled(analysis is not None and (name != "moduli" or analysis.moduli is not None))
 
+    def _start_afresh(self) -> None:
+        for field in self.findChildren(QuantityField):
+            field.forget()
+        self.refresh()
+
     def _choose_method(self, chosen: tuple[str, bool, bool]) -> None:
         method, two_step, free_beads = chosen
         model = None if method == "cnn" or free_beads else self.bench.review.request.model
         self.bench.review.ask(method=method, two_step=two_step, free_beads=free_beads, model=model)
-
-    def _follow(self, wanted: bool) -> None:
-        self.bench.review.wants_timeline = wanted
-        self.bench.review.ask()
 
     def _correct(self, name: str, value: float | None) -> None:
         self.bench.review.correct(**{name: value})

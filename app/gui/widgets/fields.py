@@ -6,7 +6,7 @@ from typing import Any
 
 from PyQt6.QtCore import QPoint
 from PyQt6.QtGui import QAction, QWheelEvent
-from PyQt6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPushButton, QToolTip, QWidget
+from PyQt6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPushButton, QToolButton, QToolTip, QWidget
 
 from ... import units
 from ...errors import USER_ERRORS, InputError, describe
@@ -25,6 +25,15 @@ class Button(QPushButton):
         self.setToolTip(tooltip(tip))
         self.setProperty("role", role)
         self.setAutoDefault(False)
+        self.clicked.connect(lambda: pressed())
+
+
+class FlatButton(QToolButton):
+    def __init__(self, text: str, tip: str, pressed: Callable[[], object]) -> None:
+        super().__init__()
+        self.setText(text)
+        self.setToolTip(tooltip(tip))
+        self.setAutoRaise(True)
         self.clicked.connect(lambda: pressed())
 
 
@@ -113,6 +122,11 @@ class TextField(QLineEdit):
         if not self.isModified() and not self.problem and text != self.text():
             self.setText(text)
             self.setCursorPosition(0)
+
+    def forget(self) -> None:
+        """Drop what was typed and not accepted."""
+        self.setModified(False)
+        self._complain("")
 
     def _accept(self, text: str) -> None:
         self._changed(text)

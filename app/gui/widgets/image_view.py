@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ...measurement.status import Preview
 
 BACKGROUND, TEXT, TRACKED, FOUND = QColor("#101214"), QColor("#c5cbd2"), QColor("#e69f00"), QColor("#56b4e9")
+SHADE = QColor(0, 0, 0, 140)
 MOST_PIXELS = 800
 """Along a side. A larger frame is thinned for the screen."""
 SNAP = 24
@@ -29,7 +30,7 @@ class ImageView(QWidget):
         self.preview: Preview | None = None
         self.pixel_size: float | None = None
         self.frames_drawn = 0
-        self._placeholder = ""
+        self._placeholder = self._caption = ""
         self._image: QImage | None = None
         self._levels = np.zeros(2)
         self._is_new = False
@@ -44,6 +45,11 @@ class ImageView(QWidget):
         """What to say while there is no image."""
         if text != self._placeholder:
             self._placeholder = text
+            self.update()
+
+    def show_caption(self, text: str) -> None:
+        if text != self._caption:
+            self._caption = text
             self.update()
 
     def on_screen(self, x: float, y: float) -> QPointF:
@@ -69,18 +75,27 @@ class ImageView(QWidget):
             painter.setPen(TEXT)
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(self.rect().adjusted(20, 0, -20, 0), flags, self._placeholder)
-            return
+        else:
+            self._draw_frame(painter, self.preview)
+        if self._caption:
+            box = QRectF(self.fontMetrics().boundingRect(self._caption)).adjusted(0, 0, 14, 4)
+            box.moveTopLeft(QPointF(4, 4))
+            painter.fillRect(box, SHADE)
+            painter.setPen(TEXT)
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self._caption)
+
+    def _draw_frame(self, painter: QPainter, preview: "Preview") -> None:
         if self._is_new or self._image is None:
-            self._image, self._is_new = self._grey(self.preview.pixels), False
+            self._image, self._is_new = self._grey(preview.pixels), False
             self.frames_drawn += 1
         painter.drawImage(self._area(), self._image)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(FOUND, 2))
-        for bead in self.preview.beads:
-            radius = max(9.0, 12 * self._scale())
+        radius = min(max(7.0, 16 * self._scale()), 100.0)
+        for bead in preview.beads:
             painter.drawEllipse(self.on_screen(*bead), radius, radius)
-        if self.preview.position and math.isfinite(sum(self.preview.position)):
-            centre = self.on_screen(*self.preview.position)
+        if preview.position and math.isfinite(sum(preview.position)):
+            centre = self.on_screen(*preview.position)
             painter.setPen(QPen(TRACKED, 2))
             for arm in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
                 painter.drawLine(centre + arm * 4, centre + arm * 14)
@@ -117,7 +132,7 @@ class ImageView(QWidget):
         decade = 10 ** math.floor(math.log10(most))
         length = max(step * decade for step in (1, 2, 5) if step * decade <= most * 1.001)
         box = QRectF(area.left() + 6, area.bottom() - 32, max(length / metres, 44) + 12, 26)
-        painter.fillRect(box, QColor(0, 0, 0, 140))
+        painter.fillRect(box, SHADE)
         bar = QRectF(box.center().x() - length / metres / 2, box.bottom() - 7, length / metres, 3)
         painter.fillRect(bar, QColor("white"))
         painter.setPen(QColor("white"))

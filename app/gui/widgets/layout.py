@@ -1,7 +1,7 @@
 """Rows, columns and cards in one line each."""
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QBoxLayout, QFormLayout, QFrame, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QBoxLayout, QFrame, QGridLayout, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
 
 from .text import Label
 
@@ -60,23 +60,26 @@ class Form(QWidget):
 
     def __init__(self, heading: str, *rows: tuple[str, QWidget | QLayout] | QWidget | QLayout) -> None:
         super().__init__()
-        self._form = QFormLayout(self)
-        self._form.setContentsMargins(0, 0, 0, 6)
-        self._form.setVerticalSpacing(5)
-        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        if heading:
-            self._form.addRow(Label(heading, "heading"))
-        for entry in rows:
-            if isinstance(entry, tuple):
-                text, field = entry
-                label = Label(text)
+        self._labels: dict[QWidget | QLayout, Label] = {}
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 6)
+        grid.setVerticalSpacing(5)
+        grid.setColumnStretch(1, 1)
+        for index, entry in enumerate((Label(heading, "heading"), *rows) if heading else rows):
+            text, field = entry if isinstance(entry, tuple) else (None, entry)
+            if text is not None:
+                label = self._labels[field] = Label(text)
                 label.setMinimumWidth(self.fontMetrics().horizontalAdvance("Concentration"))
+                grid.addWidget(label, index, 0)
                 if isinstance(field, QWidget):
                     label.setToolTip(field.toolTip())
                     field.setAccessibleName(text)
-                self._form.addRow(label, field)  # type: ignore[call-overload]
+            place = (index, 0, 1, 2) if text is None else (index, 1, 1, 1)
+            if isinstance(field, QWidget):
+                grid.addWidget(field, *place)
             else:
-                self._form.addRow(entry)  # type: ignore[call-overload]
+                grid.addLayout(field, *place)
 
     def show_row(self, field: QWidget, shown: bool) -> None:
-        self._form.setRowVisible(field, shown)
+        field.setVisible(shown)
+        self._labels[field].setVisible(shown)

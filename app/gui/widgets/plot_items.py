@@ -5,14 +5,11 @@ import math
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent, QPen, QPolygonF
-from PyQt6.QtWidgets import QSizePolicy, QWidget
+from PyQt6.QtCore import QRectF, Qt
+from PyQt6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
 from ...files.plots.description import Axis, Layer
 from ...files.wording import shortened
-from ..theme import Theme
-from .text import tooltip
 
 SMOOTH_UP_TO = 400
 """Points. Longer lines are drawn one pixel wide without antialiasing, which is many times cheaper."""
@@ -76,7 +73,9 @@ class LayerItem(pg.GraphicsObject):
             painter.drawPoints(_polygon(x[shown], y[shown]))
         else:
             dashes = Qt.PenStyle.DashLine if style == "dashed" else Qt.PenStyle.SolidLine
-            painter.setPen(QPen(self._colour, 1.6 if smooth else 1, dashes))
+            colour = QColor(self._colour)
+            colour.setAlpha(255 if smooth else 190)  # a dense trace must not hide the one behind it
+            painter.setPen(QPen(colour, 1.6 if smooth else 1, dashes))
             for run in _runs(shown):
                 (painter.drawPolyline if run.stop - run.start > 1 else painter.drawPoints)(_polygon(x[run], y[run]))
 
@@ -104,7 +103,7 @@ class AxisItem(pg.AxisItem):
         super().__init__(side, maxTickLength=4)
         self.axis = Axis("")
         self.enableAutoSIPrefix(False)
-        self.setStyle(maxTickLevel=0, maxTextLevel=0, tickAlpha=255)
+        self.setStyle(maxTickLevel=0, maxTextLevel=0, tickAlpha=255, hideOverlappingLabels=False)
 
     def show_axis(self, axis: Axis) -> None:
         if axis != self.axis:
@@ -113,7 +112,7 @@ class AxisItem(pg.AxisItem):
 
     def tickValues(self, minVal: float, maxVal: float, size: float) -> list:
         low, high = sorted((minVal, maxVal))
-        most = max(3, size // (70 if self.orientation == "bottom" else 30))
+        most = max(4, size // (60 if self.orientation == "bottom" else 24))
         if self.axis.names:
             return [(1, [index for index in range(len(self.axis.names)) if low <= index <= high])]
         if not self.axis.log:
@@ -144,43 +143,3 @@ def _tick_text(value: float) -> str:
         return f"{value:.6g}".replace("-", "−")
     digits, power = f"{value:.2e}".split("e")
     return f"{float(digits):g}×10".removeprefix("1×") + str(int(power)).translate(_SUPERSCRIPTS)
-
-
-class Legend(QWidget):
-    """A line above the plot, where it hides no data."""
-
-    def __init__(self, theme: Theme) -> None:
-        super().__init__()
-        self._theme = theme
-        self.entries: list[tuple[str, str, str]] = []
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-
-    def show_layers(self, layers: tuple[Layer, ...]) -> None:
-        entries = [(one.label, one.style, one.colour) for one in layers if one.label and np.isfinite(one.y).any()]
-        if entries != self.entries:
-            self.entries = entries
-            self.setToolTip(tooltip("\n".join(label for label, _, _ in entries)))
-            self.update()
-
-    def paintEvent(self, a0: QPaintEvent | None) -> None:
-        painter, metrics = QPainter(self), self.fontMetrics()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        left, middle, key = 6.0, self.height() / 2, 30
-        widths = [metrics.horizontalAdvance(label) + 2 for label, _, _ in self.entries]
-        room = max(widths, default=0)
-        while room > 20 and sum(min(width, room) + key for width in widths) > self.width():
-            room -= 4
-        for (label, style, colour), width in zip(self.entries, widths, strict=True):
-            is_line = style in ("line", "dashed")
-            pen = QPen(QColor(self._theme.colours.for_data(colour)), 2 if is_line else 7)
-            pen.setStyle(Qt.PenStyle.DotLine if style == "dashed" else Qt.PenStyle.SolidLine)
-            pen.setCapStyle(Qt.PenCapStyle.RoundCap)
-            painter.setPen(pen)
-            if is_line:
-                painter.drawLine(QPointF(left, middle), QPointF(left + 14, middle))
-            else:
-                painter.drawPoint(QPointF(left + 10, middle))
-            painter.setPen(QColor(self._theme.colours.text))
-            text = metrics.elidedText(label, Qt.TextElideMode.ElideRight, room)
-            painter.drawText(QRectF(left + 19, 0, room, self.height()), Qt.AlignmentFlag.AlignVCenter, text)
-            left += min(width, room) + key

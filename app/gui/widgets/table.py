@@ -34,7 +34,8 @@ class _Cells(QAbstractTableModel):
 
 
 class Table(QTableView):
-    def __init__(self) -> None:
+    def __init__(self, fill: bool = True) -> None:
+        """With `fill`, the last column takes the spare width."""
         super().__init__()
         self.cells = _Cells(self)
         self.setModel(self.cells)
@@ -45,10 +46,11 @@ class Table(QTableView):
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
-        if (top := self.horizontalHeader()) and (side := self.verticalHeader()):
+        top, side = self.horizontalHeader(), self.verticalHeader()
+        if top is not None and side is not None:
             side.hide()
             side.setDefaultSectionSize(self.fontMetrics().height() + 8)
-            top.setStretchLastSection(True)
+            top.setStretchLastSection(fill)
             top.setHighlightSections(False)
             top.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
             top.setResizeContentsPrecision(30)

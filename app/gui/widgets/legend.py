@@ -1,0 +1,59 @@
+"""A legend above its plot, where it hides no data. It is painted, so its text can never be taken for markup."""
+
+import numpy as np
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPen, QResizeEvent
+from PyQt6.QtWidgets import QSizePolicy, QWidget
+
+from ...files.plots.description import Layer
+from ..theme import Theme
+
+KEY, GAP = 19, 12
+"""The room for an entry's sample of its line, and after its text."""
+
+
+class Legend(QWidget):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self.entries: list[tuple[str, str, str]] = []
+        self._boxes: list[QRectF] = []
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def show_layers(self, layers: tuple[Layer, ...]) -> None:
+        entries = [(one.label, one.style, one.colour) for one in layers if one.label and np.isfinite(one.y).any()]
+        if entries != self.entries:
+            self.entries = entries
+            self._wrap()
+
+    def resizeEvent(self, a0: QResizeEvent | None) -> None:
+        self._wrap()
+
+    def paintEvent(self, a0: QPaintEvent | None) -> None:
+        colours, painter = self._theme.colours, QPainter(self)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.translate(6, (self.height() - self.minimumHeight()) // 2)
+        for (label, style, colour), box in zip(self.entries, self._boxes, strict=True):
+            key = QPointF(box.left(), box.center().y())
+            if style in ("line", "dashed"):
+                dashes = Qt.PenStyle.DotLine if style == "dashed" else Qt.PenStyle.SolidLine
+                painter.setPen(QPen(QColor(colours.for_data(colour)), 2, dashes))
+                painter.drawLine(key, key + QPointF(14, 0))
+            else:
+                painter.setPen(QPen(QColor(colours.for_data(colour)), 7, cap=Qt.PenCapStyle.RoundCap))
+                painter.drawPoint(key + QPointF(10, 0))
+            painter.setPen(QColor(colours.text))
+            text = self.fontMetrics().elidedText(label, Qt.TextElideMode.ElideRight, self.width() - KEY - 6)
+            painter.drawText(box.adjusted(KEY, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, text)
+
+    def _wrap(self) -> None:
+        metrics, left, top = self.fontMetrics(), 0, 0
+        self._boxes = []
+        for label, _, _ in self.entries:
+            width = KEY + metrics.horizontalAdvance(label) + GAP
+            if left and left + width > self.width():
+                left, top = 0, top + metrics.height()
+            self._boxes.append(QRectF(left, top, width, metrics.height()))
+            left += width
+        self.setMinimumHeight(top + metrics.height())
+        self.update()
