@@ -16,6 +16,8 @@ from .transform import Transform, transform_for
 
 DISTURBANCES = {"drift", "line", "glitches", "stuck"}
 """What a fit takes out, and curves of an uncleaned record still hold."""
+NOISE, DISTURBANCE, EXPOSURE, STIFFNESS = CAUSES = range(4)
+"""The rows of an axis's `shifts`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,8 @@ class CorrectedAxis:
     """A physical curve close to this one, on which the method's own error can be measured. Time is in frames."""
     lookalike_msd: Floats
     """Its MSD after filming and correction."""
+    fitted_noise_share: float
+    """Of the MSD at the first lag. Zero if the noise was given."""
 
 
 def true_msd(model: AxisModel, frames: Floats) -> Floats:
@@ -82,13 +86,15 @@ def corrected_axis(curves: Curves, axis: int, conditions: Conditions, result: Re
             filmed += sign * np.r_[expected.msd(model, curves.indices), expected.variance(model, curves.frames)]
     size = len(filmed)
     per_noise = np.r_[np.full(size - 1, 2.0), 1.0]
-    denoise, shifts = np.eye(size), np.zeros((4, size))
+    fitted_noise_share = 0.0
+    denoise, shifts = np.eye(size), np.zeros((len(CAUSES), size))
 
     if conditions.noise is not None and conditions.exposure is not None and "noise_mismatch" not in codes:
         exposure, noise_variance = conditions.exposure, conditions.noise**2
-        shifts[0] = 2 * conditions.noise_uncertainty * noise_variance * per_noise
+        shifts[NOISE] = 2 * conditions.noise_uncertainty * noise_variance * per_noise
     elif fitted:
         exposure, noise_variance = fitted.exposure, fitted.noise_variance
+        fitted_noise_share = 2 * noise_variance / filmed[0]
         denoise[:, :-1] -= np.outer(per_noise, _noise_sensitivity(curves, axis, fitted))
     else:
         raise AnalysisError("Moduli need the exposure and the tracking noise, or a fit that has estimated them.")
@@ -99,7 +105,7 @@ def corrected_axis(curves: Curves, axis: int, conditions: Conditions, result: Re
     if fitted and codes & {"wander", *DISTURBANCES}:
         surplus = filmed[:-1] - expected.msd(fitted, curves.indices)
         if disturbed := "wander" in codes or bool((surplus > 3 * curves.msd.error[:, axis]).any()):
-            shifts[1, :-1] = surplus
+            shifts[DISTURBANCE, :-1] = surplus
 
     duty = round(min(exposure * curves.rate, 1.0), 4)
     transform = transform_for(tuple(curves.indices.tolist()), duty)
@@ -113,23 +119,27 @@ def corrected_axis(curves: Curves, axis: int, conditions: Conditions, result: Re
     sensitivity, shifts = unblur @ denoise, shifts @ unblur.T
     if fitted and conditions.exposure is None:
         doubt = np.array([exposure_doubt(rate / curves.rate) for rate in fitted.rates]) * fitted.amplitudes
-        shifts[2] = np.r_[true_msd(replace(fitted, amplitudes=tuple(doubt)), transform.lags), doubt.sum()]
+        shifts[EXPOSURE] = np.r_[true_msd(replace(fitted, amplitudes=tuple(doubt)), transform.lags), doubt.sum()]
 
     # The last entry turns from the variance into the stiffness.
     given = None if "stiffness_mismatch" in codes else conditions.stiffness_of(axis)
     by_variance = 0.0
     if result and fitted and disturbed:
-        stiffness, shifts[3, -1] = _fitted_stiffness(result, axis)
+        stiffness, shifts[STIFFNESS, -1] = _fitted_stiffness(result, axis)
     elif given:
-        stiffness, shifts[3, -1] = given, given * conditions.stiffness_uncertainty
+        stiffness, shifts[STIFFNESS, -1] = given, given * conditions.stiffness_uncertainty
     else:
         stiffness = conditions.thermal_energy / true[-1]
         by_variance = -stiffness / true[-1]
         # Taking out the mean and a drift lowers the variance, by about twice its own relative variance.
         unseen = 2 * curves.covariance[axis, -1, -1] / true[-1] ** 2
-        shifts[3, -1] = stiffness * (1 / Z95 if result and result.deborah_is_lower_bound else min(unseen, 1 / Z95))
+        shifts[STIFFNESS, -1] = stiffness * (
+            1 / Z95 if result and result.deborah_is_lower_bound else min(unseen, 1 / Z95)
+        )
     sensitivity[-1] *= by_variance
-    shifts[:3, -1] *= by_variance
+    shifts[:STIFFNESS, -1] *= by_variance
     covariance = sensitivity @ curves.covariance[axis] @ sensitivity.T
     lookalike_msd = transform.sharpen @ expected.msd(lookalike, curves.indices)
-    return CorrectedAxis(transform, true[:-1], stiffness, covariance, shifts, lookalike, lookalike_msd)
+    return CorrectedAxis(
+        transform, true[:-1], stiffness, covariance, shifts, lookalike, lookalike_msd, fitted_noise_share
+    )

@@ -44,7 +44,7 @@ class Correlator:
             self._buffered += len(block)
             return
         for start in range(0, len(block), CHUNK):
-            self._absorb(np.require(block[start : start + CHUNK], requirements="CW"))
+            self._absorb(np.require(block[start : start + CHUNK], requirements=["C", "W"]))
 
     def snapshot(self) -> Curves | None:
         """The curves so far, or `None` while there are too few positions."""
@@ -107,7 +107,9 @@ class Correlator:
         relative = np.column_stack([scatter.allan_scatter(model, levels, steps[levels, 0]) for model in models])
         error = _ratio(raw[levels] * relative / 2, deviation)
         labels = "allan", "Allan deviation", "Averaging time", "s", "m"
-        return Curve(*labels, 2.0**levels / self.rate, deviation, error, partial(_expected_allan, levels=levels))
+        return Curve(
+            *labels, np.ldexp(1 / self.rate, levels), deviation, error, partial(_expected_allan, levels=levels)
+        )
 
 
 def _lag_curves(

@@ -62,7 +62,7 @@ class JeffreysAcf:
             return ((acfs - curves.acf.value[:count].T) * weights).ravel()
 
         bounds = self._start - FURTHEST_FROM_START, self._start + FURTHEST_FROM_START
-        best = least_squares(residuals, self._start, "3-point", bounds, ftol=1e-7, gtol=None, max_nfev=80)
+        best = least_squares(residuals, self._start, "3-point", bounds, ftol=1e-7, gtol=1e-15, max_nfev=80)
         theta, axes = best.x, len(curves.variance)
 
         # How each quantity follows the ACF's errors, which are strongly correlated.

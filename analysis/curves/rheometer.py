@@ -38,8 +38,8 @@ def _points(omega: ArrayLike, columns: dict[int, ArrayLike | None]) -> tuple[Flo
                 raise AnalysisError("Each column of the sweep needs one value for each frequency.")
             points.append(np.array([np.full(len(omega), kind), omega, values])[:, np.argsort(omega, kind="stable")])
     table = np.hstack(points)
-    kinds, omega, values = table[:, ((table[1:] > 0) & np.isfinite(table[1:])).all(axis=0)]
-    return kinds, omega, values
+    kinds, frequencies, values = table[:, ((table[1:] > 0) & np.isfinite(table[1:])).all(axis=0)]
+    return kinds, frequencies, values
 
 
 def _inflation(residuals: Floats) -> float:

@@ -87,7 +87,7 @@ def covariance(model: AxisModel, indices: Indices, pairs: Floats, samples: int, 
 
 def allan_scatter(model: AxisModel, levels: Indices, steps: Floats) -> Floats:
     """The relative standard deviation of an Allan variance from `steps` steps between block means."""
-    widths = 2.0**levels
+    widths = np.ldexp(1.0, levels)
     next_but_one = expected.block_msd(model, 2 * widths, widths) - expected.block_msd(model, widths, widths)
     correlation = next_but_one / np.maximum(4 * expected.allan_variance(model, levels), 1e-300) - 0.5
     return np.sqrt(2 * (1 + 2 * correlation**2) / steps)

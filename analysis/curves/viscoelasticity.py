@@ -11,7 +11,7 @@ from ..conditions import Conditions
 from ..errors import AnalysisError
 from ..result import Notice, Result
 from ..trajectory import Floats, Trajectory
-from .corrected import CorrectedAxis, corrected_axis, true_msd
+from .corrected import DISTURBANCE, CorrectedAxis, corrected_axis, true_msd
 from .correlator import curves_of
 from .curve import Curves
 from .fluid_curves import FluidCurves
@@ -130,9 +130,12 @@ def _notices(axes: Sequence[CorrectedAxis], storage: Band) -> tuple[Notice, ...]
     if any(axis.covariance[-1, -1] > (UNSETTLED_STIFFNESS * axis.stiffness) ** 2 for axis in axes):
         text = "The record is too short to give the trap's stiffness, so slow elasticity may pass for the trap's."
         notices.append(Notice("moduli_unsettled", f"{text} Record for longer, or give the stiffness."))
-    if any(axis.shifts[1].any() for axis in axes):
+    if any(axis.shifts[DISTURBANCE].any() for axis in axes):
         text = "These curves hold motion that the fit does not count as thermal. The bands are wider by its effect."
         notices.append(Notice("moduli_disturbed", text))
+    if (share := max(axis.fitted_noise_share for axis in axes)) > 0.5:
+        text = f"The fit takes {share:.0%} of the motion between frames for tracking noise, as it would any elasticity"
+        notices.append(Notice("moduli_noise", f"{text} that acts within a frame. Give the noise and the exposure."))
     return tuple(notices)
 
 

@@ -105,6 +105,15 @@ def test_cleaning_restores_a_record_with_drift_a_line_and_glitches():
     np.testing.assert_allclose(found.fitted.loss, JEFFREYS.modulus(found.omega).imag, rtol=0.15)
 
 
+def test_a_mode_faster_than_a_frame_is_covered_or_warned_of():
+    fluid = Fluid.jeffreys(1e-3, 0.05, 0.01)
+    trajectory = trace(fluid, 100)
+    curves, result = curves_of(trajectory), fit(trajectory, UNCALIBRATED)
+    noisy = replace(result, axes=tuple(replace(a, noise_variance=0.3 * curves.msd.value[0, 0]) for a in result.axes))
+    assert compare([moduli(curves, CAMERA)], fluid, "viscosity")[1] > 0.85
+    assert "moduli_noise" in [notice.code for notice in moduli(curves, UNCALIBRATED, noisy).warnings]
+
+
 def test_creep_compliance_is_the_transform_of_the_modulus():
     time = np.geomspace(1e-7, 1e3, 20_000)
     compliance = FluidCurves.of(THREE_MODES, (), time).compliance
