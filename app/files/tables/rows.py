@@ -25,7 +25,7 @@ def usable_rows(columns: Columns, layout: Layout, warnings: list[Notice]) -> Col
             del columns[field.column]
     clocks = [field.column for field in (layout.frame, layout.time) if field and field.column in columns]
     if clocks:
-        _keep(columns, _timed([columns[index] for index in clocks], placed, warnings))
+        _keep(columns, _timed([columns[index] for index in clocks], placed, layout.bead is not None, warnings))
     else:
         _keep(columns, placed if layout.bead else _inner(placed, warnings))
     for index in places:
@@ -54,12 +54,18 @@ def _keep(columns: Columns, rows: NDArray[np.bool_]) -> None:
             columns[index] = columns[index][rows]
 
 
-def _timed(clocks: list[Floats], placed: NDArray[np.bool_], warnings: list[Notice]) -> NDArray[np.bool_]:
+def _timed(clocks: list[Floats], placed: NDArray[np.bool_], shared: bool, warnings: list[Notice]) -> NDArray[np.bool_]:
     timed = np.all([np.isfinite(values) for values in clocks], axis=0)
     if not (placed & timed).any():
         raise InputError("No row has both a time and a position.")
     if untimed := np.count_nonzero(placed & ~timed):
         warnings.append(Notice("untimed_rows", f"{untimed:,} of the rows have no time or frame and are left out."))
+    rows = np.flatnonzero(timed)
+    stamps = clocks[0][rows]
+    if not shared and len(rows) > 10 and stamps[-1] < stamps[-2] and (stamps[1:-1] >= stamps[:-2]).all():
+        # The writer stopped in the middle of this number.
+        timed[rows[-1]] = False
+        warnings.append(Notice("cut_short", "The last row is cut short and is left out."))
     return timed
 
 

@@ -79,7 +79,8 @@ def _names(line: str, separator: str, body: Body) -> list[str]:
         return [line.strip().strip('"')]
     if len(cells) == body.filled or (separator != SPACES and len(cells) > 1):
         return cells
-    others = (re.split(r"\s{2,}|\t", line.strip()), *(_split(line, other) for other in ",;"), spaced)
+    wide = (re.split(gap, line.strip()) for gap in (r"\s{2,}|\t", r"(?<=[)\]])\s+"))
+    others = (*wide, *(_split(line, other) for other in ",;"), spaced)
     # Names that do not match the columns one to one could belong to any of them.
     return next((names for names in others if len(names) == body.filled), cells[: body.filled - 1])
 

@@ -37,7 +37,7 @@ def find_timing(
     rate = rate and rate / stride
     if times is None or field is None or count < 2:
         if rate is None:
-            raise MissingInput("It has no times in numbers. Give the frame rate with --rate, such as 500Hz.", "rate")
+            raise MissingInput("It has no times. Give the frame rate with --rate, such as 500Hz.", "rate")
         return Timing(frames, rate)
     try:
         clock, frames = _by_times(times, shared) if numbers is None else _by_frames(times, frames)

@@ -1,4 +1,5 @@
 import struct
+import sys
 from functools import partial
 
 import h5py
@@ -130,6 +131,7 @@ def test_more_than_65536_pages(tmp_path):
     np.testing.assert_array_equal(w.play(tmp_path / "a.tif", block=4096)[0], frames)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a sparse file")
 def test_frames_past_4_gb_in_an_imagej_file(tmp_path):
     frames = w.noise(1, shape=(2048, 2048))
     path = w.write_tiff(tmp_path / "a.tif", frames[0], description="ImageJ=1.54\nimages=1100\n", metadata=None)

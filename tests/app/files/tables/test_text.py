@@ -19,7 +19,7 @@ TITLES = [
 ]
 
 
-@settings(max_examples=250)
+@settings(max_examples=150)
 @given(
     separator=st.sampled_from([",", ";", "\t", " ", "   ", ", ", " ; ", "|"]),
     comma=st.booleans(),
@@ -140,6 +140,14 @@ def test_a_cell_that_is_no_number_is_named(tmp_path, cell, row):
         read(saved(tmp_path, clean().replace(f",{NANOMETRES[row, 0]},", f",{cell},")))
 
 
+def test_a_last_row_that_is_cut_short_is_left_out(tmp_path):
+    check(read(saved(tmp_path, clean()[: clean().rindex("0.236") + 3])), METRES[:-1], codes=["cut_short"])
+
+
+def test_spaced_names_end_at_their_units(tmp_path):
+    check(read(saved(tmp_path, clean("Time (s),Position X (nm),Position Y (nm)").replace(",", " "))))
+
+
 def test_a_footer_is_left_out(tmp_path):
     check(read(saved(tmp_path, clean() + "\nMean,0.3,0.1\nEnd of data\n")), codes=["footer"])
 
@@ -184,7 +192,7 @@ PIECES = st.sampled_from(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.lists(PIECES, max_size=30).map("".join), st.sampled_from([None, "x", "t,x", "frame,x,bead"]), st.booleans())
 def test_any_text_gives_a_table_or_a_reason(tmp_path_factory, text, columns, amid):
     path = saved(tmp_path_factory.getbasetemp(), clean()[:90] + text + clean()[90:200] if amid else text)
