@@ -41,7 +41,8 @@ def held(result, lag):
 
 
 def summary(result, lag):
-    return f"{result['frames']:,} frames at {result['rate_hz']:,.0f} Hz, {result['lost_frames']:,} lost, {lag:.2f} s behind"
+    frames = f"{result['frames']:,} frames at {result['rate_hz']:,.0f} Hz"
+    return f"{frames}, {result['lost_frames']:,} lost, {lag:.2f} s behind"
 
 
 def run(seconds=60, short=4):

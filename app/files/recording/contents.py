@@ -42,6 +42,11 @@ class Header:
         roi = self.source.roi
         return np.dtype(("u1" if self.source.bit_depth <= 8 else "<u2", (roi.height, roi.width)))
 
+    @property
+    def frame_bytes(self) -> int:
+        """What is stored of each frame: nothing without video."""
+        return self.frame_type.itemsize if self.save_video else 0
+
 
 @dataclass(frozen=True)
 class Event:

@@ -88,7 +88,7 @@ def write_around_frames(
     path: Path, header: Header, count: int, rows: Rows, events: tuple[Event, ...], ending: Ending
 ) -> None:
     """Make the journal of frames at `path` a whole recording, without moving a frame."""
-    frame_bytes = count * header.frame_type.itemsize * header.save_video
+    frame_bytes = count * header.frame_bytes
     in_place = frame_bytes >= ALIGNED
     with _AroundFrames(path, frame_bytes * in_place) as raw:
         # The frames are the first large allocation, so this alignment puts them at their offset.

@@ -123,7 +123,7 @@ class JournalWriter(Journal):
         super().__init__(path)
         check_free(path)
         self.folder.mkdir()
-        self._save_video = header.save_video
+        self._frame_bytes = header.frame_bytes
         self._files: list[io.FileIO] = []
         try:
             self.lock(timeout=5)
@@ -143,8 +143,13 @@ class JournalWriter(Journal):
 
     def append(self, rows: NDArray[np.void], pixels: NDArray | None = None) -> None:
         """Unbuffered: once this returns, a kill cannot lose them. Frames go first, so that each row has its frame."""
-        if self._save_video and pixels is not None:
-            _write_all(self._frames, pixels.reshape(-1).view(np.uint8).data)
+        if self._frame_bytes and pixels is not None:
+            try:
+                _write_all(self._frames, pixels.reshape(-1).view(np.uint8).data)
+            except OSError:
+                fitted = (self._frames.tell() - FRAMES_OFFSET) // self._frame_bytes
+                _write_all(self._track, rows[: fitted - self._track.tell() // ROW.itemsize].tobytes())
+                raise
         _write_all(self._track, rows.tobytes())
 
     def note(self, event: Event) -> None:

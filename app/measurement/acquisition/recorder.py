@@ -124,7 +124,7 @@ class Recorder:
     def _write(self, block: FrameBlock) -> None:
         if len(block.ids):
             rows = self._follower.follow(block)
-            self._journal.append(rows, block.pixels)
             self.frames += len(block.ids)
+            self._journal.append(rows, block.pixels)
             position = newest_position(rows, self._info)
             self.newest = Preview(block.pixels[-1], self._info.roi, position, index=int(block.ids[-1]))

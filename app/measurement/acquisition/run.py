@@ -99,5 +99,4 @@ class Run:
         return None
 
     def _forecast(self, frames: int) -> DiskForecast:
-        frame_bytes = self.header.frame_type.itemsize * self.header.save_video
-        return forecast_disk(self._folder, self.header.source.rate or 1000.0, frame_bytes, frames)
+        return forecast_disk(self._folder, self.header.source.rate or 1000.0, self.header.frame_bytes, frames)

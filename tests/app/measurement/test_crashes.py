@@ -79,5 +79,5 @@ def test_a_full_disk_keeps_every_whole_frame(tmp_path):
     assert outcome.reason is Finish.DISK_FULL
     stored = read_recording(outcome.path)
     assert stored.finish == Finish.DISK_FULL
-    assert 2**23 // 4096 - 16 - 200 <= len(stored.track) == outcome.result.samples
+    assert (2**23 - 2**16) // 4096 == len(stored.track) == outcome.result.samples
     np.testing.assert_array_equal(stored.track.rows["frame"], np.arange(len(stored.track)))
