@@ -52,5 +52,9 @@ class Conditions:
     def drag_per_viscosity(self) -> float | None:
         return None if self.radius is None else drag_per_viscosity(self.radius, self.height)
 
+    def check_rate(self, rate: float) -> None:
+        if self.exposure and self.exposure * rate > 1.02:
+            raise AnalysisError(f"An exposure of {self.exposure * 1e3:.3g} ms is longer than a frame at {rate:.4g} Hz.")
+
     def stiffness_of(self, axis: int) -> float | None:
         return self.stiffness[axis] if isinstance(self.stiffness, tuple) else self.stiffness

@@ -9,21 +9,16 @@ from numpy.typing import ArrayLike
 from .bayes.candidates import modes_of
 from .bayes.conclusion import Inference, conclude
 from .bayes.inference import in_two_steps, infer
-from .bayes.search import Problem, followed
+from .bayes.problem import NothingToFit, Problem
+from .bayes.search import followed
 from .conditions import Conditions
 from .errors import AnalysisError
-from .record.piece import FEWEST_FRAMES
 from .record.stream import RecordStream
 from .result import Estimate, Result
 from .stopping import Outlook, StoppingRule, Verdict, judge
 from .trajectory import Trajectory
 
 SEARCH_AFTER_GROWTH = 1.25
-PLAUSIBLE_MOTION = (1e-10, 1e-5)
-
-
-class _NothingToFit(AnalysisError):
-    """More frames may cure this."""
 
 
 class LiveEstimator:
@@ -50,10 +45,14 @@ class LiveEstimator:
         grown by a quarter, searches afresh and equals `fit`.
         """
         try:
-            problem = self._problem()
-        except _NothingToFit:
+            problem = Problem.posed(self._stream, self.rate, self.conditions, exact=thorough)
+        except NothingToFit:
             return None
-        self._inference = (None if thorough else self._followed(problem)) or self._search(problem)
+        self._inference = None if thorough else self._followed(problem)
+        if self._inference is None:
+            self._searched = self._stream.samples, self.conditions, self.model
+            problem = problem if thorough else Problem.posed(self._stream, self.rate, self.conditions)
+            self._inference = infer(problem, modes_of(self.model))
         return conclude(self._inference, self.conditions, modes_of(self.model) is None)
 
     def check(self, rule: StoppingRule) -> tuple[Result | None, Verdict]:
@@ -63,30 +62,6 @@ class LiveEstimator:
         if judge(result, rule).outlook is not Outlook.WAIT and not fresh:
             result = self.update(thorough=True)
         return result, judge(result, rule)
-
-    def _problem(self) -> Problem:
-        summary = self._stream.summary()
-        if summary is None:
-            count = self._stream.samples
-            raise _NothingToFit(f"Too short: {count} usable positions, where a fit needs {FEWEST_FRAMES} or more.")
-        variances = np.diag(summary.covariance)
-        if not (variances > 1e-12 * (summary.slope * summary.frames) ** 2).all() or not summary.half_steps.all():
-            raise _NothingToFit("The position is constant, or moves in a straight line: there is no thermal motion.")
-        motion = math.sqrt(variances.max())
-        if not PLAUSIBLE_MOTION[0] < motion < PLAUSIBLE_MOTION[1]:
-            raise AnalysisError(
-                f"The bead wanders by {motion:.2g} m, where a trapped one moves by 1 nm to 1 µm. "
-                "The unit or the pixel size is probably wrong."
-            )
-        if (self.conditions.exposure or 0) * self.rate > 1.02:
-            raise AnalysisError(
-                f"An exposure of {(self.conditions.exposure or 0) * 1e3:.3g} ms is longer than a frame at {self.rate:.4g} Hz."
-            )
-        return Problem(summary, self.rate, self.conditions, float(summary.half_steps.mean()))
-
-    def _search(self, problem: Problem) -> Inference:
-        self._searched = self._stream.samples, self.conditions, self.model
-        return infer(problem, modes_of(self.model))
 
     def _followed(self, problem: Problem) -> Inference | None:
         if self._inference is None or self._searched is None or self._searched[1:] != (self.conditions, self.model):
@@ -107,19 +82,16 @@ def fit(
 
     `model` is `auto`, `newtonian`, `jeffreys` or `maxwell:N`. `two_step` takes the stiffness from equipartition first.
     """
-    estimator = LiveEstimator(trajectory.rate, conditions, model)
-    estimator.extend(trajectory.positions)
-    problem = estimator._problem()
-    inference = estimator._search(problem)
-    result = in_two_steps(problem, inference) if two_step else conclude(inference, estimator.conditions)
-    return replace(result, model_was_chosen=modes_of(model) is None)
+    modes, conditions = modes_of(model), conditions or Conditions()
+    problem = Problem.posed(RecordStream(trajectory.positions), trajectory.rate, conditions)
+    inference = infer(problem, modes)
+    result = in_two_steps(problem, inference) if two_step else conclude(inference, conditions)
+    return replace(result, model_was_chosen=modes is None)
 
 
 def tracking_noise(trajectory: Trajectory) -> Estimate:
     """The noise of one axis, from the record of a stuck bead. Drift, glitches and lines do not count."""
-    stream = RecordStream()
-    stream.extend(trajectory.positions)
-    summary = stream.summary()
+    summary = RecordStream(trajectory.positions).summary()
     if summary is None or not summary.half_steps.all():
         raise AnalysisError("The record is too short, or constant, and gives no noise floor.")
     powers = np.einsum("iin->in", summary.powers) / summary.nodes[0]

@@ -13,7 +13,7 @@ from .trajectory import Floats
 # A mode that forgets within a frame has a huge amplitude that the white term cancels. Slowing it to this decay keeps
 # its covariance at lags 0 and 1 and changes lag 2 by 1e-7 of lag 1.
 FASTEST_DECAY = 16.0
-LANES = 16
+LANES = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class DiagonalForm:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _filter(
+def run_filter(
     y: Floats, decays: Floats, amplitudes: Floats, white: float, until_steady: bool
 ) -> tuple[int, Floats, Floats, Floats]:
     """Filter the columns of `y`, which share their gaps, from the stationary state.
@@ -134,12 +134,12 @@ def _smooth_back(y: Floats, phi: Floats, predictions: Floats, variances: Floats,
 
 def conditional_mean(series: Floats, form: DiagonalForm) -> Floats:
     """Zero-mean series (columns) with the gaps of the first replaced by what the other frames lead one to expect."""
-    _, *forward = _filter(series, form.decays, form.amplitudes, form.white, False)
+    _, *forward = run_filter(series, form.decays, form.amplitudes, form.white, False)
     return _smooth_back(series, np.exp(-form.decays), *forward)
 
 
 def _residuals(y: Floats, form: DiagonalForm) -> tuple[Floats, Floats]:
-    _, predictions, variances, _ = _filter(y[:, None].copy(), form.decays, form.amplitudes, form.white, False)
+    _, predictions, variances, _ = run_filter(y[:, None].copy(), form.decays, form.amplitudes, form.white, False)
     return y - predictions[:, 0], variances
 
 
@@ -160,10 +160,10 @@ def log_likelihood(positions: ArrayLike, model: AxisModel) -> float:
     form = DiagonalForm.of(model)
     if len(y) > 4096:
         probe = np.zeros((len(y) // 8, 1))
-        settled, _, variances, gains = _filter(probe, form.decays, form.amplitudes, form.white, True)
+        settled, _, variances, gains = run_filter(probe, form.decays, form.amplitudes, form.white, True)
         if settled < len(probe):
-            # The state forgets at half the rate at which the gain converges.
-            memory = 2 * settled + 16
+            # The state forgets at half the rate at which the gain converges: to 10⁻⁶ in as many frames.
+            memory = settled + 16
             span = (len(y) - memory) // LANES
             squares = _steady_squares(y, np.exp(-form.decays), gains[settled - 1], memory, span)
             if not math.isnan(squares):

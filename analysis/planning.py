@@ -58,8 +58,7 @@ def cramer_rao(
     """
     if not FEWEST_FRAMES <= duration * rate < 1e13:
         raise AnalysisError(f"A record needs from {FEWEST_FRAMES} to 10¹³ frames, not {duration * rate:.3g}.")
-    if (conditions.exposure or 0) * rate > 1.02:
-        raise AnalysisError(f"The exposure is longer than a frame at {rate:.4g} Hz.")
+    conditions.check_rate(rate)
     truth = replace(conditions, stiffness=stiffness)
     unit = AxisModel.of(fluid, truth.stiffness_of(0) or 0.0, conditions, rate).frame_terms()[2]
     given = replace(truth, stiffness_uncertainty=0.0) if stiffness_known else conditions

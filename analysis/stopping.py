@@ -12,7 +12,8 @@ SHORTEST_WATCH = 20.0
 """Seconds. A mode that relaxes in 2 s can pass for none until then, however precise the viscosity looks."""
 LONGEST_DOUBT = 300.0
 """Seconds after which a hint of a further mode, if still the less likely reading, no longer holds up the stop."""
-HINT = 0.1
+FIRST_HINT, FURTHER_HINT = 0.1, 0.25
+"""The probability of a first, or of a further, mode that counts as a hint. Without data the prior gives a sixth."""
 PATIENCE = 10.0
 """Seconds of a bead that does not move before the run is given up."""
 LONGEST_RUN = 24 * 3600.0
@@ -79,7 +80,11 @@ def _needs(result: Result, rule: StoppingRule, precision: float | None, elapsed:
     if result.model_was_chosen:
         richer = models[models.index(result.model) + 1 :]
         hint = sum(p for name, p in result.probabilities.items() if name.removesuffix("+wander") in richer)
-        doubt = min(1.25 * elapsed, LONGEST_DOUBT) if hint > HINT else 0.0
+        doubt = (
+            min(1.25 * elapsed, LONGEST_DOUBT)
+            if hint > (FIRST_HINT if result.model == "newtonian" else FURTHER_HINT)
+            else 0.0
+        )
         needs["a slow relaxation to show, if there is one"] = max(SHORTEST_WATCH, doubt)
     return needs
 

@@ -5,6 +5,9 @@ import pytest
 from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# With these, no test can search for real cameras: GigE discovery broadcasts on every network interface.
+os.environ["PYLON_CAMEMU"] = "1"
+os.environ.pop("GENICAM_GENTL64_PATH", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 

@@ -14,6 +14,7 @@ from .candidates import NO_WANDER
 from .likelihood import BEND, PER_AXIS, WALK, own_start
 from .posterior import Peak
 
+TEMPERATURE_ASSUMED = Notice("temperature_assumed", "No temperature was given, so 22 °C was used.")
 MOTION_THRESHOLD = 15.0
 """Twice the log-likelihood ratio by which a fit must beat white noise."""
 
@@ -43,8 +44,7 @@ def shows_motion(peak: Peak) -> bool:
     summary = peak.posterior.summary
     expected = peak.posterior.expected_powers(peak.theta)
     wander = expected - _without_wander(peak)
-    fine = slice(summary.counts.shape[1] // 2, None)
-    level = (expected - wander)[:, fine].mean(axis=1, keepdims=True)
+    level = summary.half_steps[:, None] / summary.nodes[BLOCK]
     for _ in range(3):
         counts, ratios = _ratios(summary, wander + level)
         level = level * np.average(ratios, axis=1, weights=counts, keepdims=True)
@@ -56,6 +56,13 @@ def _without_wander(peak: Peak) -> Floats:
     theta, first = peak.theta.copy(), own_start(peak.candidate.modes, 0)
     theta[first + WALK :: PER_AXIS] = theta[first + BEND :: PER_AXIS] = NO_WANDER
     return peak.posterior.expected_powers(theta)
+
+
+def wander_variances(peak: Peak) -> Floats:
+    """By axis, about a straight line."""
+    summary = peak.posterior.summary
+    power = (peak.posterior.expected_powers(peak.theta) - _without_wander(peak)) * summary.counts * summary.nodes[BLOCK]
+    return power[:, 1:].sum(axis=1) / summary.frames
 
 
 def band(peak: Peak) -> tuple[float, float]:
@@ -91,7 +98,8 @@ def corrections(peak: Peak, axes: tuple[AxisModel, ...], rotation: float) -> Ite
         yield Correction("stuck", findings.stuck / rate, "s", text)
     for line in findings.lines:
         amplitude = math.sqrt(line.power / summary.samples)
-        text = f"A line of {amplitude * 1e9:.2g} nm at {line.frequency * rate:.4g} Hz{_mains(line.frequency, rate)} was removed."
+        where = f"{line.frequency * rate:.4g} Hz{_mains(line.frequency, rate)}"
+        text = f"A line of {amplitude * 1e9:.2g} nm at {where} was removed."
         yield Correction("line", amplitude, "m", text)
     expected = peak.posterior.expected_powers(peak.theta)
     speed = float(np.linalg.norm(summary.slope))
@@ -99,11 +107,10 @@ def corrections(peak: Peak, axes: tuple[AxisModel, ...], rotation: float) -> Ite
     if speed**2 * summary.frames**3 / 12 > 12 * summary.nodes[BLOCK, 0] * expected[:, 0].max():
         yield Correction("drift", speed * rate, "m/s", f"A linear drift of {speed * rate * 1e9:.3g} nm/s was removed.")
     if peak.candidate.wander:
-        power = (expected - _without_wander(peak)) * summary.counts * summary.nodes[BLOCK]
-        size = math.sqrt(power[:, 1:].sum() / summary.frames)
+        size = math.sqrt(wander_variances(peak).sum())
         yield Correction("wander", size, "m", f"The trap's centre wandered by about {size * 1e9:.2g} nm.")
     if rotation:
-        text = f"The trap's axes are turned by {math.degrees(rotation):.1f}° from the camera's; the stiffnesses are along them."
+        text = f"The trap's axes are turned by {math.degrees(rotation):.1f}°; the stiffnesses are along them."
         yield Correction("rotation", rotation, "rad", text)
     if conditions.radius and conditions.height and conditions.drag_per_viscosity:
         excess = conditions.drag_per_viscosity / (6 * math.pi * conditions.radius) - 1
@@ -118,7 +125,7 @@ def _mains(frequency: float, rate: float) -> str:
     return ""
 
 
-def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness) -> Iterator[Notice]:
+def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah: float) -> Iterator[Notice]:
     summary, conditions = peak.posterior.summary, peak.posterior.conditions
     if summary.findings.stuck:
         code = "stuck" if summary.findings.stuck_now else "was_stuck"
@@ -126,17 +133,19 @@ def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness) -> Iter
     if fit.p_value < 1e-3 and fit.misfit > 0.02:
         text = f"The model misses the spectrum by {fit.misfit:.0%}, so the real errors exceed the intervals."
         yield Notice("poor_fit", f"{text} Look at the spectrum, and at whether the sample changed.")
-    variances = np.diag(summary.covariance)
+    variances, steps = np.diag(summary.covariance), summary.half_steps
     stiffnesses = [e for name, e in parameters.items() if name.startswith("stiffness")]
     lows, highs = [e.low or 0 for e in stiffnesses], [e.high or math.inf for e in stiffnesses]
-    if max(lows) > 2.5 * min(highs) or summary.half_steps.max() > 3 * summary.half_steps.min():
-        ratio = max(variances.max() / variances.min(), summary.half_steps.max() / summary.half_steps.min())
-        text = f"x and y disagree {ratio:.1f}-fold in their motion, more than an elliptical trap explains."
-        yield Notice("axes_disagree", f"{text} Check the tracking and the trap's alignment.")
+    # Two variances can be compared once each holds a hundred independent excursions.
+    ratio = max(variances.max() / variances.min() * (deborah < 0.01), steps.max() / steps.min())
+    if ratio > 3 or max(lows) > 3 * min(highs):
+        ratio = max(ratio, variances.max() / variances.min())
+        text = f"x and y disagree {ratio:.1f}-fold in variance, more than an elliptical trap usually explains."
+        yield Notice("axes_disagree", f"{text} Check the tracking, the trap's alignment, and for drift along one axis.")
     if min(lows) > conditions.thermal_energy / 3e-9**2:
         yield Notice("barely_moves", "The bead moves by under 3 nm. Unless the trap is very stiff, it is stuck.")
     viscosity = parameters.get("viscosity")
     if viscosity and viscosity.high and viscosity.high < 1e-4:
         yield Notice("implausible", "No common liquid is this thin. Check the frame rate, the scale and the radius.")
     if conditions.temperature is None:
-        yield Notice("temperature_assumed", "No temperature was given, so 22 °C was used.")
+        yield TEMPERATURE_ASSUMED

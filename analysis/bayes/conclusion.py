@@ -16,7 +16,8 @@ from .search import Comparison
 
 SATURATING_DEBORAH = 0.05
 """A record shorter than 20 relaxation times tends to hide a slower one."""
-WORTH_MENTIONING = 0.25
+MIMICKED = 0.3
+"""The probability of a mode in place of the wander, beyond which the zero-shear viscosity is only bounded."""
 HINTED = math.log(3)
 
 
@@ -64,18 +65,17 @@ def _slowest_time(peak: Peak, reaches: dict[str, Reach]) -> float:
 
 
 def _allow_for_slower_mode(comparison: Comparison, parameters: dict[str, Estimate]) -> list[Notice]:
-    """Say if the slow motion may be a further mode's, and if it probably is, open the limits that it would move."""
-    chosen = comparison.chosen.candidate
-    more = sum(p for candidate, p in comparison.probabilities.items() if candidate.modes > chosen.modes)
-    if more < (WORTH_MENTIONING if chosen.wander else 0.5):
+    """Open the limits that a further mode would move, if one is probable although not probable enough to report."""
+    chosen, probabilities = comparison.chosen.candidate, comparison.probabilities
+    more = sum(p for candidate, p in probabilities.items() if candidate.modes > chosen.modes)
+    if more < 0.5 and not (chosen.wander and probabilities.get(Candidate(chosen.modes + 1), 0) > MIMICKED):
         return []
-    if more > 0.5:
-        friction = "viscosity" if "viscosity" in parameters else "drag"
-        parameters.setdefault(f"solvent_{friction}", parameters[friction])
-        parameters[friction] = replace(parameters[friction], value=None, high=None)
-        if comparison.chosen.posterior.conditions.stiffness is None:
-            for name in [name for name in parameters if name.startswith("stiffness")]:
-                parameters[name] = replace(parameters[name], value=None, low=None)
+    friction = "viscosity" if "viscosity" in parameters else "drag"
+    parameters.setdefault(f"solvent_{friction}", parameters[friction])
+    parameters[friction] = replace(parameters[friction], value=None, high=None)
+    if comparison.chosen.posterior.conditions.stiffness is None:
+        for name in [name for name in parameters if name.startswith("stiffness")]:
+            parameters[name] = replace(parameters[name], value=None, low=None)
     if not chosen.wander:
         return [Notice("further_mode", f"There may be a further relaxation ({more:.0%}). A longer record would tell.")]
     text = f"The slow motion may be drift ({1 - more:.0%}) or viscoelasticity ({more:.0%}): this record cannot tell."
@@ -91,8 +91,8 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     axes = tuple(posterior.axis_model(peak.theta, axis) for axis in range(summary.axes))
     samples = summary.samples - summary.findings.glitches - summary.findings.stuck
     fit = checks.goodness(peak)
-    notices = [*inference.notices, *checks.warnings(peak, parameters, fit)]
-    deborah: float | None = _slowest_time(peak, inference.reaches[peak.candidate]) * posterior.rate / samples
+    deborah = _slowest_time(peak, inference.reaches[peak.candidate]) * posterior.rate / samples
+    notices = [*inference.notices, *checks.warnings(peak, parameters, fit, deborah)]
     moving = conditions.noise == 0 or checks.shows_motion(peak)
     if moving:
         notices += _allow_for_slower_mode(comparison, parameters)
@@ -106,9 +106,9 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     settled = deborah is not None and deborah < SATURATING_DEBORAH
     settled = settled and all(parameters[name].low is not None for name in stiffnesses)
     by_variance = {
-        name: equipartition(summary.covariance[i, i], samples, axes[i], conditions, settled)
-        for i, name in enumerate(stiffnesses)
-        if moving and not peak.candidate.wander
+        name: equipartition(summary.covariance[i, i], wander, samples, axes[i], conditions, settled)
+        for i, (name, wander) in enumerate(zip(stiffnesses, checks.wander_variances(peak), strict=True))
+        if moving
     }
     return Result(
         method="bayes",

@@ -9,8 +9,13 @@ from ..result import Estimate
 from .parameters import systematic
 
 
-def equipartition(variance: float, samples: int, model: AxisModel, conditions: Conditions, settled: bool) -> Estimate:
-    """`model` supplies the blur, the noise and the correlation. Unless the bead has `settled`, this is an upper limit."""
+def equipartition(
+    variance: float, wander: float, samples: int, model: AxisModel, conditions: Conditions, settled: bool
+) -> Estimate:
+    """`model` supplies the blur, the noise and the correlation. Unless the bead has `settled`, this is an upper limit.
+
+    The method cannot take a `wander` out of the variance, so the interval reaches up to the value without it.
+    """
     decays, lag_one, half_step = model.frame_terms()
     filmed = lag_one.sum() + half_step
     squared_covariances = filmed**2 + 2 * lag_one @ (1 / -np.expm1(-decays[:, None] - decays)) @ lag_one
@@ -22,4 +27,8 @@ def equipartition(variance: float, samples: int, model: AxisModel, conditions: C
     freedom = max(float(samples * thermal**2 / squared_covariances), 1.0)
     value = float(conditions.thermal_energy / corrected)
     low, high = (value * float(chdtri(freedom, tail)) / freedom for tail in (0.975, 0.025))
-    return Estimate(value if settled else None, low if settled else None, high, "N/m", systematic("N/m", conditions))
+    upper = high * float(corrected / (corrected - 2 * wander)) if corrected > 4 * wander else None
+    determined = settled and upper is not None
+    return Estimate(
+        value if determined else None, low if settled else None, upper, "N/m", systematic("N/m", conditions)
+    )

@@ -6,34 +6,45 @@ from dataclasses import replace
 from ..errors import AnalysisError
 from ..result import Estimate, Notice, Result
 from .conclusion import Inference, conclude
-from .search import Comparison, Problem, compare
+from .posterior import Peak
+from .problem import Problem
+from .search import Comparison, compare
 
 CONFLICT = 10.0
 """The rise in cost beyond which a calibration contradicts the record: chance gets there once in 20,000."""
 
 
-def _contradicted(problem: Problem, comparison: Comparison, calibration: str) -> bool:
-    if getattr(problem.conditions, calibration) is None:
-        return False
-    peak = comparison.chosen
-    freed = replace(
-        problem, summary=peak.posterior.summary, conditions=replace(problem.conditions, **{calibration: None})
-    )
-    free = freed.best_of(peak.candidate, [peak.theta])
+def _without(problem: Problem, calibration: str) -> Problem:
+    return replace(problem, conditions=replace(problem.conditions, **{calibration: None}))
+
+
+def _contradicted(problem: Problem, peak: Peak, calibration: str) -> bool:
+    free = replace(_without(problem, calibration), summary=peak.posterior.summary).best_of(peak.candidate, [peak.theta])
     weak_priors = peak.posterior.weak_prior_cost(peak.theta) - free.posterior.weak_prior_cost(free.theta)
     return peak.cost - free.cost - weak_priors > CONFLICT
 
 
 def infer(problem: Problem, modes: int | None) -> Inference:
-    """A stiffness or noise that the record contradicts is set aside, since it would spoil every other parameter."""
+    """A noise or stiffness that the record contradicts is set aside, since it would spoil every other parameter."""
     comparison = compare(problem, modes)
     notices = []
     for calibration in ("noise", "stiffness"):
-        if _contradicted(problem, comparison, calibration):
-            problem = replace(problem, conditions=replace(problem.conditions, **{calibration: None}))
-            comparison = compare(problem, modes)
+        if getattr(problem.conditions, calibration) is None:
+            continue
+        # A wrong noise passes for a fast mode, and a wrong stiffness for a slow one.
+        has_modes = modes is None and comparison.chosen.candidate.modes > 0
+        free = compare(_without(problem, calibration), modes) if has_modes else None
+        adds_mode = free is not None and free.chosen.candidate.modes < comparison.chosen.candidate.modes
+        if _contradicted(problem, comparison.chosen, calibration) or (adds_mode and calibration == "noise"):
+            problem = _without(problem, calibration)
+            comparison = free or compare(problem, modes)
             text = f"The {calibration} that was given does not match this record, so it was fitted instead."
             notices.append(Notice(f"{calibration}_mismatch", text))
+        elif adds_mode:
+            text = (
+                "The slowest relaxation shows only against the given stiffness. Check that the calibration still holds."
+            )
+            notices.append(Notice("rests_on_calibration", text))
     return Inference.of(comparison, tuple(notices))
 
 

@@ -7,36 +7,16 @@ from itertools import accumulate
 
 import numpy as np
 
-from ..conditions import Conditions
-from ..record.summary import BLOCK, S, Summary
+from ..record.summary import BLOCK, S
 from ..trajectory import Floats
 from .candidates import MOST_MODES, Candidate
-from .likelihood import BEND, NOISE, PER_AXIS, STIFFNESS, WALK, own_start
-from .posterior import Peak, Posterior
+from .likelihood import BEND, PER_AXIS, STIFFNESS, WALK, own_start
+from .posterior import Peak
+from .problem import Problem
 
 ROTATION_DEVIATIONS = 3.0
 DOUBT = 0.05
 """A mode is reported only when the fluids without it, with or without wander, are together less probable than this."""
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    summary: Summary
-    rate: float
-    conditions: Conditions
-    unit: float
-    """A variance of the size of one frame's step, which keeps the numbers near 1."""
-
-    def posterior(self, candidate: Candidate) -> Posterior:
-        return Posterior(self.summary, self.rate, self.conditions, candidate, self.unit)
-
-    def best_of(self, candidate: Candidate, starts: list[Floats]) -> Peak:
-        posterior = self.posterior(candidate)
-        starts = [posterior.completed(start) for start in starts]
-        if len(starts) > 2:
-            trials = sorted((posterior.descend(start, steps=6) for start in starts), key=lambda peak: peak.cost)
-            starts = [trial.theta for trial in trials[:2]]
-        return min((posterior.descend(start) for start in starts), key=lambda peak: peak.cost).ordered()
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,19 +36,6 @@ class Comparison:
         cumulative = accumulate(self.probabilities.values())
         modes = next(peak.candidate.modes for peak, p in zip(self.peaks, cumulative, strict=True) if p >= DOUBT)
         return max((peak for peak in self.peaks if peak.candidate.modes == modes), key=lambda peak: peak.log_weight)
-
-
-def _newtonian_starts(problem: Problem) -> list[Floats]:
-    summary, energy = problem.summary, problem.conditions.thermal_energy
-    theta = np.full(own_start(0, summary.axes), np.nan)
-    theta[0] = math.log(energy / (problem.rate * summary.half_steps.mean()))
-    for axis in range(summary.axes):
-        theta[own_start(0, axis) + STIFFNESS] = math.log(energy / summary.covariance[axis, axis])
-    # Noise and not diffusion may be what sets the step between frames.
-    noisy = theta.copy()
-    noisy[0] += 3
-    noisy[own_start(0, 0) + NOISE :: PER_AXIS] = 0.9 * summary.half_steps / problem.unit
-    return [theta, noisy]
 
 
 def _with_another_mode(parent: Peak) -> list[Floats]:
@@ -107,7 +74,7 @@ def _with_wander(plain: Peak) -> list[Floats]:
 def _explore(problem: Problem, modes: int | None) -> list[Peak]:
     """Add modes up to the number asked for or, without one, for as long as the last one helped."""
     peaks: list[Peak] = []
-    plain = problem.best_of(Candidate(0), _newtonian_starts(problem))
+    plain = problem.newtonian_peak()
     wandering = None
     for n in range(MOST_MODES + 1):
         if n:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..bayes.checks import TEMPERATURE_ASSUMED
 from ..bayes.parameters import systematic
 from ..conditions import Conditions
 from ..errors import AnalysisError
@@ -19,7 +20,7 @@ FEWEST_STEPS_IN_ALL = 30
 PLAUSIBLE_DIFFUSION = (1e-19, 1e-8)
 FEWEST_THINNED_STEPS = 300
 """With fewer, a departure from diffusion would pass unseen."""
-VISCOELASTIC_SLOWING = 0.85
+VISCOELASTIC_SLOWING = 0.95
 """Beads that diffuse this much slower over many frames than over one may go on slowing down beyond the record."""
 
 
@@ -87,12 +88,12 @@ def _conclude(
         nothing = {name: Estimate(None, None, None, estimate.unit) for name, estimate in parameters.items()}
         return nothing, [Notice("undetermined", f"{text} {causes}")]
     if (slowing := peak.step_variance / stride / first.step_variance) < VISCOELASTIC_SLOWING:
-        text = f"Over {stride} frames the beads diffuse {1 - slowing:.0%} slower than over one, as in a viscoelastic fluid."
+        text = f"The beads diffuse {1 - slowing:.0%} slower over {stride} frames than over one."
         limits = {
             name: replace(estimate, value=None, **{"low" if name == "diffusion" else "high": None})
             for name, estimate in parameters.items()
         }
-        return limits, [Notice("undetermined", f"{text} That gives only a lower limit on the zero-shear viscosity.")]
+        return limits, [Notice("undetermined", f"{text} The fluid may be viscoelastic: this is only a lower limit.")]
     text = "From one frame to the next the motion is not diffusion; video compression is the usual cause."
     return parameters, [Notice("thinned", f"{text} The result comes from one frame in {stride}.")] * (stride > 1)
 
@@ -122,7 +123,7 @@ def fit_free_beads(
         text = "Too few beads were in view at once to remove more than a steady drift."
         warnings.append(Notice("steady_drift_only", text))
     if conditions.temperature is None:
-        warnings.append(Notice("temperature_assumed", "No temperature was given, so 22 °C was used."))
+        warnings.append(TEMPERATURE_ASSUMED)
 
     speed = float(np.linalg.norm(free.moves.sum(axis=0)) / free.spans.sum() * rate)
     white = peak.white_variance

@@ -101,7 +101,9 @@ def _median_moves(steps: Steps) -> Floats:
     _, frame, counts = np.unique(steps.starts, return_inverse=True, return_counts=True)
     middles = np.cumsum(counts) - counts + np.array([(counts - 1) // 2, counts // 2])
     speeds = steps.moves / steps.spans[:, None]
-    medians = np.stack([v[np.lexsort((v, frame))][middles].mean(axis=0) for v in speeds.T], axis=1)
+    # One key sorts by frame and then by speed, several times faster than two keys would.
+    keys = frame + speeds.T / (4 * np.abs(speeds).max() or 1.0)
+    medians = np.stack([v[np.argsort(key)[middles]].mean(axis=0) for v, key in zip(speeds.T, keys, strict=True)], 1)
     return (medians * (counts[:, None] >= 3))[frame] * steps.spans[:, None]
 
 

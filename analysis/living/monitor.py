@@ -12,10 +12,10 @@ from ..bayes.checks import shows_motion
 from ..bayes.intervals import Z95
 from ..bayes.parameters import quantities, unit_of
 from ..bayes.posterior import Peak
-from ..bayes.search import _newtonian_starts
+from ..bayes.problem import Problem
 from ..conditions import Conditions
 from ..errors import AnalysisError
-from ..estimator import LiveEstimator
+from ..record.stream import RecordStream
 from ..trajectory import Floats, Trajectory
 from .changes import Change, find_changes
 from .timeline import Timeline
@@ -74,17 +74,15 @@ class ViscosityMonitor:
     def _fit(self, positions: Floats) -> tuple[float, ...]:
         """The logarithm of the drag and its standard error, then the same for the mean of the axes' stiffnesses."""
         conditions = replace(self.conditions, radius=None, height=None, stiffness=None, noise=None)
-        estimator = LiveEstimator(self.rate, conditions)
-        estimator.extend(positions)
         previous, self._previous = self._previous, None
         try:
-            problem = estimator._problem()
+            problem = Problem.posed(RecordStream(positions), self.rate, conditions)
         except AnalysisError:
             return _NOTHING
         *stiffnesses, drag = quantities(0, positions.shape[1], conditions).values()
         peak = None if previous is None else problem.best_of(Candidate(0), [previous.theta])
         if peak is None or not peak.cost < math.inf or drag.log_and_deviation(peak)[1] > _CLEARLY_MOVING:
-            peak = problem.best_of(Candidate(0), _newtonian_starts(problem))
+            peak = problem.newtonian_peak()
         if not peak.cost < math.inf:
             return _NOTHING
         log_drag, error = drag.log_and_deviation(peak)

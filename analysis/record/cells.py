@@ -19,7 +19,7 @@ PEAK_THRESHOLD = 32.0
 """Twice the log-likelihood ratio. Chance passes it in one cell of 10⁸."""
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def squared_sines(length: int) -> Floats:
     return 4 * np.sin(np.arange(length) * (np.pi / (2 * length))) ** 2
 
@@ -65,6 +65,8 @@ def strongest_peak(cells: Floats, axes: int, reach: int) -> int:
             if m < 6 or excess <= 0 or excess * excess * n < 2 * PEAK_THRESHOLD * (beside * n) ** 2:
                 continue
             m_above, power_above = counts[high] - counts[above], powers[high] - powers[above]
+            if m_above < 6 and c + 2 + reach <= size:
+                continue
             if power_above * m > beside * m_above:
                 m, beside = m_above, power_above
             if beside > 0 and power * m > beside * n:

@@ -6,10 +6,11 @@ if the filter had stepped over the gaps. The smoother runs on a free mixture of 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.fft import dct, idct
+from scipy.fft import dct, idct, next_fast_len
 
 from ..kalman import DiagonalForm, conditional_mean
 from ..trajectory import Floats
@@ -28,8 +29,10 @@ class Filling:
     """The share of each coefficient that the gaps left."""
     draw: Floats
     """The series with one plausible path through each gap."""
-    mixture: DiagonalForm
-    """Refitted to this piece; a start for the next."""
+
+    @cached_property
+    def mixture(self) -> DiagonalForm:
+        return _fit_mixture(self.coefficients, self.kept)
 
 
 def interpolated(x: Floats) -> Floats:
@@ -86,25 +89,25 @@ def _running_mean(values: Floats) -> Floats:
 
 
 def _expect(x: Floats, mixture: DiagonalForm, noise: Floats) -> Filling:
-    missing = np.isnan(x)
-    spectrum = mixture.white + mixture.amplitudes @ _mode_spectra(mixture.decays, squared_sines(len(x)))
+    n, padded = len(x), noise.shape[1]
+    spectrum = mixture.white + mixture.amplitudes @ _mode_spectra(mixture.decays, squared_sines(padded))
     # What the smoother gets wrong on simulated paths with the same gaps is what it cannot know on the real one.
-    paths = np.asarray(idct(noise * np.sqrt(spectrum), norm="ortho"))
-    series = np.ascontiguousarray(np.vstack([x, paths]).T)
-    smoothed = conditional_mean(series, mixture).T
+    paths = np.asarray(idct(noise * np.sqrt(spectrum), norm="ortho"))[:, :n]
+    smoothed = conditional_mean(np.column_stack([x, *paths]), mixture).T
     errors = paths - smoothed[1:]
-    transforms = np.asarray(dct(np.vstack([smoothed[0], errors]), norm="ortho"))
-    lost = _running_mean((transforms[1:] ** 2).mean(axis=0) / spectrum)
-    kept = np.maximum(1 - lost * (missing.sum() / lost.sum()), 0.02)
-    return Filling(transforms[0], kept, smoothed[0] + errors[0], _fit_mixture(transforms[0], kept))
+    lost = _running_mean((np.asarray(dct(errors, n=padded, norm="ortho")) ** 2).mean(axis=0) / spectrum)
+    lost = lost[np.arange(n) * padded // n]
+    kept = np.maximum(1 - lost * (np.isnan(x).sum() / lost.sum()), 0.02)
+    return Filling(np.asarray(dct(smoothed[0], norm="ortho")), kept, smoothed[0] + errors[0])
 
 
-def fill(x: Floats, mixture: DiagonalForm | None, random: np.random.Generator) -> Filling:
-    """Fill one detrended axis. One step from the last piece's `mixture` suffices, as its errors average out."""
-    noise = random.standard_normal((DRAWS, len(x)))
-    if mixture is None:
+def fill(x: Floats, previous: Filling | None, random: np.random.Generator) -> Filling:
+    """Fill one detrended axis. One step from the `previous` piece's mixture suffices, as its errors average out."""
+    noise = random.standard_normal((DRAWS, next_fast_len(len(x), real=True) or len(x)))
+    if previous is None:
         share = float(np.isnan(x).mean())
-        mixture = _fit_mixture(np.asarray(dct(interpolated(x), norm="ortho")), np.full(len(x), 1 - share))
+        line = interpolated(x)
+        previous = Filling(np.asarray(dct(line, norm="ortho")), np.full(len(x), 1 - share), line)
         for _ in range(min(int(share > 0.005) + round(20 * share), 10)):
-            mixture = _expect(x, mixture, noise).mixture
-    return _expect(x, mixture, noise)
+            previous = _expect(x, previous.mixture, noise)
+    return _expect(x, previous.mixture, noise)

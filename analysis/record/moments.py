@@ -8,7 +8,7 @@ from ..trajectory import Floats
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 def moments(positions: Floats) -> Floats:
-    """The 4×4 matrix for `positions` (axes, frames), with t counted from their first frame. One axis stands for both."""
+    """The 4×4 matrix for `positions` (axes, frames), with t counted from the first. One axis stands for both."""
     xs, ys = positions[0], positions[-1]
     n = st = sx = sy = stt = stx = sty = sxx = sxy = syy = 0.0
     for i in range(len(xs)):
@@ -21,11 +21,15 @@ def moments(positions: Floats) -> Floats:
     return np.array(((n, st, sx, sy), (st, stt, stx, sty), (sx, stx, sxx, sxy), (sy, sty, sxy, syy)))
 
 
+@njit(cache=True, nogil=True)
 def delayed(sums: Floats, frames: int) -> Floats:
     """The same sums with t counted from `frames` earlier."""
-    shift = np.eye(4)
-    shift[1, 0] = frames
-    return shift @ sums @ shift.T
+    shifted = sums.copy()
+    for i in range(4):
+        shifted[1, i] += frames * shifted[0, i]
+    for i in range(4):
+        shifted[i, 1] += frames * shifted[i, 0]
+    return shifted
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.fft import dct
 
-from ..kalman import DiagonalForm
 from ..trajectory import Floats
 from . import gaps
-from .cells import CELLS, COUNT, KEPT_X, REACHABLE, gather, reach_for, squared_sines, strongest_peak
+from .cells import CELLS, COUNT, KEPT_X, KEPT_Y, REACHABLE, gather, reach_for, squared_sines, strongest_peak
 from .lines import Line, merged, subtract_line
 from .moments import add_line, delayed, moments, straight_line
 from .screening import drop_glitches, drop_stuck
@@ -29,7 +29,7 @@ class Findings:
     stuck_now: bool = False
     lines: tuple[Line, ...] = ()
     liveliest: float = 0.0
-    mixtures: tuple[DiagonalForm | None, ...] = (None, None)
+    fillings: tuple[gaps.Filling | None, ...] = (None, None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,75 +44,109 @@ class Piece:
     """The cleaned positions, with a plausible path through inner gaps."""
 
 
-def screen(x: Floats, findings: Findings) -> Findings:
-    """Blank glitches and stuck stretches of `x` (axes, frames), in place."""
-    if x.shape[1] < FEWEST_FRAMES:
-        return findings
-    glitches, largest = drop_glitches(x, bool(np.isnan(x[0].sum())))
-    stuck, liveliest = drop_stuck(x, findings.liveliest)
-    return replace(
-        findings,
-        glitches=findings.glitches + glitches,
-        largest_glitch=max(findings.largest_glitch, largest),
-        stuck=findings.stuck + stuck,
-        stuck_now=stuck > 0 and bool(np.isnan(x[0, -FEWEST_FRAMES:]).all()),
-        liveliest=liveliest,
+@dataclass(frozen=True, eq=False)
+class _Residual:
+    """The frames from the first position to the last, without their straight line and their lines."""
+
+    span: slice
+    values: Floats
+    missing: NDArray[np.bool_]
+    trend: Floats
+    moments: Floats
+    first: int
+    """The first coefficient above the head."""
+    coefficients: Floats
+    cells: Floats
+    """Both with straight lines across the gaps."""
+    lines: tuple[Line, ...]
+
+    def with_trend(self, values: Floats, into: Floats) -> None:
+        restored = values.copy()
+        add_line(restored, self.trend)
+        into[:, self.span] = restored
+
+
+def _residual(x: Floats, head_band: float) -> _Residual | None:
+    """Also takes the lines out of `x` itself."""
+    missing = np.isnan(x[0])
+    absent = np.count_nonzero(missing)
+    if len(missing) - absent < FEWEST_FRAMES:
+        return None
+    span = (
+        slice(int(missing.argmin()), len(missing) - int(missing[::-1].argmin())) if absent else slice(0, len(missing))
     )
-
-
-def _without_lines(x: Floats, has_gaps: bool, first: int) -> tuple[Floats, Floats, tuple[Line, ...]]:
-    """Take the lines out of the detrended `x`, in place. Returns the coefficients and cells that remain."""
+    values, missing = x[:, span].copy(), missing[span]
+    has_gaps, length = absent > 0 and missing.any(), len(missing)
+    first = max(1, min(HEAD + 1, int(length * head_band)))
+    sums = moments(values)
+    trend = straight_line(sums)
+    add_line(values, -trend)
     lines: list[Line] = []
     while True:
-        whole = np.array([gaps.interpolated(row) for row in x]) if has_gaps else x
+        whole = np.array([gaps.interpolated(row) for row in values]) if has_gaps else values
         coefficients = np.asarray(dct(whole, norm="ortho"))
-        cells = gather(coefficients, squared_sines(x.shape[1]), first)
-        peak = strongest_peak(cells, len(x), reach_for(x.shape[1]))
+        cells = gather(coefficients, squared_sines(length), first)
+        peak = strongest_peak(cells, len(x), reach_for(length))
         if peak < 0 or len(lines) == MOST_LINES:
-            return coefficients, cells, tuple(lines)
-        lines.append(subtract_line(x, coefficients, peak))
+            break
+        lines.append(subtract_line(values, coefficients, peak))
+    residual = _Residual(span, values, missing, trend, sums, first, coefficients, cells, tuple(lines))
+    if not lines:
+        return residual
+    residual.with_trend(values, x)
+    return replace(residual, moments=moments(x[:, span].copy()))
 
 
-def digest(x: Floats, findings: Findings, seed: int, head_band: float) -> tuple[Piece | None, Findings]:
-    """Transform `x` (axes, frames), which is left without its lines. `None` if it holds too few positions.
+def _with_lines_of(residual: _Residual | None, findings: Findings) -> Findings:
+    return replace(findings, lines=merged(findings.lines, residual.lines)) if residual and residual.lines else findings
+
+
+def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Residual | None, Findings]:
+    """Take the glitches, lines and stuck stretches out of the frames `x` (axes, frames), in place."""
+    if x.shape[1] >= FEWEST_FRAMES:
+        glitches, largest = drop_glitches(x, bool(np.isnan(x[0].sum())))
+        if glitches:
+            largest = max(findings.largest_glitch, largest)
+            findings = replace(findings, glitches=findings.glitches + glitches, largest_glitch=largest)
+    residual = _residual(x, head_band)
+    if residual is None:
+        return None, findings
+    # A stuck bead still shakes with the table, so this has to come after the lines.
+    stuck, liveliest = drop_stuck(residual.values, findings.liveliest)
+    stuck_now = stuck > 0 and bool(np.isnan(residual.values[0, -1]))
+    findings = replace(findings, stuck=findings.stuck + stuck, stuck_now=stuck_now, liveliest=liveliest)
+    if stuck:
+        findings = _with_lines_of(residual, findings)
+        residual.with_trend(residual.values, x)
+        residual = _residual(x, head_band)
+    return residual, _with_lines_of(residual, findings)
+
+
+def digest(x: Floats, findings: Findings, seed: int, head_band: float, raw: bool) -> tuple[Piece | None, Findings]:
+    """Clean `x` (axes, frames) in place and transform it. `None` if it holds too few positions.
 
     Only a piece that spans the record has a head, which reaches no further than the share `head_band` of the band.
+    Only `raw` frames, not their block means, are searched for glitches and a stuck bead.
     """
-    missing = np.isnan(x[0])
-    begin, end = int(missing.argmin()), len(missing) - int(missing[::-1].argmin())
-    missing = missing[begin:end]
-    absent = np.count_nonzero(missing)
-    if end - begin - absent < FEWEST_FRAMES:
+    if raw:
+        residual, findings = screen(x, findings, head_band)
+    else:
+        residual = _residual(x, head_band)
+        findings = _with_lines_of(residual, findings)
+    if residual is None:
         return None, findings
-    inner = np.ascontiguousarray(x[:, begin:end])
-    length = end - begin
-    first = max(1, min(HEAD + 1, int(length * head_band)))
-    sums = moments(inner)
-    trend = straight_line(sums)
-    add_line(inner, -trend)
-    coefficients, cells, lines = _without_lines(inner, absent > 0, first)
-    head_kept = np.ones((len(x), first - 1))
-    fillings = []
-    if absent:
-        random = np.random.default_rng(seed)
-        fillings = [gaps.fill(row, mixture, random) for row, mixture in zip(inner, findings.mixtures, strict=False)]
-        coefficients = np.array([filling.coefficients for filling in fillings])
-        cells = gather(coefficients, squared_sines(length), first)
-        cell_of = np.arange(first, length) * CELLS // length
-        for axis in range(2):
-            cells[:, KEPT_X + axis] = np.bincount(cell_of, fillings[axis % len(x)].kept[first:], CELLS)
-        cells[:, REACHABLE] = cells[:, COUNT] * (1 - gaps.share_in_long_gaps(missing))
-        head_kept = np.array([filling.kept[1:first] for filling in fillings])
-        findings = replace(findings, mixtures=tuple(filling.mixture for filling in fillings))
-    add_line(inner, trend)
-    x[:, begin:end] = inner
-    if lines:
-        sums = moments(inner)
-        findings = replace(findings, lines=merged(findings.lines, lines))
-    path = x
-    if fillings:
-        draws = np.array([filling.draw for filling in fillings])
-        add_line(draws, trend)
-        path = x.copy()
-        path[:, begin:end] = draws
-    return Piece(cells, coefficients[:, 1:first], head_kept, length, delayed(sums, begin), path), findings
+    length, first, sums = len(residual.missing), residual.first, delayed(residual.moments, residual.span.start)
+    if not residual.missing.any():
+        head = residual.coefficients[:, 1:first]
+        return Piece(residual.cells, head, np.ones_like(head), length, sums, x), findings
+    random = np.random.default_rng(seed)
+    fillings = [gaps.fill(row, start, random) for row, start in zip(residual.values, findings.fillings, strict=False)]
+    coefficients, kept = np.array([f.coefficients for f in fillings]), np.array([f.kept for f in fillings])
+    cells = gather(coefficients, squared_sines(length), first)
+    cell_of = np.arange(first, length) * CELLS // length
+    cells[:, KEPT_X], cells[:, KEPT_Y] = (np.bincount(cell_of, kept[axis, first:], CELLS) for axis in (0, -1))
+    cells[:, REACHABLE] = cells[:, COUNT] * (1 - gaps.share_in_long_gaps(residual.missing))
+    path = x.copy()
+    residual.with_trend(np.array([f.draw for f in fillings]), path)
+    piece = Piece(cells, coefficients[:, 1:first], kept[:, 1:first], length, sums, path)
+    return piece, replace(findings, fillings=tuple(fillings))

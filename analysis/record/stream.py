@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import AnalysisError
 from ..trajectory import Floats, Trajectory
-from .cells import CELLS
+from .cells import CELLS, reach_for
 from .moments import add_line, delayed, moments, straight_line
 from .piece import Findings, Piece, digest, screen
 from .summary import Band, Summary
@@ -20,6 +20,11 @@ LONGEST_OPEN = PIECE * 3 // 2
 BLOCK = 16
 HANDOVER = CELLS // 4
 """A level of block means serves up to this cell, a quarter of its band; the finer level serves from there on."""
+STALE = 0.001
+"""A routine summary reuses a coarse level that has grown by less than this, which moves it by 0.03 standard errors."""
+
+Bands = tuple[list[Band], Piece | None, Floats]
+"""Finest first; the piece that spans the record at the coarsest; the moments at the finest."""
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -61,6 +66,7 @@ class _Level:
         self.sums = np.zeros((4, 4))
         self.findings = Findings()
         self.coarser: _Level | None = None
+        self._last: tuple[int, Bands] | None = None
 
     def extend(self, positions: Floats, origin: Floats) -> int:
         present = 0
@@ -74,9 +80,8 @@ class _Level:
         return present
 
     def _digest(self, x: Floats, whole_record: bool) -> tuple[Piece | None, Findings]:
-        findings = screen(x, self.findings) if self.block == 1 else self.findings
         served = 1.0 if self.block == 1 else HANDOVER / CELLS
-        return digest(x, findings, self.closed + self.block, served if whole_record else 0.0)
+        return digest(x, self.findings, self.closed + self.block, served if whole_record else 0.0, self.block == 1)
 
     def _close_piece(self) -> None:
         x = self.open[:, :PIECE].copy()
@@ -90,23 +95,29 @@ class _Level:
         self.filled -= PIECE
         self.open[:, : self.filled] = self.open[:, PIECE:]
 
-    def bands(self, pending: Floats) -> tuple[list[Band], Piece | None, Floats]:
-        """This level's band and the coarser ones as if the record ended after `pending`, the top piece, the moments."""
+    def bands(self, pending: Floats, exact: bool) -> Bands:
+        """This level's band and the coarser ones, as if the record ended after `pending`."""
+        frames = self.closed + self.filled + len(pending)
+        if not exact and self._last is not None and frames < self._last[0] * (1 + STALE):
+            return self._last[1]
+        self._last = frames, self.fresh_bands(pending, exact)
+        return self._last[1]
+
+    def fresh_bands(self, pending: Floats, exact: bool) -> Bands:
         x = np.hstack([self.open[:, : self.filled], pending.T])
-        piece, findings = self._digest(x, self.coarser is None) if x.size else (None, self.findings)
-        cells, sums = self.cells.copy(), self.sums
+        piece, findings = self._digest(x, self.coarser is None)
+        cells, sums = self.cells, self.sums
         if piece is not None:
             cells, sums = cells + piece.cells, sums + delayed(piece.moments, self.closed)
-        if self.block > 1:
-            cells[HANDOVER:] = 0
-        if self.coarser is None:
-            return [Band(self.block, cells, findings)], piece, sums
-        coarser, top, _ = self.coarser.bands(_block_means(x if piece is None else piece.path, x[0]))
-        if top is None:
-            # So little was measured that the block means are too few: this level has to stand alone.
-            return [Band(self.block, cells, findings)], _headless(len(x)), sums
-        cells[: HANDOVER // BLOCK] = 0
-        return [Band(self.block, cells, findings), *coarser], top, sums
+        coarser, top = [], piece
+        if self.coarser is not None:
+            coarser, top, _ = self.coarser.bands(_block_means(x if piece is None else piece.path, x[0]), exact)
+            if top is None:
+                # So little was measured that the block means are too few: this level has to stand alone.
+                coarser, top = [], _headless(len(x))
+        served = slice(HANDOVER // BLOCK if coarser else 0, CELLS if self.block == 1 else HANDOVER)
+        reach = reach_for(PIECE if self.closed or piece is None else piece.length)
+        return [Band.of(self.block, cells, served, len(x), reach, findings), *coarser], top, sums
 
 
 def _headless(axes: int) -> Piece:
@@ -117,11 +128,13 @@ def _headless(axes: int) -> Piece:
 class RecordStream:
     """Takes positions in blocks of any size and gives their `Summary` at any time."""
 
-    def __init__(self) -> None:
+    def __init__(self, positions: ArrayLike | None = None) -> None:
         self.frames = 0
         self.samples = 0
         self._level: _Level | None = None
         self._origin: Floats | None = None
+        if positions is not None:
+            self.extend(positions)
 
     def extend(self, positions: ArrayLike) -> None:
         rows = np.require(Trajectory(positions, 1.0).positions, requirements="CW")
@@ -134,11 +147,11 @@ class RecordStream:
         self.samples += self._level.extend(rows, np.zeros(2) if self._origin is None else self._origin)
         self.frames += len(rows)
 
-    def summary(self) -> Summary | None:
+    def summary(self, exact: bool = True) -> Summary | None:
         """`None` while there are too few positions."""
         if self._level is None:
             return None
-        bands, top, sums = self._level.bands(np.empty((0, len(self._level.open))))
+        bands, top, sums = self._level.fresh_bands(np.empty((0, len(self._level.open))), exact)
         return None if top is None or not sums[0, 0] else Summary.of(self.frames, self.samples, bands, top, sums)
 
 
@@ -152,7 +165,7 @@ def cleaned(trajectory: Trajectory) -> Trajectory:
     for begin in starts:
         part = slice(begin, None if begin == starts[-1] else begin + PIECE)
         piece = x[:, part].copy()
-        _, findings = digest(piece, screen(piece, findings), begin, 0.0)
+        _, findings = screen(piece, findings)
         x[:, part] = piece
     add_line(x, -straight_line(moments(x)))
     return Trajectory(np.ascontiguousarray(x.T), trajectory.rate)

@@ -15,7 +15,6 @@ from .cells import (
     SUM_INVERSE_LENGTH,
     SUM_S,
     bin_starts,
-    reach_for,
 )
 from .lines import Line, merged, without_peaks
 from .moments import scatter, straight_line
@@ -28,11 +27,21 @@ _STARTS = np.unique(np.array([0, *bin_starts(1, CELLS, CELLS / 24)], dtype=int))
 
 @dataclass(frozen=True, eq=False)
 class Band:
-    """The cells that stand for one range of frequency, from the record averaged over `block` frames."""
+    """One range of frequency, from the record averaged over `block` frames."""
 
     block: int
-    cells: Floats
+    bins: Floats
+    """Sums of cells, with the cells' columns as rows."""
     findings: Findings
+
+    @classmethod
+    def of(cls, block: int, cells: Floats, served: slice, axes: int, reach: int, findings: Findings) -> "Band":
+        cells, faint = without_peaks(cells, axes, reach)
+        cells[: served.start] = cells[served.stop :] = 0
+        faint = [line for line in faint if served.start <= 2 * CELLS * line.frequency < served.stop]
+        lines = tuple(Line(line.frequency / block, line.power * block) for line in (*findings.lines, *faint))
+        bins = np.add.reduceat(cells, _STARTS)
+        return cls(block, bins[bins[:, COUNT] > 0].T, replace(findings, lines=lines))
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,11 +99,7 @@ class Summary:
         counts, powers = [top.head_kept], [top.head[:, None] * top.head * s]
         lines: tuple[Line, ...] = ()
         for band in reversed(bands):
-            cells, faint = without_peaks(band.cells, axes, reach_for(top.length if len(bands) == 1 else CELLS * 8))
-            found = (*band.findings.lines, *faint)
-            lines = merged(lines, tuple(Line(one.frequency / band.block, one.power * band.block) for one in found))
-            bins = np.add.reduceat(cells, _STARTS)
-            bins = bins[bins[:, COUNT] > 0].T
+            bins, lines = band.bins, merged(lines, band.findings.lines)
             nodes.append(np.array([bins[SUM_S], band.block * bins[COUNT], bins[SUM_INVERSE_LENGTH]]) / bins[COUNT])
             kept = bins[KEPT_X : KEPT_X + axes]
             # Scattered gaps also mix the frequencies, which costs as much information again.

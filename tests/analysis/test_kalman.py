@@ -35,7 +35,9 @@ def test_matches_the_dense_gaussian(fluid, stiffness, duty, noise, dropped):
     assert log_likelihood(x, AxisModel.of(fluid, stiffness, conditions, RATE)) == pytest.approx(expected, rel=1e-9)
 
 
-@pytest.mark.parametrize("fluid", [Fluid(1e-3), JEFFREYS, Fluid(1e-3, (MaxwellMode(3e-3, 0.03), MaxwellMode(0.02, 0.4)))])
+@pytest.mark.parametrize(
+    "fluid", [Fluid(1e-3), JEFFREYS, Fluid(1e-3, (MaxwellMode(3e-3, 0.03), MaxwellMode(0.02, 0.4)))]
+)
 @pytest.mark.parametrize("gaps", [[], [5], [150_000, 150_001, 199_999]])
 def test_matches_celerite_on_a_long_record(fluid, gaps):
     conditions = Conditions(radius=1.95e-6, noise=3e-9)
@@ -68,7 +70,9 @@ def test_smoother_gives_the_dense_conditional_mean_under_blur():
     missing = np.random.default_rng(6).random(len(x)) < 0.3
     x[missing] = np.nan
     covariance = toeplitz(dense.autocovariance(JEFFREYS, 1e-6, conditions, RATE, len(x)))
-    expected = covariance[np.ix_(missing, ~missing)] @ np.linalg.solve(covariance[np.ix_(~missing, ~missing)], x[~missing])
+    expected = covariance[np.ix_(missing, ~missing)] @ np.linalg.solve(
+        covariance[np.ix_(~missing, ~missing)], x[~missing]
+    )
     form = DiagonalForm.of(AxisModel.of(JEFFREYS, 1e-6, conditions, RATE))
     assert form.white < 0
     np.testing.assert_allclose(conditional_mean(x, form)[missing], expected, atol=1e-16)

@@ -1,0 +1,185 @@
+"""The estimator, from Python.
+
+Best of several runs, each beside its peer on the same array. One axis at 1 kHz unless said otherwise. The celerite2 fit is
+SciPy's L-BFGS-B on five logarithms from a start within 30% of the truth, with a finite-difference Hessian; ours starts from
+nothing, and also searches for glitches, lines and wander. statsmodels runs its Kalman filter on the same two modes.
+Tweezepy fits its Allan variance with noise, and pylake its Lorentzian. A live update takes in 0.1 s of two axes under
+`auto`, and is the median of 30. Memory is what NumPy and Python allocate at the peak, beyond the input.
+"""
+
+import tracemalloc
+import warnings
+from dataclasses import replace
+from time import perf_counter
+
+import celerite2
+import lumicks.pylake
+import numpy as np
+import tweezepy
+from scipy.optimize import minimize
+from statsmodels.tools.numdiff import approx_hess2
+from statsmodels.tsa.statespace.kalman_filter import KalmanFilter
+
+from benchmarks.harness import Row, best_time, duration, ratio_row
+from rheotrap.analysis import AxisModel, Conditions, Fluid, LiveEstimator, MaxwellMode, Trajectory, fit, log_likelihood
+from rheotrap.fake_hardware import BeadMotion, Effects, Line, simulate
+
+RATE, STIFFNESS = 1000.0, 3e-6
+BEAD = Conditions(radius=1.5e-6, temperature=295.15)
+CAMERA = replace(BEAD, noise=2e-9)
+JEFFREYS = Fluid.jeffreys(1e-3, 0.012, 0.25)
+FOUR_MODES = Fluid(1e-3, tuple(MaxwellMode(2e-3 * 4**i, 0.01 * 7**i) for i in range(4)))
+
+
+def trace(fluid, samples, axes=1, **effects):
+    return simulate(fluid, STIFFNESS, CAMERA, RATE, samples / RATE, 7, Effects(**effects), axes)
+
+
+def celerite_likelihood(times, x, model):
+    terms = [celerite2.terms.RealTerm(a=a, c=c) for a, c in zip(model.amplitudes, model.rates, strict=True)]
+    kernel = celerite2.terms.TermSum(*terms)
+    return celerite2.GaussianProcess(kernel, t=times, diag=model.noise_variance, check_sorted=False).log_likelihood(x)
+
+
+def celerite_fit(times, x):
+    def cost(logs):
+        *fluid, stiffness, noise = np.exp(logs)
+        model = AxisModel.of(Fluid.jeffreys(*fluid), stiffness, replace(BEAD, noise=noise), RATE)
+        return -celerite_likelihood(times, x, model) / len(x)
+
+    start = np.log([1.3e-3, 0.01, 0.3, 2.5e-6, 2.5e-9])
+    offset = cost(start)
+    found = minimize(lambda logs: cost(logs) - offset, start, method="L-BFGS-B", options={"gtol": 1e-6, "ftol": 1e-9})
+    return found.x, np.linalg.inv(approx_hess2(found.x, cost) * len(x))
+
+
+def statsmodels_likelihood(x, model):
+    phi, amplitudes = np.exp(-np.array(model.rates) / RATE), np.array(model.amplitudes) * 1e18
+    kalman = KalmanFilter(1, 2, design=np.ones((1, 2)), transition=np.diag(phi), selection=np.eye(2))
+    kalman["state_cov"], kalman["obs_cov"] = np.diag(amplitudes * (1 - phi**2)), [[model.noise_variance * 1e18]]
+    kalman.bind(x[:, None] * 1e9)
+    kalman.initialize_known(np.zeros(2), np.diag(amplitudes))
+    return kalman.loglike()
+
+
+def tweezepy_fit(x):
+    with warnings.catch_warnings(action="ignore"):
+        allan = tweezepy.AV(x * 1e9, RATE)
+        allan.mlefit(tracking_error=True)
+
+
+def pylake_fit(x):
+    lumicks.pylake.calibrate_force(
+        x * 1e6,
+        3.0,
+        22,
+        sample_rate=RATE,
+        fit_range=(0.5, 450),
+        num_points_per_block=max(len(x) // 500, 50),
+        fast_sensor=True,
+        hydrodynamically_correct=False,
+    )
+
+
+def peer_rows(samples, targets):
+    label = f"{samples:,} samples"
+    polymer, water = trace(JEFFREYS, samples), trace(Fluid(1e-3), samples)
+    x, times = polymer.positions[:, 0].copy(), np.arange(samples) / RATE
+    model = AxisModel.of(JEFFREYS, STIFFNESS, CAMERA, RATE)
+    ours = best_time(lambda: log_likelihood(x, model), 15)
+    peer = best_time(lambda: celerite_likelihood(times, x, model))
+    yield ratio_row(f"Jeffreys likelihood, {label}, beside celerite2", ours, peer, targets)
+    peer = best_time(lambda: statsmodels_likelihood(x, model), 1)
+    yield ratio_row(f"Jeffreys likelihood, {label}, beside statsmodels", ours, peer, 2)
+    start = perf_counter()
+    celerite_fit(times, x)
+    peer = perf_counter() - start
+    ours = best_time(lambda: fit(polymer, BEAD, "jeffreys"))
+    yield ratio_row(f"Jeffreys fit with intervals, {label}, beside celerite2 and SciPy", ours, peer, targets)
+    ours = best_time(lambda: fit(water, BEAD, "newtonian"), 10)
+    for name, theirs in (("Tweezepy", tweezepy_fit), ("pylake", pylake_fit)):
+        peer = best_time(lambda theirs=theirs: theirs(water.positions[:, 0]))
+        yield ratio_row(f"Newtonian fit, {label}, beside {name}", ours, peer, 2 if samples >= 1e6 else 1)
+
+
+def slow_path_rows():
+    cases = {
+        "`auto`": (JEFFREYS, "auto", {}),
+        "`auto`, 1% missing": (JEFFREYS, "auto", {"dropped": 0.01}),
+        "`auto`, 20% missing": (JEFFREYS, "auto", {"dropped": 0.2}),
+        "`auto`, three lines and glitches": (
+            JEFFREYS,
+            "auto",
+            {"lines": tuple(Line(f, 1e-8) for f in (50, 100, 317)), "glitches": 1e-4},
+        ),
+        "`maxwell:4`": (FOUR_MODES, "maxwell:4", {}),
+    }
+    for name, (fluid, model, effects) in cases.items():
+        figures = []
+        for samples in (30_000, 1_000_000, 10_000_000):
+            trajectory = trace(fluid, samples, 2, **effects)
+            fit(trajectory.between(0, 10), BEAD, model)
+            start = perf_counter()
+            fit(trajectory, BEAD, model)
+            figures.append(perf_counter() - start)
+        tracemalloc.start()
+        fit(trajectory.between(0, 1000), BEAD, model)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        text = f"{', '.join(map(duration, figures))}; {peak / 1e6:.0f} MB"
+        yield Row(f"{name}: 30,000, 1 and 10 million samples of two axes", text, "a million in < 3 s", figures[1] < 3)
+
+
+def live_rows():
+    for dropped in (0.0, 0.01):
+        motion = BeadMotion(JEFFREYS, STIFFNESS, CAMERA, RATE, 7, Effects(dropped=dropped))
+        estimator, blocks, medians, worst = LiveEstimator(RATE, BEAD), [], [], 0.0
+        for minutes in (1, 179):
+            for _ in range(minutes):
+                blocks.append(motion.next(60_000))
+                estimator.extend(blocks[-1])
+            estimator.update()
+            times = []
+            for _ in range(30):
+                blocks.append(motion.next(101))
+                start = perf_counter()
+                estimator.extend(blocks[-1])
+                live = estimator.update()
+                times.append(perf_counter() - start)
+            medians.append(float(np.median(times)))
+            for name, batch in fit(Trajectory(np.vstack(blocks), RATE), BEAD).parameters.items():
+                worst = max(worst, abs(live.parameters[name].value / batch.value - 1) / batch.precision * 1.96)
+        case = "live update" + ", 1% missing" * (dropped > 0)
+        yield Row(
+            f"{case}: after a minute, after 3 hours", ", ".join(map(duration, medians)), "< 10 ms", max(medians) < 0.01
+        )
+        yield Row(f"{case}: furthest from the batch fit", f"{worst:.3f} standard errors", "< 0.1", worst < 0.1)
+
+
+def kalman_row():
+    shifts = []
+    for seed in range(10):
+        x = simulate(JEFFREYS, STIFFNESS, CAMERA, RATE, 200, seed, axes=1).positions[:, 0].copy()
+        result = fit(Trajectory(x, RATE), replace(BEAD, exposure=0.0), "jeffreys")
+        names = ["solvent_viscosity", "polymer_viscosity", "relaxation_time", "stiffness_x"]
+        values = np.array([result.parameters[name].value for name in names])
+        errors = np.array([result.parameters[name].precision / 1.96 for name in names])
+
+        def cost(z, x=x, values=values, errors=errors, noise=result.axes[0].noise_variance):
+            *fluid, stiffness = values * np.exp(z[:4] * errors)
+            model = AxisModel.of(Fluid.jeffreys(*fluid), stiffness, BEAD, RATE)
+            return -log_likelihood(x, replace(model, noise_variance=noise + z[4] * 1e-18))
+
+        shifts.append(minimize(cost, np.zeros(5), method="BFGS", options={"eps": 1e-3, "gtol": 0.01}).x[:4])
+    rms = np.sqrt(np.mean(np.square(shifts)))
+    return Row(
+        "the fit beside a direct maximum of the Kalman likelihood, ten 200 s traces", f"{rms:.2f} standard errors, RMS"
+    )
+
+
+def run():
+    yield from peer_rows(1_000_000, 25)
+    yield from peer_rows(30_000, 2)
+    yield from slow_path_rows()
+    yield from live_rows()
+    yield kalman_row()
