@@ -11,18 +11,20 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
+
 from benchmarks.harness import RHEOTRAP, Row, run_command
 from rheotrap.app.files.recording import ROW, Journal
 
 LADDER = (20_000, 40_000, 60_000, 80_000, 100_000, 130_000, 160_000, 200_000)
 
 
-def record(folder, rate, seconds, *options):
+def record(folder, rate, seconds, *options, freeze=0):
     """The command's JSON, and how far the journal was behind the camera at the end."""
     journal = Journal(Path(folder) / "run.h5")
     command = [RHEOTRAP, "record", "-o", journal.path, "--rate", str(rate), "--duration", str(seconds), "--json"]
     starts = []
-    with subprocess.Popen([*command, *options], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+    with psutil.Popen([*command, *options], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             time.sleep(0.02)
             try:
@@ -31,6 +33,10 @@ def record(folder, rate, seconds, *options):
                 continue
             if 0 < rows < rate * seconds:
                 starts.append(time.monotonic() - rows / rate)
+                if freeze and len(starts) == 20:
+                    process.suspend()
+                    time.sleep(freeze)
+                    process.resume()
         result = json.loads(process.stdout.read())
     journal.path.unlink()
     return result, starts[-1] - min(starts)
@@ -57,8 +63,9 @@ def run(seconds=60, short=4):
             yield Row(f"its {name.replace('_', ' ')} against the truth", text, "3 SD", abs(error) < 1.53 * interval)
         result, lag = record(folder, 10_000, seconds)
         yield Row(f"10 kHz, 64×64, {seconds} s", summary(result, lag), "none lost", held(result, lag))
-        result, lag = record(folder, 1000, 3 * short, "--roi", "128x128", "--save-video")
-        yield Row(f"1 kHz, 128×128 with video, {3 * short} s", summary(result, lag), "none lost", held(result, lag))
+        result, lag = record(folder, 1000, 3 * short, "--roi", "128x128", "--save-video", freeze=5)
+        case = f"1 kHz, 128×128 with video, {3 * short} s, the command frozen for 5 s"
+        yield Row(case, summary(result, lag), "none lost", held(result, lag))
         highest = None
         for rate in LADDER:
             if not held(*record(folder, rate, short)):
