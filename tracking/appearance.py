@@ -68,7 +68,7 @@ def learn_appearance(frames: NDArray, x: NDArray, y: NDArray, bead: Bead) -> App
 
 def _aligned_mean(frames: NDArray, x: NDArray, y: NDArray, half: int) -> tuple[Image, Image]:
     """The mean about the bead, and the variance of the pixel noise there."""
-    size = fft.next_fast_len(2 * half + 9, real=True)
+    size = fft.next_fast_len(2 * half + 9, real=True) or 0
     steps = np.arange(size) - half - 4
     columns, rows = np.rint(x).astype(int), np.rint(y).astype(int)
     across = np.clip(columns[:, None, None] + steps, 0, frames.shape[2] - 1)
@@ -77,7 +77,7 @@ def _aligned_mean(frames: NDArray, x: NDArray, y: NDArray, half: int) -> tuple[I
     along_y = np.exp(2j * np.pi * np.outer(y - rows, fft.fftfreq(size)))
     along_x = np.exp(2j * np.pi * np.outer(x - columns, fft.rfftfreq(size)))
     shifts = along_y[:, :, None] * along_x[:, None, :]
-    spectrum = (fft.rfft2(patches) * shifts).mean(axis=0)
+    spectrum = (np.asarray(fft.rfft2(patches)) * shifts).mean(axis=0)
     mean = np.asarray(fft.irfft2(spectrum, (size, size)))[4 : 2 * half + 5, 4 : 2 * half + 5]
     if len(frames) == 1:
         return mean, np.full(mean.shape, robust_sd(graininess(patches[0])) ** 2)

@@ -110,7 +110,7 @@ def _crowd(image: Image, scales: list[Scale], maps: dict[int, Image]) -> list[Be
     import trackpy
 
     spots = [
-        Spot(strength[row, column], level, row, column)
+        Spot(strength.item(row, column), level, row, column)
         for level, strength in maps.items()
         for row, column in trackpy.grey_dilation(_ranks(strength), 2.2, percentile=0, margin=0, precise=False)
     ]
@@ -120,10 +120,12 @@ def _crowd(image: Image, scales: list[Scale], maps: dict[int, Image]) -> list[Be
     for spot in sorted(spots, reverse=True)[:MOST_SPOTS]:
         if beads and spot.strength < FAINTEST * abs(beads[0].contrast):
             break
-        stride = scales[spot.level].stride
-        if spot.strength > shadows[spot.row * stride, spot.column * stride] and (
-            bead := _bead_at(image, scales, spot, clutter[spot.level])
-        ):
+        scale = scales[spot.level]
+        shadow = shadows[spot.row * scale.stride, spot.column * scale.stride]
+        # Where the rings of two beads cross, they make a strong spot of the other sign.
+        if spot.strength <= shadow or (shadow and scale.laplacian[spot.row, spot.column] * beads[0].contrast > 0):
+            continue
+        if bead := _bead_at(image, scales, spot, clutter[spot.level]):
             beads.append(bead)
             _cast(shadows, bead)
     return beads

@@ -13,11 +13,13 @@ from .errors import TrackingError
 from .finding import find_beads
 
 TRIAL_FRAMES = 6
+MEMORY = 3
+"""Frames for which a bead may fade without its track being cut."""
 
 
 @dataclass(frozen=True)
 class BeadTrack:
-    """One bead over consecutive frames, in pixels."""
+    """One bead, in pixels. It may be missing from a few frames in a row."""
 
     frames: NDArray[np.int64]
     x: NDArray[np.float64]
@@ -31,7 +33,7 @@ class Locator:
     faintest: float
     """The least height of a bead in the filtered image."""
 
-    def filtered(self, frame: NDArray) -> NDArray[np.float32]:
+    def filtered(self, frame: NDArray) -> NDArray:
         """Beads as peaks on a flat background. trackpy's own filter has a square box, which favours the axes."""
         image = self.polarity * np.asarray(frame, np.float32)
         fine, coarse = (ndimage.gaussian_filter(image, width * self.core) for width in (0.6, 2))
@@ -52,7 +54,7 @@ class Locator:
 
 
 def track_free_beads(frames: Iterable[NDArray], min_length: int = 10) -> list[BeadTrack]:
-    """Every bead that is seen in at least `min_length` frames in a row. Only positions are kept in memory."""
+    """Every bead that is seen in at least `min_length` frames. Only positions are kept in memory."""
     import trackpy
 
     stream = iter(frames)
@@ -64,7 +66,7 @@ def track_free_beads(frames: Iterable[NDArray], min_length: int = 10) -> list[Be
     reach = _search_range(trial, locator.core)
     located, to_link = tee(chain(trial, map(locator.locate, stream)))
     trackpy.quiet()  # it would print a line a frame on standard output
-    links = trackpy.link_iter(to_link, reach, adaptive_stop=reach / 4, adaptive_step=0.9)
+    links = trackpy.link_iter(to_link, reach, memory=MEMORY, adaptive_stop=reach / 4, adaptive_step=0.9)
     parts = [
         np.column_stack([beads, np.full(len(beads), frame), points])
         for (frame, beads), points in zip(links, located, strict=True)
@@ -105,15 +107,15 @@ def _summits(image: NDArray, peaks: NDArray) -> NDArray[np.float64]:
 
 
 def _search_range(located: list[NDArray], core: float) -> float:
-    """Five SDs of a step: a shorter range cuts off the long steps, and so reads the viscosity high."""
+    """Seven SDs of a step: a shorter range cuts off the long steps, and so reads the viscosity high."""
     pairs = [(before, after) for before, after in pairwise(located) if len(before) and len(after)]
     if not pairs:
         raise TrackingError("No bead is seen clear of the edge in the first frames.")
     step = np.median(np.concatenate([KDTree(after).query(before)[0] for before, after in pairs]))
-    gap = np.median(np.concatenate([KDTree(before).query(before, [2])[0][:, 0] for before, _ in pairs]))
+    gap = np.median(np.concatenate([KDTree(before).query(before, 2)[0][:, 1] for before, _ in pairs]))
     if step > 0.3 * gap:
         raise TrackingError(
             f"The beads move {step:.1f} px a frame and lie {gap:.1f} px apart, so they cannot be told from each other. "
             "Record faster, or dilute the sample."
         )
-    return float(max(5 * step / 1.177, core))  # the median of a step's length is 1.177 SD
+    return float(max(min(7 * step / 1.177, gap), 2 * core))  # the median of a step's length is 1.177 SD

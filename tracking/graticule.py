@@ -14,7 +14,7 @@ SHORTEST_PERIOD = 4.0
 BIN = 0.25
 """Of the profile across the lines, in pixels."""
 NO_GRATING = (
-    f"No graticule is seen: the image needs at least {FEWEST_LINES} evenly spaced lines in focus and clear of its edge, "
+    f"No graticule is seen. It takes at least {FEWEST_LINES} evenly spaced lines in focus and clear of its edge, "
     f"{SHORTEST_PERIOD:g} pixels or more apart."
 )
 

@@ -7,7 +7,7 @@ from .appearance import Appearance, learn_appearance
 from .following import STATE, follow
 from .images import room
 from .pixels import as_pixels
-from .rows import ROW, Flag, Rows, usable
+from .rows import ROW, Flag, Rows
 from .settings import Bead
 from .template import Template, build_template
 
@@ -16,6 +16,9 @@ REVIEW_FRAMES = 64
 CLEAN = 0.03
 """The clutter up to which a window is taken to hold nothing but the bead."""
 CROWDED = 0.15
+"""The clutter that means a second bead even if the finder saw none that near."""
+NO_BEAD = 1.5
+"""More clutter than a whole second bead would make."""
 
 
 class Lock:
@@ -28,20 +31,14 @@ class Lock:
         smallest = min(appearance.radius, max(5, 2 * appearance.core + 2))
         radii = sorted({round(appearance.radius * 0.92**step) for step in range(40)}, reverse=True)
         radii = [radius for radius in radii if radius >= smallest]
-        self.crowded = self._template(radii[0]).clutter > CROWDED
+        self.crowded = self._template(radii[0]).clutter > (CLEAN if reach < bead.radius else CROWDED)
         """Something as strong as a bead lay within this one's pattern while it was learned."""
         clean = next((radius for radius in radii if self._template(radius).clutter < CLEAN), None)
         largest = clean or min(radii, key=lambda radius: self._template(radius).clutter * radius**-0.5)
         self._radii = radii[radii.index(largest) :]
         self._rung = self._frames = 0
         self._state = np.zeros(1, STATE)
-        self._state[["x", "y", "reach", "amplitude", "checksum"]] = (
-            bead.x,
-            bead.y,
-            reach,
-            self.template.amplitude,
-            np.nan,
-        )
+        self._state[["x", "y", "reach", "amplitude", "checksum"]] = (bead.x, bead.y, reach, 1, np.nan)
 
     @property
     def template(self) -> Template:
@@ -58,9 +55,8 @@ class Lock:
         while done < len(frames):
             review = done + REVIEW_FRAMES - (self._frames + done) % REVIEW_FRAMES
             end = min(len(frames), review) if self._rung else len(frames)
-            template = self._template(self._radii[self._rung])
-            can_shrink = self._rung + 1 < len(self._radii)
-            done = follow(pixels, template, self._state, rows, done, end, self._ceiling, can_shrink)
+            template, smallest = self._template(self._radii[self._rung]), self._template(self._radii[-1])
+            done = follow(pixels, template, smallest, self._state, rows, done, end, self._ceiling)
             if done < end:
                 self._rung += 1
             elif self._rung and done == review:
@@ -82,10 +78,9 @@ def learn_lock(frames: NDArray, bead: Bead, reach: float, ceiling: int) -> Lock 
         return None
     rough_lock = Lock(first, bead, frames.shape, reach, ceiling)
     rough = rough_lock.follow(frames)
-    good = usable(rough["flags"])
-    if not good.any():
-        good = rough["flags"] & Flag.LOST == 0
-    if not good.any():
+    good = rough["flags"] & (Flag.LOST | Flag.SECOND_BEAD | Flag.DEFOCUSED) == 0
+    recognised = good | (rough["flags"] & Flag.SECOND_BEAD > 0)
+    if not good.any() or recognised.mean() <= 0.5 or rough_lock.template.clutter > NO_BEAD:
         return None
     appearance = learn_appearance(frames[good], rough["x"][good], rough["y"][good], bead)
     if not appearance.bead.any():

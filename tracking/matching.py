@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from .pixels import Pixels, kernel
+from .pixels import Pixels, kernel, pixels_to_edge
 from .projection import (
     BEAD,
     BRIGHTEST,
@@ -21,6 +21,9 @@ from .projection import (
 )
 from .template import Template
 
+NEAR_SEARCH, FAR_SEARCH = 625, 48
+"""Places tried in the frame in which the bead goes missing, and in each one after it."""
+
 
 class Fix(NamedTuple):
     """The bead as seen from one node."""
@@ -32,6 +35,7 @@ class Fix(NamedTuple):
     match: float
     """The share of the window's variance that the bead explains; 0 if there is no peak here."""
     amplitude: float
+    """1 for the bead as it was learned."""
     brightest: float
     checksum: float
     cramped: bool
@@ -39,7 +43,7 @@ class Fix(NamedTuple):
 
 
 @njit(inline="always")
-def _miss(x: float, y: float, cramped: bool) -> Fix:
+def miss(x: float, y: float, cramped: bool) -> Fix:
     return Fix(x, y, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, cramped)
 
 
@@ -50,11 +54,6 @@ def locate(template: Template, x: float, y: float) -> tuple[int, int, int]:
     column, across = divmod(int(np.floor(x * nodes + 0.5)) + nodes // 2, nodes)
     row, down = divmod(int(np.floor(y * nodes + 0.5)) + nodes // 2, nodes)
     return column, row, down * nodes + across
-
-
-@njit(inline="always")
-def _fits(pixels: Pixels, template: Template, column: int, row: int) -> bool:
-    return min(column, row, pixels.width - 1 - column, pixels.height - 1 - row) >= template.radius
 
 
 @njit(inline="always")
@@ -72,9 +71,9 @@ def climb(pixels: Pixels, template: Template, frame: int, x: float, y: float) ->
     for attempt in range(12):
         x, y = np.floor(x * nodes + 0.5) / nodes, np.floor(y * nodes + 0.5) / nodes
         column, row, node = locate(template, x, y)
-        if not _fits(pixels, template, column, row):
+        if pixels_to_edge(pixels, column, row) < template.radius:
             cramped = match > 0.3 * template.match or attempt == 0
-            return _miss(x, y, cramped)
+            return miss(x, y, cramped)
         sums, match = _sums(pixels, template, frame, column, row, node)
         xx, xy, yx, yy = sums[CURVE_XX], sums[CURVE_XY], sums[CURVE_YX], sums[CURVE_YY]
         determinant = xx * yy - xy * yx
@@ -88,19 +87,20 @@ def climb(pixels: Pixels, template: Template, frame: int, x: float, y: float) ->
         # In heavy noise two nodes can point at each other, so the later attempts settle for less.
         if peaked and max(abs(step_x), abs(step_y)) * nodes <= (0.65 if attempt < 6 else 1.5):
             missed = 1 - min(0.5, (template.wavenumber * length) ** 2)
-            amplitude = sums[BEAD] / template.energy
+            amplitude = sums[BEAD] / (template.energy * template.amplitude)
             brightest, checksum = sums[BRIGHTEST] + template.level, sums[SLOPE_X] + sums[SLOPE_Y] + sums[SQUARES]
             return Fix(x, y, step_x, step_y, match / missed, amplitude, brightest, checksum, False)
         if length == 0:
             break
         scale = min(1.0, stride / length) if peaked else stride / length
         x, y = x + scale * step_x, y + scale * step_y
-    return _miss(x, y, False)
+    return miss(x, y, False)
 
 
 @kernel
-def search(pixels: Pixels, template: Template, frame: int, state: Any, start: int, count: int) -> Fix:
-    """Try `count` places from `start` on a square spiral about the last position, and climb from the best."""
+def search(pixels: Pixels, template: Template, frame: int, state: Any, afresh: bool) -> tuple[Fix, int]:
+    """Try places on a square spiral about the last position. Returns the best peak, and where to go on."""
+    start, count = (0, NEAR_SEARCH) if afresh else (state.cursor, FAR_SEARCH)
     spacing = max(1.0, 1 / template.wavenumber)
     places = (2 * int(state.reach / spacing) + 1) ** 2
     best, best_x, best_y, tried, place = 0.0, state.x, state.y, 0, start
@@ -108,17 +108,17 @@ def search(pixels: Pixels, template: Template, frame: int, state: Any, start: in
         across, down = _spiral(place % places)
         x, y = state.x + spacing * across, state.y + spacing * down
         column, row, node = locate(template, x, y)
-        if _fits(pixels, template, column, row):
+        if pixels_to_edge(pixels, column, row) >= template.radius:
             match = _sums(pixels, template, frame, column, row, node)[1]
             if match > best:
                 best, best_x, best_y = match, x, y
             tried += 1
             if tried == count:
                 break
-    state.cursor = (place + 1) % places
+    cursor = (place + 1) % places
     if best < 0.25 * template.match:
-        return _miss(best_x, best_y, False)
-    return climb(pixels, template, frame, best_x, best_y)
+        return miss(best_x, best_y, False), cursor
+    return climb(pixels, template, frame, best_x, best_y), cursor
 
 
 @njit(inline="always")

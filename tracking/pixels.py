@@ -1,6 +1,6 @@
 """Frames as the kernels see them: plain bytes, so that 8 and 16 bits share one compilation."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -33,3 +33,8 @@ def cut_window(pixels: Pixels, frame: int, column: int, row: int, window: NDArra
         for i in range(len(window)):
             at = line + min(max(column + i - radius, 0), pixels.width - 1)
             window[j, i] = data[2 * at] + 256 * data[2 * at + 1] if pixels.wide else data[at]
+
+
+@njit(inline="always")
+def pixels_to_edge(pixels: Pixels, x: Any, y: Any) -> Any:
+    return min(x, y, pixels.width - 1 - x, pixels.height - 1 - y)

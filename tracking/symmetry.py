@@ -7,7 +7,7 @@ and that is why the textbook forms of both read displacements short.
 import numpy as np
 from numpy.typing import NDArray
 
-from .pixels import Pixels, cut_window, summing_kernel
+from .pixels import Pixels, cut_window, pixels_to_edge, summing_kernel
 
 
 @summing_kernel
@@ -21,7 +21,7 @@ def refine(pixels: Pixels, frames: NDArray[np.intp], positions: NDArray[np.float
 @summing_kernel
 def centre(pixels: Pixels, frame: int, x: float, y: float, radius: int, radial: bool) -> tuple[float, float]:
     column, row = round(x), round(y)
-    radius = max(3, min(radius, column, row, pixels.width - 1 - column, pixels.height - 1 - row))
+    radius = max(3, min(radius, pixels_to_edge(pixels, column, row)))
     half = radius + 2
     planes = np.zeros((3, 2 * half + 1, 2 * half + 1), np.float32)
     window, first, second = planes[0], planes[1], planes[2]
@@ -69,7 +69,7 @@ def _centroid_step(mass: NDArray[np.float32], x: float, y: float, radius: int) -
             moment_x += mass[j, i] * edge * edge * dx
             moment_y += mass[j, i] * edge * edge * dy
             stiffness += mass[j, i] * edge * (edge - np.float32(4) * fourth)
-    return moment_x / stiffness, moment_y / stiffness
+    return float(moment_x / stiffness), float(moment_y / stiffness)
 
 
 @summing_kernel

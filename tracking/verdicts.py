@@ -7,12 +7,13 @@ from numba import njit
 
 from .inspection import inspect_window
 from .matching import Fix, locate
-from .pixels import Pixels, cut_window, kernel
+from .pixels import Pixels, cut_window, kernel, pixels_to_edge
 from .rows import Flag
 from .symmetry import centre
 from .template import Template
 
 SECOND_BEAD, DEFOCUSED = int(Flag.SECOND_BEAD), int(Flag.DEFOCUSED)
+RADIAL: Any = np.True_  # with a plain True, Numba would compile `centre` a second time
 VERDICT_FRAMES = 32
 """A verdict holds for a stretch, so that a marginal one cannot pick frames by where the bead is in them."""
 
@@ -41,10 +42,11 @@ def cause_of_loss(pixels: Pixels, template: Template, frame: int, state: Any) ->
     if state.lost_for % VERDICT_FRAMES == 0:
         state.verdict = 0
         amplitude, _, rest, noise = _inspect(pixels, template, frame, state.x, state.y)
-        if amplitude > 0.5 * state.amplitude and rest > 0.3 + 6 * noise:
+        inside = pixels_to_edge(pixels, state.x, state.y) > template.radius + 2
+        if inside and amplitude > 0.5 * state.amplitude * template.amplitude and rest > 0.3 + 6 * noise:
             state.verdict = SECOND_BEAD
-        x, y = centre(pixels, frame, state.x, state.y, template.radius, np.True_)
-        if np.isfinite(x) and min(x, y, pixels.width - 1 - x, pixels.height - 1 - y) > template.radius:
+        x, y = centre(pixels, frame, state.x, state.y, template.radius, RADIAL)
+        if np.isfinite(x) and pixels_to_edge(pixels, x, y) > template.radius:
             _, change, rest, noise = _inspect(pixels, template, frame, x, y)
             if change > 0.45 and rest < 0.2 and noise < 0.03:
                 state.verdict = DEFOCUSED

@@ -76,7 +76,7 @@ def test_free_beads_survive_a_blank_frame_and_are_refused_when_absent_or_too_fas
     rng = np.random.default_rng(0)
     contrast = np.repeat(scene.contrast(PLACES / 2).sum(axis=0, keepdims=True), 21, axis=0)
     contrast[10] = 0
-    assert [len(bead.x) for bead in track_free_beads(scene.expose(contrast))] == [10] * 18
+    assert [len(bead.x) for bead in track_free_beads(scene.expose(contrast))] == [20] * 9
     with pytest.raises(TrackingError, match="No bead"):
         track_free_beads(scene.expose(0 * contrast))
     with pytest.raises(TrackingError, match="Record faster"):

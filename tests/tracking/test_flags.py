@@ -5,6 +5,7 @@ from rheotrap.tracking import Flag, usable
 from tests.tracking.renderer import KINDS, Scene, accuracy, positions, track
 
 BEFORE, DURING, AFTER = slice(0, 100), slice(100, 200), slice(232, None)
+NEIGHBOUR = np.array([8, 5])
 
 
 def check_recovery(rows, truth):
@@ -34,10 +35,20 @@ def test_a_second_bead_is_flagged(kind):
     scene = Scene(kind)
     truth = scene.wander(280, 0.5)
     contrast = scene.contrast(truth)
-    contrast[DURING] += scene.contrast(truth[:100] + [8, 5])
+    contrast[DURING] += scene.contrast(truth[:100] + NEIGHBOUR)
     rows, _ = track(scene.expose(contrast))
     check_recovery(rows, truth)
     assert (rows["flags"][DURING] & Flag.SECOND_BEAD).all()
+
+
+def test_a_second_bead_near_the_edge_is_not_taken_for_the_first():
+    scene = Scene("fluorescent", magnification=2.4)
+    truth = scene.wander(280, 0.5)
+    contrast = scene.contrast(truth)
+    contrast[DURING] += scene.contrast(truth[:100] + 2 * NEIGHBOUR)
+    rows, _ = track(scene.expose(contrast))
+    check_recovery(rows, truth)
+    assert np.abs(positions(rows) - truth).max() < 3
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -45,7 +56,7 @@ def test_a_pair_that_is_there_from_the_start_is_not_learned_as_one_bead(kind):
     scene = Scene(kind)
     truth = scene.wander(450, 0.5)
     contrast = scene.contrast(truth)
-    contrast[:150] += scene.contrast(truth[300:] + [8, 5])
+    contrast[:150] += scene.contrast(truth[300:] + NEIGHBOUR)
     frames = scene.expose(contrast)
     rows, report = track(frames)
     good = usable(rows["flags"])

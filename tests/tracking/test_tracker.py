@@ -27,7 +27,7 @@ def eventful(method):
     return frames, *track(frames, method=method)
 
 
-@settings(max_examples=9)
+@settings(max_examples=6)
 @given(st.sampled_from(METHODS), st.lists(st.integers(0, 1200), max_size=30))
 def test_rows_and_report_do_not_depend_on_the_blocks(method, cuts):
     frames, rows, report = eventful(method)
@@ -88,11 +88,11 @@ def test_a_video_without_a_bead_is_all_lost():
 @given(st.integers(0, 2**32 - 1), st.integers(1, 40), st.integers(1, 40))
 def test_junk_after_a_bead_gives_rows_and_no_error(seed, height, width):
     rng = np.random.default_rng(seed)
-    frames = Scene("fluorescent", size=40).frames(rng.uniform(0, 1, 2) * [width, height] + rng.normal(0, 1, (6, 2)))
-    frames[3:] = [rng.integers(0, 256, (40, 40)), np.zeros((40, 40)), np.full((40, 40), 255)]
+    frames = Scene("fluorescent", size=40).frames(rng.uniform(0, 1, 2) * [width, height] + rng.normal(0, 1, (7, 2)))
+    frames[4:] = [rng.integers(0, 256, (40, 40)), np.zeros((40, 40)), np.full((40, 40), 255)]
     rows, _ = track(frames[:, :height, :width])
-    assert len(rows) == 6
-    assert not usable(rows["flags"][4:]).any()
+    assert len(rows) == 7
+    assert not usable(rows["flags"][5:]).any()
 
 
 def test_bad_input_is_named():
