@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -74,7 +75,7 @@ def blurred_mode(decay: float, duty: float) -> tuple[float, float]:
 
 
 @njit(cache=True, nogil=True, error_model="numpy", inline="always")
-def mode_spectrum(lag_one: float, leak: float, s: float) -> float:
+def mode_spectrum(lag_one: Any, leak: Any, s: Any) -> Any:
     """A mode's spectrum above its white part (lag 0 minus lag 1), with `leak` = 1 − e^−λΔt and s = 4 sin²(ω/2)."""
     return lag_one * leak * (2 + leak - s) / (leak * leak + (1 - leak) * s)
 

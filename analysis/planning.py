@@ -98,24 +98,25 @@ def plan(
         return {name: Z95 * sd for name, sd in cramer_rao(fluid, stiffness, conditions, rate, seconds).items()}
 
     if duration is not None:
-        limited_by = "duration"
+        limited_by, needed = "duration", duration
     elif rule.deborah is not None:
-        limited_by, duration = "deborah", slowest / rule.deborah
+        limited_by, needed = "deborah", slowest / rule.deborah
     else:
         floors = {"deborah": slowest / GUARD_DEBORAH, "watch": max(SHORTEST_WATCH, FEWEST_FRAMES / rate)}
-        limited_by, duration = max(floors.items(), key=lambda floor: floor[1])
-        fastest = max(max(model.rates) for model in models) / rate
-        while duration <= LONGEST_RUN:
-            reached = precision_after(duration)
+        limited_by = max(floors, key=lambda name: floors[name])
+        needed, fastest = floors[limited_by], max(max(model.rates) for model in models) / rate
+        while needed <= LONGEST_RUN:
+            reached = precision_after(needed)
             worst = max(awaited(list(reached), fastest), key=lambda name: reached[name])
             if reached[worst] <= rule.precision:
                 break
-            limited_by, duration = worst, duration * min(max((reached[worst] / rule.precision) ** 1.8, 1.002), 10)
-    feasible = duration <= LONGEST_RUN or limited_by == "duration"
-    seconds = duration if feasible else LONGEST_RUN
+            limited_by = worst
+            needed *= min(max(math.pow(reached[worst] / rule.precision, 1.8), 1.002), 10.0)
+    feasible = needed <= LONGEST_RUN or duration is not None
+    seconds = needed if feasible else LONGEST_RUN
     temperature = min(max(conditions.temperature or ROOM_TEMPERATURE, 274.0), 373.0)
     return Plan(
-        duration if feasible else None,
+        needed if feasible else None,
         {name: value if value < 1 else None for name, value in precision_after(seconds).items()},
         slowest,
         slowest / seconds,

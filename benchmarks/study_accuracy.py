@@ -1,11 +1,12 @@
 """Accuracy, coverage and model choice.
 
 400 seeded runs a case (`RHEOTRAP_RUNS` changes that) of a 1.95 µm bead at 500 Hz on two axes, fitted with the default
-`auto`. η is in mPa·s and k in µN/m. Ranges run over the parameters: both stiffnesses, the viscosity and, for a Jeffreys
-fluid, η₀, η₁ and τ₁. A parameter that the chosen model lacks counts as not covered. Each target allows 2.58 standard
-errors of the sampling. The *bound* cases last 200 s, with half-frame exposure (given) and 2 nm of noise (not given), and
-compare the RMS error with the Cramér-Rao bound wherever that is under 10%. The *effect* cases last 200 s at k 1.4, and
-the fit is told only the radius, the temperature and, for the wall, the height. The *choice* cases are water.
+`auto`. η is in mPa·s and k in µN/m. Ranges run over the parameters: both stiffnesses, the viscosity and, for a
+Jeffreys fluid, η₀, η₁ and τ₁. A parameter that the chosen model lacks counts as not covered. Each target allows 2.58
+standard errors of the sampling. The *bound* cases last 200 s, with half-frame exposure (given) and 2 nm of noise (not
+given), and compare the RMS error with the Cramér-Rao bound wherever that is under 10%. The *effect* cases last 200 s
+at k 1.4, and the fit is told only the radius, the temperature and, for the wall, the height. The *choice* cases are
+water.
 """
 
 import math

@@ -1,10 +1,11 @@
 """The estimator, from Python.
 
-Best of several runs, each beside its peer on the same array. One axis at 1 kHz unless said otherwise. The celerite2 fit is
-SciPy's L-BFGS-B on five logarithms from a start within 30% of the truth, with a finite-difference Hessian; ours starts from
-nothing, and also searches for glitches, lines and wander. statsmodels runs its Kalman filter on the same two modes.
-Tweezepy fits its Allan variance with noise, and pylake its Lorentzian. A live update takes in 0.1 s of two axes under
-`auto`, and is the median of 30. Memory is what NumPy and Python allocate at the peak, beyond the input.
+Best of several runs, each beside its peer on the same array. One axis at 1 kHz unless said otherwise. The celerite2
+fit is SciPy's L-BFGS-B on five logarithms from a start within 30% of the truth, with a finite-difference Hessian;
+ours starts from nothing, and also searches for glitches, lines and wander. statsmodels runs its Kalman filter on the
+same two modes. Tweezepy fits its Allan variance with noise, and pylake its Lorentzian. A live update takes in 0.1 s
+of two axes under `auto`, and is the median of 30. Memory is what NumPy and Python allocate at the peak, beyond the
+input.
 """
 
 import tracemalloc

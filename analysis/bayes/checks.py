@@ -15,7 +15,7 @@ from .likelihood import BEND, PER_AXIS, WALK, own_start
 from .posterior import Peak
 
 TEMPERATURE_ASSUMED = Notice("temperature_assumed", "No temperature was given, so 22 °C was used.")
-MOTION_THRESHOLD = 15.0
+MOTION_THRESHOLD = 25.0
 """Twice the log-likelihood ratio by which a fit must beat white noise."""
 
 

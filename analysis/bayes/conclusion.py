@@ -25,14 +25,14 @@ HINTED = math.log(3)
 class Inference:
     comparison: Comparison
     reaches: dict[Candidate, dict[str, Reach]]
-    """Of the chosen candidate and, if the record hints at a wander, of its twin with one."""
+    """Of the chosen candidate and, if it is nearly as probable, of its twin with or without wander."""
     notices: tuple[Notice, ...] = ()
 
     @classmethod
     def of(cls, comparison: Comparison, notices: tuple[Notice, ...] = ()) -> "Inference":
         chosen = comparison.chosen
         named = quantities(chosen.candidate.modes, chosen.posterior.summary.axes, chosen.posterior.conditions)
-        twin = replace(chosen.candidate, wander=True)
+        twin = replace(chosen.candidate, wander=not chosen.candidate.wander)
         hinted = [p for p in comparison.peaks if p.candidate == twin and p.log_weight > chosen.log_weight - HINTED]
         reaches = {
             peak.candidate: {name: reach_of(peak, quantity) for name, quantity in named.items()}
@@ -41,16 +41,21 @@ class Inference:
         return cls(comparison, reaches, notices)
 
     def estimate(self, name: str, quantity: Quantity) -> Estimate:
-        """A wander too faint to choose still shifts the slow parameters, so the limits also span the twin's."""
+        """Whether the trap wanders shifts the slow parameters, so where that is in doubt the limits span both."""
         chosen = self.comparison.chosen
         result = estimate(name, quantity, chosen, self.reaches[chosen.candidate][name])
-        for peak in self.comparison.peaks:
-            if peak is not chosen and peak.candidate in self.reaches and result.low and result.high:
-                twin = estimate(name, quantity, peak, self.reaches[peak.candidate][name])
-                result = replace(
-                    result, low=min(result.low, twin.low or math.inf), high=max(result.high, twin.high or 0)
-                )
-        return result
+        peak = next((p for p in self.comparison.peaks if p is not chosen and p.candidate in self.reaches), None)
+        if peak is None:
+            return result
+        twin = estimate(name, quantity, peak, self.reaches[peak.candidate][name])
+        low, high = result.low or 0.0, result.high or math.inf
+        at_odds = (twin.value or twin.high or math.inf) < low / 2 or (twin.value or twin.low or 0.0) > 2 * high
+        low, high = (
+            min(low, twin.low or (0.0 if at_odds else low)),
+            max(high, twin.high or (math.inf if at_odds else 0.0)),
+        )
+        value = None if at_odds else result.value
+        return replace(result, value=value, low=low or None, high=high if high < math.inf else None)
 
 
 def _slowest_time(peak: Peak, reaches: dict[str, Reach]) -> float:

@@ -27,6 +27,10 @@ def equipartition(
     freedom = max(float(samples * thermal**2 / squared_covariances), 1.0)
     value = float(conditions.thermal_energy / corrected)
     low, high = (value * float(chdtri(freedom, tail)) / freedom for tail in (0.975, 0.025))
+    if conditions.exposure is None:
+        # The correction then rests on the fit alone, so the interval also holds the value without it.
+        uncorrected = float(conditions.thermal_energy / variance)
+        low, high = min(low, uncorrected), max(high, uncorrected)
     upper = high * float(corrected / (corrected - 2 * wander)) if corrected > 4 * wander else None
     determined = settled and upper is not None
     return Estimate(

@@ -68,7 +68,7 @@ def _head_cost(y: Floats, kept: Floats, diagonal: Floats, shapes: Floats, s: Flo
                 for b in range(a, n + 2):
                     gram[a, b] += factor * gram[j, a] * gram[j, b]
         cost += gram[n + 1, n + 1]
-    return cost
+    return float(cost)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

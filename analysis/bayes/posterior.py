@@ -43,7 +43,7 @@ class Posterior:
             theta, self.free, self.candidate.modes, self._units, self.summary.nodes, *self._data
         )
         z = self._whiten @ theta - self._centres
-        return cost + z @ z / 2, gradient + self._pull @ z, information + self._precision
+        return cost + float(z @ z) / 2, gradient + self._pull @ z, information + self._precision
 
     def weak_prior_cost(self, theta: Floats) -> float:
         z = self._whiten @ theta - self._centres
@@ -98,6 +98,9 @@ class Posterior:
                 damping, shortening = max(damping * 3, 0.3), shortening / 2
         return Peak(self, theta, float(cost), information)
 
+    def refined(self, start: Floats, tolerance: float = 1e-4) -> "Peak":
+        return self.descend(self.completed(start), tolerance=tolerance).ordered()
+
     def normalisation(self) -> float:
         return float(np.log(self._prior.spreads[self.free]).sum())
 
@@ -115,7 +118,7 @@ class Peak:
 
     @cached_property
     def covariance(self) -> Floats:
-        return np.linalg.inv(self.information)
+        return np.asarray(np.linalg.inv(self.information), dtype=np.float64)
 
     @cached_property
     def log_weight(self) -> float:
@@ -128,6 +131,8 @@ class Peak:
     def ordered(self) -> "Peak":
         """With the modes numbered from the fastest."""
         modes = self.candidate.modes
+        if modes < 2:
+            return self
         order = np.arange(len(self.theta))
         pairs = order[1 : 1 + 2 * modes].reshape(modes, 2)
         pairs[:] = pairs[np.argsort(self.theta[pairs[:, 1]])]

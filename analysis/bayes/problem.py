@@ -52,19 +52,21 @@ class Problem:
 
     def best_of(self, candidate: Candidate, starts: list[Floats]) -> Peak:
         posterior = self.posterior(candidate)
-        starts = [posterior.completed(start) for start in starts]
         if len(starts) > 2:
-            trials = sorted((posterior.descend(start, steps=6) for start in starts), key=lambda peak: peak.cost)
-            starts = [trial.theta for trial in trials[:2]]
-        return min((posterior.descend(start) for start in starts), key=lambda peak: peak.cost).ordered()
+            trials = [posterior.descend(posterior.completed(start), steps=6) for start in starts]
+            starts = [trial.theta for trial in sorted(trials, key=lambda peak: peak.cost)[:2]]
+        return min((posterior.refined(start) for start in starts), key=lambda peak: peak.cost)
 
     def newtonian_peak(self) -> Peak:
         summary, energy, own = self.summary, self.conditions.thermal_energy, own_start(0, 0)
         diffusing = np.full(own_start(0, summary.axes), np.nan)
         diffusing[0] = math.log(energy / (self.rate * summary.half_steps.mean()))
         diffusing[own + STIFFNESS :: PER_AXIS] = np.log(energy / np.diag(summary.covariance))
+        peak = self.best_of(Candidate(0), [diffusing])
+        if peak.cost < math.inf and (summary.half_steps < 0.5 * np.diag(summary.covariance)).all():
+            return peak
         # Noise and not diffusion may be what sets the step between frames.
         noisy = diffusing.copy()
         noisy[0] += 3
         noisy[own + NOISE :: PER_AXIS] = 0.9 * summary.half_steps / self.unit
-        return self.best_of(Candidate(0), [diffusing, noisy])
+        return min(peak, self.best_of(Candidate(0), [noisy]), key=lambda one: one.cost)

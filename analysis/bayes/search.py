@@ -53,22 +53,16 @@ def _with_another_mode(parent: Peak) -> list[Floats]:
     return starts
 
 
-def _with_wander(plain: Peak) -> list[Floats]:
-    """Starts where each kind of wander explains the lowest coefficients."""
-    posterior, modes = plain.posterior, plain.candidate.modes
-    summary = posterior.summary
-    lowest = slice(1, min(4, summary.nodes.shape[1]))
-    s, interval = summary.nodes[S, lowest], summary.nodes[BLOCK, 0] / posterior.rate
-    starts = []
-    for walks in (True, False):
-        theta = plain.theta.copy()
-        for axis in range(summary.axes):
-            own = own_start(modes, axis)
-            power = summary.powers[axis, axis, lowest] / summary.counts[axis, lowest]
-            theta[own + WALK] = math.log(power.mean() / interval) - (1 if walks else 4)
-            theta[own + BEND] = math.log((power * s).mean() / interval**3) - (4 if walks else 1)
-        starts.append(theta)
-    return starts
+def _with_wander(plain: Peak) -> Floats:
+    """A start at which each kind of wander explains a part of the lowest coefficients."""
+    summary, own = plain.posterior.summary, own_start(plain.candidate.modes, 0)
+    lowest = slice(1, 4)
+    s, interval = summary.nodes[S, lowest], summary.nodes[BLOCK, 0] / plain.posterior.rate
+    power = np.einsum("iin->in", summary.powers[:, :, lowest]) / summary.counts[:, lowest]
+    theta = plain.theta.copy()
+    theta[own + WALK :: PER_AXIS] = np.log(power.mean(axis=1) / interval) - 2
+    theta[own + BEND :: PER_AXIS] = np.log((power * s).mean(axis=1) / interval**3) - 2
+    return theta
 
 
 def _explore(problem: Problem, modes: int | None) -> list[Peak]:
@@ -79,7 +73,7 @@ def _explore(problem: Problem, modes: int | None) -> list[Peak]:
     for n in range(MOST_MODES + 1):
         if n:
             plain = problem.best_of(Candidate(n), _with_another_mode(plain))
-        starts = _with_wander(plain)
+        starts = [_with_wander(plain)]
         if wandering is not None and wandering.log_weight > peaks[-2].log_weight:
             starts += _with_another_mode(wandering)
         wandering = problem.best_of(Candidate(n, wander=True), starts)
@@ -126,4 +120,6 @@ def followed(comparison: Comparison, problem: Problem) -> Comparison:
         angle += _misalignment(replace(chosen, posterior=turned.posterior(chosen.candidate)))[0]
         problem = replace(problem, summary=problem.summary.rotated(angle))
     peaks = [peak for peak in comparison.peaks if peak.log_weight > chosen.log_weight - 30]
-    return Comparison(tuple(problem.best_of(peak.candidate, [peak.theta]) for peak in peaks), angle)
+    # The others need only their evidence, not their parameters.
+    moved = (problem.posterior(p.candidate).refined(p.theta, tolerance=1e-4 if p is chosen else 0.02) for p in peaks)
+    return Comparison(tuple(moved), angle)

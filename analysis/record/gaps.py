@@ -17,7 +17,7 @@ from ..trajectory import Floats
 from .cells import bin_starts, squared_sines
 
 DRAWS = 4
-DECAYS = 2.0 * 0.5 ** np.arange(15)
+DECAYS: Floats = 2.0 * 0.5 ** np.arange(15, dtype=np.float64)
 LONG_GAP = 16
 
 

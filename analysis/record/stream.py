@@ -137,7 +137,7 @@ class RecordStream:
             self.extend(positions)
 
     def extend(self, positions: ArrayLike) -> None:
-        rows = np.require(Trajectory(positions, 1.0).positions, requirements="CW")
+        rows = np.require(Trajectory(positions, 1.0).positions, requirements=("C", "W"))
         self._level = self._level or _Level(rows.shape[1], 1)
         if rows.shape[1] != len(self._level.open):
             raise AnalysisError("The number of axes changed within a record.")
@@ -158,7 +158,7 @@ class RecordStream:
 def cleaned(trajectory: Trajectory) -> Trajectory:
     """Without lines or linear drift, and with gaps in place of glitches and stuck stretches, as the fit sees it."""
     x = np.empty((trajectory.axes, len(trajectory)))
-    if _take(np.require(trajectory.positions, requirements="CW"), np.zeros(2), x, 0) < 2:
+    if _take(np.require(trajectory.positions, requirements=("C", "W")), np.zeros(2), x, 0) < 2:
         raise AnalysisError("The trajectory holds fewer than two positions.")
     findings = Findings()
     starts = range(0, max(len(trajectory) - PIECE // 2 + 1, 1), PIECE)
