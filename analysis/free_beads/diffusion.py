@@ -106,7 +106,7 @@ class DiffusionFit:
     def _sums(self, roughness: float) -> Floats:
         """Each path's Σ error² / variance and Σ ln variance."""
         by_column = np.hstack([sheet.sums(roughness) for sheet in self._sheets])
-        return np.array([np.bincount(self._owners, terms) for terms in by_column])
+        return np.array([np.bincount(self._owners, terms) for terms in by_column], dtype=np.float64)
 
     def _cost(self, roughness: float) -> float:
         """Twice the negative log-likelihood at the best step variance."""

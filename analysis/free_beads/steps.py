@@ -82,14 +82,14 @@ class Steps:
 
 
 def _sums(groups: Integers, values: Floats) -> Floats:
-    return np.stack([np.bincount(groups, column) for column in values.T], axis=1)
+    return np.stack([np.bincount(groups, column) for column in values.T], axis=1, dtype=np.float64)
 
 
 def _mobilities(steps: Steps, moves: Floats) -> Floats:
     """Each bead's variance about a straight line, over its duration. Noise adds little to it, and drift nothing."""
     bead = np.unique(steps.beads, return_inverse=True)[1]
     counts = np.bincount(bead)
-    running = np.cumsum(np.column_stack([steps.spans, moves]), axis=0)
+    running = np.cumsum(np.column_stack([steps.spans, moves]), axis=0, dtype=np.float64)
     running -= (_sums(bead, running) / counts[:, None])[bead]
     t, x = running[:, :1], running[:, 1:]
     x = x - t * (_sums(bead, t * x) / _sums(bead, t * t))[bead]
@@ -104,7 +104,8 @@ def _median_moves(steps: Steps) -> Floats:
     # One key sorts by frame and then by speed, several times faster than two keys would.
     keys = frame + speeds.T / (4 * np.abs(speeds).max() or 1.0)
     medians = np.stack([v[np.argsort(key)[middles]].mean(axis=0) for v, key in zip(speeds.T, keys, strict=True)], 1)
-    return (medians * (counts[:, None] >= 3))[frame] * steps.spans[:, None]
+    medians[counts < 3] = 0.0
+    return np.multiply(medians[frame], steps.spans[:, None], dtype=np.float64)
 
 
 def stuck(steps: Steps) -> Mask:
