@@ -8,12 +8,14 @@ traces without blur or noise that are ten times as long as ours; the time that i
 its error falling as 1/√T.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from benchmarks.harness import Row
-from benchmarks.trials import BEAD, RUNS, Case, coverage, describe, pool, replace, rms_error, span, within
+from benchmarks.trials import BEAD, RUNS, Case, coverage, describe, pool, rms_error, span, within
 from rheotrap.analysis import Fluid, LiveEstimator, Outlook, StoppingRule, plan
-from rheotrap.analysis.curves import fit_acf
+from rheotrap.analysis.curves import log_slope
 from rheotrap.fake_hardware import BeadMotion, Effects
 
 TOLD = replace(BEAD, exposure=1e-3)
@@ -47,7 +49,10 @@ class Run:
             distant = frames > 60 * case.rate and 0 < verdict.progress < 0.4
 
     def conventional(self, run):
-        return fit_acf(self.case.trajectory(run), self.case.told, "newtonian")
+        """The relative error of the viscosity."""
+        case = self.case
+        (decay,), (variance,) = log_slope(case.trajectory(run).positions[None], case.rate)
+        return case.told.thermal_energy / variance / decay / case.told.drag_per_viscosity / case.fluid.viscosity - 1
 
 
 def run():
@@ -67,7 +72,7 @@ def run():
                 ideal = replace(BEAD, exposure=0.0, noise=0.0)
                 longer = replace(case, duration=10 * stop, truth=ideal, told=ideal)
                 theirs = list(workers.map(Run(longer).conventional, range(runs), chunksize=5))
-                errors = [rms_error(these, "viscosity", fluid.viscosity)[0] for these in (results, theirs)]
+                errors = rms_error(results, "viscosity", fluid.viscosity)[0], np.sqrt(np.mean(np.square(theirs)))
                 sooner = 10 * (errors[1] / errors[0]) ** 2
                 yield Row(
                     f"{name}: beside the conventional fit",

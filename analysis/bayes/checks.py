@@ -140,7 +140,9 @@ def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah
     ratio = max(variances.max() / variances.min() * (deborah < 0.01), steps.max() / steps.min())
     if ratio > 3 or max(lows) > 3 * min(highs):
         ratio = max(ratio, variances.max() / variances.min())
-        text = f"x and y disagree {ratio:.1f}-fold in variance, more than an elliptical trap usually explains."
+        raw = variances + (summary.slope * summary.frames) ** 2 / 12
+        drifting = f" ({raw.max() / raw.min():.1f}-fold with their drift)" * bool(raw.max() / raw.min() > 1.2 * ratio)
+        text = f"x and y disagree {ratio:.1f}-fold in variance{drifting}, more than an elliptical trap explains."
         yield Notice("axes_disagree", f"{text} Check the tracking, the trap's alignment, and for drift along one axis.")
     if min(lows) > conditions.thermal_energy / 3e-9**2:
         yield Notice("barely_moves", "The bead moves by under 3 nm. Unless the trap is very stiff, it is stuck.")

@@ -48,7 +48,9 @@ def format_p_value(p_value: float) -> str:
 
 def headline(result: "Result") -> str:
     method = (METHODS | {"two-step": "two-step Bayesian fit", "free": "Bayesian fit of free beads"}).get(result.method)
-    return f"{model_label(result.model)} fluid" + (f", by {method}" if method else "")
+    in_doubt = any(notice.code in ("drift_or_viscoelastic", "further_mode") for notice in result.warnings)
+    fluid = f"{model_label(result.model)} fluid" + " within its band" * in_doubt
+    return fluid + (f", by {method}" if method else "")
 
 
 def parameter_rows(parameters: "dict[str, Estimate]") -> list[ParameterRow]:
