@@ -16,17 +16,21 @@ from .kernels import Indices
 from .multitau import LAGS, WIDTHS
 
 NODES_PER_E_FOLD = 48
+FASTEST = 32.0
+"""The fastest decay per frame among the modes."""
 
 
 @lru_cache(maxsize=4)
 def unit_modes(octaves: int, duty: float) -> tuple[Floats, Floats]:
     """Decays per frame from the fastest that shows to the record's length, and their MSDs at `LAGS` as columns."""
-    decays = 2.0 ** np.arange(2, -octaves, -0.5)
+    decays = 2.0 ** np.arange(np.log2(FASTEST), -octaves, -0.5)
     indices = np.flatnonzero(2.0**octaves >= LAGS)
     return decays, np.column_stack([expected.msd(AxisModel((1.0,), (d,), 1.0, duty), indices) for d in decays])
 
 
-def smooth_model(msd: Floats, indices: Indices, frames: int, duty: float | None = None) -> AxisModel:
+def smooth_model(
+    msd: Floats, indices: Indices, frames: int, duty: float | None = None, fastest: float = FASTEST
+) -> AxisModel:
     """A sum of modes that follows the MSD, with one frame as the unit of time.
 
     With the exposure's `duty`, the MSD is taken to be free of noise. Without, the modes are fully blurred and white
@@ -38,6 +42,7 @@ def smooth_model(msd: Floats, indices: Indices, frames: int, duty: float | None 
         return AxisModel((0.0,), (1.0,), 1.0)
     exposure = 1.0 if duty is None else duty
     decays, columns = unit_modes(frames.bit_length(), exposure)
+    decays, columns = decays[decays <= fastest], columns[:, decays <= fastest]
     white = np.full(len(indices), 2.0)
     # A line or a periodic gap can put the MSD near zero at some lags, which must not take all the weight.
     size = np.maximum.accumulate(np.maximum(np.abs(msd), 1e-9 * msd.max()))

@@ -26,10 +26,8 @@ FADE_CENTRE, FADE_WIDTH = 11.0, 3.0
 class Transform:
     lags: Floats
     omega: Floats
-    sharpen: Floats
-    """From the noise-free filmed MSD to the true one: undoes the exposure and the correlator's blocks."""
-    blur_loss: Floats
-    """From the true MSD to the variance that the exposure hides."""
+    unblur: Floats
+    """From the noise-free filmed MSD, with the variance after it, to the true ones. Also undoes the blocks."""
     fourier: Complexes
     """From the true MSD to iω times its Fourier transform."""
 
@@ -64,7 +62,9 @@ def transform_for(indices: tuple[int, ...], duty: float) -> Transform:
     reach = np.sqrt(widths**2 - 1 + duty**2)
     within_exposure = weights @ spline(duty * nodes)
     around = spline(lags + np.outer(nodes, reach)) + spline(lags - np.outer(nodes, reach))
-    filming = np.tensordot(weights / 2, around, axes=1) - within_exposure
+    filming = np.eye(len(knots))
+    filming[:-1, :-1] = np.tensordot(weights / 2, around, axes=1) - within_exposure
+    filming[-1, :-1] = -within_exposure / 2
 
     # The exact transform of the oversampled curve, taken as linear between its points.
     highest, lowest = HIGHEST / lags[0], (FADE_CENTRE + 2.5 * FADE_WIDTH) / lags[-1]
@@ -75,4 +75,4 @@ def transform_for(indices: tuple[int, ...], duty: float) -> Transform:
     size = fade * np.sinc(np.outer(omega, np.diff(times)) / (2 * np.pi))
     rises = np.diff(spline(times), axis=0)
     fourier = (size * np.cos(phase)) @ rises - 1j * ((size * np.sin(phase)) @ rises)
-    return Transform(lags, omega, np.linalg.inv(filming), within_exposure / 2, fourier)
+    return Transform(lags, omega, np.linalg.inv(filming).astype(np.float64), fourier)

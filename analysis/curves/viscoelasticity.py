@@ -11,13 +11,14 @@ from ..conditions import Conditions
 from ..errors import AnalysisError
 from ..result import Notice, Result
 from ..trajectory import Floats, Trajectory
-from .corrected import DISTURBANCE, CorrectedAxis, corrected_axis, true_msd
+from .corrected import DISTURBANCE, FAST_MODE, STIFFNESS, CorrectedAxis, corrected_axis
 from .correlator import curves_of
 from .curve import Curves
 from .fluid_curves import FluidCurves
 
 WIDEST = 0.5
 """A value counts as determined while half its 95% band is under this share of it."""
+FEWEST_LAGS = 12
 FEWEST_POINTS = 3
 UNSETTLED_STIFFNESS = 0.2
 
@@ -75,46 +76,46 @@ class Moduli:
 
 @dataclass(frozen=True, eq=False)
 class _Linearised:
-    """One axis's values, their derivatives by its (MSD, stiffness), and the method's own error."""
+    """One axis's values by each of its readings, and their derivatives by its (MSD, stiffness)."""
 
-    value: NDArray[np.inexact]
+    values: NDArray[np.inexact]
     gradient: NDArray[np.inexact]
-    bias: NDArray[np.inexact]
 
 
 def _modulus(axis: CorrectedAxis, thermal_energy: float) -> _Linearised:
     """6πa G*. With Π = k MSD / 2 kB T, Eq. 5 reads 6πa G* = 2 kB T / (iω MSD^) − k."""
-    fourier, omega = axis.transform.fourier, axis.transform.omega
-    response = fourier @ axis.msd
-    by_response = -2 * thermal_energy / response**2
-    gradient = np.column_stack([by_response[:, None] * fourier, -np.ones(len(omega))])
-    exact = 2 / (1 + 1j * np.outer(omega, 1 / np.array(axis.lookalike.rates))) @ np.array(axis.lookalike.amplitudes)
-    bias = by_response * (fourier @ axis.lookalike_msd - exact)
-    return _Linearised(2 * thermal_energy / response - axis.stiffness, gradient, bias)
+    values = np.array([2 * thermal_energy / reading.response - reading.stiffness for reading in axis.readings])
+    by_response = -2 * thermal_energy / axis.readings[0].response ** 2
+    return _Linearised(
+        values, np.column_stack([by_response[:, None] * axis.transform.fourier, -np.ones(len(by_response))])
+    )
 
 
 def _compliance(axis: CorrectedAxis, thermal_energy: float) -> _Linearised:
     """J / 6πa. Eq. 5 in the time domain is J = M + k ∫ J(t − u) dM(u), where M = MSD / 2 kB T includes the trap."""
-    trapped = axis.msd / (2 * thermal_energy)
-    convolve = axis.transform.convolution(trapped)
-    untrap = np.linalg.inv(np.eye(len(trapped)) - axis.stiffness * convolve)
-    value = untrap @ trapped
-    by_msd = untrap @ untrap / (2 * thermal_energy)
-    bias = by_msd @ (axis.lookalike_msd - true_msd(axis.lookalike, axis.transform.lags))
-    return _Linearised(value, np.column_stack([by_msd, untrap @ convolve @ value]), bias)
+    best, other = axis.readings
+    convolve = axis.transform.convolution(best.msd / (2 * thermal_energy))
+    untrap = np.linalg.inv(np.eye(len(best.msd)) - best.stiffness * convolve)
+    value = untrap @ best.msd / (2 * thermal_energy)
+    gradient = np.column_stack([untrap @ untrap / (2 * thermal_energy), untrap @ (convolve @ value)])
+    change = gradient @ np.r_[other.msd - best.msd, other.stiffness - best.stiffness]
+    return _Linearised(np.array([value, value + change]), gradient)
 
 
 def _band(axes: Sequence[CorrectedAxis], parts: Sequence[_Linearised], factor: complex | NDArray[np.inexact]) -> Band:
     """For the real part of `factor` times the mean over the axes."""
-    weight = np.broadcast_to(factor, parts[0].value.shape) / len(axes)
-    value = chance = shifts = bias = np.zeros(1)
+    weight = np.broadcast_to(factor, len(parts[0].gradient)) / len(axes)
+    best, other = np.real(weight * np.sum([part.values for part in parts], axis=0))
+    chance = shifts = np.zeros(1)
     for axis, part in zip(axes, parts, strict=True):
-        gradient = np.real(weight[:, None] * part.gradient)
-        value = value + np.real(weight * part.value)
-        chance = chance + np.maximum((gradient @ axis.covariance * gradient).sum(axis=1), 0)
+        gradient = weight[:, None] * part.gradient
+        chance = chance + np.maximum((gradient.real @ axis.covariance * gradient.real).sum(axis=1), 0)
         shifts = shifts + axis.shifts @ gradient.T
-        bias = bias + np.real(weight * part.bias)
-    return Band.around(value, np.sqrt(chance + (shifts**2).sum(axis=0) + bias**2))
+    # A shift that is in quadrature with a modulus changes it in second order; the stiffness alone enters linearly.
+    size = np.abs(weight * np.sum([part.values[0] for part in parts], axis=0))
+    second_order = Z95 * (shifts[:STIFFNESS].imag ** 2).sum(axis=0) / size
+    variance = chance + (shifts.real**2).sum(axis=0) + second_order**2 + (best - other) ** 2
+    return Band.around(best, np.sqrt(variance))
 
 
 def _longest_run(supported: NDArray[np.bool_]) -> slice:
@@ -127,15 +128,15 @@ def _notices(axes: Sequence[CorrectedAxis], storage: Band) -> tuple[Notice, ...]
     if np.isnan(storage.value).all():
         text = "G′ is too small to measure, as in a Newtonian or weakly elastic fluid. Only its upper limit is given."
         notices.append(Notice("no_elasticity", text))
-    if any(axis.covariance[-1, -1] > (UNSETTLED_STIFFNESS * axis.stiffness) ** 2 for axis in axes):
+    if any(axis.covariance[-1, -1] > (UNSETTLED_STIFFNESS * axis.readings[0].stiffness) ** 2 for axis in axes):
         text = "The record is too short to give the trap's stiffness, so slow elasticity may pass for the trap's."
         notices.append(Notice("moduli_unsettled", f"{text} Record for longer, or give the stiffness."))
     if any(axis.shifts[DISTURBANCE].any() for axis in axes):
         text = "These curves hold motion that the fit does not count as thermal. The bands are wider by its effect."
         notices.append(Notice("moduli_disturbed", text))
-    if (share := max(axis.fitted_noise_share for axis in axes)) > 0.5:
-        text = f"The fit takes {share:.0%} of the motion between frames for tracking noise, as it would any elasticity"
-        notices.append(Notice("moduli_noise", f"{text} that acts within a frame. Give the noise and the exposure."))
+    if any(axis.shifts[FAST_MODE].any() for axis in axes):
+        text = "The fitted noise is large, and could be elasticity that acts within a frame. The bands allow for that."
+        notices.append(Notice("moduli_noise", f"{text} Measure the noise on a stuck bead, and film faster."))
     return tuple(notices)
 
 
@@ -149,26 +150,27 @@ def moduli(curves: Curves, conditions: Conditions, result: Result | None = None)
         raise AnalysisError("There are no moduli without the bead's radius: give one.")
     if not curves.variance.all() or (result and any(note.code == "no_motion" for note in result.warnings)):
         raise AnalysisError("The positions show no thermal motion, so they give no moduli.")
-    too_little = AnalysisError(
-        "The record gives moduli at no frequency: it is too short, too noisy or filmed too slowly."
-    )
-    if len(curves.indices) < 12:
-        raise too_little
+    if len(curves.indices) < FEWEST_LAGS:
+        raise AnalysisError("The record is too short to give moduli.")
 
     axes = [corrected_axis(curves, axis, conditions, result) for axis in range(len(curves.variance))]
     omega, time = axes[0].transform.omega * curves.rate, curves.msd.x
     parts = [_modulus(axis, thermal_energy) for axis in axes]
-    phase = np.angle(np.sum([part.value for part in parts], axis=0))
+    phase = np.angle(np.sum([part.values[0] for part in parts], axis=0))
     storage, loss = _band(axes, parts, 1 / per_viscosity), _band(axes, parts, -1j / per_viscosity)
     viscosity = _band(axes, parts, np.exp(-1j * phase) / (per_viscosity * omega))
     kept = _longest_run(np.isfinite(viscosity.value) & (np.isfinite(storage.value) | np.isfinite(loss.value)))
     if len(omega[kept]) < FEWEST_POINTS:
-        raise too_little
+        text = "The record gives moduli at no frequency: it is too short, too noisy or filmed too slowly."
+        calibrated = conditions.noise is not None and conditions.exposure is not None
+        raise AnalysisError(text if calibrated else f"{text} Giving the exposure and the tracking noise may help.")
 
     # Long after the trap has taken over, J's equation amplifies noise without bound. Those lags are dropped.
     with np.errstate(over="ignore", invalid="ignore"):
         compliance = _band(axes, [_compliance(axis, thermal_energy) for axis in axes], per_viscosity)
-    lasting = _longest_run(np.isfinite(compliance.value))
+    # Nor can the trap be taken out if it takes over within the first lag.
+    first_nmsd = max(axis.readings[0].msd[0] * axis.readings[0].stiffness for axis in axes) / (2 * thermal_energy)
+    lasting = _longest_run(np.isfinite(compliance.value) & (first_nmsd < 0.8))
     fitted = FluidCurves.of(result.fluid, omega[kept], time[lasting]) if result and result.fluid else None
     notices = _notices(axes, storage[kept])
     return Moduli(

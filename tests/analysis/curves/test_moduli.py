@@ -105,13 +105,13 @@ def test_cleaning_restores_a_record_with_drift_a_line_and_glitches():
     np.testing.assert_allclose(found.fitted.loss, JEFFREYS.modulus(found.omega).imag, rtol=0.15)
 
 
-def test_a_mode_faster_than_a_frame_is_covered_or_warned_of():
-    fluid = Fluid.jeffreys(1e-3, 0.05, 0.01)
-    trajectory = trace(fluid, 100)
-    curves, result = curves_of(trajectory), fit(trajectory, UNCALIBRATED)
-    noisy = replace(result, axes=tuple(replace(a, noise_variance=0.3 * curves.msd.value[0, 0]) for a in result.axes))
-    assert compare([moduli(curves, CAMERA)], fluid, "viscosity")[1] > 0.85
-    assert "moduli_noise" in [notice.code for notice in moduli(curves, UNCALIBRATED, noisy).warnings]
+@pytest.mark.parametrize("conditions", [CAMERA, UNCALIBRATED])
+def test_bands_allow_for_a_mode_that_is_faster_than_a_frame(conditions):
+    fluid, runs = Fluid.jeffreys(1e-3, 0.05, 0.01), []
+    for seed in range(4):
+        trajectory = trace(fluid, 100, seed)
+        runs.append(moduli(curves_of(trajectory), conditions, fit(trajectory, conditions)))
+    assert compare(runs, fluid, "viscosity")[1] > 0.85
 
 
 def test_creep_compliance_is_the_transform_of_the_modulus():
