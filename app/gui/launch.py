@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .display import require_display
+from .interpreter import favour_the_window
 
 if TYPE_CHECKING:
     from ...fake_hardware import Simulation
@@ -38,8 +39,7 @@ def open_window(
     from .state.preferences import Folders
     from .window import MainWindow
 
-    # Every Qt call that lets go of the interpreter lock waits this long for a busy worker thread to give it back.
-    sys.setswitchinterval(0.0005)
+    favour_the_window()
     window = MainWindow(folders or Folders.of_user(), simulation or Simulation(), path)
     # PyQt aborts the process on an exception in a slot, unless a hook takes it.
     sys.excepthook = lambda _kind, error, _traceback: window.bench.notices.report(error)

@@ -77,6 +77,8 @@ class MainWindow(QMainWindow):
         preferences.set("geometry", self.saveGeometry())
         for name, part in self._remembered():
             preferences.set(name, part.saveState())
+        self.bench.save()
+        self.hide()  # What is left may be a fit that cannot be interrupted.
         self.bench.close()
 
     def _remembered(self) -> tuple:

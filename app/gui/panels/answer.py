@@ -1,7 +1,8 @@
 """The answer with its interval."""
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QGridLayout
+from PyQt6.QtGui import QResizeEvent
+from PyQt6.QtWidgets import QBoxLayout, QGridLayout
 
 from ....analysis import Result
 from ...files.wording import headline, parameter_rows
@@ -10,6 +11,8 @@ from ..widgets.layout import STRETCH, Card, column, holding, row, scrolling
 from ..widgets.text import Label, Line, Paragraph, without_options
 
 MAIN = ("viscosity", "drag")
+SIDE_BY_SIDE = 98
+"""The width, in characters, from which the other parameters stand beside the answer and not below it."""
 INTERVAL_TIP = (
     "The interval is statistical. The systematic error (1 SD) comes from the bead's radius, the pixel size, the "
     "temperature and the height, and does not shrink with a longer run."
@@ -33,13 +36,18 @@ class AnswerCard(Card):
         self._grid, self._cells = QGridLayout(), list[tuple[Label, Label, Label]]()
         self._grid.setHorizontalSpacing(10)
         self._grid.setVerticalSpacing(1)
+        self._grid.setColumnStretch(2, 1)
         main = column(self.value, self.interval, self.systematic, STRETCH, spacing=2)
-        numbers = row(main, STRETCH, column(self._grid, STRETCH, margin=4), spacing=12)
+        self._numbers = numbers = row(main, column(self._grid, STRETCH), grow=main, spacing=10)
         body = scrolling(holding(column(numbers, self.remark, self.warnings, STRETCH, spacing=4)))
         heading = row(self.quantity, self.method, self.count, self.title, spacing=10)
         heading.setStretchFactor(self.method, 3)
         heading.setStretchFactor(self.title, 2)
         self.setLayout(column(heading, body, grow=body, margin=10, spacing=2))
+
+    def resizeEvent(self, a0: QResizeEvent | None) -> None:
+        is_narrow = self.width() < SIDE_BY_SIDE * self.fontMetrics().averageCharWidth()
+        self._numbers.setDirection(QBoxLayout.Direction.TopToBottom if is_narrow else QBoxLayout.Direction.LeftToRight)
 
     def show_readings(self, readings: Readings) -> None:
         result = readings.result

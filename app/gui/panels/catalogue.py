@@ -33,7 +33,7 @@ def _trace(seconds: float, readings: Readings) -> Plot | None:
     trace = readings.progress.overview if seconds == math.inf else readings.progress.trace
     if trace is None or len(trace.times) < 2:
         return None
-    first = trace.times.searchsorted(trace.times[-1] - seconds)
+    first = int(trace.times.searchsorted(trace.times[-1] - seconds))
     return positions.trace_plot(trace.positions[first:], 1 / (trace.times[1] - trace.times[0]), trace.times[first])
 
 
@@ -86,7 +86,7 @@ TRACE = Tab(
     "Trace",
     "The bead's position against time.",
     {"Last second": partial(_trace, 1), "Last 10 s": partial(_trace, 10), "Whole record": partial(_trace, math.inf)},
-    interval=0.024,
+    interval=0.03,
 )
 MOTION = (
     Tab(

@@ -25,6 +25,7 @@ class Details(QTextEdit):
         super().__init__()
         self._bench, self._page = bench, ""
         self.setReadOnly(True)
+        self.setAcceptDrops(False)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setPlaceholderText("The parameters, corrections and settings of a result appear here.")
         bench.readings_changed.connect(Throttle(self, 0.5, self._refresh).request)

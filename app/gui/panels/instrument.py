@@ -77,6 +77,13 @@ class Instrument(QMainWindow):
             self.restoreState(docks)
             self.splitter.restoreState(splitter)
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether the cards have yet to show the newest answer."""
+        shown, newest = self._shown, self._bench.readings
+        return (shown.result, shown.problem, shown.is_running) != (newest.result, newest.problem, newest.is_running)
+
     def _refresh(self) -> None:
+        self._shown = self._bench.readings
         self.answer.show_readings(self._bench.readings)
         self.monitor.show_readings(self._bench.readings)

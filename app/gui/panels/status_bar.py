@@ -8,7 +8,7 @@ from ..state.bench import Bench
 from ..widgets.fields import Button
 from ..widgets.layout import holding, row
 from ..widgets.meters import Bar
-from ..widgets.text import Label, Line, set_role
+from ..widgets.text import Label, Line, set_role, tooltip
 
 
 class StatusBar(QStatusBar):
@@ -42,7 +42,10 @@ class StatusBar(QStatusBar):
         self.cancel.setVisible(bool(working))
         if working:
             self.bar.show_fraction(working[-1].fraction)
-        self.activity.say(f"{working[-1].title}…" if working else str(status.path or ""))
+        self.activity.say(
+            f"{working[-1].title}…" if working else "/".join(status.path.parts[-2:]) if status.path else ""
+        )
+        self.activity.setToolTip(tooltip(str(status.path or "")))
         self.rate.setText(format_value(status.rate, "Hz", 4) if status.rate else "")
         progress = status.progress
         self.lost.setText(f"{progress.frames:,} frames, {progress.lost:,} lost" if progress.frames else "")

@@ -1,6 +1,5 @@
 """Joins the parts of the window's state, and polls the engine for them."""
 
-import gc
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
 from ....fake_hardware import Simulation
 from ...files.profiles import ProfileStore
 from ...files.rheometer import read_rheometer
-from ...measurement.status import Preview, State, Status
+from ...measurement.status import Preview, Status
 from .calibrations import Calibrations
 from .camera import Camera
 from .exports import Exports
@@ -79,14 +78,17 @@ class Bench(QObject):
             lambda _: path and read_rheometer(path), lambda read: setattr(self, "rheometer", read), "Reading"
         )
 
-    def close(self) -> None:
+    def save(self) -> None:
+        """Finish a running measurement, and write all that is pending. The camera is closed afterwards."""
         self._timer.stop()
         self.runs.close()
         self.camera.disconnect()
         self.chores.close()
+        self.preferences.save()
+
+    def close(self) -> None:
         self.tasks.close()
         self.player.close()
-        self.preferences.save()
 
     def _change_camera(self) -> None:
         self.review.close()
@@ -116,8 +118,5 @@ class Bench(QObject):
             self.preview = preview
             self.preview_changed.emit()
         if readings.differs_from(self.readings):
-            if readings.status.state is State.MEASURING and not gc.get_freeze_count():
-                # A full collection would walk through all of Numba's objects, and stall the window while it does.
-                gc.freeze()
             self.readings = readings
             self.readings_changed.emit()

@@ -38,7 +38,7 @@ class Camera:
 
     def connect(self) -> None:
         choice, self._is_wanted, self.bead = self._rig.camera, True, None
-        self._chores.run(lambda _: self._reopen(choice))
+        self._chores.run(lambda _: self._reopen(choice), otherwise=self._give_up)
 
     def ensure_connected(self) -> None:
         if not self._is_wanted or self.status.state is State.FAILED:
@@ -75,6 +75,10 @@ class Camera:
     def centre_on(self, point: Point) -> None:
         self.bead, size = point, (self.roi_size, self.roi_size)
         self.command(lambda live: live.centre_on(point, size))
+
+    def _give_up(self, error: Exception) -> None:
+        self._is_wanted = False
+        self._chores.failed.emit(error)
 
     def _reopen(self, choice: CameraChoice | None) -> None:
         old, self._live = self._live, None

@@ -25,6 +25,7 @@ class Notebook(QObject):
     def __init__(self, parent: QObject, rig: Rig, chores: Tasks, preferences: Preferences, folders: Folders) -> None:
         super().__init__(parent)
         self._rig, self._chores, self._preferences, self._folders = rig, chores, preferences, folders
+        self._day = datetime.date.today()  # A session that runs past midnight stays in one series.
         self.folder = Path()
         self.contents = SeriesContents("", "", (), ())
         self.sample = Sample(FIRST_SAMPLE)
@@ -85,7 +86,7 @@ class Notebook(QObject):
     def _follow_rig(self) -> None:
         """Simulated runs have a series of their own, so that none slips into real statistics."""
         chosen = self._preferences.get(self._kind() + "_series", "")
-        default = self._folders.data / "series" / f"{self._kind()}-{datetime.date.today()}"
+        default = self._folders.data / "series" / f"{self._kind()}-{self._day}"
         folder = (Path(chosen) if chosen else default).resolve()
         if folder != self.folder:
             self.folder, self.contents = folder, SeriesContents(folder.name, "", (), ())

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
+from ....analysis import Conditions
 from ....drivers import SourceInfo
 from ...errors import MissingInput, describe
 from ...files.amendments import Overrides, read_amendments
@@ -43,6 +44,10 @@ def inspect(path: Path) -> OpenFile:
         with open_video(path) as video:
             return OpenFile(path, "video", read_amendments(path).overrides, video.info)
     return OpenFile(path, "table", read_amendments(path).overrides)
+
+
+def _leave_positions_alone(changes: dict[str, Any]) -> bool:
+    return all(hasattr(Conditions, name) and value is not None for name, value in changes.items())
 
 
 class Review(QObject):
@@ -88,9 +93,16 @@ class Review(QObject):
         overrides = replace(self.overrides, **changes)
         if self.dataset:
             overrides.applied_to(self.dataset.conditions)  # refuses what is implausible, before any work
+        changes = {name: value for name, value in changes.items() if value != getattr(self.overrides, name)}
         self.overrides = overrides
         if free_beads not in (None, self.request.free_beads):
             self.request = Request(free_beads=bool(free_beads))
+        elif self.dataset and self.file and self.file.kind == "video" and _leave_positions_alone(changes):
+            # Tracking a long video again would take minutes.
+            self.dataset = replace(self.dataset, conditions=overrides.applied_to(self.dataset.conditions))
+            self._analyse()
+            self.source_changed.emit()
+            return
         self._reload()
 
     def ask(self, **changes: Any) -> None:

@@ -40,10 +40,10 @@ class Page(QWidget):
     def refresh(self) -> None:
         raise NotImplementedError
 
-    def rig_field(self, name: str, kind: units.Kind, unit: str, tip: str, empty: str = "") -> QuantityField:
+    def rig_field(self, name: str, kind: units.Kind, unit: str, tip: str) -> QuantityField:
         """A field that edits the rig profile."""
         is_uncertainty = name.endswith("uncertainty")
-        return QuantityField(kind, unit, tip, partial(self._change_rig, name), empty, zero=is_uncertainty)
+        return QuantityField(kind, unit, tip, partial(self._change_rig, name), zero=is_uncertainty)
 
     def _change_rig(self, name: str, value: float | None) -> None:
         self.bench.rig.change(**{name: value or 0.0 if name.endswith("uncertainty") else value})

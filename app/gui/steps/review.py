@@ -56,6 +56,7 @@ class ReviewPage(Page):
             name: QuantityField(kind, unit, "Replaces the file's own value.", partial(self._correct, name))
             for _, name, kind, unit in CORRECTIONS
         }
+        self.again = Button("Analyse again", "After a cancellation or an error.", review.ask)
         self.keep = Button("Keep", "Store the corrections beside the file. The raw data are not touched.", self._keep)
         self.columns = Button("Columns…", "The table's columns, unit and bead.", lambda: ask_about_file(self, bench))
         self.add = Button("Add to series", "File this as a new bead of the current sample.", self._add_to_series)
@@ -71,6 +72,7 @@ class ReviewPage(Page):
                 ("Model", self.model),
                 ("Stretch", row(self.start, Label("to"), self.end)),
                 ("", row(self.timeline, self.window_length)),
+                self.again,
             ),
             Form(
                 "Corrections",
@@ -80,6 +82,7 @@ class ReviewPage(Page):
             Form("Save", row(*self.saves.values())),
         )
         self.lay_out(*self._forms, ActionButton(commands.rheometer))
+        bench.tasks.changed.connect(self.refresh)
         review.opened.connect(self._start_afresh)
 
     def refresh(self) -> None:
@@ -90,6 +93,7 @@ class ReviewPage(Page):
         self.method.show_value((request.method, request.two_step, request.free_beads))
         self.model.show_value(request.model or (dataset.model if dataset else "auto"))
         self.model.setEnabled(request.method != "cnn" and not request.free_beads)
+        self.again.setVisible(review.file is not None and analysis is None and not review.is_busy)
         self.start.show_value(request.start)
         self.end.show_value(request.end)
         self.timeline.setChecked(bool(review.wants_timeline))
@@ -123,7 +127,7 @@ class ReviewPage(Page):
         self.bench.review.ask(method=method, two_step=two_step, free_beads=free_beads, model=model)
 
     def _correct(self, name: str, value: float | None) -> None:
-        self.bench.review.correct(**{name: value})
+        self.bench.review.correct(None, **{name: value})
 
     def _keep(self) -> None:
         self.bench.review.keep(self.bench.notebook.edit)

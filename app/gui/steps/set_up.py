@@ -38,8 +38,8 @@ class SetUpPage(Page):
         self.bead = TextField("The material or lot.", lambda text: rig.change(bead=text), "such as silica, lot 12")
         length, percent = units.LENGTH, units.FRACTION
         self.fields = {
-            name: self.rig_field(name, *rest)
-            for name, *rest in (
+            name: self.rig_field(name, kind, unit, tip)
+            for name, kind, unit, tip in (
                 ("laser_power", units.POWER, "mW", "A water calibration holds only at the power it was made with."),
                 ("pixel_size", length, "nm", "The size of a pixel in the sample."),
                 ("radius", length, "µm", "Half the bead's diameter. Without it there is a drag, and no viscosity."),
@@ -49,7 +49,7 @@ class SetUpPage(Page):
                 ("radius_uncertainty", percent, "%", UNCERTAINTY_TIP),
                 ("temperature_uncertainty", units.TEMPERATURE_STEP, "K", UNCERTAINTY_TIP),
                 ("height_uncertainty", percent, "%", UNCERTAINTY_TIP),
-            )  # pyright: ignore[reportArgumentType]
+            )
         }
         self.spacing = QuantityField(length, "µm", "The distance between the graticule's finest lines.")
         self.tolerance = QuantityField(percent, "%", f"Of the graticule itself. {UNCERTAINTY_TIP}", zero=True)
@@ -85,7 +85,8 @@ class SetUpPage(Page):
         self.setEnabled(not self.bench.runs.is_active)
         self.profile.offer((name, name) for name in rig.names)
         self.profile.show_value(profile.name)
-        self.camera.offer((name, key) for key, name in ({profile.camera: profile.camera} | self._cameras).items())
+        cameras = {profile.camera: profile.camera} | self._cameras | {"": "By address…"}
+        self.camera.offer((name, address) for address, name in cameras.items())
         self.camera.show_value(profile.camera)
         self.objective.show_text(profile.objective)
         self.bead.show_text(profile.bead)
@@ -104,7 +105,12 @@ class SetUpPage(Page):
         TextQuestion(self, "New rig profile", text, "Create", self.bench.rig.copy_as).open()
 
     def _choose_camera(self, address: str) -> None:
-        self.bench.rig.choose_camera(address, self._cameras.get(address, address))
+        if address:
+            self.bench.rig.choose_camera(address, self._cameras.get(address, address))
+        else:
+            self.refresh()
+            text = "Write basler:SERIAL, or gentl: and the path of the producer's .cti file."
+            TextQuestion(self, "Open a camera", text, "Open", self._choose_camera).open()
 
     def _search(self) -> None:
         from .... import drivers

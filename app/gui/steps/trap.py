@@ -15,6 +15,7 @@ from ..widgets.throttle import Throttle
 from .page import Page
 
 SIZES = [(f"{size} × {size} px", size) for size in (32, 48, 64, 96, 128, 256)]
+DEPTHS = [("As the camera is set", None), *((f"{bits} bits", bits) for bits in (8, 10, 12, 16))]
 FOCUS_TIP = "Sharpness, against the best seen in this field. Turn the focus until the bar is longest."
 
 
@@ -24,8 +25,8 @@ class TrapPage(Page):
 
     def __init__(self, bench: Bench, commands: Commands, theme: Theme) -> None:
         super().__init__(bench, commands)
-        self.size = Choice(SIZES, "Smaller is faster. It has to hold the bead with its rings.", self._resize)
-        self.size.show_value(bench.camera.roi_size)
+        self.region = Choice(SIZES, "Smaller is faster. It has to hold the bead with its rings.", self._resize)
+        self.region.show_value(bench.camera.roi_size)
         self.full_field = ActionButton(commands.full_field)
         self.field = Label(role="muted")
         self.settings = {
@@ -36,6 +37,7 @@ class TrapPage(Page):
                 ("rate", units.RATE, "Hz", "The rate to ask for. The camera may deliver less."),
             )
         }
+        self.depth_choice = Choice(DEPTHS, "More bits need more bandwidth.", partial(self._configure, "bit_depth"))
         self.achieved = Label(tip="The frame rate as measured, and the exposure that the camera reports.")
         self.histogram, self.saturation = GreyHistogram(theme), Paragraph(role="bad")
         self.focus = Bar(FOCUS_TIP)
@@ -46,8 +48,13 @@ class TrapPage(Page):
         reset = Button("Reset", "Forget the best focus so far.", self._best.clear)
         labels = "Exposure", "Gain", "Frame rate"
         self._controls = (
-            Form("Region", ("Size", row(self.size, self.full_field, grow=self.size)), self.field),
-            Form("Camera", *zip(labels, self.settings.values(), strict=True), ("Achieved", self.achieved)),
+            Form("Region", ("Size", row(self.region, self.full_field, grow=self.region)), self.field),
+            Form(
+                "Camera",
+                *zip(labels, self.settings.values(), strict=True),
+                ("Depth", self.depth_choice),
+                ("Achieved", self.achieved),
+            ),
         )
         self.lay_out(
             *self._controls,
@@ -59,6 +66,7 @@ class TrapPage(Page):
     def refresh(self) -> None:
         for form in self._controls:
             form.setEnabled(not self.bench.runs.is_active)
+        self.depth_choice.show_value(self.bench.rig.profile.camera_settings.bit_depth)
         for name, field in self.settings.items():
             field.show_value(getattr(self.bench.rig.profile.camera_settings, name))
 

@@ -104,6 +104,7 @@ class TextField(QLineEdit):
         self._tip, self._changed = tip, changed
         self.setToolTip(tooltip(tip))
         self.setPlaceholderText(empty)
+        self.setAcceptDrops(False)  # A file that is dropped here is for the window to open.
         self.editingFinished.connect(self.commit)
 
     def commit(self) -> None:

@@ -29,6 +29,17 @@ def _runs(shown: np.ndarray) -> list[slice]:
     return [slice(start, end) for start, end in edges.reshape(-1, 2)]
 
 
+def _by_column(x: np.ndarray, y: np.ndarray, limits: tuple[np.ndarray, ...] | None, area: QRectF) -> tuple:
+    """Only the extremes within each column of pixels, so that the cost of a line does not grow with the run."""
+    columns = np.floor(np.clip(x, area.left() - 1, area.right() + 1))
+    columns[[np.argmax(x >= area.left()) - 1, np.argmax(x > area.right())]] = np.nan  # where it enters and leaves
+    starts = np.flatnonzero(np.diff(columns, prepend=np.nan) != 0)
+    extremes = np.column_stack([np.fmin.reduceat(y, starts), np.fmax.reduceat(y, starts)])
+    if limits:  # On screen, the lower limit has the larger coordinate.
+        limits = np.fmax.reduceat(limits[0], starts).repeat(2), np.fmin.reduceat(limits[1], starts).repeat(2)
+    return x[starts].repeat(2), extremes.ravel(), limits
+
+
 class LayerItem(pg.GraphicsObject):
     """A line or points, with a band or error bars."""
 
@@ -62,9 +73,12 @@ class LayerItem(pg.GraphicsObject):
             return np.clip(values * t.m22() + t.dy(), -3e4, 3e4)
 
         x, y, style = np.clip(self._x * t.m11() + t.dx(), -3e4, 3e4), down(self._y), self._layer.style
-        shown, smooth = np.isfinite(x + y), len(x) <= SMOOTH_UP_TO
-        if self._limits:
-            self._paint_limits(painter, x, *map(down, self._limits))
+        limits = tuple(map(down, self._limits)) if self._limits else None
+        if style == "line" and len(x) > 2 * self.getViewBox().width():  # type: ignore[union-attr]
+            x, y, limits = _by_column(x, y, limits, self.getViewBox().sceneBoundingRect())  # type: ignore[union-attr]
+        shown, smooth = np.isfinite(x + y), len(self._x) <= SMOOTH_UP_TO
+        if limits:
+            self._paint_limits(painter, x, *limits)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
         if style in ("points", "dots"):
             size = 2 if style == "dots" else 8 if len(x) < 25 else 4.5 if smooth else 3

@@ -23,6 +23,7 @@ class PlotView(pg.PlotWidget):
         self._marks: list[pg.InfiniteLine] = []
         self._zoomed = False
         self.hideButtons()
+        self.setAcceptDrops(False)
         self.box.disableAutoRange()
         self.box.sigRangeChangedManually.connect(lambda: setattr(self, "_zoomed", True))
         self.getPlotItem().layout.setContentsMargins(2, 6, 14, 2)  # type: ignore[union-attr]

@@ -1,0 +1,212 @@
+"""Drives the real window for its two studies. Each case runs in a process of its own, and prints JSON."""
+
+import json
+import math
+import os
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from .harness import run_process
+
+PATIENCE = 900
+
+
+def probe(case, *arguments):
+    """What a case of this module returns, and the peak memory of its process with the camera's."""
+    cost = run_process(sys.executable, "-m", __spec__.name, case, json.dumps(arguments))
+    return json.loads(cost.output), cost.peak_bytes
+
+
+class Driver:
+    """The window at 1366 × 768, with a watch on the longest time that its event loop did not turn."""
+
+    def __init__(self, folder, path=None):
+        from rheotrap.app.gui.display import require_display
+
+        require_display()
+        from PyQt6.QtCore import Qt, QTimer
+        from PyQt6.QtWidgets import QApplication
+
+        from rheotrap.app.gui.launch import open_window
+        from rheotrap.app.gui.state.preferences import Folders
+
+        self.application = QApplication([])
+        self.window = open_window(path, Folders(folder / "config", folder / "data"))
+        self.window.resize(1366, 768)
+        self.bench, self.instrument = self.window.bench, self.window.instrument
+        self.longest, self._turned = 0.0, time.perf_counter()
+        self._watch = QTimer()
+        self._watch.setTimerType(Qt.TimerType.PreciseTimer)
+        self._watch.timeout.connect(self._note_turn)
+        self._watch.start(5)
+
+    def _note_turn(self):
+        now = time.perf_counter()
+        self.longest, self._turned = max(self.longest, now - self._turned), now
+
+    def forget_blocks(self):
+        self.longest, self._turned = 0.0, time.perf_counter()
+
+    def until(self, condition):
+        from PyQt6.QtCore import QEventLoop
+
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            if problem := self.bench.notices.messages.get("error") or self.bench.review.problem:
+                raise RuntimeError(problem)
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            self.application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+
+    def wait(self, seconds):
+        end = time.monotonic() + seconds
+        self.until(lambda: time.monotonic() > end)
+
+    def timed(self, act, done):
+        start = time.perf_counter()
+        act()
+        self.until(done)
+        return time.perf_counter() - start
+
+    def start(self, **options):
+        self.bench.runs.options = replace(self.bench.runs.options, **options)
+        self.window.commands.start.trigger()
+        self.until(lambda: self.bench.status.progress.result or self.bench.status.outcome)
+
+    def show_tab(self, plot):
+        for dock in self.instrument.docks:
+            if dock.tabs.indexOf(plot) >= 0:
+                dock.tabs.setCurrentWidget(plot)
+
+    def watch_drawing(self, seconds):
+        """Half the time on the first screen, then on each plot in turn."""
+        image, plots = self.instrument.viewer.image, self.instrument.plots.values()
+        self.forget_blocks()
+        drawn, start, cpu = image.frames_drawn, time.perf_counter(), time.process_time()
+        self.wait(seconds / 2)
+        for plot in plots:
+            self.show_tab(plot)
+            self.wait(seconds / 2 / len(plots))
+        passed, progress = time.perf_counter() - start, self.bench.status.progress
+        return {
+            "fps": (image.frames_drawn - drawn) / passed,
+            "block": self.longest,
+            "cpu": (time.process_time() - cpu) / passed,
+            "lost": progress.lost,
+            "behind": progress.elapsed,
+        }
+
+
+def first_run(folder, spawned, seconds):
+    driver = Driver(folder)
+    driver.wait(0.01)
+    usable = time.time() - spawned
+    driver.start(duration=math.inf)
+    return driver, {"usable": usable, "estimate": time.time() - spawned} | driver.watch_drawing(seconds)
+
+
+def aged_run(folder, hours, seconds):
+    """A real run at 1 kHz, whose estimator, curves and timeline have taken in `hours` of positions beforehand."""
+    import numpy as np
+
+    from rheotrap.app.files.recording import ROW
+    from rheotrap.app.measurement import estimation, supervisor
+    from rheotrap.app.measurement.settings import RunSettings
+    from rheotrap.fake_hardware import BeadMotion, SimulatedCamera, Simulation
+
+    truth, chunk = Simulation(), 60_000
+    roi, past = truth.centred_roi(64, 64), round(hours * 60) * chunk
+
+    class Aged(estimation.Estimation):
+        @property
+        def frames(self):
+            return super().frames - past
+
+        def add(self, rows):
+            rows = rows.copy()
+            rows["frame"] += past
+            rows["t"] += past / truth.rate
+            super().add(rows)
+
+    aged = Aged(RunSettings(conditions=truth.conditions, duration=math.inf), SimulatedCamera(truth).info, plots=True)
+    motion = BeadMotion(truth.medium, truth.stiffness, replace(truth.conditions, noise=0.45e-9), truth.rate, seed=1)
+    for first in range(-past, 0, chunk):
+        rows = np.zeros(chunk, ROW)
+        rows["frame"], rows["quality"] = first + np.arange(chunk), 1
+        rows["t"] = rows["frame"] / truth.rate
+        rows["x"], rows["y"] = (motion.next(chunk) / truth.pixel_size + truth.trap_centre - (roi.x, roi.y)).T
+        aged.add(rows)
+        aged.update()
+    supervisor.Estimation = lambda *_, **__: aged
+    driver = Driver(folder)
+    driver.start(duration=math.inf)
+    return driver, driver.watch_drawing(seconds)
+
+
+def endurance(folder, seconds, freeze):
+    from rheotrap.app.files.recording import read_recording
+
+    driver = Driver(folder)
+    driver.bench.camera.roi_size = 128
+    driver.start(duration=seconds, save_video=True)
+    before = driver.watch_drawing((seconds - freeze) / 2)
+    time.sleep(freeze)
+    driver.until(lambda: not driver.bench.runs.is_active)
+    outcome = driver.bench.status.outcome
+    recording = read_recording(outcome.path)
+    numbers = recording.track.rows["frame"]
+    return driver, before | {
+        "finish": outcome.reason.value,
+        "frames": len(numbers),
+        "lost": int(numbers[-1] + 1 - len(numbers)),
+        "rate": recording.track.rate,
+        "bytes": outcome.path.stat().st_size,
+    }
+
+
+def features(folder, table, video, free_beads, rheometer):
+    driver = Driver(folder)
+    bench, review, commands = driver.bench, driver.bench.review, driver.window.commands
+    driver.until(lambda: bench.status.state == "preview")
+    driver.forget_blocks()
+    times = {}
+
+    def analysing(name, act):
+        times[name] = driver.timed(act, lambda: review.analysis and not bench.tasks.shown)
+
+    def saving(name, act):
+        times[name] = driver.timed(act, lambda: not bench.tasks.shown)
+
+    def show_every_plot():
+        for plot in driver.instrument.plots.values():
+            driver.show_tab(plot)
+            driver.until(lambda plot=plot: plot.plot)
+
+    analysing("open a table: fit, curves, moduli", lambda: commands.open_path(Path(table)))
+    analysing("the same with the viscosity against time", lambda: review.set_timeline(True))
+    times["show every plot"] = driver.timed(show_every_plot, lambda: True)
+    review.wants_timeline = False
+    analysing("conventional fit", lambda: review.ask(method="acf"))
+    analysing("neural network", lambda: review.ask(method="cnn"))
+    analysing("two-step fit", lambda: review.ask(method="bayes", two_step=True))
+    analysing("half as a stretch", lambda: review.ask(two_step=False, end=review.dataset.trajectory.duration / 2))
+    analysing("correct the radius", lambda: review.correct(radius=1.1e-6))
+    saving("rheometer overlay", lambda: bench.overlay(Path(rheometer)))
+    saving("PDF figure", lambda: bench.exports.plot(review.analysis.plots["msd"], folder / "msd.pdf"))
+    saving("report", lambda: bench.exports.report(Path(table), review.overrides, review.request, folder / "report.pdf"))
+    analysing("open a video: track and analyse", lambda: commands.open_path(Path(video)))
+    driver.timed(lambda: commands.open_path(Path(free_beads)), lambda: review.file.path == Path(free_beads).resolve())
+    analysing("free beads in a video", lambda: review.ask(free_beads=True))
+    return driver, {"times": times, "block": driver.longest}
+
+
+if __name__ == "__main__":
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with tempfile.TemporaryDirectory() as scratch:
+        used, found = globals()[sys.argv[1]](Path(scratch), *json.loads(sys.argv[2]))
+        used.window.close()
+    print(json.dumps(found))

@@ -1,0 +1,72 @@
+import pytest
+
+from rheotrap.app.files.recording import read_recording
+from rheotrap.app.files.series import Series
+from rheotrap.app.measurement.status import Finish
+from rheotrap.app.units import estimate_parts
+from rheotrap.fake_hardware import Fault, Simulation
+
+
+def test_start_measures_the_simulated_bead_and_stops_by_itself(open_window):
+    user, truth = open_window(), Simulation()
+    user.click(user.window.toolbar.start)
+    assert user.window.toolbar.start.text() == "Stop"
+    user.settle()
+
+    outcome = user.bench.status.outcome
+    assert outcome.reason is Finish.PRECISION
+    assert not user.dialogs
+    assert not user.banners
+    assert user.value("viscosity") == pytest.approx(truth.medium.viscosity, rel=0.06)
+    assert user.value("stiffness_x") == pytest.approx(truth.stiffness, rel=0.08)
+    assert user.value("stiffness_y") == pytest.approx(truth.stiffness, rel=0.08)
+    value, interval = estimate_parts(read_recording(outcome.path).result.parameters["viscosity"])
+    assert (user.answer.value.text(), user.answer.interval.text()) == (value, f"95% interval {interval}")
+    assert user.window.instrument.monitor.state.text() == "Done"
+    assert user.window.toolbar.start.text() == "Start"
+
+    for name, tab in user.plots.items():
+        for view in set(tab.tab.views) - {"Relaxation time"}:
+            assert user.plot(name, view).y.label
+    assert "fit" in [layer.label for layer in user.plot("Spectrum").layers]
+
+
+def test_a_running_measurement_is_guarded_and_closing_finishes_its_file(open_window, write_table):
+    user = open_window(real_time=True, faults=(Fault("second_bead", 0.5),))
+    user.step(4)
+    user.choose(user.steps.measure.rule, "Duration")
+    user.type(user.steps.measure.limits["duration"], "1h", then=None)
+    user.press("F5")
+    assert user.bench.runs.options.duration == 3600
+    user.until(lambda: "second bead" in user.banners.lower())
+
+    commands, steps = user.window.commands, user.steps
+    spoilers = steps.set_up.camera, steps.trap.settings["exposure"], steps.calibrate.measure_water, steps.measure.sample
+    assert not any(each.isEnabled() for each in (*spoilers, commands.open, commands.next_bead, commands.full_field))
+    user.drop(write_table("other.csv", (0.001, 1)))
+    assert "Stop it before" in user.banners
+    user.type(steps.measure.notes, "closed early", then=None)
+    user.window.close()
+
+    (run,) = Series(user.bench.notebook.folder).runs
+    assert run.notes == "closed early"
+    assert len(read_recording(run.path).track.rows) >= 500
+    assert not list(run.path.parent.glob("*.journal"))
+
+
+def test_a_lost_bead_is_no_success_and_stays_out_of_the_series(open_window):
+    user = open_window(faults=(Fault("lose_bead", 1.0),))
+    user.step(1)
+    user.type(user.steps.set_up.fields["radius"], "1 m")
+    user.press("F5")
+    assert "Radius" in user.banners
+    assert not user.bench.runs.is_active
+
+    user.type(user.steps.set_up.fields["radius"], "1")
+    user.press("F5")
+    user.settle()
+    assert user.window.instrument.monitor.state.text() == "Bead lost"
+    assert "bead" in user.banners
+    (run,) = user.bench.notebook.contents.runs
+    assert run.rejected
+    assert run.path.exists()

@@ -1,0 +1,131 @@
+"""Works the window as a person does: by clicks and keys, on what is visible and enabled."""
+
+from PyQt6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PyQt6.QtGui import QDropEvent, QKeySequence
+from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QApplication, QCheckBox, QDialog, QFileDialog, QLineEdit
+
+PATIENCE = 200_000
+"""Milliseconds. The first test of a fresh installation compiles every kernel."""
+
+
+class User:
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window, self.bench = qtbot, window, window.bench
+        self.steps, self.answer, self.plots = window.steps, window.instrument.answer, window.instrument.plots
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+
+    def settle(self):
+        """Wait until nothing is running, and the panels show that."""
+        bench = self.bench
+        self.until(lambda: not (bench.runs.is_active or bench.chores.running or bench.tasks.shown))
+        self.until(lambda: not bench.readings.is_running and bench.readings.analysis is bench.review.analysis)
+        self.until(lambda: not self.window.instrument.is_behind)
+
+    def activate(self, window):
+        """Without a window manager, nothing gives the focus back after a dialog or a list."""
+        window.activateWindow()
+        self.until(lambda: QApplication.activeWindow() is window)
+
+    def click(self, widget):
+        assert widget.isVisible()
+        assert widget.isEnabled()
+        point = widget.rect().center()
+        if isinstance(widget, QCheckBox):
+            point.setX(8)
+        QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=point)
+
+    def drag(self, widget, start, end):
+        QTest.mouseMove(widget, start)
+        QTest.mousePress(widget, Qt.MouseButton.LeftButton, pos=start)
+        for part in (0.3, 0.6, 1.0):
+            self.qtbot.wait(20)  # pyqtgraph drops moves that come faster
+            QTest.mouseMove(widget, start + (end - start) * part)
+        QTest.mouseRelease(widget, Qt.MouseButton.LeftButton, pos=end)
+
+    def press(self, keys):
+        self.activate(self.window)
+        QTest.keySequence(self.window, QKeySequence(keys))
+
+    def step(self, number):
+        self.click(self.window.toolbar.widgetForAction(self.steps.switches[number - 1]))
+
+    def type(self, field, text, then=Qt.Key.Key_Tab):
+        self.activate(field.window())
+        self.click(field)
+        QTest.keyClick(field, Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
+        QTest.keyClicks(field, text)
+        if then:
+            QTest.keyClick(field, then)
+
+    def choose(self, choice, text):
+        assert choice.isVisible()
+        assert choice.isEnabled()
+        choice.showPopup()
+        view = choice.view()
+        QTest.keyClick(view, Qt.Key.Key_Home)
+        assert choice.findText(text) >= 0
+        for _ in range(choice.findText(text)):
+            QTest.keyClick(view, Qt.Key.Key_Down)
+        QTest.keyClick(view, Qt.Key.Key_Return)
+        assert choice.currentText() == text
+
+    def put_on_stage(self, slide):
+        self.choose(self.window.toolbar.slide, slide)
+        self.settle()
+        self.until(lambda: self.bench.readings.status.state == "preview" and self.bench.preview is not None)
+
+    def plot(self, name, view=None):
+        """Click a tab, and return what it draws."""
+        tab = self.plots[name]
+        for dock in self.window.instrument.docks:
+            if (index := dock.tabs.indexOf(tab)) >= 0:
+                bar = dock.tabs.tabBar()
+                QTest.mouseClick(bar, Qt.MouseButton.LeftButton, pos=bar.tabRect(index).center())
+        if view:
+            self.choose(tab.choice, view)
+        self.until(lambda: tab.is_current)
+        assert tab.plot, tab.reason.text()
+        tab.repaint()
+        return tab.plot
+
+    def drop(self, path):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path))])
+        left, plain = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+        self.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, left, plain))
+
+    @property
+    def dialogs(self):
+        return [dialog for dialog in self.window.findChildren(QDialog) if dialog.isVisible()]
+
+    def dialog(self):
+        self.until(lambda: self.dialogs)
+        return self.dialogs[-1]
+
+    def confirm(self, dialog):
+        self.click(dialog.yes)
+        self.settle()
+
+    def give_path(self, path):
+        dialog = self.dialog()
+        assert isinstance(dialog, QFileDialog)
+        field = dialog.findChild(QLineEdit, "fileNameEdit")
+        field.setText(str(path))
+        QTest.keyClick(field, Qt.Key.Key_Return)
+        self.until(lambda: not self.dialogs)
+        self.settle()
+
+    @property
+    def banners(self):
+        return " ".join(message.text for message in self.window.banners.shown.values())
+
+    @property
+    def result(self):
+        assert self.bench.readings.result, self.bench.readings.problem or self.banners
+        return self.bench.readings.result
+
+    def value(self, name="viscosity"):
+        return self.result.parameters[name].value
