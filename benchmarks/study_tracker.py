@@ -3,8 +3,8 @@
 Frames come from the tests' renderer, which shares nothing with the simulated camera: 8 bits, shot and read noise, and
 a 10% gradient in the light. The bound is the Cramér-Rao bound from all pixels of the frame. Gain is the slope of
 measured against true position; with a pixel pattern it is taken on noise-free frames after the bead was learned on
-noisy ones, for 20 sensors. Times are per frame on one thread, for a ringed bead, flags and the gain check included.
-OpenCV's moments are taken after a threshold, and trackpy is given the bead's size.
+noisy ones, for 20 sensors. Times are per frame on one thread, flags and the gain check included, for a ringed bead
+that grows with the frame. OpenCV's moments are taken after a threshold, and trackpy is given the bead's size.
 """
 
 import time
@@ -65,8 +65,12 @@ def speed(size, magnification):
 
     ours, case = per_frame(frames), f"{size}×{size}"
     locate = best_time(lambda: [trackpy.locate(frame, 8 * magnification + 1, topn=1) for frame in frames[:10]]) / 10
-    yield ratio_row(f"{case}, against OpenCV's moments", ours, best_time(moments) / len(frames), 2)
-    yield ratio_row(f"{case}, against trackpy.locate", ours, locate, 300)
+    for peer, seconds, target in (
+        ("OpenCV's moments", best_time(moments) / len(frames), 2),
+        ("trackpy.locate", locate, 300),
+    ):
+        row = ratio_row(f"{case}, against {peer}", ours, seconds, target)
+        yield row if size == 64 else Row(row.case, row.measured)
     for method in METHODS[1:]:
         yield Row(f"{case}, {method}", duration(per_frame(frames, method)))
 

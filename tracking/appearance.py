@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, special
 
-from .images import ROUNDING_NOISE, Image, extent, graininess, robust_sd, room
+from .images import ROUNDING_NOISE, Image, extent, graininess, levelled, robust_sd, room
 from .settings import Bead
 
 LARGEST_RADIUS = 160
@@ -102,8 +102,7 @@ def _bead_part(image: Image, round_only: bool) -> Image:
     y, x = np.indices(image.shape) - half
     distance = np.hypot(x, y)
     disc, rim = distance <= half, np.abs(distance - half + 0.5) <= 1
-    plane = np.stack([np.ones_like(x), x, y], axis=-1)
-    values = (image - plane @ np.linalg.lstsq(plane[rim], image[rim])[0])[disc]
+    values = levelled(image, rim)[disc]
     radii, circle = np.unique(distance[disc], return_inverse=True)
     angle, pixels = np.arctan2(y, x)[disc], np.bincount(circle)
 

@@ -3,6 +3,7 @@
 A gain of 0.9 is 23% in stiffness and viscosity, and nothing in the trajectory itself shows it.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from .settings import METHODS, Method
 
 TOLERANCE = 0.02
+CONSEQUENCE = "Stiffness and viscosity may be off by twice as much."
 SAMPLES = 512
 """The check keeps the newest so many."""
 
@@ -41,6 +43,18 @@ class GainCheck:
         """Positions by frame, method (in the order of METHODS) and axis."""
         self._samples = np.concatenate([self._samples, positions])[-SAMPLES:]
         self._gains = None
+
+    def warnings(self, background_error: float, wavenumber: float) -> Iterator[tuple[str, str]]:
+        """A still background bends all methods alike, so that is judged from the image. Wide motion averages it out."""
+        gains = self.gains
+        if gains and all(gain.off for gain in gains) and len({gain.value > 1 for gain in gains}) == 1:
+            ratios = " and ".join(f"{gain.value:.3f} times those of the {gain.against} method" for gain in gains)
+            yield "tracker_gain", f"The tracked displacements are {ratios}. {CONSEQUENCE} Clean the optics and refocus."
+        if len(self._samples) > 1:
+            spread = self._samples[:, METHODS.index("template")].var(axis=0).mean()
+            if (error := background_error / (1 + wavenumber**2 * spread)) > TOLERANCE:
+                cause = f"A pattern behind the bead may change its displacements by about {error:.0%}."
+                yield "uneven_background", f"{cause} {CONSEQUENCE} Move the trap to a cleaner place."
 
     @property
     def gains(self) -> list[Gain]:

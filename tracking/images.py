@@ -62,6 +62,12 @@ def extent(image: Image, x: float, y: float, core: float, share: float) -> float
     return float(radii[np.searchsorted(information, share * information[-1])])
 
 
+def levelled(image: Image, where: NDArray[np.bool_]) -> Image:
+    """Less the plane that fits the given pixels."""
+    plane = np.stack([np.ones(image.shape), *np.indices(image.shape)], axis=-1)
+    return image - plane @ np.linalg.lstsq(plane[where], image[where])[0]
+
+
 def room(shape: tuple[int, ...], x: Any, y: Any) -> Any:
     """The distance from each point to the nearest outermost pixel."""
     return np.min([x, y, shape[-1] - 1 - x, shape[-2] - 1 - y], axis=0)

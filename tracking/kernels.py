@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from .appearance import Appearance
-from .images import Image, taper
+from .images import Image, levelled, taper
 
 SMOOTHINGS = (0, 0.25, 0.5, 1, 2, 4, 8)
 PATTERN_GAIN_ERROR = 0.002
@@ -88,6 +88,21 @@ def design_kernels(appearance: Appearance, canvas: Canvas) -> Kernels:
             break
     enough = max(PATTERN_GAIN_ERROR, 1.05 * min(candidate.pattern_error for candidate in candidates))
     return next(candidate for candidate in candidates if not candidate.pattern_error > enough)
+
+
+def background_gain_error(appearance: Appearance, canvas: Canvas, design: Kernels) -> float:
+    """The SD of gain that the still background causes for small motion.
+
+    Its part under the bead cannot be told from the bead, so this takes what it would do to a bead a little aside.
+    """
+    curvatures = -1j * canvas.waves * design.pair
+    own = np.tensordot(canvas.windows(curvatures), canvas.windows(design.bead))
+    inside = canvas.distance[: len(appearance.mean), : len(appearance.mean)] < canvas.radius
+    still = canvas.faded(canvas.spectra(levelled(appearance.mean - appearance.bead, inside)))
+    aside = np.fft.fftshift(canvas.images(still * curvatures.conj()), axes=(1, 2)) / own[:, None, None]
+    near = np.hypot(*(np.indices(canvas.shape) - canvas.shape[0] // 2)) < canvas.radius / 2
+    from_noise = np.tensordot(canvas.windows(curvatures) ** 2, appearance.variance[canvas.crop]) / own**2
+    return float(np.sqrt(max(0, np.mean(aside[:, near] ** 2) - 2 * from_noise.mean() / appearance.frames)))
 
 
 def _overlaps(first: Image, second: Image) -> NDArray[np.float64]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .appearance import Appearance
 from .inspection import inspect_window
-from .kernels import Canvas, design_kernels
+from .kernels import Canvas, background_gain_error, design_kernels
 from .projection import BEAD, CURVE_XX, CURVE_YY, DISC, KERNELS, LANES, SLOPE_X, SLOPE_Y
 
 
@@ -44,6 +44,7 @@ class Template(NamedTuple):
     clutter: float
     """These three are the values of a good frame."""
     noise: float
+    background_gain_error: float
 
 
 def build_template(appearance: Appearance, radius: int, frame_width: int) -> Template:
@@ -90,6 +91,7 @@ def build_template(appearance: Appearance, radius: int, frame_width: int) -> Tem
         match=float(sums[BEAD] ** 2 / (energy * (((mean - level)[disc] ** 2).sum() + noise))),
         clutter=max(0.0, clutter - 3 * clutter_error),
         noise=design.noise,
+        background_gain_error=background_gain_error(appearance, canvas, design),
     )
 
 

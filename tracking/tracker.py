@@ -62,14 +62,8 @@ class Tracker:
         values = np.arange(len(self._flag_counts))
         flagged = {str(flag.name).lower(): int(self._flag_counts[values & flag > 0].sum()) for flag in Flag}
         frames, gains = int(self._flag_counts.sum()), self._check.gains
-        warnings = []
-        if gains and all(gain.off for gain in gains) and len({gain.value > 1 for gain in gains}) == 1:
-            ratios = " and ".join(f"{gain.value:.3f} times those of the {gain.against} method" for gain in gains)
-            message = (
-                f"The tracked displacements are {ratios}. Stiffness and viscosity may be off by twice that share. "
-                "Look for dirt or a second bead near this one, and refocus."
-            )
-            warnings.append(("tracker_gain", message))
+        template = self._lock.template if self._lock else None
+        warnings = list(self._check.warnings(template.background_gain_error, template.wavenumber)) if template else []
         if self._lock and self._lock.crowded:
             message = "A second bead, or dirt, overlaps this bead's image, so its positions are not used."
             warnings.append(("second_bead", message))
@@ -81,7 +75,7 @@ class Tracker:
             frames=frames,
             bead=self._bead or self._learning,
             flagged=flagged,
-            noise=self._lock.template.noise if self._lock else None,
+            noise=template.noise if template else None,
             gain=gains[0].value if gains else None,
             gain_error=gains[0].error if gains else None,
             warnings=tuple(warnings),

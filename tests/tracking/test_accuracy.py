@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from rheotrap.tracking import METHODS
 from tests.tracking.renderer import KINDS, Scene, accuracy, pattern_gain_errors, positions, track
@@ -63,6 +64,19 @@ def test_an_asymmetric_bead_that_wanders_in_focus_and_brightness_is_neither_move
     assert gain == pytest.approx([1, 1], abs=0.005)
     assert not rows["flags"].any()
     assert not report.warnings
+
+
+@pytest.mark.parametrize(("depth", "warned"), [(0.003, False), (0.03, True)])
+def test_a_still_background_is_warned_of_when_it_bends_the_gain(depth, warned):
+    errors = []
+    for seed in range(4):
+        scene = Scene("dark", seed=seed)
+        truth = scene.wander(200, 0.3, memory=0)
+        blotches = ndimage.gaussian_filter(np.random.default_rng(seed).standard_normal((64, 64), np.float32), 2)
+        rows, report = track(scene.expose(scene.contrast(truth) + depth * blotches / blotches.std()))
+        assert ("uneven_background" in dict(report.warnings)) == warned
+        errors.append(accuracy(rows, truth)[1] - 1)
+    assert (np.sqrt(np.mean(np.square(errors))) > 0.02) == warned
 
 
 def test_a_bead_that_fills_its_region_keeps_its_farthest_excursions():

@@ -118,6 +118,7 @@ def test_the_gain_check_sees_a_wrong_gain_through_noise():
         check.add(np.concatenate([gain * efficient, others], axis=1))
         assert [found.value for found in check.gains] == pytest.approx([gain, gain], abs=0.025)
         assert [found.off for found in check.gains] == [gain != 1] * 2
+        assert ("tracker_gain" in dict(check.warnings(0, 1))) == (gain != 1)
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
