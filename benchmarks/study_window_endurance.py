@@ -1,8 +1,8 @@
 """Ten minutes in the window, with video.
 
 The simulated camera runs at 1 kHz and 128 × 128 pixels with every frame saved, while the window draws. Half-way, the
-window's thread is frozen for 5 s. Lost frames are counted from the frame numbers in the finished file. The run needs
-10 GB in the temporary folder, and deletes them.
+window's whole process is suspended for 5 s. Lost frames are counted from the frame numbers in the finished file. The
+run needs 10 GB in the temporary folder, and deletes them.
 """
 
 from .harness import Row, duration

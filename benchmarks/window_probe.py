@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -12,6 +13,13 @@ from pathlib import Path
 from .harness import run_process
 
 PATIENCE = 900
+FREEZE = """
+import sys, time, psutil
+window = psutil.Process(int(sys.argv[1]))
+window.suspend()
+time.sleep(float(sys.argv[2]))
+window.resume()
+"""
 
 
 def probe(case, *arguments):
@@ -153,7 +161,7 @@ def endurance(folder, seconds, freeze):
     driver.bench.camera.roi_size = 128
     driver.start(duration=seconds, save_video=True)
     before = driver.watch_drawing((seconds - freeze) / 2)
-    time.sleep(freeze)
+    subprocess.run([sys.executable, "-c", FREEZE, str(os.getpid()), str(freeze)], check=True)
     driver.until(lambda: not driver.bench.runs.is_active)
     outcome = driver.bench.status.outcome
     recording = read_recording(outcome.path)

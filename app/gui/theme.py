@@ -16,6 +16,7 @@ class Colours:
     window: str
     card: str
     line: str
+    edge: str
     text: str
     muted: str
     accent: str
@@ -33,6 +34,7 @@ LIGHT = Colours(
     window="#f1f3f5",
     card="#ffffff",
     line="#d3d8de",
+    edge="#aab1b9",
     text="#1c2127",
     muted="#5c6670",
     accent="#0072b2",
@@ -45,6 +47,7 @@ DARK = Colours(
     window="#191c20",
     card="#23272d",
     line="#3a4048",
+    edge="#5a626c",
     text="#e6e9ed",
     muted="#9ba4ae",
     accent="#56b4e9",
@@ -67,6 +70,10 @@ QLabel[role=large_bad] {{ font-size: 14pt; color: {bad}; }}
 QLabel[role=warning] {{ color: {bad}; }}
 QLabel[role=good] {{ color: {good}; font-weight: 600; }}
 QLabel[role=bad] {{ color: {bad}; font-weight: 600; }}
+QLineEdit {{ border: 1px solid {edge}; border-radius: 3px; padding: 2px; background: {card}; }}
+QLineEdit:disabled {{ border-color: {line}; background: {window}; }}
+QLineEdit:focus {{ border-color: {accent}; }}
+QCheckBox::indicator:unchecked {{ border: 1px solid {edge}; background: {card}; width: 12px; height: 12px; }}
 QLineEdit[role=bad] {{ border: 2px solid {bad}; }}
 QPushButton[role=primary] {{ background: {accent}; color: {on_accent}; font-weight: 600; border: none;
     border-radius: 4px; padding: 6px 20px; }}

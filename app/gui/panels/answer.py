@@ -13,6 +13,8 @@ from ..widgets.text import Label, Line, Paragraph, without_options
 MAIN = ("viscosity", "drag")
 SIDE_BY_SIDE = 98
 """The width, in characters, from which the other parameters stand beside the answer and not below it."""
+ROOMY = "QLabel { font-size: 12pt; } QLabel[role=answer] { font-size: 42pt; }"
+"""On a large screen, the answer can be read from the microscope."""
 INTERVAL_TIP = (
     "The interval is statistical. The systematic error (1 SD) comes from the bead's radius, the pixel size, the "
     "temperature and the height, and does not shrink with a longer run."
@@ -47,6 +49,9 @@ class AnswerCard(Card):
 
     def resizeEvent(self, a0: QResizeEvent | None) -> None:
         is_narrow = self.width() < SIDE_BY_SIDE * self.fontMetrics().averageCharWidth()
+        style = ROOMY if self.width() > 900 and self.height() > 230 else ""
+        if style != self.styleSheet():
+            self.setStyleSheet(style)
         self._numbers.setDirection(QBoxLayout.Direction.TopToBottom if is_narrow else QBoxLayout.Direction.LeftToRight)
 
     def show_readings(self, readings: Readings) -> None:

@@ -24,7 +24,7 @@ def estimates_plot(history: tuple[Moment, ...], word: str) -> Plot | None:
         estimates = (moment.parameters.get(name) for moment in history)
         numbers = [(e.value, e.low, e.high) if e else (None,) * 3 for e in estimates]
         value, low, high = np.array(numbers, dtype=np.float64).T / size
-        label = "with its 95% interval" if len(names) == 1 else name.replace(word, "").strip("_").replace("__", " ")
+        label = "estimate and 95% interval" if len(names) == 1 else name.replace(word, "").strip("_").replace("__", " ")
         layers.append(Layer(label or "zero-shear", times, value, "line", PALETTE[index % len(PALETTE)], low, high))
     quantity = parameter_label(word)
     return Plot(f"{quantity} as the record grows", TIME, Axis(quantity, unit, log=True), tuple(layers))

@@ -1,6 +1,7 @@
 """The first screen: the image, the answer and the time left, with the plots in two docks below."""
 
 from PyQt6.QtCore import QByteArray, Qt
+from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QWidget
 
 from ..commands import Commands
@@ -63,6 +64,13 @@ class Instrument(QMainWindow):
         self.resizeDocks(self.docks, [self.width() // 2] * 2, Qt.Orientation.Horizontal)
         self.resizeDocks(self.docks, [round(0.54 * self.height())] * 2, Qt.Orientation.Vertical)
         self.splitter.setSizes([3600, 6400])
+
+    def resizeEvent(self, a0: QResizeEvent | None) -> None:
+        """Qt would give all new height to the image and the cards. The plots make better use of most of it."""
+        area = Qt.DockWidgetArea.BottomDockWidgetArea
+        below = [d for d in self.docks if d.isVisible() and not d.isFloating() and self.dockWidgetArea(d) is area]
+        if a0 and a0.oldSize().isValid() and (gain := round(0.62 * (a0.size().height() - a0.oldSize().height()))):
+            self.resizeDocks(below, [dock.height() + gain for dock in below], Qt.Orientation.Vertical)
 
     def enlarge_image(self, wanted: bool) -> None:
         """Put the plots aside for a while, or bring them back as they were."""

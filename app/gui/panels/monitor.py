@@ -1,8 +1,10 @@
 """How far the run has come, and how long is left."""
 
+from dataclasses import replace
+
 from PyQt6.QtWidgets import QGridLayout
 
-from ...measurement.status import Finish, State
+from ...measurement.status import Finish, Outcome, State
 from ...units import format_duration, format_number, format_percent
 from ..state.readings import Readings
 from ..widgets.layout import Card, column, row
@@ -24,6 +26,7 @@ ENDINGS = {
     Finish.BEAD_STUCK: "Bead stuck",
     Finish.DISK_FULL: "Disk full",
 }
+FREE_BEADS_PLAYED = Outcome(Finish.END_OF_FILE, "The replay follows one bead. The answer comes from all of them.")
 
 
 class MonitorCard(Card):
@@ -40,6 +43,9 @@ class MonitorCard(Card):
         self.setLayout(column(self.state, self.bar, self.message, grid, margin=10, spacing=5))
 
     def show_readings(self, readings: Readings) -> None:
+        if readings.analysis and readings.analysis.request.free_beads and readings.status.outcome:
+            # The replay follows one bead, and how that ended says nothing about the fit of them all.
+            readings = replace(readings, status=replace(readings.status, outcome=FREE_BEADS_PLAYED))
         status, progress = readings.status, readings.progress
         outcome, verdict = status.outcome, progress.verdict
         failed = status.state is State.FAILED or (outcome is not None and not outcome.success)
@@ -47,6 +53,8 @@ class MonitorCard(Card):
         set_role(self.state, "large_bad" if failed else "large")
         self.bar.show_fraction(None if status.state in (State.PREPARING, State.FINISHING) else progress.fraction)
         said = verdict.message if verdict and not outcome else outcome.message if outcome else ""
+        if verdict and outcome and outcome.reason is Finish.END_OF_FILE and verdict.progress < 1:
+            said = f"The record is about {verdict.progress:.0%} as long as the default stopping rule asks for."
         self.message.say(said or status.message)
         self.facts["Elapsed"].setText(_clock(progress.elapsed) if progress.frames else "—")
         self.facts["Precision"].setText(
@@ -71,6 +79,8 @@ def _state(readings: Readings) -> str:
     if readings.is_review:
         return "Replaying" if status.state is State.MEASURING else "Replay paused"
     if status.state is State.MEASURING:
+        if readings.is_endless:
+            return "Measuring until you press Stop"
         left = status.progress.time_left
         return "Measuring" if left is None else f"About {format_duration(max(round(left), 1))} left"
     return {State.PREPARING: "Getting ready…", State.FINISHING: "Saving…"}.get(status.state, "Ready")

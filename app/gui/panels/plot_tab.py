@@ -57,6 +57,8 @@ class PlotTab(PlotFrame):
         self.footnote.say(footnote)
         self._is_busy = False
         self.show_plot(plot, f"{self.tab.tip}\n{reason}".strip())
+        if self._drawn is None:  # Another view was chosen meanwhile.
+            self._throttle.now()
         self._request()
 
 

@@ -47,6 +47,7 @@ class Viewer(QWidget):
         if self._can_pick and bench.review.file is None:
             bench.camera.centre_on((x, y))
         elif self._can_pick and bench.preview and bench.preview.index == 0:
+            bench.notices.dismiss("pick")
             bench.review.correct(bead_at=(x, y))
         elif self._can_pick:
             # A bead is named by its place in the first frame.

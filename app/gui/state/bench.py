@@ -111,9 +111,10 @@ class Bench(QObject):
             )
         else:
             preview, ticket = self.camera.preview, self.runs.ticket
-            shows_run = ticket and (self.runs.is_active or readings.status.outcome)
-            title = ticket.title if ticket and shows_run else ""
-            readings = replace(readings, title=title, is_running=self.runs.is_active)
+            if ticket and (self.runs.is_active or readings.status.outcome):
+                readings = replace(
+                    readings, title=ticket.title, is_running=self.runs.is_active, is_endless=ticket.is_endless
+                )
         if preview is not self.preview:
             self.preview = preview
             self.preview_changed.emit()

@@ -1,7 +1,6 @@
 """Plays the file under review through the engine of a live run."""
 
 import logging
-import math
 from typing import TYPE_CHECKING
 
 from ....analysis import Conditions
@@ -13,6 +12,9 @@ from .tasks import Tasks
 
 if TYPE_CHECKING:
     from ...measurement.replay import Replay
+
+RUN_THROUGH = 2.0
+"""Seconds: quick, yet slow enough for the estimates to leave a history."""
 
 
 class Player:
@@ -90,7 +92,7 @@ class Player:
         self._tasks.run(build, adopt, otherwise=_leave_to_the_analysis)
 
     def _begin(self) -> None:
-        """Images play as soon as their rate is known. Bare positions run through at once, after their analysis."""
+        """Images play as soon as their rate is known. Bare positions run through quickly, after their analysis."""
         replay, review = self.replay, self._review
         if not (replay and self._is_fresh):
             return
@@ -98,7 +100,7 @@ class Player:
             self.toggle()
         elif review.analysis:
             self.toggle()
-            replay.speed = math.inf
+            replay.speed = review.analysis.result.duration / RUN_THROUGH
 
     def _drop(self, replay: "Replay | None") -> None:
         if replay:

@@ -22,6 +22,8 @@ class Readings:
     title: str = ""
     is_review: bool = False
     is_running: bool = False
+    is_endless: bool = False
+    """The run goes on until it is stopped."""
     analysis: Analysis | None = None
     whole_trace: Plot | None = None
     problem: str = ""

@@ -1,5 +1,6 @@
 """Starting a run, and filing it when it ends."""
 
+import math
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
@@ -36,6 +37,7 @@ class Ticket:
     sample: str
     bead: int = 0
     path: Path | None = None
+    is_endless: bool = False
     is_started: bool = False
     is_filed: bool = False
     notes: str = ""
@@ -72,6 +74,8 @@ class Runs(QObject):
             self._notebook.folder,
             self._for(purpose),
         )
+
+        ticket.is_endless = settings.duration == math.inf
 
         def begin(live: LiveCamera) -> None:
             series = Series(folder)

@@ -1,5 +1,6 @@
 """Step 4: samples, beads and runs."""
 
+import math
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -49,7 +50,7 @@ class MeasurePage(Page):
             "deborah": limit(NUMBER, "", "The slowest relaxation time over the duration. The paper has 0.001."),
             "duration": limit(units.DURATION, "s", "Exactly this long."),
         }
-        rules = [("Precision", "precision"), ("De_OT", "deborah"), ("Duration", "duration")]
+        rules = [("Precision", "precision"), ("De_OT", "deborah"), ("Duration", "duration"), ("The Stop button", None)]
         self.rule = Choice(rules, "What ends a run.", lambda _: self._set_rule())
         for field, value in zip(self.limits.values(), (StoppingRule().precision, 0.001, 60.0), strict=True):
             field.setAccessibleName("Stop at")
@@ -109,10 +110,10 @@ class MeasurePage(Page):
         for name, field in self.limits.items():
             field.setVisible(name == self.rule.value)
             field.setEnabled(name == self.rule.value)
-        limit = self.limits[self.rule.value].value
+        limit = self.limits[self.rule.value].value if self.rule.value else math.inf
         if limit is None:
             raise InputError("Give the value at which a run stops.")
-        if self.rule.value == "duration":
+        if self.rule.value in ("duration", None):
             self._set(rule=StoppingRule(), duration=limit)
         else:
             self._set(rule=StoppingRule(**{self.rule.value: limit}), duration=None)

@@ -77,12 +77,13 @@ class Choice(QComboBox):
 
     def offer(self, options: Iterable[tuple[str, Any]]) -> None:
         """Replace the list, keeping the choice if it is still there."""
-        options, value = list(options), self.value
+        options, chosen = list(options), [self.value] if self._options else []
         if options != self._options:
             self.clear()
             self._options = options
             self.addItems(text for text, _ in options)
-            self.show_value(value)
+            for value in chosen:
+                self.show_value(value)
 
     def show_value(self, value: Any) -> None:
         values = [each for _, each in self._options]

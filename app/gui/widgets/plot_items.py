@@ -140,7 +140,7 @@ class AxisItem(pg.AxisItem):
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self.axis.names:
-            return [shortened(self.axis.names[round(value)], 14) for value in values]
+            return [shortened(self.axis.names[round(value)], 16) for value in values]
         return [_tick_text(10**value if self.axis.log else value) for value in values]
 
 

@@ -9,6 +9,7 @@ from rheotrap.fake_hardware import Fault, Simulation
 
 def test_start_measures_the_simulated_bead_and_stops_by_itself(open_window):
     user, truth = open_window(), Simulation()
+    assert user.bench.runs.options.duration is None
     user.click(user.window.toolbar.start)
     assert user.window.toolbar.start.text() == "Stop"
     user.settle()
