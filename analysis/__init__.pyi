@@ -13,7 +13,7 @@ from .model import AxisModel as AxisModel
 from .planning import Plan as Plan
 from .planning import cramer_rao as cramer_rao
 from .planning import plan as plan
-from .record.stream import cleaned as cleaned
+from .record.cleaning import cleaned as cleaned
 from .result import Correction as Correction
 from .result import Estimate as Estimate
 from .result import Goodness as Goodness

@@ -45,14 +45,9 @@ class LiveEstimator:
         grown by a quarter, searches afresh and equals `fit`.
         """
         try:
-            problem = Problem.posed(self._stream, self.rate, self.conditions, exact=thorough)
+            self._inference = (None if thorough else self._followed()) or self._searched_afresh()
         except NothingToFit:
             return None
-        self._inference = None if thorough else self._followed(problem)
-        if self._inference is None:
-            self._searched = self._stream.samples, self.conditions, self.model
-            problem = problem if thorough else Problem.posed(self._stream, self.rate, self.conditions)
-            self._inference = infer(problem, modes_of(self.model))
         return conclude(self._inference, self.conditions, modes_of(self.model) is None)
 
     def check(self, rule: StoppingRule) -> tuple[Result | None, Verdict]:
@@ -63,15 +58,22 @@ class LiveEstimator:
             result = self.update(thorough=True)
         return result, judge(result, rule)
 
-    def _followed(self, problem: Problem) -> Inference | None:
+    def _searched_afresh(self) -> Inference:
+        problem = Problem.posed(self._stream, self.rate, self.conditions)
+        self._searched = self._stream.samples, self.conditions, self.model
+        return infer(problem, modes_of(self.model))
+
+    def _followed(self) -> Inference | None:
         if self._inference is None or self._searched is None or self._searched[1:] != (self.conditions, self.model):
             return None
         if self._stream.samples > SEARCH_AFTER_GROWTH * self._searched[0]:
             return None
         before = self._inference.comparison.chosen
-        problem = replace(problem, conditions=before.posterior.conditions, unit=before.posterior.unit)
-        comparison = followed(self._inference.comparison, problem)
-        same = comparison.chosen.candidate == before.candidate and math.isfinite(comparison.chosen.cost)
+        problem = Problem.posed(self._stream, self.rate, before.posterior.conditions, exact=False)
+        comparison = followed(self._inference.comparison, replace(problem, unit=before.posterior.unit))
+        same = (
+            all(peak.cost < math.inf for peak in comparison.peaks) and comparison.chosen.candidate == before.candidate
+        )
         return replace(self._inference, comparison=comparison) if same else None
 
 

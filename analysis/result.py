@@ -70,7 +70,7 @@ class Result:
 
     method: str
     model: str
-    """`newtonian`, `jeffreys` or `maxwell:N`."""
+    """`newtonian`, `jeffreys`, `maxwell:N` or `undetermined`."""
     samples: int
     missing: int
     rate: float
@@ -96,6 +96,10 @@ class Result:
     """The fitted motion along each of the trap's axes, for drawing."""
     rotation: float = 0.0
     """From the camera's x axis to the trap's, in radians."""
+
+    @property
+    def viscoelastic(self) -> bool:
+        return self.model.startswith(("jeffreys", "maxwell"))
 
     @property
     def duration(self) -> float:

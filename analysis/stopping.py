@@ -113,9 +113,11 @@ def judge(result: Result | None, rule: StoppingRule) -> Verdict:
     precision = None if None in precisions else max(p or 0.0 for p in precisions)
     reason, needed = max(_needs(result, rule, precision, elapsed).items(), key=lambda need: need[1])
     frames = elapsed * result.rate
+    too_stiff = result.model == "newtonian" and fastest > FASTEST_RESOLVED and needed > LONGEST_DOUBT
+    advice = " The trap relaxes within a frame: a higher rate or less laser power would be much quicker." * too_stiff
     verdict = Verdict(
         Outlook.WAIT,
-        f"Waiting for {reason}.",
+        f"Waiting for {reason}.{advice}",
         progress=min(elapsed / needed, 1.0),
         time_left=max(needed - elapsed, 0.0) if needed < math.inf else None,
         precision=precision,
@@ -130,6 +132,7 @@ def judge(result: Result | None, rule: StoppingRule) -> Verdict:
         skipped = len(names) < len(awaited(list(result.parameters), 0.0))
         return replace(verdict, outlook=Outlook.DONE, message=reached + " The solvent needs a faster camera." * skipped)
     if needed > LONGEST_RUN and elapsed >= _time_to_give_up(result, needed):
-        text = f"It would take more than a day for {reason}. A stiffer trap, less drift or a looser target would help."
+        text = f"It would take more than a day for {reason}. "
+        text += advice.strip() or "A stiffer trap, less drift or a looser target would help."
         return replace(verdict, outlook=Outlook.HOPELESS, message=text)
     return verdict

@@ -69,14 +69,18 @@ def run():
             text += "" if all(done) else f"; gave up in {1 - np.mean(done):.1%}"
             yield Row(name, text, "≥ 90%", all(within(share, 0.9, 1, runs) for share in shares))
             if not fluid.modes and effects == Effects():
-                ideal = replace(BEAD, exposure=0.0, noise=0.0)
-                longer = replace(case, duration=10 * stop, truth=ideal, told=ideal)
-                theirs = list(workers.map(Run(longer).conventional, range(runs), chunksize=5))
-                errors = rms_error(results, "viscosity", fluid.viscosity)[0], np.sqrt(np.mean(np.square(theirs)))
-                sooner = 10 * (errors[1] / errors[0]) ** 2
-                yield Row(
-                    f"{name}: beside the conventional fit",
-                    f"{sooner:.1f}× sooner, at {errors[0]:.1%}",
-                    "≥ 5×",
-                    sooner >= 5,
-                )
+                yield from conventional_rows(workers, case, results)
+
+
+def conventional_rows(workers, case, results):
+    runs, ideal = len(results), replace(BEAD, exposure=0.0, noise=0.0)
+    ideal_case = replace(case, truth=ideal, told=ideal)
+    ideal_results = [result for result, _ in workers.map(Run(ideal_case).until_stopped, range(runs), chunksize=5)]
+    longer = 10 * float(np.median([result.duration for result in results]))
+    errors = workers.map(Run(replace(ideal_case, duration=longer)).conventional, range(runs), chunksize=5)
+    theirs = np.mean(np.square(list(errors))) * longer
+    for name, these in (("both on ideal traces", ideal_results), ("ours with blur and unknown noise", results)):
+        error = rms_error(these, "viscosity", case.fluid.viscosity)[0]
+        sooner = theirs / error**2 / np.mean([result.duration for result in these])
+        text = f"{sooner:,.1f}× sooner, at {error:.1%}"
+        yield Row(f"{case.name}: beside the conventional fit, {name}", text, "≥ 5×", sooner >= 5)

@@ -62,13 +62,13 @@ def wander_variances(peak: Peak) -> Floats:
     """By axis, about a straight line."""
     summary = peak.posterior.summary
     power = (peak.posterior.expected_powers(peak.theta) - _without_wander(peak)) * summary.counts * summary.nodes[BLOCK]
-    return power[:, 1:].sum(axis=1) / summary.frames
+    return power[:, 1:].sum(axis=1) / summary.span
 
 
 def band(peak: Peak) -> tuple[float, float]:
     """From one cycle in the record, or from where thermal motion outweighs the wander, to the Nyquist frequency."""
     summary, rate = peak.posterior.summary, peak.posterior.rate
-    lowest = 2 * math.pi / summary.frames
+    lowest = 2 * math.pi / summary.span
     if peak.candidate.wander:
         drowned = (2 * _without_wander(peak) < peak.posterior.expected_powers(peak.theta)).all(axis=0)
         lowest = float(summary.omegas[drowned].max(initial=lowest))
@@ -104,7 +104,7 @@ def corrections(peak: Peak, axes: tuple[AxisModel, ...], rotation: float) -> Ite
     expected = peak.posterior.expected_powers(peak.theta)
     speed = float(np.linalg.norm(summary.slope))
     # A line of slope v puts v N^1.5 / √12 into the first coefficient.
-    if speed**2 * summary.frames**3 / 12 > 12 * summary.nodes[BLOCK, 0] * expected[:, 0].max():
+    if speed**2 * summary.span**3 / 12 > 12 * summary.nodes[BLOCK, 0] * expected[:, 0].max():
         yield Correction("drift", speed * rate, "m/s", f"A linear drift of {speed * rate * 1e9:.3g} nm/s was removed.")
     if peak.candidate.wander:
         size = math.sqrt(wander_variances(peak).sum())
@@ -140,7 +140,7 @@ def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah
     ratio = max(variances.max() / variances.min() * (deborah < 0.01), steps.max() / steps.min())
     if ratio > 3 or max(lows) > 3 * min(highs):
         ratio = max(ratio, variances.max() / variances.min())
-        raw = variances + (summary.slope * summary.frames) ** 2 / 12
+        raw = variances + (summary.slope * summary.span) ** 2 / 12
         drifting = f" ({raw.max() / raw.min():.1f}-fold with their drift)" * bool(raw.max() / raw.min() > 1.2 * ratio)
         text = f"x and y disagree {ratio:.1f}-fold in variance{drifting}, more than an elliptical trap explains."
         yield Notice("axes_disagree", f"{text} Check the tracking, the trap's alignment, and for drift along one axis.")

@@ -76,13 +76,15 @@ def _allow_for_slower_mode(comparison: Comparison, parameters: dict[str, Estimat
     if more < 0.5 and not (chosen.wander and probabilities.get(Candidate(chosen.modes + 1), 0) > MIMICKED):
         return []
     friction = "viscosity" if "viscosity" in parameters else "drag"
-    parameters.setdefault(f"solvent_{friction}", parameters[friction])
-    parameters[friction] = replace(parameters[friction], value=None, high=None)
+    opened = {friction: replace(parameters[friction], high=None)}
     if comparison.chosen.posterior.conditions.stiffness is None:
-        for name in [name for name in parameters if name.startswith("stiffness")]:
-            parameters[name] = replace(parameters[name], value=None, low=None)
+        opened |= {name: replace(e, low=None) for name, e in parameters.items() if name.startswith("stiffness")}
     if not chosen.wander:
+        parameters.update(opened)
         return [Notice("further_mode", f"There may be a further relaxation ({more:.0%}). A longer record would tell.")]
+    # The slow motion is there beyond doubt, and if it is the fluid's, the values are off by a large factor.
+    parameters.setdefault(f"solvent_{friction}", parameters[friction])
+    parameters.update({name: replace(estimate, value=None) for name, estimate in opened.items()})
     text = f"The slow motion may be drift ({1 - more:.0%}) or viscoelasticity ({more:.0%}): this record cannot tell."
     return [Notice("drift_or_viscoelastic", f"{text} Record for longer, or give the stiffness from a calibration.")]
 
@@ -104,7 +106,8 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
         if bounded := [name.replace("_", " ") for name, value in parameters.items() if value.value is None]:
             notices.append(Notice("undetermined", f"This record does not determine the {', '.join(bounded)}."))
     else:
-        parameters = {name: Estimate(None, None, None, value.unit) for name, value in parameters.items()}
+        simplest = quantities(0, summary.axes, conditions)
+        parameters = {name: Estimate(None, None, None, parameters[name].unit) for name in simplest}
         text = "The positions show only noise: the bead is stuck, or the camera is too slow for this trap."
         notices, deborah = [Notice("no_motion", text)], None
     stiffnesses = list(named)[: summary.axes]
@@ -117,7 +120,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     }
     return Result(
         method="bayes",
-        model=peak.candidate.model,
+        model=peak.candidate.model if moving else "undetermined",
         samples=summary.samples,
         missing=summary.frames - summary.samples,
         rate=posterior.rate,
@@ -128,7 +131,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
         band=checks.band(peak),
         warnings=tuple(notices),
         corrections=tuple(checks.corrections(peak, axes, comparison.rotation)),
-        probabilities={candidate.name: p for candidate, p in comparison.probabilities.items()},
+        probabilities={candidate.name: p for candidate, p in comparison.probabilities.items() if moving},
         model_was_chosen=model_was_chosen,
         goodness=fit,
         equipartition=by_variance,

@@ -39,6 +39,7 @@ def infer(problem: Problem, modes: int | None) -> Inference:
             problem = _without(problem, calibration)
             comparison = free or compare(problem, modes)
             text = f"The {calibration} that was given does not match this record, so it was fitted instead."
+            text += " A relaxation faster than a frame would look the same." * (calibration == "noise")
             notices.append(Notice(f"{calibration}_mismatch", text))
         elif adds_mode:
             text = (

@@ -12,7 +12,7 @@ from ..model import AxisModel, normal_modes
 from ..record.summary import Summary
 from ..trajectory import Floats
 from .candidates import Candidate, Prior
-from .likelihood import NOISE, STIFFNESS, axis_cost, cost_and_slopes, own_start
+from .likelihood import NOISE, PER_AXIS, STIFFNESS, axis_cost, cost_and_slopes, own_start
 
 Slopes = tuple[float, Floats, Floats]
 LONGEST_STEP = 2.0
@@ -76,6 +76,11 @@ class Posterior:
         """Fisher scoring, damped where a step fails, until less than `tolerance` is left to gain."""
         slopes = slopes or self.slopes
         cost, gradient, information = slopes(theta)
+        if not cost < math.inf:
+            # A negative noise variance that suited another model can make this one's spectrum negative.
+            theta, noises = theta.copy(), slice(own_start(self.candidate.modes, 0) + NOISE, None, PER_AXIS)
+            theta[noises] = np.abs(theta[noises])
+            cost, gradient, information = slopes(theta)
         identity, damping, shortening = np.eye(len(self.free)), 0.0, 1.0
         for _ in range(steps if cost < math.inf else 0):
             step = np.linalg.solve(information + damping * identity, -gradient)

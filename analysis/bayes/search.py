@@ -12,7 +12,7 @@ from ..trajectory import Floats
 from .candidates import MOST_MODES, Candidate
 from .likelihood import BEND, PER_AXIS, STIFFNESS, WALK, own_start
 from .posterior import Peak
-from .problem import Problem
+from .problem import NothingToFit, Problem
 
 ROTATION_DEVIATIONS = 3.0
 DOUBT = 0.05
@@ -79,9 +79,12 @@ def _explore(problem: Problem, modes: int | None) -> list[Peak]:
         wandering = problem.best_of(Candidate(n, wander=True), starts)
         peaks += [plain, wandering]
         if n == modes:
-            return peaks[-2:]
+            peaks = peaks[-2:]
+            break
         if modes is None and max(peaks, key=lambda peak: peak.log_weight).candidate.modes < n:
             break
+    if not any(peak.cost < math.inf for peak in peaks):
+        raise NothingToFit("No model of a trapped bead fits these positions. Check the columns and the tracking.")
     return peaks
 
 

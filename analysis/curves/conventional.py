@@ -16,7 +16,7 @@ from ..errors import AnalysisError
 from ..estimator import fit
 from ..fluid import Fluid
 from ..model import AxisModel
-from ..record.stream import cleaned
+from ..record.cleaning import cleaned
 from ..result import Estimate, Notice, Result
 from ..trajectory import Trajectory
 from .corrected import exposure_doubt
@@ -54,7 +54,7 @@ class _Screened:
             raise AnalysisError(f"The ACF method fits a Newtonian or a Jeffreys fluid, not {model}.")
         uncalibrated = replace(conditions, stiffness=None)
         reference = fit(trajectory, uncalibrated, model)
-        if (modes_of(reference.model) or 0) > 1:
+        if reference.model.startswith("maxwell"):
             reference = fit(trajectory, uncalibrated, "jeffreys")
         if any(notice.code == "no_motion" for notice in reference.warnings):
             raise AnalysisError("The positions show only noise, so their autocorrelation has no decay to fit.")

@@ -11,7 +11,7 @@ from ..conditions import Conditions
 from ..errors import AnalysisError
 from ..estimator import fit
 from ..fluid import Fluid
-from ..record.stream import cleaned
+from ..record.cleaning import cleaned
 from ..result import Estimate, Notice, Result
 from ..trajectory import Trajectory
 from .layers import WINDOWS
@@ -38,7 +38,7 @@ def _screen(trajectory: Trajectory, conditions: Conditions) -> Result:
     viscoelastic = sum(p for name, p in screening.probabilities.items() if not name.startswith("newtonian"))
     if viscoelastic > SURELY_VISCOELASTIC:
         raise _refusal("This fluid is viscoelastic.")
-    if viscoelastic > 0.5 or screening.model != "newtonian":
+    if viscoelastic > 0.5 or screening.viscoelastic:
         screening = fit(trajectory, conditions, "newtonian")
         text = f"This fluid may be viscoelastic ({viscoelastic:.0%}). If so, this is only its short-time viscosity."
         screening = replace(screening, warnings=(*screening.warnings, Notice("maybe_viscoelastic", text)))

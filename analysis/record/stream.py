@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from ..errors import AnalysisError
 from ..trajectory import Floats, Trajectory
 from .cells import CELLS, reach_for
-from .moments import add_line, delayed, moments, straight_line
-from .piece import Findings, Piece, digest, screen
+from .moments import delayed
+from .piece import Findings, Piece, digest
 from .summary import Band, Summary
 
 PIECE = 8192
@@ -28,7 +28,7 @@ Bands = tuple[list[Band], Piece | None, Floats]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _take(positions: Floats, origin: Floats, out: Floats, at: int) -> int:
+def take_columns(positions: Floats, origin: Floats, out: Floats, at: int) -> int:
     """Copy rows of positions into the columns of `out`, blanking both axes if one is absent. Counts the present."""
     xs, ys = out[0, at:], out[-1, at:]
     present = 0
@@ -72,7 +72,7 @@ class _Level:
         present = 0
         while len(positions):
             room = LONGEST_OPEN - self.filled
-            present += _take(positions[:room], origin, self.open, self.filled)
+            present += take_columns(positions[:room], origin, self.open, self.filled)
             self.filled += len(positions[:room])
             positions = positions[room:]
             if self.filled == LONGEST_OPEN:
@@ -153,19 +153,3 @@ class RecordStream:
             return None
         bands, top, sums = self._level.fresh_bands(np.empty((0, len(self._level.open))), exact)
         return None if top is None or not sums[0, 0] else Summary.of(self.frames, self.samples, bands, top, sums)
-
-
-def cleaned(trajectory: Trajectory) -> Trajectory:
-    """Without lines or linear drift, and with gaps in place of glitches and stuck stretches, as the fit sees it."""
-    x = np.empty((trajectory.axes, len(trajectory)))
-    if _take(np.require(trajectory.positions, requirements=("C", "W")), np.zeros(2), x, 0) < 2:
-        raise AnalysisError("The trajectory holds fewer than two positions.")
-    findings = Findings()
-    starts = range(0, max(len(trajectory) - PIECE // 2 + 1, 1), PIECE)
-    for begin in starts:
-        part = slice(begin, None if begin == starts[-1] else begin + PIECE)
-        piece = x[:, part].copy()
-        _, findings = screen(piece, findings)
-        x[:, part] = piece
-    add_line(x, -straight_line(moments(x)))
-    return Trajectory(np.ascontiguousarray(x.T), trajectory.rate)

@@ -67,6 +67,11 @@ class Summary:
         return len(self.counts)
 
     @property
+    def span(self) -> float:
+        """Frames from the first position to the last."""
+        return float(self.nodes[BLOCK, 0] / self.nodes[INVERSE_LENGTH, 0])
+
+    @property
     def omegas(self) -> Floats:
         """Each node's frequency in radians per frame."""
         return 2 * np.arcsin(np.sqrt(self.nodes[S]) / 2) / self.nodes[BLOCK]

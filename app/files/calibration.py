@@ -51,7 +51,7 @@ def check_water(result: Result) -> WaterCheck:
     measured = f"the viscosity is {format_estimate(viscosity)}"
     tabulated = f"water's {format_value(expected, 'Pa s')} at {format_value(temperature, 'K')}"
     passed = False
-    if result.model != "newtonian":
+    if result.viscoelastic:
         message = "the fluid is viscoelastic, which water is not. Check for contamination and drift."
     elif viscosity.value is None or error is None or Z95 * error > LOOSEST_PRECISION or stiffness is None:
         message = f"{measured}, and the run is too short to check it and fix the stiffness. Measure for longer."

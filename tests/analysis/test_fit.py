@@ -96,8 +96,10 @@ def test_an_unsteady_line_is_left_out():
         2 * np.pi * 130 / RATE * np.arange(len(positions))
         + np.random.default_rng(0).normal(0, 0.08, len(positions)).cumsum()
     )
-    result = fit(Trajectory(positions + 6e-9 * np.sin(phase)[:, None], RATE), BEAD)
-    assert near(result.parameters["viscosity"], 1e-3)
+    shaken = Trajectory(positions + 6e-9 * np.sin(phase)[:, None], RATE)
+    assert near(fit(shaken, BEAD).parameters["viscosity"], 1e-3)
+    steps = [np.var(np.diff(x, axis=0)) for x in (positions, cleaned(shaken).positions, shaken.positions)]
+    assert abs(steps[1] - steps[0]) < 0.1 * (steps[2] - steps[0])
 
 
 @pytest.mark.parametrize("gap", [slice(0, 9000), slice(3000, 5000), slice(4000, 17000), slice(11000, None)])
@@ -169,7 +171,7 @@ def test_systematics_match_a_refit():
 def test_a_stuck_bead_gives_no_numbers_but_a_noise_floor():
     still = Trajectory(np.random.default_rng(0).normal(0, 2e-9, (10_000, 2)) + 1e-12 * np.arange(10_000)[:, None], RATE)
     result = fit(still, BEAD)
-    assert codes(result) == {"no_motion"}
+    assert (result.model, codes(result)) == ("undetermined", {"no_motion"})
     assert all(estimate.value is None for estimate in result.parameters.values())
     assert tracking_noise(still).covers(2e-9)
     with pytest.raises(AnalysisError, match="moves"):
@@ -249,7 +251,7 @@ def test_odd_series_give_a_sound_result_or_a_clear_error(frames, kind, dropped, 
         numbers = [number for number in (estimate.low, estimate.value, estimate.high) if number is not None]
         assert np.isfinite(numbers).all()
         assert numbers == sorted(numbers)
-    assert sum(result.probabilities.values()) == pytest.approx(1)
+    assert sum(result.probabilities.values()) == pytest.approx(0 if result.model == "undetermined" else 1)
 
 
 def test_water_follows_the_tables():

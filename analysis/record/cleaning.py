@@ -1,0 +1,56 @@
+"""The cleaned positions themselves, for the analyses that use no model."""
+
+import numpy as np
+from scipy.fft import dct, idct
+
+from ..errors import AnalysisError
+from ..trajectory import Floats, Trajectory
+from .cells import CELLS, COUNT, POWER_X, reach_for
+from .gaps import interpolated
+from .lines import without_peaks
+from .moments import add_line, moments, straight_line
+from .piece import FEWEST_FRAMES, Findings, screen
+from .stream import PIECE, take_columns
+
+
+def _damping(cells: Floats, axes: int, reach: int) -> Floats | None:
+    """By axis and cell, the factor that brings the unsteady lines down to the spectrum around them."""
+    quiet, lines = without_peaks(cells, axes, reach)
+    if not lines:
+        return None
+    clear = np.flatnonzero(quiet[:, COUNT])
+    notched = np.flatnonzero((quiet[:, COUNT] == 0) & (cells[:, COUNT] > 0))
+    factors = np.ones((axes, CELLS))
+    for axis in range(axes):
+        levels = cells[:, POWER_X + axis] / np.maximum(cells[:, COUNT], 1)
+        around = np.convolve(np.pad(levels[clear], 4, "edge"), np.ones(9) / 9, "valid")
+        factors[axis, notched] = np.sqrt(np.interp(notched, clear, around) / levels[notched])
+    return factors
+
+
+def _damp(x: Floats, factors: Floats) -> None:
+    for row, by_cell in zip(x, factors, strict=True):
+        if np.isfinite(row).sum() >= FEWEST_FRAMES:
+            change = by_cell[np.arange(len(row)) * CELLS // len(row)] - 1
+            row += np.asarray(idct(np.asarray(dct(interpolated(row))) * change))
+
+
+def cleaned(trajectory: Trajectory) -> Trajectory:
+    """Without lines or linear drift, and with gaps in place of glitches and stuck stretches, as the fit sees it."""
+    x = np.empty((trajectory.axes, len(trajectory)))
+    if take_columns(np.require(trajectory.positions, requirements=("C", "W")), np.zeros(2), x, 0) < 2:
+        raise AnalysisError("The trajectory holds fewer than two positions.")
+    findings, cells = Findings(), np.zeros((CELLS, 9))
+    starts = range(0, max(len(trajectory) - PIECE // 2 + 1, 1), PIECE)
+    parts = [slice(begin, None if begin == starts[-1] else begin + PIECE) for begin in starts]
+    for part in parts:
+        piece = x[:, part].copy()
+        residual, findings = screen(piece, findings)
+        x[:, part] = piece
+        if residual is not None:
+            cells += residual.cells
+    add_line(x, -straight_line(moments(x)))
+    if (factors := _damping(cells, len(x), reach_for(min(len(trajectory), PIECE)))) is not None:
+        for part in parts:
+            _damp(x[:, part], factors)
+    return Trajectory(np.ascontiguousarray(x.T), trajectory.rate)
