@@ -1,3 +1,4 @@
+import importlib
 import os
 
 import platformdirs
@@ -10,6 +11,23 @@ os.environ["PYLON_CAMEMU"] = "1"
 os.environ.pop("GENICAM_GENTL64_PATH", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+try:
+    importlib.import_module("PyQt6.QtWidgets")
+except ImportError as error:
+    if os.environ.get("CI"):
+        raise
+    WITHOUT_QT = f"The window's tests were NOT run, because Qt does not load here: {error}. See the README."
+    collect_ignore = ["app/gui"]
+else:
+    WITHOUT_QT = None
+    os.environ["PYTEST_QT_API"] = "pyqt6"
+    pytest_plugins = ["pytestqt.plugin"]
+
+
+def pytest_terminal_summary(terminalreporter):
+    if WITHOUT_QT:
+        terminalreporter.write_line(WITHOUT_QT, yellow=True)
 
 
 @pytest.fixture(scope="session", autouse=True)
