@@ -6,7 +6,7 @@ new camera images painted during a simulated 1 kHz run, half of the time on the 
 turn. A block is the longest gap between the ticks of a 5 ms timer. For the long run, the estimator, the curves and the
 timeline take in three hours of simulated positions, and the camera then goes on from there. Features are timed
 in turn in one window, from the command to the result, first imports included, on small, usual and tenfold files:
-tables of 6,000, 60,000 and 600,000 rows, 64 × 64 videos of 500, 5,000 and 50,000 frames, and 15, 50 and 500 frames of
+tables of 6,000, 60,000 and 600,000 rows, 64 × 64 videos of 500, 5,000 and 50,000 frames, and 15, 30 and 300 frames of
 free beads. Memory includes the camera's process.
 """
 
@@ -23,7 +23,7 @@ from rheotrap.fake_hardware import Simulation, film, simulate
 from .harness import Row, duration
 from .window_probe import probe
 
-SIZES = ((6_000, 500, 15), (60_000, 5_000, 50), (600_000, 50_000, 500))
+SIZES = ((6_000, 500, 15), (60_000, 5_000, 30), (600_000, 50_000, 300))
 
 
 def drawing_rows(case, found, peak):

@@ -44,10 +44,11 @@ class Banners(QWidget):
             return {}  # It is too late to act, and the analysis names what went wrong.
         if status.state is State.MEASURING:
             return {alarm.code: alarm.message for alarm in status.progress.alarms}
+        if status.state is State.FAILED:
+            return {"camera": f"{status.message} Press Start, or choose the camera under Set up, to try again."}
         if status.outcome and not status.outcome.success:
             return {"outcome": status.outcome.message}
-        is_refusal = status.state in (State.FAILED, State.PREVIEW) and status.message
-        return {"camera": status.message} if is_refusal else {}
+        return {"refusal": status.message} if status.state is State.PREVIEW and status.message else {}
 
     def _dismiss(self, topic: str) -> None:
         self._dismissed.add(topic)

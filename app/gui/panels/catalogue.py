@@ -77,7 +77,7 @@ def _timeline(readings: Readings) -> tuple[Plot, str] | None:
     verdict = f"⚠ {timeline.notice.message}" if timeline.notice else "Too few windows to test for a change."
     if timeline.p_value is not None and not timeline.notice:
         verdict = f"No change was found (p = {timeline.p_value:.2g})."
-    if readings.result and readings.result.model != "newtonian":
+    if readings.result and readings.result.viscoelastic:
         verdict += " Each window is fitted as Newtonian, so this is not the zero-shear viscosity."
     return positions.timeline_plot(timeline), verdict
 

@@ -12,7 +12,7 @@ from ...files.amendments import amend
 from ...files.series import Series
 from ...measurement.live import LiveCamera
 from ...measurement.settings import RunSettings, new_run_path
-from ...measurement.status import Outcome, State
+from ...measurement.status import Finish, Outcome, State
 from ...units import format_value
 from .camera import Camera
 from .notebook import Notebook
@@ -20,6 +20,7 @@ from .notices import Notices
 from .rig import Rig
 
 NOISE_DURATION = 5.0
+ROUGHEST_KEPT = 0.2
 WATER_RULE = StoppingRule(precision=0.02)
 
 
@@ -162,5 +163,16 @@ class Runs(QObject):
 def _file(series: Series, ticket: Ticket, outcome: Outcome | None) -> None:
     if ticket.purpose is Purpose.SAMPLE and ticket.path and ticket.path.exists():
         series.add_run(ticket.path, ticket.sample, ticket.bead, outcome and outcome.result)
-        if outcome and not outcome.success:
-            amend(ticket.path, rejected=outcome.message)
+        if outcome and (reason := why_rejected(outcome)):
+            amend(ticket.path, rejected=reason)
+
+
+def why_rejected(outcome: Outcome) -> str | None:
+    """Every bead counts the same in a mean, so one that was started by mistake must not count at all."""
+    if not outcome.success:
+        return outcome.message
+    parameters = outcome.result.parameters if outcome.result else {}
+    answer = parameters.get("viscosity") or parameters.get("drag")
+    if outcome.reason is Finish.USER and not (answer and answer.precision and answer.precision <= ROUGHEST_KEPT):
+        return f"Stopped before the viscosity was known to ±{ROUGHEST_KEPT:.0%}."
+    return None

@@ -1,8 +1,10 @@
 import pytest
 
+from rheotrap.analysis import Conditions, Estimate, Result
 from rheotrap.app.files.recording import read_recording
 from rheotrap.app.files.series import Series
-from rheotrap.app.measurement.status import Finish
+from rheotrap.app.gui.state.runs import why_rejected
+from rheotrap.app.measurement.status import Finish, Outcome
 from rheotrap.app.units import estimate_parts
 from rheotrap.fake_hardware import Fault, Simulation
 
@@ -53,6 +55,13 @@ def test_a_running_measurement_is_guarded_and_closing_finishes_its_file(open_win
     assert run.notes == "closed early"
     assert len(read_recording(run.path).track.rows) >= 500
     assert not list(run.path.parent.glob("*.journal"))
+
+
+@pytest.mark.parametrize(("width", "is_kept"), [(0.1, True), (0.5, False)])
+def test_a_run_that_is_stopped_too_early_is_rejected(width, is_kept):
+    viscosity = Estimate(1e-3, 1e-3 * (1 - width), 1e-3 * (1 + width), "Pa s")
+    result = Result("bayes", "newtonian", 100, 0, 1000, Conditions(), {"viscosity": viscosity})
+    assert (why_rejected(Outcome(Finish.USER, "", result)) is None) == is_kept
 
 
 def test_a_lost_bead_is_no_success_and_stays_out_of_the_series(open_window):
