@@ -12,6 +12,7 @@ RATE_TOLERANCE = 0.01
 _SAMPLE = 20_000
 _MAX_FRAMES_PER_STAMP = 20
 _MIN_TICKS = 30
+_STEADY_BLOCK = 64
 
 
 class ClockError(ValueError):
@@ -43,7 +44,15 @@ def fit_clock(times: Floats, known: NDArray[np.int64] | None = None) -> Clock:
         rate = len(steps) / (times[-1] - times[0])
         return Clock(np.arange(len(times), dtype=np.int64), float(f"{rate:.12g}"), float(np.ptp(steps) * rate), False)
     rounding = _rounding(times)
-    frames = _count_frames(times, steps, rounding) if known is None else np.subtract(known, known[0], dtype=np.int64)
+    if known is not None:
+        frames = np.subtract(known, known[0], dtype=np.int64)
+    else:
+        frames = _count_frames(times, steps, rounding)
+        # The ticks of the clock always explain the stamps, but with more lost frames than the camera's rate needs.
+        rival_limit = 0.99 * frames[-1] if _explains(frames, times, rounding) else np.inf
+        rival = _lost_within_rounding(times, rounding) if rival_limit > len(times) else None
+        if rival is not None and rival[-1] < rival_limit:
+            frames = rival
     if frames[-1] > _MAX_FRAMES_PER_STAMP * len(times) + 1000:
         at = int(steps.argmax())
         raise ClockError(f"jump from {times[at]:.9g} to {times[at + 1]:.9g}, which leaves the record nearly empty")
@@ -108,7 +117,9 @@ def _count_frames(times: Floats, steps: Floats, rounding: Floats) -> NDArray[np.
         return consecutive
     multiples = _sample(steps) / max(shortest, 1e-12)
     if shortest > 1e-12 and np.abs(multiples - np.rint(multiples)).max() < 1e-3:
-        if not _is_rounding_pattern(steps / shortest):
+        # Where frames are lost, the shortest step is still the commonest.
+        commonest = np.unique(np.rint(multiples), return_counts=True)[1].argmax()
+        if multiples.min() < 1.5 and not commonest and not _is_rounding_pattern(steps / shortest):
             return _numbered(steps / shortest)
         rounding = np.maximum(rounding, shortest)
 
@@ -122,14 +133,15 @@ def _count_frames(times: Floats, steps: Floats, rounding: Floats) -> NDArray[np.
         interval = float(single.mean()) if len(single) else tick
     else:
         interval = _coarse_interval(steps, rounding[1:])
-    if len(precise) == len(steps) and shortest > 0.6 * interval:
+    multiples = _sample(steps) / interval
+    whole = np.mean(np.abs(multiples - np.rint(multiples)) < 0.3) > 0.95
+    if len(precise) == len(steps) and shortest > 0.6 * interval and whole:
         # No stamp catches up on a late one, so each step speaks for itself.
         return _numbered(steps / interval)
 
-    mean_interval, residuals = _line(consecutive, times, rounding)
     # The first and last tick are incomplete, which tilts the line.
     slack = 3 / np.count_nonzero(steps) if shortest == 0 else 0
-    if (np.abs(residuals) <= (0.5 + slack) * rounding + 0.2 * mean_interval).all():
+    if _explains(consecutive, times, rounding, slack) or _only_scatter(times, rounding):
         return consecutive
     from .gaps import frames_lost
 
@@ -141,6 +153,70 @@ def _count_frames(times: Floats, steps: Floats, rounding: Floats) -> NDArray[np.
         if np.array_equal(frames, previous):
             break
     return frames
+
+
+def _lost_within_rounding(times: Floats, rounding: Floats) -> NDArray[np.int64] | None:
+    """The frame numbers, if the stamps are exact but for coarse rounding and frames were lost here and there.
+
+    Averaging the steps would take the lost frames for a slower camera. But no stretch can hold more frames than fit
+    into it, so the fullest one gives the interval, and any that falls short of it has lost some.
+    """
+    rows = np.arange(len(times), dtype=np.int64)
+    interval = (times[-1] - times[0] + rounding[-1]) / rows[-1]
+    if rounding[-1] < 0.3 * interval:
+        return None
+    earliest = times - times[0] - rounding / 2
+
+    def lag(interval: float) -> Floats:
+        """The least by which each stamp lags a clock that loses nothing, in frames."""
+        return earliest / interval - rows
+
+    def shortened(interval: float) -> float:
+        """To fit the most overfull stretch, if any is."""
+        own = lag(interval)
+        surplus = np.maximum.accumulate(own)
+        surplus -= own
+        surplus -= rounding / interval
+        if surplus[last := int(surplus.argmax())] < 1e-3:
+            return interval
+        first = int(own[:last].argmax())
+        return (earliest[last] + rounding[last] - earliest[first]) / (last - first)
+
+    while (shorter := shortened(interval)) < interval:
+        interval = shorter
+    # The first tick is incomplete, and the lag takes a few more to show in full.
+    start = min(int(np.searchsorted(times, times[0] + 3 * rounding[0])), len(times) - 1)
+    frames = rows
+    for _ in range(3):
+        lost = np.maximum.accumulate(lag(interval))
+        lost -= lost[start]
+        lost = np.rint(lost, out=lost).clip(0, out=lost).astype(np.int64)
+        ends = np.concatenate([[0], np.flatnonzero(lost[1:] != lost[:-1]) + 1, [len(lost)]])
+        lengths = np.diff(ends)
+        # Stamps that scatter mimic a faster camera, but its losses would come at even distances.
+        if lengths.max() < max(2 * lengths.mean(), 10 * rounding[-1] / interval, 50):
+            return None
+        # A loss shows late, so a stretch may end in one.
+        margin, longest = lengths.max() // 8, lengths.argmax()
+        whole = rows[ends[longest] + margin : ends[longest + 1] - margin]
+        interval = min(interval, _line(whole - whole[0], times[whole], rounding[whole])[0])
+        frames = np.add(lost, rows, out=lost)
+    return frames
+
+
+def _explains(frames: NDArray[np.int64], times: Floats, rounding: Floats, slack: float = 0.0) -> bool:
+    interval, residuals = _line(frames, times, rounding)
+    return bool((np.abs(residuals) <= (0.5 + slack) * rounding + 0.2 * interval).all())
+
+
+def _only_scatter(times: Floats, rounding: Floats) -> bool:
+    """Whether the stamps stay about one line. A lost frame would shift all later ones by a whole frame."""
+    interval, residuals = _line(np.arange(len(times), dtype=np.int64), times, rounding)
+    blocks = len(times) // _STEADY_BLOCK
+    if blocks < 4 or abs(residuals[-1] - residuals[0]) > 1.5 * interval:
+        return False
+    levels = np.median(residuals[: blocks * _STEADY_BLOCK].reshape(blocks, -1), axis=1)
+    return bool(np.ptp(levels) < 0.5 * interval)
 
 
 def _coarse_interval(steps: Floats, rounding: Floats) -> float:

@@ -81,3 +81,19 @@ def test_any_rising_times_give_a_clock_or_a_reason(times):
         return
     assert (np.diff(clock.frames) >= 1).all()
     assert 0 < clock.rate < np.inf
+
+
+@pytest.mark.parametrize(("rate", "decimals"), [(950, 3), (2000, 3), (500, 2), (997.3, 2), (30, 1)])
+def test_frames_lost_within_the_rounding_do_not_change_the_rate(rate, decimals):
+    frames = np.flatnonzero(np.random.default_rng(0).random(30_000) > 0.015)
+    clock = fit_clock((frames / rate + 1.234e-4).round(decimals))
+    assert clock.rate == pytest.approx(rate, rel=0.004)
+    assert clock.frames[-1] + 1 - len(frames) == pytest.approx(30_000 - len(frames), rel=0.25)
+
+
+@pytest.mark.parametrize(("rate", "tick", "scatter"), [(30, 1 / 64, 0), (30, 0.01, 0.1), (333, 0.001, 0.1)])
+def test_a_computer_s_coarse_clock_loses_no_frames(rate, tick, scatter):
+    times = (np.arange(20_000) + np.random.default_rng(0).normal(0, scatter, 20_000)) / rate
+    clock = fit_clock((np.rint(times / tick) * tick).round(3))
+    assert clock.frames[-1] == 19_999
+    assert clock.rate == pytest.approx(rate, rel=1e-4)
