@@ -1,5 +1,7 @@
 """The failures that are shown to users as one line, not as a traceback."""
 
+from pathlib import Path
+
 from ..analysis.errors import AnalysisError
 from ..drivers.errors import SourceError
 from ..tracking.errors import TrackingError
@@ -26,6 +28,11 @@ USER_ERRORS = (InputError, AnalysisError, SourceError, TrackingError, OSError)
 
 class Cancelled(Exception):
     """Raised by a progress callback to abandon the work that called it."""
+
+
+def require_file(path: Path) -> None:
+    if not path.exists():
+        raise InputError(f"There is no file {path}.")
 
 
 def describe(error: BaseException) -> str:

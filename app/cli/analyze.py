@@ -3,6 +3,7 @@
 import contextlib
 import enum
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -33,7 +34,7 @@ def _output(text: str, *flags: str, metavar: str = "OUT.csv") -> Any:
 @options.including(settings=inputs.known_settings, wanted=inputs.wanted_analysis)
 def analyze(
     files: inputs.Files,
-    settings: "Callable[[], Overrides]",
+    settings: "partial[Overrides]",
     wanted: "Callable[[], Request]",
     as_json: options.Json = False,
     output: Annotated[Path | None, _output("The results, one row a file.", "--output", "-o")] = None,
@@ -62,7 +63,8 @@ def analyze(
     tables |= {"timeline": timeline, "scan": scan}
     exports = Exports(output, {name: path for name, path in tables.items() if path}, figures, figure_format, overwrite)
     request = exports.completed(wanted())
-    exports.check(paths + ([request.rheometer] if request.rheometer else []))
+    also_read = request.rheometer, settings.keywords["water"], settings.keywords["stuck"]
+    exports.check([*paths, *filter(None, also_read)])
     overrides = settings()
 
     outcomes: list[Analysis | Failure] = []

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from ..errors import InputError, require_file
 from ..files.output import check_new, new_file
 from . import options
 from .terminal import note, progress_bar, say
@@ -24,6 +24,7 @@ def export(
     """Write a recording's frames as a TIFF stack, or its positions as CSV."""
     from ..files.recording import read_recording, write_track_table
 
+    require_file(recording)
     check_new(output, overwrite, [recording])
     stored = read_recording(recording)
     rows = stored.track.rows

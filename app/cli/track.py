@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..errors import InputError
-from ..files.output import check_new, new_file
+from ..errors import InputError, require_file
+from ..files.output import check_table, new_file
 from . import options
 from .inputs import read_point
 from .terminal import note, progress_bar, say
@@ -33,20 +33,22 @@ def track(
 ) -> None:
     """Follow a bead through a video and write its positions.
 
-    The columns are frame, t_s, x_px, y_px, quality and flags. The first pixel's centre is (0, 0). t_s stays empty unless the file has the camera's times or --rate is given. A frame with a lost, doubled or defocused bead has no position.
+    The columns are frame, t_s, x_px, y_px, quality and flags, and lossy if the video is. The first pixel's centre is (0, 0). t_s stays empty unless the file has the camera's times or --rate is given. A frame with a lost, doubled or defocused bead has no position.
     """  # noqa: E501
     from ..files.recording import write_track_table
     from ..measurement.streaming import VideoTracking
 
-    if not video.exists():
-        raise InputError(f"There is no file {video}.")
-    output = output or video.absolute().with_suffix(".csv")
-    check_new(output, overwrite, [video])
+    require_file(video)
+    # The dot in a folder named "0.5 mM" starts no suffix.
+    output = output or (Path(f"{video.resolve()}.csv") if video.is_dir() else video.with_suffix(".csv"))
+    check_table(output, overwrite, [video])
     with VideoTracking(video, tracker, bead_at, sheet) as tracking:
         choices = _choose_bead(tracking, bead) if bead or not tracking.bead else None
         with new_file(output, overwrite) as temporary, progress_bar() as show:
             blocks = tracking.blocks(lambda done, total: show(f"Tracking {video.name}", done / total))
             frames, placed = write_track_table(temporary, blocks, rate)
+            if tracking.info.lossy:
+                _mark_lossy(temporary)
         if choices:
             note(choices)
         for warning in tracking.warnings:
@@ -54,6 +56,17 @@ def track(
         if not (rate or tracking.info.rate):
             note("t_s is empty, since the file does not state the rate at which it was filmed. --rate gives it.")
     say(f"Wrote {frames:,} frames to {output}, {placed:,} of them with a position.")
+
+
+def _mark_lossy(table: Path) -> None:
+    """With a column, which outlasts a spreadsheet as a comment would not."""
+    plain = table.replace(table.with_suffix(".plain"))
+    try:
+        with plain.open("rb") as lines, table.open("wb") as marked:
+            marked.write(next(lines).rstrip() + b",lossy\n")
+            marked.writelines(line.rstrip() + b",1\n" for line in lines)
+    finally:
+        plain.unlink()
 
 
 def _choose_bead(tracking: "VideoTracking", number: int | None) -> str | None:

@@ -9,7 +9,7 @@ from ..errors import InputError, describe
 from .analysed import Analysis, Failure, Request
 from .curve_tables import save_curve_table
 from .figures import save_figure
-from .output import check_new
+from .output import check_new, check_table
 from .plots.description import Plot
 from .result_table import save_results_csv
 
@@ -38,10 +38,10 @@ class Exports:
         if len({path.resolve() for path in outputs}) < len(outputs):
             raise InputError("Two outputs have the same name. Give each its own.")
         for path in outputs:
-            if path.suffix.lower() != ".csv":
-                raise InputError(f"Tables are written as CSV: name {path.name} {path.stem}.csv.")
-            check_new(path, self.overwrite, inputs)
+            check_table(path, self.overwrite, inputs)
         if self.figures:
+            if self.figures.is_file():
+                raise InputError(f"{self.figures} is a file. --figures takes a folder.")
             self.figures.mkdir(parents=True, exist_ok=True)
 
     def write(

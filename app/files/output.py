@@ -24,6 +24,12 @@ def check_new(path: Path, overwrite: bool = False, inputs: Iterable[Path] = ()) 
             raise InputError(f"{path} already exists. Choose another name, or replace it with --overwrite.")
 
 
+def check_table(path: Path, overwrite: bool, inputs: Iterable[Path]) -> None:
+    if path.suffix.lower() != ".csv":
+        raise InputError(f"Tables are written as CSV: name {path.name} {path.stem}.csv.")
+    check_new(path, overwrite, inputs)
+
+
 @contextlib.contextmanager
 def new_file(path: Path, overwrite: bool = False) -> Iterator[Path]:
     """A temporary path with the same suffix, which becomes `path` if the block succeeds. Close it inside the block."""

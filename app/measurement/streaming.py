@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ...analysis import Notice
 from ...drivers import FrameBlock, SourceInfo
 from ...drivers.video import Video, open_video
+from ...drivers.video.lossy import MOTION_SAMPLE
 from ...tracking import TrackingError, usable
 from ..errors import InputError
 from ..files import recording
@@ -21,8 +22,6 @@ from .settings import Point, RunSettings
 
 BLOCK_FRAMES = 2048
 FEWEST_POSITIONS = 10
-MOTION_SAMPLE = 2**14
-"""Rows from which the harm of lossy compression is judged."""
 
 
 def open_frames(path: Path, dataset: str | None = None) -> Video:
@@ -74,7 +73,7 @@ class VideoTracking:
         """`None` is the end of the file."""
         rows = self.follower.flush() if block is None else self.follower.follow(block)
         if self.info.lossy:
-            self._latest = np.concatenate([self._latest, rows])[-MOTION_SAMPLE:]
+            self._latest = np.concatenate([self._latest, rows[usable(rows["flags"])]])[-MOTION_SAMPLE:]
         return rows
 
     def blocks(self, on_progress: Callable[[int, int], None] | None = None) -> Generator[NDArray[np.void], None, None]:

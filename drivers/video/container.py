@@ -115,14 +115,10 @@ class ContainerStack(Stack):
             unread = seconds - stamps[-1] * float(stream.time_base)
             self.promised = self.count + int(unread > 1.5 * self.times[-1] / (self.count - 1) + 0.002)
         codec = stream.codec_context.codec.canonical_name
-        if codec not in _LOSSLESS and not _LOSSLESS_SETTING.search(settings):
-            self.lossy_codec = codec
+        self.lossy = codec not in _LOSSLESS and not _LOSSLESS_SETTING.search(settings)
 
     def _decoded(self, packets: Iterator[Any]) -> Iterator[Any]:
-        decode = self._stream.codec_context.decode
-        for packet in packets:
-            yield from decode(packet)
-        yield from decode(None)
+        return itertools.chain.from_iterable(map(self._stream.codec_context.decode, itertools.chain(packets, [None])))
 
     def _go_to(self, index: int) -> None:
         key = int(np.searchsorted(self._key_frames, index, side="right")) - 1
@@ -181,8 +177,9 @@ def _brightness(first: Any, frames: Iterator[Any], count: int, dtype: str) -> np
     """
     size = first.planes[0].buffer_size
     pixels = np.empty((count, first.height, first.width), dtype)
-    # Planes have padded rows: gather a few in a buffer that stays in the cache, and crop them together.
-    planes = np.empty(max(1, _GATHERED_BYTES // size) * size, np.uint8)
+    # Planes with padded rows are gathered in a buffer that stays in the cache, and cropped together.
+    padded = size > pixels[0].nbytes
+    planes = np.empty(max(1, _GATHERED_BYTES // size) * size, np.uint8) if padded else pixels.reshape(-1).view(np.uint8)
     cropped = planes.view(dtype).reshape(len(planes) // size, first.height, -1)[:, :, : first.width]
     target, done = planes.data, 0
     while done < count:
@@ -194,7 +191,8 @@ def _brightness(first: Any, frames: Iterator[Any], count: int, dtype: str) -> np
             at += size
         if not at:
             break
-        pixels[done : done + at // size] = cropped[: at // size]
+        if padded:
+            pixels[done : done + at // size] = cropped[: at // size]
         done += at // size
     return pixels[:done]
 

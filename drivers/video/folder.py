@@ -22,7 +22,7 @@ class FolderStack(Stack):
         self._first = self._image(0)
         check_size(self.count, *self._first.shape)
         if self._names[0].lower().endswith((".jpg", ".jpeg")):
-            self.lossy_codec = "JPEG"
+            self.lossy = True
         # Where one number counts the frames, a skipped value is a lost frame.
         counters = [column for column in zip(*numbers, strict=True) if len(set(column)) > 1]
         if len(counters) == 1:

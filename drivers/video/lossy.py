@@ -20,6 +20,13 @@ FROZEN_STEP = 0.06
 LIKELY_SAFE_STEP = 0.3
 """Decides in a video that is too short to show the sticking."""
 SAFE_STEP = 1.5
+MOTION_SAMPLE = 2**14
+"""The number of steps, the latest, that are judged."""
+LOSSY = Note(
+    "lossy",
+    "The video was compressed with loss, which shrinks small motion. "
+    "That may raise the viscosity by several percent, which its interval does not include.",
+)
 
 _ENOUGH_STEPS = 2000
 _GLITCH = 5.0
@@ -31,7 +38,7 @@ def spoiled_by_compression(positions: ArrayLike) -> Note | None:
     if len(track) < 2:
         return None
     steps = np.diff(track.reshape(len(track), -1), axis=0)
-    steps = steps[np.isfinite(steps).all(axis=1)]
+    steps = steps[np.isfinite(steps).all(axis=1)][-MOTION_SAMPLE:]
     if len(steps) < 2:
         return None
     steps -= np.median(steps, axis=0)

@@ -39,7 +39,7 @@ class Stack(ABC):
     exposure: float | None = None
     pixel_size: float | None = None
     bit_depth: int | None = None
-    lossy_codec: str | None = None
+    lossy: bool = False
     recorded_rate: float | None = None
     """Only rheotrap's own recordings have it. They number their frames themselves: see `stamps`."""
 

@@ -33,7 +33,7 @@ class TiffStack(Stack):
                 raise SourceError("It holds no whole frame.")
             self._first: Any = self._tiff.pages.first
             check_size(1, self._first.imagelength, self._first.imagewidth)
-            self.lossy_codec = "JPEG" if self._first.compression in _JPEG else None
+            self.lossy = self._first.compression in _JPEG
             self.bit_depth = self._first.bitspersample if 8 < self._first.bitspersample < 16 else None
             self._read_description()
             self._locate(path)

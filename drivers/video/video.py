@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..errors import SourceError
 from ..source import CameraSettings, FrameBlock, Roi, SourceInfo
 from .clock import RATE_TOLERANCE, ClockError, fit_clock
-from .lossy import spoiled_by_compression
+from .lossy import LOSSY, spoiled_by_compression
 from .pixels import Levels, copies
 from .stack import Note, Stack, check_size, reading
 
@@ -53,17 +53,14 @@ class Video:
             pixel_size=stack.pixel_size,
             frame_count=stack.count,
             playback_rate=stack.stated_rate,
-            lossy=stack.lossy_codec is not None,
+            lossy=stack.lossy,
         )
         if stack.promised > stack.count:
             self._notes["cut_short"] = (
                 f"The file is cut short. Its first {stack.count:,} frames are whole and are used."
             )
-        if stack.lossy_codec:
-            self._notes["lossy"] = (
-                f"The video is compressed with loss ({stack.lossy_codec}), which shrinks small motion. "
-                "That may raise the viscosity by several percent, which its interval does not include."
-            )
+        if stack.lossy:
+            self._notes[LOSSY.code] = LOSSY.message
         if self._levels.scale != 1:
             self._notes["rescaled"] = f"The {first.dtype} pixels were scaled to 16-bit integers, all frames alike."
 
@@ -80,7 +77,7 @@ class Video:
             return None
         if lost := int(clock.frames[-1]) + 1 - stack.count:
             self._ids = clock.frames
-            self._notes["dropped_frames"] = f"The time stamps show {lost:,} lost frames, which stay gaps in time."
+            self._notes["dropped_frames"] = f"The stamps or image numbers skip {lost:,} of the frames, which stay gaps."
         if not stack.camera_clock:
             return None
         # A stamp that is rounded, late or repeated must not look like a lost frame further on.

@@ -10,6 +10,7 @@ import numpy as np
 
 from ....analysis.result import Notice
 from ....analysis.trajectory import Trajectory
+from ....drivers.video.lossy import LOSSY, spoiled_by_compression
 from ...errors import InputError, MissingInput
 from .cells import as_text
 from .headings import UNITS, is_pixels, metres
@@ -19,6 +20,8 @@ from .repeats import repeated
 from .rows import MIXED, repeated_rows, usable_rows
 from .table import MAX_ROWS, Contents, Floats, find_name, listed, quoted, reading
 from .timing import Integers, find_timing
+
+_FEW_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
             axes = [field for field in axes if np.isfinite(columns[field.column][rows]).any()]
             if not axes:
                 continue
+            # A program that follows one axis fills the other with a constant.
+            axes = [field for field in axes if _varies(columns[field.column][rows])] or axes
             positions = np.stack([columns[field.column][rows] for field in axes], axis=1)
             positions *= [scales[field] for field in axes]
             notices = [*warnings, *timing.warnings]
@@ -64,10 +69,17 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
             positions = _on_clock(positions, frames, room, notices)
             room -= len(positions)
             pixel_size = options.pixel_size if is_pixels(options.unit or axes[0].unit) else None
+            if any(heading.casefold() == "lossy" for heading in table.headings):
+                spoiled = spoiled_by_compression(positions / pixel_size) if pixel_size else None
+                notices += (Notice(note.code, note.message) for note in (LOSSY, spoiled) if note)
             beads.append(Bead(name, Trajectory(positions, timing.rate), tuple(notices), pixel_size, int(frames.min())))
         if not beads:
             raise InputError("It holds no positions.")
     return tuple(sorted(beads, key=lambda bead: -bead.trajectory.samples) if len(beads) > 1 else beads)
+
+
+def _varies(values: Floats) -> bool:
+    return len(values) < _FEW_ROWS or bool(np.nanmin(values) < np.nanmax(values))
 
 
 def _scale(field: Field, options: TableOptions) -> float:

@@ -91,7 +91,10 @@ def open_text(path: Path, columns_given: int | None = None) -> Table:
         room = _SAMPLE_CHARACTERS
         while len(lines) < SAMPLE_ROWS and (line := file.readline(room if lines else 4096)):
             if "\0" in line:
-                raise InputError('It is not UTF-8 text. If it is UTF-16 ("Unicode text"), save it as CSV UTF-8.')
+                raise InputError(
+                    'It is not UTF-8 text. If it is UTF-16, as Excel\'s "Unicode Text" is, open it and use Save As, '
+                    'with the type "CSV UTF-8".'
+                )
             if not lines and not line.endswith("\n"):
                 line += file.readline(room - len(line))
             lines.append(line.rstrip("\n"))

@@ -14,14 +14,12 @@ from ...files.plots import moduli as moduli_plots
 from ...files.plots import positions as position_plots
 from ...files.rheometer import read_rheometer
 from ...units import format_duration
-from .loading import NO_OVERRIDES, Dataset, Overrides, Progress, load, quiet
+from .loading import NO_OVERRIDES, SPOILING, Dataset, Overrides, Progress, load, quiet
 
 if TYPE_CHECKING:
     from ....analysis.living import Timeline
 
 DEFAULT_REQUEST = Request()
-SPOILING = "lossy_spoiled"
-"""The code of a notice after which no number from the positions can be trusted."""
 
 
 def analyse_file(
@@ -135,7 +133,7 @@ def _with_timeline(analysis: Analysis, trajectory: Trajectory, progress: Progres
         progress("Following the viscosity", first / len(trajectory))
         monitor.extend(trajectory.positions[first : first + block])
     timeline = _shifted(monitor.timeline(), analysis.request.start or 0.0)
-    apparent = analysis.result.model != "newtonian"
+    apparent = analysis.result.viscoelastic
     plots = analysis.plots | {"timeline": position_plots.timeline_plot(timeline, apparent)}
     notices = [timeline.notice] if timeline.notice else []
     if apparent:

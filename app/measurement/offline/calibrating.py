@@ -5,10 +5,9 @@ from pathlib import Path
 
 from .... import analysis as physics
 from ....analysis import Estimate
-from ...errors import InputError
 from ...files.calibration import WaterCheck, check_water
-from .analysing import SPOILING, Request, analyse
-from .loading import NO_OVERRIDES, Dataset, Overrides, Progress, load
+from .analysing import Request, analyse
+from .loading import NO_OVERRIDES, Dataset, Overrides, Progress, load, refuse_spoiled
 
 
 def measure_noise_floor(path: Path, overrides: Overrides = NO_OVERRIDES, progress: Progress | None = None) -> Estimate:
@@ -23,7 +22,5 @@ def measure_water(path: Path, overrides: Overrides = NO_OVERRIDES, progress: Pro
 
 
 def _unspoiled(dataset: Dataset) -> Dataset:
-    for warning in dataset.warnings:
-        if warning.code == SPOILING:
-            raise InputError(warning.message)
+    refuse_spoiled(dataset.warnings)
     return dataset

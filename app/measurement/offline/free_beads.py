@@ -12,11 +12,11 @@ from ....analysis import Conditions, Notice
 from ....analysis.free_beads import fit_free_beads
 from ....analysis.trajectory import Floats
 from ....drivers.video import is_video
-from ...errors import InputError
+from ...errors import InputError, require_file
 from ...files.amendments import read_amendments
 from ...files.analysed import Analysis, Request
 from ...files.recording import is_recording
-from .loading import Overrides, Progress, require_file, table_beads, video_scales
+from .loading import Overrides, Progress, refuse_spoiled, table_beads, video_scales
 
 
 class _Tracks(NamedTuple):
@@ -34,6 +34,7 @@ def analyse_free_beads(path: Path, overrides: Overrides, request: Request, progr
     overrides = overrides.over(amendments.overrides)
     has_frames = is_recording(path) or is_video(path)
     tracks = _from_video(path, overrides, progress) if has_frames else _from_table(path, overrides)
+    refuse_spoiled(tracks.warnings)
     frames, positions = (np.concatenate(column) for column in zip(*tracks.beads, strict=True))
     beads = np.repeat(np.arange(len(tracks.beads)), [len(bead_frames) for bead_frames, _ in tracks.beads])
     times = (frames - frames.min()) / tracks.rate
@@ -71,9 +72,8 @@ def _from_video(path: Path, overrides: Overrides, progress: Progress) -> _Tracks
 
         found = track_free_beads(images())
         longest = max(found, key=lambda bead: len(bead.frames))
-        if spoiled := video.spoiled(np.column_stack([longest.x, longest.y])):
-            raise InputError(spoiled.message)
-        warnings = tuple(Notice(note.code, note.message) for note in video.notes)
+        spoiled = video.spoiled(np.column_stack([longest.x, longest.y]))
+        warnings = tuple(Notice(note.code, note.message) for note in (*video.notes, spoiled) if note)
     frame_ids = np.array(ids)
     tracks = [(frame_ids[bead.frames], np.column_stack([bead.x, bead.y]) * pixel_size) for bead in found]
     return _Tracks(tracks, rate, pixel_size, conditions, warnings)

@@ -13,7 +13,7 @@ import numpy as np
 from ....analysis import Conditions, Notice, Trajectory
 from ....drivers import SourceInfo
 from ....drivers.video import is_video
-from ...errors import InputError, MissingInput
+from ...errors import InputError, MissingInput, require_file
 from ...files import recording
 from ...files.amendments import Overrides, read_amendments
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 Progress = Callable[[str, float | None], None]
 NO_OVERRIDES = Overrides()
+SPOILING = "lossy_spoiled"
+"""The code of a notice after which no number from the positions can be trusted."""
 
 
 def quiet(text: str, fraction: float | None) -> None:
@@ -63,9 +65,10 @@ def load(path: Path, overrides: Overrides = NO_OVERRIDES, progress: Progress | N
     return dataclasses.replace(dataset, warnings=warnings, notes=amendments.notes, rejected=amendments.rejected)
 
 
-def require_file(path: Path) -> None:
-    if not path.exists():
-        raise InputError(f"There is no file {path}.")
+def refuse_spoiled(warnings: tuple[Notice, ...]) -> None:
+    for warning in warnings:
+        if warning.code == SPOILING:
+            raise InputError(warning.message)
 
 
 def _from_recording(path: Path, overrides: Overrides) -> Dataset:
