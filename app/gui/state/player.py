@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ....analysis import Conditions
 from ...errors import USER_ERRORS
+from ...measurement.offline.loading import SPOILING
 from ...measurement.settings import RunSettings
 from ...measurement.status import State
 from .review import Review
@@ -67,7 +68,8 @@ class Player:
         source = file.path if file.kind != "table" else dataset and dataset.trajectory
         if source is None:
             return
-        estimate = not review.request.free_beads
+        is_spoiled = dataset is not None and any(warning.code == SPOILING for warning in dataset.warnings)
+        estimate = not (review.request.free_beads or is_spoiled)
 
         def build(_task: object) -> "Replay":
             from ...measurement.replay import Replay

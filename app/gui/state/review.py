@@ -9,7 +9,7 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from ....analysis import Conditions
 from ....drivers import SourceInfo
-from ...errors import MissingInput, describe
+from ...errors import MissingInput, describe, require_file
 from ...files.amendments import Overrides, read_amendments
 from ...files.analysed import Analysis, Request
 from ...files.plots.description import Plot
@@ -35,7 +35,6 @@ class OpenFile:
 def inspect(path: Path) -> OpenFile:
     from ....drivers.video import is_video, open_video
     from ...files.recording import is_recording
-    from ...measurement.offline.loading import require_file
 
     if is_recording(path):
         return OpenFile(path, "recording", read_amendments(path).overrides)

@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from rheotrap.analysis import Fluid
+from rheotrap.analysis import Fluid, Notice
+from rheotrap.app.measurement import offline
+from rheotrap.app.measurement.offline.loading import SPOILING
 from rheotrap.fake_hardware import Simulation, film
 
 
@@ -134,3 +138,14 @@ def test_bad_files_get_a_message_and_long_work_can_be_cancelled(open_window, wri
     user.click(user.window.status.cancel)
     user.until(lambda: not user.bench.tasks.running)
     assert not user.window.status.cancel.isVisible()
+
+
+def test_positions_that_compression_spoiled_give_no_number_in_the_replay_either(open_window, write_table, monkeypatch):
+    spoiled, load = (Notice(SPOILING, "Spoiled by compression."),), offline.load
+    monkeypatch.setattr(offline, "load", lambda *given: replace(load(*given), warnings=spoiled))
+    user = open_window(write_table("spoiled.csv", (0.002, 2)))
+    user.settle()
+    user.until(lambda: user.bench.status.outcome)
+    assert user.answer.value.text() == "not determined"
+    assert user.bench.status.outcome.result is None
+    assert not user.bench.status.progress.history
