@@ -3,7 +3,6 @@
 import re
 import shlex
 import subprocess
-import sys
 import sysconfig
 from pathlib import Path
 
@@ -18,22 +17,19 @@ def examples(page):
     return re.findall(r"^```(python|console)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
 
 
-def run(command, folder):
-    done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", errors="replace")
-    assert done.returncode == 0, f"{command}\n{done.stderr}"
-
-
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_examples_run(page, tmp_path):
-    """A page's Python blocks form one script, which runs after its commands."""
-    blocks = examples(page)
-    lines = [line for kind, text in blocks if kind == "console" for line in text.replace("\\\n", " ").splitlines()]
-    for line in lines:
-        if line.startswith("rheotrap "):
-            run([RHEOTRAP, *shlex.split(line, comments=True)[1:]], tmp_path)
-    if script := "\n".join(text for kind, text in blocks if kind == "python"):
-        (tmp_path / "example.py").write_text(script, encoding="utf-8")
-        run([sys.executable, "-X", "utf8", "example.py"], tmp_path)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "example"}
+    for kind, text in examples(page):
+        if kind == "python":
+            exec(compile(text, page.name, "exec"), names)
+            continue
+        for line in text.replace("\\\n", " ").splitlines():
+            if line.startswith("rheotrap "):
+                arguments = shlex.split(line, comments=True)[1:]
+                done = subprocess.run([RHEOTRAP, *arguments], capture_output=True, encoding="utf-8", errors="replace")
+                assert done.returncode == 0, f"{line}\n{done.stderr}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

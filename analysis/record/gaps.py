@@ -17,6 +17,8 @@ from ..trajectory import Floats
 from .cells import bin_starts, squared_sines
 
 DRAWS = 4
+ONE_DRAW_BELOW = 0.02
+"""The share of missing frames up to which a single simulated path measures their effect well enough."""
 DECAYS: Floats = 2.0 * 0.5 ** np.arange(15, dtype=np.float64)
 LONG_GAP = 16
 
@@ -103,9 +105,9 @@ def _expect(x: Floats, mixture: DiagonalForm, noise: Floats) -> Filling:
 
 def fill(x: Floats, previous: Filling | None, random: np.random.Generator) -> Filling:
     """Fill one detrended axis. One step from the `previous` piece's mixture suffices, as its errors average out."""
-    noise = random.standard_normal((DRAWS, next_fast_len(len(x), real=True) or len(x)))
+    share = float(np.isnan(x).mean())
+    noise = random.standard_normal((1 if share < ONE_DRAW_BELOW else DRAWS, next_fast_len(len(x), real=True) or len(x)))
     if previous is None:
-        share = float(np.isnan(x).mean())
         line = interpolated(x)
         previous = Filling(np.asarray(dct(line, norm="ortho")), np.full(len(x), 1 - share), line)
         for _ in range(min(int(share > 0.005) + round(20 * share), 10)):

@@ -46,9 +46,7 @@ def track(
         choices = _choose_bead(tracking, bead) if bead or not tracking.bead else None
         with new_file(output, overwrite) as temporary, progress_bar() as show:
             blocks = tracking.blocks(lambda done, total: show(f"Tracking {video.name}", done / total))
-            frames, placed = write_track_table(temporary, blocks, rate)
-            if tracking.info.lossy:
-                _mark_lossy(temporary)
+            frames, placed = write_track_table(temporary, blocks, rate, tracking.info.lossy)
         if choices:
             note(choices)
         for warning in tracking.warnings:
@@ -56,17 +54,6 @@ def track(
         if not (rate or tracking.info.rate):
             note("t_s is empty, since the file does not state the rate at which it was filmed. --rate gives it.")
     say(f"Wrote {frames:,} frames to {output}, {placed:,} of them with a position.")
-
-
-def _mark_lossy(table: Path) -> None:
-    """With a column, which outlasts a spreadsheet as a comment would not."""
-    plain = table.replace(table.with_suffix(".plain"))
-    try:
-        with plain.open("rb") as lines, table.open("wb") as marked:
-            marked.write(next(lines).rstrip() + b",lossy\n")
-            marked.writelines(line.rstrip() + b",1\n" for line in lines)
-    finally:
-        plain.unlink()
 
 
 def _choose_bead(tracking: "VideoTracking", number: int | None) -> str | None:

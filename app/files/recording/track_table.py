@@ -19,18 +19,22 @@ def csv_lines(columns: Sequence[NDArray]) -> bytes:
     return text[2:-2].replace(b"],[", b"\n").replace(b"null", b"") + b"\n"
 
 
-def write_track_table(path: Path, blocks: Iterable[NDArray[np.void]], rate: float | None = None) -> tuple[int, int]:
+def write_track_table(
+    path: Path, blocks: Iterable[NDArray[np.void]], rate: float | None = None, lossy: bool = False
+) -> tuple[int, int]:
     """Returns how many rows there were, and how many of them have a position. A `rate` replaces the rows' times.
 
-    A flagged frame gets no position, so that no program that reads the table takes it into a fit.
+    A flagged frame gets no position, so that no program that reads the table takes it into a fit. A `lossy`
+    video is marked by a column, which outlasts a spreadsheet as a comment would not.
     """
     total = placed = 0
     with path.open("wb") as file:
-        file.write(",".join(COLUMN_NAMES.values()).encode() + b"\n")
+        file.write(",".join(COLUMN_NAMES.values()).encode() + b",lossy" * lossy + b"\n")
         for rows in blocks:
             good = usable(rows["flags"])
             times = rows["frame"] / rate if rate else rows["t"]
             x, y = (np.where(good, rows[axis], np.nan) for axis in "xy")
-            file.write(csv_lines([rows["frame"], times, x, y, rows["quality"].astype(float).round(4), rows["flags"]]))
+            columns = [rows["frame"], times, x, y, rows["quality"].astype(float).round(4), rows["flags"]]
+            file.write(csv_lines(columns + [np.ones(len(rows), int)] * lossy))
             total, placed = total + len(rows), placed + int(good.sum())
     return total, placed

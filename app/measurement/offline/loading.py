@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ....analysis import Conditions, Notice, Trajectory
 from ....drivers import SourceInfo
@@ -22,6 +23,10 @@ if TYPE_CHECKING:
 
 Progress = Callable[[str, float | None], None]
 NO_OVERRIDES = Overrides()
+RESAMPLED = Notice(
+    "duplicated_frames",
+    "Copies of frames pad the video in a steady rhythm. They are left out, and the rate counts none.",
+)
 SPOILING = "lossy_spoiled"
 """The code of a notice after which no number from the positions can be trusted."""
 
@@ -109,9 +114,23 @@ def _from_video(path: Path, overrides: Overrides, progress: Progress) -> Dataset
         rate, pixel_size, conditions = video_scales(path, video.info, overrides)
         rows = video.blocks(lambda done, total: progress(f"Tracking {path.name}", done / total))
         with contextlib.closing(rows):
-            trajectory = recording.Track(np.concatenate(list(rows))).trajectory(pixel_size, rate)
+            track = np.concatenate(list(rows))
+        warnings = video.warnings
+        if _was_resampled(track["frame"], video.info, rate, warnings):
+            track["frame"] = np.arange(len(track))
+            warnings = tuple(RESAMPLED if notice.code == RESAMPLED.code else notice for notice in warnings)
         origin = {"Tracker": overrides.tracker or "template"}
-        return Dataset(path, trajectory, conditions, pixel_size, video.warnings, origin=origin)
+        trajectory = recording.Track(track).trajectory(pixel_size, rate)
+        return Dataset(path, trajectory, conditions, pixel_size, warnings, origin=origin)
+
+
+def _was_resampled(frames: NDArray[np.int64], info: SourceInfo, rate: float, warnings: tuple[Notice, ...]) -> bool:
+    """Whether copies pad the video to its playback rate, in a steady rhythm, and `rate` is the camera's own."""
+    copied = any(notice.code == RESAMPLED.code for notice in warnings)
+    if not copied or info.rate or math.isclose(rate, info.playback_rate or 0.0, rel_tol=0.005):
+        return False
+    steady = np.linspace(frames[0], frames[-1], len(frames))
+    return bool(frames[-1] - frames[0] >= len(frames) + 4 and np.ptp(frames - steady) < 2)
 
 
 def table_beads(path: Path, overrides: Overrides) -> "tuple[Bead, ...]":
