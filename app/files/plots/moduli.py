@@ -35,7 +35,7 @@ def _sweep(rheometer: "Rheometry", quantity: str, label: str, colour: str, size:
     """A rheometer's points, where it has this quantity, and the Jeffreys model fitted to its sweep."""
     from ....analysis.curves import FluidCurves
 
-    omega = np.sort(rheometer.omega[rheometer.omega > 0])
+    omega = np.geomspace(rheometer.omega[rheometer.omega > 0].min(), rheometer.omega.max(), 100)
     fitted = getattr(FluidCurves.of(rheometer.fit.fluid, omega), quantity) / size
     if (values := getattr(rheometer, quantity)) is None:
         return [Layer(f"{label} rheometer's fit", omega, fitted, "dashed", colour)]

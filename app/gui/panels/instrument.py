@@ -49,6 +49,7 @@ class Instrument(QMainWindow):
         self.splitter.addWidget(holding(column(self.answer, self.monitor, grow=self.answer)))
         self.setCentralWidget(self.splitter)
         self._before_enlarging: tuple[QByteArray, QByteArray] | None = None
+        self._height = 0
         self.arrange()
         # Numbers that change faster than this cannot be read.
         bench.readings_changed.connect(Throttle(self, 0.2, self._refresh).request)
@@ -68,8 +69,10 @@ class Instrument(QMainWindow):
     def resizeEvent(self, a0: QResizeEvent | None) -> None:
         """Qt would give all new height to the image and the cards. The plots make better use of most of it."""
         area = Qt.DockWidgetArea.BottomDockWidgetArea
-        below = [d for d in self.docks if d.isVisible() and not d.isFloating() and self.dockWidgetArea(d) is area]
-        if a0 and a0.oldSize().isValid() and (gain := round(0.62 * (a0.size().height() - a0.oldSize().height()))):
+        below = [d for d in self.docks if not (d.isHidden() or d.isFloating()) and self.dockWidgetArea(d) is area]
+        # The event's old size is lost when the window was resized while this page was hidden.
+        gain, self._height = self._height and round(0.62 * (self.height() - self._height)), self.height()
+        if gain:
             self.resizeDocks(below, [dock.height() + gain for dock in below], Qt.Orientation.Vertical)
 
     def enlarge_image(self, wanted: bool) -> None:
