@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import chdtrc
 
+from ..changes import story
 from ..model import AxisModel
 from ..record.summary import BLOCK, S, Summary
 from ..result import Correction, Estimate, Goodness, Notice
@@ -130,6 +131,9 @@ def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah
     if summary.findings.stuck:
         code = "stuck" if summary.findings.stuck_now else "was_stuck"
         yield Notice(code, "The bead stuck during the record. Only the time when it moved freely was used.")
+    if changes := summary.findings.activity.changes(peak.posterior.rate):
+        text = f"The mean squared step between frames {story(changes)}: the sample, the focus or the light changed."
+        yield Notice("unsteady", f"{text} One fit may not describe this record: look at the viscosity against time.")
     if fit.p_value < 1e-3 and fit.misfit > 0.02:
         text = f"The model misses the spectrum by {fit.misfit:.0%}, so the real errors exceed the intervals."
         yield Notice("poor_fit", f"{text} Look at the spectrum, and at whether the sample changed.")

@@ -13,11 +13,11 @@ from ..bayes.intervals import Z95
 from ..bayes.parameters import quantities, unit_of
 from ..bayes.posterior import Peak
 from ..bayes.problem import Problem
+from ..changes import Change, find_changes
 from ..conditions import Conditions
 from ..errors import AnalysisError
 from ..record.stream import RecordStream
 from ..trajectory import Floats, Trajectory
-from .changes import Change, find_changes
 from .timeline import Timeline
 
 USUAL_WINDOW = 1.0

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from ..changes import Change, story
 from ..result import Notice
 from ..trajectory import Floats
-from .changes import Change
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,19 +30,11 @@ class Timeline:
     def notice(self) -> Notice | None:
         """The warning for a result that treats the whole record as one sample."""
         if self.changes:
-            what = f"The {self.quantity} {_story(self.changes)}."
+            what = f"The {self.quantity} {story(self.changes)}."
         elif self.stiffness_changes:
             what = (
-                f"The laser's power or the sample's elasticity changed: the stiffness {_story(self.stiffness_changes)}."
+                f"The laser's power or the sample's elasticity changed: the stiffness {story(self.stiffness_changes)}."
             )
         else:
             return None
         return Notice("sample_changed", f"{what} One fit does not describe this record: analyse its stretches apart.")
-
-
-def _story(changes: tuple[Change, ...]) -> str:
-    first, last = changes[0], changes[-1]
-    if len(changes) > 1:
-        return f"changed {len(changes)} times between {first.time:.1f} s and {last.time:.1f} s"
-    ratio = first.after / first.before
-    return f"{'rose' if ratio > 1 else 'fell'} by {abs(ratio - 1):.0%} at {first.time:.1f} s"

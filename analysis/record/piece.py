@@ -1,6 +1,6 @@
 """Cleaning and transforming one piece of a record, some thousands of frames long."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,7 @@ from scipy.fft import dct
 
 from ..trajectory import Floats
 from . import gaps
+from .activity import Activity
 from .cells import CELLS, COUNT, KEPT_X, KEPT_Y, REACHABLE, gather, reach_for, squared_sines, strongest_peak
 from .lines import Line, merged, subtract_line
 from .moments import add_line, delayed, moments, straight_line
@@ -29,6 +30,7 @@ class Findings:
     stuck_now: bool = False
     lines: tuple[Line, ...] = ()
     liveliest: float = 0.0
+    activity: Activity = field(default_factory=Activity)
     fillings: tuple[gaps.Filling | None, ...] = (None, None)
 
 
@@ -122,14 +124,15 @@ def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Resi
     return residual, _with_lines_of(residual, findings)
 
 
-def digest(x: Floats, findings: Findings, seed: int, head_band: float, raw: bool) -> tuple[Piece | None, Findings]:
-    """Clean `x` (axes, frames) in place and transform it. `None` if it holds too few positions.
+def digest(x: Floats, findings: Findings, start: int, head_band: float, raw: bool) -> tuple[Piece | None, Findings]:
+    """Clean `x` (axes, frames), from frame `start` on, in place and transform it. `None` with too few positions.
 
     Only a piece that spans the record has a head, which reaches no further than the share `head_band` of the band.
     Only `raw` frames, not their block means, are searched for glitches and a stuck bead.
     """
     if raw:
         residual, findings = screen(x, findings, head_band)
+        findings = replace(findings, activity=findings.activity.extended(x, start))
     else:
         residual = _residual(x, head_band)
         findings = _with_lines_of(residual, findings)
@@ -139,7 +142,7 @@ def digest(x: Floats, findings: Findings, seed: int, head_band: float, raw: bool
     if not residual.missing.any():
         head = residual.coefficients[:, 1:first]
         return Piece(residual.cells, head, np.ones_like(head), length, sums, x), findings
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng((start, raw))
     fillings = [gaps.fill(row, start, random) for row, start in zip(residual.values, findings.fillings, strict=False)]
     coefficients, kept = np.array([f.coefficients for f in fillings]), np.array([f.kept for f in fillings])
     cells = gather(coefficients, squared_sines(length), first)

@@ -81,7 +81,7 @@ def drop_glitches(x: Floats, gaps: bool) -> tuple[int, float]:
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=_SUMS)
-def _window_msd(x: Floats, window: int, lag: int) -> float:
+def window_msd(x: Floats, window: int, lag: int) -> float:
     total, pairs = 0.0, 0
     for axis in range(len(x)):
         early = x[axis, window * WINDOW : (window + 1) * WINDOW - lag]
@@ -103,13 +103,13 @@ def drop_stuck(x: Floats, liveliest: float) -> tuple[int, float]:
     windows = x.shape[1] // WINDOW
     far = np.empty(windows)
     for w in range(windows):
-        far[w] = _window_msd(x, w, STUCK_LAG)
+        far[w] = window_msd(x, w, STUCK_LAG)
     for w in range(windows - 2):
         if not math.isnan(far[w] + far[w + 1] + far[w + 2]):
             liveliest = max(liveliest, min(far[w], far[w + 1], far[w + 2]))
     stuck = np.zeros(windows, dtype=np.bool_)
     for w in range(windows):
-        stuck[w] = far[w] < 0.005 * liveliest or (far[w] < 0.2 * liveliest and far[w] < 1.6 * _window_msd(x, w, 1))
+        stuck[w] = far[w] < 0.005 * liveliest or (far[w] < 0.2 * liveliest and far[w] < 1.6 * window_msd(x, w, 1))
     count = 0
     for w in range(windows):
         # The windows on either side hold the moment of sticking, or of release.

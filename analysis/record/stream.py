@@ -81,7 +81,7 @@ class _Level:
 
     def _digest(self, x: Floats, whole_record: bool) -> tuple[Piece | None, Findings]:
         served = 1.0 if self.block == 1 else HANDOVER / CELLS
-        return digest(x, self.findings, self.closed + self.block, served if whole_record else 0.0, self.block == 1)
+        return digest(x, self.findings, self.closed, served if whole_record else 0.0, self.block == 1)
 
     def _close_piece(self) -> None:
         x = self.open[:, :PIECE].copy()

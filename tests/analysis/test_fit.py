@@ -49,6 +49,7 @@ def test_is_at_the_bound_and_covers():
         assert 0.85 < np.sqrt(np.mean(errors**2)) / bounds[name] < 1.2
         assert 0.91 <= np.mean([e.covers(truth) for e in estimates]) <= 0.99
     assert sum(result.model != "newtonian" for result in results) <= 2
+    assert not any("unsteady" in codes(result) for result in results)
     assert 0.9 <= np.mean([result.equipartition["stiffness_y"].covers(1.4e-6) for result in results]) <= 0.99
     assert 0.03 < np.mean([result.goodness.p_value < 0.1 for result in results]) < 0.2
 
@@ -187,9 +188,12 @@ def test_a_bead_that_sticks_is_measured_until_then(shaking):
     assert near(result.parameters["viscosity"], 1e-3)
 
 
-def test_a_sample_that_thickens_is_not_taken_for_a_stuck_bead():
+def test_a_sample_that_thickens_is_flagged_and_not_taken_for_a_stuck_bead():
     positions = np.vstack([record(duration=20).positions, record(Fluid(0.01), 20, 1).positions])
-    assert not {"stuck", "was_stuck"} & codes(fit(Trajectory(positions, RATE), BEAD))
+    result = fit(Trajectory(positions, RATE), BEAD)
+    assert not {"stuck", "was_stuck"} & codes(result)
+    (notice,) = (notice for notice in result.warnings if notice.code == "unsteady")
+    assert float(notice.message.split(" at ")[1].split()[0]) == pytest.approx(20, abs=0.6)
 
 
 def test_axes_that_disagree_are_flagged():

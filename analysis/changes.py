@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..trajectory import Floats
+from .trajectory import Floats
 
 FALSE_ALARM = 0.001
 """For one look at a steady record, however long."""
@@ -138,3 +138,11 @@ def find_changes(
         time, earliest, latest = start + step * (first + _locate(logs[first:last], weights[first:last], before, after))
         changes.append(Change(float(time), float(earliest), float(latest), math.exp(before), math.exp(after)))
     return tuple(sorted(changes, key=lambda change: change.time)), stretches.strongest(0, len(rows))[0]
+
+
+def story(changes: tuple[Change, ...]) -> str:
+    first, last = changes[0], changes[-1]
+    if len(changes) > 1:
+        return f"changed {len(changes)} times between {first.time:.1f} s and {last.time:.1f} s"
+    ratio = first.after / first.before
+    return f"{'rose' if ratio > 1 else 'fell'} by {abs(ratio - 1):.0%} at {first.time:.1f} s"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rheotrap.analysis.living.changes import find_changes
+from rheotrap.analysis.changes import find_changes
 
 
 def windows(levels, seed, scatter=0.05):

@@ -1,0 +1,52 @@
+"""The size of the steps between frames over the course of a record, in a fixed number of stretches."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from numba import njit
+
+from ..changes import Change, find_changes
+from ..trajectory import Floats
+from .screening import WINDOW, window_msd
+
+STRETCHES = 128
+HARMLESS = 0.04
+"""A change under about four times this is not called."""
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _tally(x: Floats, start: int, length: int, sums: Floats) -> None:
+    for window in range(x.shape[1] // WINDOW):
+        msd = window_msd(x, window, 1)
+        if msd > 0:
+            stretch = (start + window * WINDOW) // length
+            sums[0, stretch] += len(x)
+            sums[1, stretch] += len(x) * math.log(msd)
+
+
+@dataclass(frozen=True, eq=False)
+class Activity:
+    length: int = WINDOW
+    """Of a stretch, in frames."""
+    sums: Floats = field(default_factory=lambda: np.zeros((2, STRETCHES)))
+    """For each stretch: its windows times the axes, and the sum of their log mean squared steps."""
+
+    def extended(self, x: Floats, start: int) -> "Activity":
+        """With the frames `x` (axes, frames), the first of which is number `start`."""
+        length, sums = self.length, self.sums.copy()
+        while start + x.shape[1] > length * STRETCHES:
+            length, sums = 2 * length, np.pad(sums[:, ::2] + sums[:, 1::2], ((0, 0), (0, STRETCHES // 2)))
+        _tally(x, start, length, sums)
+        return Activity(length, sums)
+
+    def changes(self, rate: float) -> tuple[Change, ...]:
+        """Of the mean squared step."""
+        weights = np.where(self.sums[0] > 0, self.sums[0], np.nan)
+        logs = self.sums[1] / weights
+        known = logs[self.sums[0] > 0]
+        # In a steady record, neighbouring stretches differ as much as distant ones, and the search can be spared.
+        if len(known) < 4 or 2 * known.var() < 1.3 * np.mean(np.diff(known) ** 2):
+            return ()
+        errors = np.sqrt(3 / (WINDOW * weights))
+        return find_changes(logs.repeat(2), errors.repeat(2), 0.0, self.length / rate / 2, HARMLESS)[0]
