@@ -13,12 +13,13 @@ from .bayes.problem import NothingToFit, Problem
 from .bayes.search import followed
 from .conditions import Conditions
 from .errors import AnalysisError
-from .record.stream import RecordStream
-from .result import Estimate, Result
+from .record.stream import RecordStream, TooSparse
+from .result import Estimate, Notice, Result
 from .stopping import Outlook, StoppingRule, Verdict, judge
 from .trajectory import Trajectory
 
 SEARCH_AFTER_GROWTH = 1.25
+LONGEST_STRIDE = 16
 
 
 class LiveEstimator:
@@ -77,6 +78,16 @@ class LiveEstimator:
         return replace(self._inference, comparison=comparison) if same else None
 
 
+def _at_slower_rate(trajectory: Trajectory) -> Trajectory | None:
+    """Every second, third... frame, if nearly all of those have a position."""
+    seen = np.isfinite(trajectory.positions).all(axis=1)
+    for stride in range(2, LONGEST_STRIDE + 1):
+        first = max(range(stride), key=lambda phase, stride=stride: seen[phase::stride].sum())
+        if seen[first::stride].mean() > 0.8:
+            return Trajectory(trajectory.positions[first::stride], trajectory.rate / stride)
+    return None
+
+
 def fit(
     trajectory: Trajectory, conditions: Conditions | None = None, model: str = "auto", two_step: bool = False
 ) -> Result:
@@ -85,7 +96,14 @@ def fit(
     `model` is `auto`, `newtonian`, `jeffreys` or `maxwell:N`. `two_step` takes the stiffness from equipartition first.
     """
     modes, conditions = modes_of(model), conditions or Conditions()
-    problem = Problem.posed(RecordStream(trajectory.positions), trajectory.rate, conditions)
+    try:
+        problem = Problem.posed(RecordStream(trajectory.positions), trajectory.rate, conditions)
+    except TooSparse:
+        if (slower := _at_slower_rate(trajectory)) is None:
+            raise
+        result = fit(slower, conditions, model, two_step)
+        text = f"Most frames are missing in a steady rhythm, so the rest were fitted at {slower.rate:.4g} Hz."
+        return replace(result, warnings=(*result.warnings, Notice("slower_rate", text)))
     inference = infer(problem, modes)
     result = in_two_steps(problem, inference) if two_step else conclude(inference, conditions)
     return replace(result, model_was_chosen=modes is None)

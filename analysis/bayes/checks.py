@@ -97,6 +97,9 @@ def corrections(peak: Peak, axes: tuple[AxisModel, ...], rotation: float) -> Ite
     if findings.stuck:
         text = f"{findings.stuck / rate:.3g} s during which the bead was stuck were left out."
         yield Correction("stuck", findings.stuck / rate, "s", text)
+    if findings.sparse:
+        text = f"{findings.sparse:,} positions were left out, from stretches where nearly all frames are missing."
+        yield Correction("sparse", findings.sparse, "frames", text)
     for line in findings.lines:
         amplitude = math.sqrt(line.power / summary.samples)
         where = f"{line.frequency * rate:.4g} Hz{_mains(line.frequency, rate)}"

@@ -96,7 +96,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     named = quantities(peak.candidate.modes, summary.axes, conditions)
     parameters = {name: inference.estimate(name, quantity) for name, quantity in named.items()}
     axes = tuple(posterior.axis_model(peak.theta, axis) for axis in range(summary.axes))
-    samples = summary.samples - summary.findings.glitches - summary.findings.stuck
+    samples = summary.samples - summary.findings.glitches - summary.findings.stuck - summary.findings.sparse
     fit = checks.goodness(peak)
     deborah = _slowest_time(peak, inference.reaches[peak.candidate]) * posterior.rate / samples
     notices = [*inference.notices, *checks.warnings(peak, parameters, fit, deborah)]

@@ -21,6 +21,7 @@ ONE_DRAW_BELOW = 0.02
 """The share of missing frames up to which a single simulated path measures their effect well enough."""
 DECAYS: Floats = 2.0 * 0.5 ** np.arange(15, dtype=np.float64)
 LONG_GAP = 16
+FEWEST_PAIRS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,14 @@ def interpolated(x: Floats) -> Floats:
 def share_in_long_gaps(missing: NDArray[np.bool_]) -> float:
     runs = np.diff(np.flatnonzero(~missing)) - 1
     return float(runs[runs > LONG_GAP].sum()) / len(missing)
+
+
+def too_sparse(missing: NDArray[np.bool_]) -> bool:
+    """Whether so few positions are adjacent that the motion within a few frames, which fills the gaps, is unknown."""
+    if not missing.any():
+        return False
+    pairs = np.count_nonzero(~(missing[1:] | missing[:-1]))
+    return bool(pairs < FEWEST_PAIRS * len(missing) * (1 - share_in_long_gaps(missing)))
 
 
 def _mode_spectra(decays: Floats, s: Floats) -> Floats:

@@ -5,9 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
+from scipy.fft import dct
 
 from ..trajectory import Floats
 from .cells import CELLS, COUNT, KEPT_X, POWER_X, SUM_S, strongest_peak
+from .gaps import interpolated
+from .moments import add_line, moments, straight_line
+
+SLOWEST_LINE = 7
+"""Slower swings are left to the model of the wander."""
+SLOW_THRESHOLD = 26.0
 
 
 @dataclass(frozen=True)
@@ -56,13 +63,43 @@ def _regress(x: Floats, omega: float, subtract: bool) -> tuple[float, float]:
     return explained, squared_amplitude
 
 
-def subtract_line(x: Floats, coefficients: Floats, cell: int) -> Line:
-    """Take the line that shows in a `cell` of the cosine `coefficients` out of `x` (axes, frames)."""
-    n = x.shape[1]
+def strongest_in(coefficients: Floats, cell: int) -> int:
+    """The number of the largest coefficient in or next to a cell."""
+    n = coefficients.shape[1]
     first = max(1, cell * n // CELLS - 1)
-    near = coefficients[:, first : (cell + 1) * n // CELLS + 2]
-    step = 0.7 * math.pi / n
-    omega = (first + int(np.argmax((near**2).sum(axis=0)))) * math.pi / n
+    return first + int(np.argmax((coefficients[:, first : (cell + 1) * n // CELLS + 2] ** 2).sum(axis=0)))
+
+
+def slow_line(x: Floats, coefficients: Floats, highest: int) -> int | None:
+    """The coefficient, up to the `highest`, of a swing that is too slow for the cells to show, as from a thermostat.
+
+    It counts if one sinusoid takes most of the power from an octave on either side, whether the spectrum there is
+    flat or falls as ω⁻².
+    """
+    numbers = np.arange(SLOWEST_LINE, min(highest + 1, coefficients.shape[1] // 2))
+    power = (coefficients[:, : 2 * highest + 1] ** 2).sum(axis=0)
+    if not len(numbers):
+        return None
+    sums = np.cumsum(power)
+    low, high = numbers // 2, 2 * numbers
+    shares = (power[numbers - 1] + power[numbers] + power[numbers + 1]) / (sums[high] - sums[low - 1] + 1e-300)
+    scores = -len(x) * (high - low) * np.log(np.maximum(1 - shares, 1e-12))
+    best = int(scores.argmax())
+    if not scores[best] > SLOW_THRESHOLD / 2:
+        return None
+    number = int(numbers[best]) - 1 + int(power[numbers[best] - 1 : numbers[best] + 2].argmax())
+    trial, band = x.copy(), np.arange(low[best], high[best] + 1)
+    subtract_line(trial, number)
+    add_line(trial, -straight_line(moments(trial)))
+    left = (np.asarray(dct([interpolated(row) for row in trial], norm="ortho"))[:, band] ** 2).sum(axis=0)
+    gain = min(np.log(power[band] @ weights / (left @ weights)) for weights in (np.ones(len(band)), band**2.0))
+    return number if len(x) * (len(band) - 3) * gain > SLOW_THRESHOLD else None
+
+
+def subtract_line(x: Floats, number: int) -> Line:
+    """Take the line that shows in the cosine coefficient of this `number` out of `x` (axes, frames)."""
+    n = x.shape[1]
+    step, omega = 0.7 * math.pi / n, number * math.pi / n
     for narrowing in (1, 4, 8):
         step /= narrowing
         below, at, above = (_regress(x, omega + side * step, False)[0] for side in (-1, 0, 1))

@@ -10,7 +10,7 @@ from ..trajectory import Floats
 from . import gaps
 from .activity import Activity
 from .cells import CELLS, COUNT, KEPT_X, KEPT_Y, REACHABLE, gather, reach_for, squared_sines, strongest_peak
-from .lines import Line, merged, subtract_line
+from .lines import Line, merged, slow_line, strongest_in, subtract_line
 from .moments import add_line, delayed, moments, straight_line
 from .screening import drop_glitches, drop_stuck
 
@@ -27,6 +27,8 @@ class Findings:
     glitches: int = 0
     largest_glitch: float = 0.0
     stuck: int = 0
+    sparse: int = 0
+    """Positions that were left out because hardly any was next to another."""
     stuck_now: bool = False
     lines: tuple[Line, ...] = ()
     liveliest: float = 0.0
@@ -89,9 +91,12 @@ def _residual(x: Floats, head_band: float) -> _Residual | None:
         coefficients = np.asarray(dct(whole, norm="ortho"))
         cells = gather(coefficients, squared_sines(length), first)
         peak = strongest_peak(cells, len(x), reach_for(length))
-        if peak < 0 or len(lines) == MOST_LINES:
+        number = strongest_in(coefficients, peak) if peak >= 0 else None
+        if number is None and first > HEAD:
+            number = slow_line(values, coefficients, 2 * HEAD)
+        if number is None or len(lines) == MOST_LINES:
             break
-        lines.append(subtract_line(values, coefficients, peak))
+        lines.append(subtract_line(values, number))
     residual = _Residual(span, values, missing, trend, sums, first, coefficients, cells, tuple(lines))
     if not lines:
         return residual
@@ -138,6 +143,9 @@ def digest(x: Floats, findings: Findings, start: int, head_band: float, raw: boo
         findings = _with_lines_of(residual, findings)
     if residual is None:
         return None, findings
+    if raw and gaps.too_sparse(residual.missing):
+        x[:] = np.nan
+        return None, replace(findings, sparse=findings.sparse + int(np.count_nonzero(~residual.missing)))
     length, first, sums = len(residual.missing), residual.first, delayed(residual.moments, residual.span.start)
     if not residual.missing.any():
         head = residual.coefficients[:, 1:first]

@@ -9,6 +9,7 @@ from ..trajectory import Floats
 
 WINDOW = 256
 GLITCH_DEVIATIONS = 6.5
+LONGEST_GLITCH = 100
 STUCK_LAG = 16
 _SUMS = {"reassoc", "contract"}
 
@@ -45,6 +46,21 @@ def _surprises(x: Floats, out: Floats, gaps: bool) -> None:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
+def _excursion(x: Floats, t: int) -> tuple[int, int]:
+    """The frames to blank for an odd frame `t`: itself or, if it borders on a jump, all until the jump back."""
+    into, out = x[t] - x[max(t - 1, 0)], x[min(t + 1, len(x) - 1)] - x[t]
+    if not abs(into + out) > 0.5 * max(abs(into), abs(out)):
+        return t, t + 1
+    first, jump = (t, into) if abs(into) > abs(out) else (t + 1, out)
+    for back in range(first + 1, min(first + LONGEST_GLITCH + 1, len(x) - 3)):
+        if first >= 4 and (x[back] - x[back - 1]) / jump < -0.6:
+            # Unless the bead is in one place on both sides, these are the good frames between two glitches.
+            around = np.concatenate((x[first - 4 : first], x[back : back + 4]))
+            return (first, back) if around.max() - around.min() < 0.6 * abs(jump) else (t, t + 1)
+    return t, t + 1
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
 def drop_glitches(x: Floats, gaps: bool) -> tuple[int, float]:
     """Blank the frames of `x` (axes, frames) that jump out and back. Returns their number and the largest jump."""
     frames = x.shape[1]
@@ -72,9 +88,12 @@ def drop_glitches(x: Floats, gaps: bool) -> tuple[int, float]:
                 limit = trimmed * freedom * math.expm1(GLITCH_DEVIATIONS**2 / freedom)
                 for t in range(begin, end):
                     if squares[t] > limit and squares[t] >= np.nanmax(squares[max(t - 2, 0) : t + 3]):
-                        x[:, t] = np.nan
-                        count += 1
-                        largest = max(largest, squares[t])
+                        first, last = _excursion(x[axis], t)
+                        largest = max(largest, squares[t] * (1 if last == first + 1 else 4))
+                        for blanked in range(first, last):
+                            count += not math.isnan(x[axis, blanked])
+                            x[:, blanked] = np.nan
+                        squares[first : last + 1] = 0.0
             if count == found:
                 break
     return count, math.sqrt(largest)

@@ -125,6 +125,10 @@ def _headless(axes: int) -> Piece:
     return Piece(empty, empty, empty, 1, empty, empty)
 
 
+class TooSparse(AnalysisError):
+    pass
+
+
 class RecordStream:
     """Takes positions in blocks of any size and gives their `Summary` at any time."""
 
@@ -152,4 +156,9 @@ class RecordStream:
         if self._level is None:
             return None
         bands, top, sums = self._level.fresh_bands(np.empty((0, len(self._level.open))), exact)
+        if 2 * bands[0].findings.sparse > self.samples:
+            raise TooSparse(
+                "So many frames are missing that hardly any position is next to another. "
+                "Lower the frame rate to one that the camera can deliver."
+            )
         return None if top is None or not sums[0, 0] else Summary.of(self.frames, self.samples, bands, top, sums)

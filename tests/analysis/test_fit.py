@@ -112,6 +112,34 @@ def test_long_gaps_stay_gaps(gap):
     assert near(result.parameters["stiffness_y"], 1.4e-6)
 
 
+def test_glitches_of_several_frames_are_gaps():
+    positions = record(duration=100).positions.copy()
+    for start in (3000, 11_000, 20_000, 33_333):
+        positions[start : start + 10] += 5e-7
+    result = fit(Trajectory(positions, RATE), BEAD)
+    assert 40 <= next(c.size for c in result.corrections if c.code == "glitches") <= 48
+    assert near(result.parameters["stiffness_x"], 1.4e-6)
+
+
+def test_a_slow_swing_is_a_line_and_no_relaxation():
+    positions = record(duration=200).positions
+    swing = 3e-8 * np.sin(2 * np.pi * np.arange(len(positions))[:, None] / RATE / 20 + [0, 1])
+    result = fit(Trajectory(positions + swing, RATE), BEAD)
+    assert result.model == "newtonian"
+    assert near(result.parameters["stiffness_x"], 1.4e-6)
+    assert next(c.size for c in result.corrections if c.code == "line") == pytest.approx(4.2e-8, rel=0.15)
+
+
+def test_a_record_with_hardly_any_adjacent_frames_is_fitted_at_a_slower_rate_or_refused():
+    positions = record().positions.copy()
+    positions[::2] = np.nan
+    result = fit(Trajectory(positions, RATE), BEAD)
+    assert (result.rate, codes(result)) == (RATE / 2, {"slower_rate"})
+    assert near(result.parameters["viscosity"], 1e-3)
+    with pytest.raises(AnalysisError, match="hardly any position"):
+        fit(record(effects=Effects(dropped=0.8)), BEAD)
+
+
 def test_two_modes_are_found():
     fluid = Fluid(1e-3, (MaxwellMode(4e-3, 0.03), MaxwellMode(0.05, 1.0)))
     result = fit(record(fluid, 1000, stiffness=4e-6), replace(BEAD, exposure=2e-3))
