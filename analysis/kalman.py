@@ -79,14 +79,14 @@ def run_filter(
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
-def _steady_squares(y: Floats, phi: Floats, gain: Floats, memory: int, span: int) -> float:
+def _steady_squares(y: Floats, phi: tuple[float, ...], gain: tuple[float, ...], memory: int, span: int) -> float:
     """Σ innovation² over the last `LANES` × `span` frames, for a gain that has converged.
 
     One recursion would wait on its own last step. Here the stretches run side by side, each started `memory` frames
-    early, by when the filter has forgotten its start.
+    early, by when the filter has forgotten its start. Tuples tell the compiler the number of modes.
     """
     state = np.zeros((len(phi), LANES))
-    errors, squares = np.empty(LANES), np.zeros(LANES)
+    squares = np.zeros(LANES)
     tile = np.empty((64, LANES))
     first = len(y) - LANES * span
     for begin in range(-memory, span, len(tile)):
@@ -96,18 +96,14 @@ def _steady_squares(y: Floats, phi: Floats, gain: Floats, memory: int, span: int
             for t in range(steps):
                 tile[t, lane] = stretch[t]
         for t in range(steps):
-            for lane in range(len(errors)):
-                errors[lane] = tile[t, lane] - state[0, lane]
-            for i in range(1, len(phi)):
-                for lane in range(len(errors)):
-                    errors[lane] -= state[i, lane]
-            for i in range(len(phi)):
-                keep, learn = phi[i], phi[i] * gain[i]
-                for lane in range(len(errors)):
-                    state[i, lane] = keep * state[i, lane] + learn * errors[lane]
-            if begin + t >= 0:
-                for lane in range(len(errors)):
-                    squares[lane] += errors[lane] * errors[lane]
+            counted = 1.0 if begin + t >= 0 else 0.0
+            for lane in range(len(squares)):
+                error = tile[t, lane]
+                for i in range(len(phi)):
+                    error -= state[i, lane]
+                for i in range(len(phi)):
+                    state[i, lane] = phi[i] * (state[i, lane] + gain[i] * error)
+                squares[lane] += counted * error * error
     return squares.sum()
 
 
@@ -165,7 +161,7 @@ def log_likelihood(positions: ArrayLike, model: AxisModel) -> float:
             # The state forgets at half the rate at which the gain converges: to 10⁻⁶ in as many frames.
             memory = settled + 16
             span = (len(y) - memory) // LANES
-            squares = _steady_squares(y, np.exp(-form.decays), gains[settled - 1], memory, span)
+            squares = _steady_squares(y, tuple(np.exp(-form.decays)), tuple(gains[settled - 1]), memory, span)
             if not math.isnan(squares):
                 variance = float(variances[settled - 1])
                 steady = LANES * span * math.log(2 * math.pi * variance) + squares / variance

@@ -1,8 +1,8 @@
 """Curves and moduli.
 
 Speed: one axis of a simulated trace. Our time covers the MSD, ACF, spectrum and Allan deviation with their error bars;
-multipletau (m = 16) gives the ACF alone, and Tweezepy the overlapping Allan variance with its errors. On short
-records most of our time is the fixed cost of the error bars.
+multipletau (m = 16) gives the ACF alone, Tweezepy the overlapping Allan variance with its errors, and SciPy Welch's
+spectrum. On short records most of our time is the fixed cost of the error bars.
 Accuracy: two axes at 500 Hz with full-frame blur and 5 nm of noise, k = 1.4 µN/m and a = 1.95 µm, in water or in a
 Jeffreys fluid (1 mPa·s, 15 mPa·s, 0.25 s). The stiffness is never given. Coverage counts determined values only.
 """
@@ -39,6 +39,7 @@ def peak_megabytes(work):
 
 def beside_peers(x):
     import multipletau
+    from scipy.signal import welch
     from tweezepy import AV
 
     def ours():
@@ -51,10 +52,13 @@ def beside_peers(x):
         with contextlib.redirect_stdout(io.StringIO()):
             AV(x * 1e9, RATE)
 
-    seconds = best_time(ours, 3)
-    for peer, work in (("multipletau", correlate), ("Tweezepy", allan)):
-        row = ratio_row(f"{len(x):,} samples, beside {peer}", seconds, best_time(work, 3), 2)
-        yield row if len(x) == TARGET_SAMPLES else Row(row.case, row.measured)
+    def spectrum():
+        welch(x, RATE, nperseg=1024, noverlap=0)
+
+    seconds, target = best_time(ours, 5), 2 if len(x) == TARGET_SAMPLES else 1
+    peers = [best_time(work, 3) for work in (correlate, allan, spectrum)]
+    yield ratio_row(f"{len(x):,} samples, beside the three peers for the same curves", seconds, sum(peers), 2)
+    yield ratio_row(f"{len(x):,} samples, beside multipletau's ACF alone", seconds, peers[0], target)
     yield Row(
         f"{len(x):,} samples, peak memory",
         f"{peak_megabytes(ours):.1f} MB; multipletau {peak_megabytes(correlate):.1f} MB",

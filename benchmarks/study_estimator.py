@@ -4,7 +4,7 @@ Best of several runs, each beside its peer on the same array. One axis at 1 kHz 
 fit is SciPy's L-BFGS-B on five logarithms from a start within 30% of the truth, with a finite-difference Hessian;
 ours starts from nothing, and also searches for glitches, lines and wander. statsmodels runs its Kalman filter on the
 same two modes. Tweezepy fits its Allan variance with noise, and pylake its Lorentzian. A live update takes in 0.1 s
-of two axes under `auto`, and is the median of 30. Memory is what NumPy and Python allocate at the peak, beyond the
+of two axes under `auto`, and is the median of 81. Memory is what NumPy and Python allocate at the peak, beyond the
 input.
 """
 
@@ -141,7 +141,7 @@ def live_rows():
                 estimator.extend(blocks[-1])
             estimator.update()
             times = []
-            for _ in range(30):
+            for _ in range(81):
                 blocks.append(motion.next(101))
                 start = perf_counter()
                 estimator.extend(blocks[-1])
