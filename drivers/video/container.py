@@ -33,6 +33,8 @@ _LOSSLESS = (
 _LOSSLESS_SETTING = re.compile(rb"x264 - core.*? rc=cqp .*?qp=0\b|x265 .*? lossless\b", re.DOTALL)
 """The two encoders write their settings into the stream."""
 _LUMA_FIRST = re.compile(r"(gray|yuv[aj]?4\d\dp|nv12|nv21)((9|10|12|14|16)le)?")
+_ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+"""Older PyAV, which Python 3.11 gets, refuses a file whose title is not UTF-8 unless told; newer has no such option."""
 _GATHERED_BYTES = 1 << 17
 _THREADED_PIXELS = 200 * 200
 """On smaller frames, handing work to threads costs more than it saves."""
@@ -54,9 +56,7 @@ class ContainerStack(Stack):
         try:
             # Without the list, FFmpeg would follow a playlist that is named like a video to other files and hosts.
             options = {"format_whitelist": "avi,mov,matroska", "protocol_whitelist": "file"}
-            self._container: Any = av.open(
-                str(self._path.resolve()), container_options=options, metadata_errors="replace"
-            )
+            self._container: Any = av.open(str(self._path.resolve()), container_options=options, **_ANY_METADATA)
         except (ValueError, EOFError) as error:
             raise SourceError(
                 "It is not an AVI, MP4, MOV or MKV video, or it was cut short before its index was written."

@@ -152,6 +152,8 @@ def test_modes_that_are_not_there_get_no_value():
     result = fit(record(), BEAD, "maxwell:4")
     assert all(result.parameters[f"relaxation_time_{i}"].value is None for i in range(1, 5))
     assert result.parameters["stiffness_x"].covers(1.4e-6)
+    viscosity, solvent = result.parameters["viscosity"], result.parameters["solvent_viscosity"]
+    assert (viscosity.low or 0) >= (solvent.low or 0)
 
 
 def test_a_slow_mode_that_drift_could_mimic_leaves_the_viscosity_open():

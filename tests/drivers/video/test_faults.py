@@ -195,3 +195,12 @@ def test_memory_does_not_grow_with_the_length(tmp_path):
     tracemalloc.stop()
     (tmp_path / "a.npy").unlink()
     assert peak < 30e6
+
+
+def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
+    path = w.write_container(tmp_path / "a.avi", w.noise(), "ffv1")
+    data = path.read_bytes()
+    assert b"Lavf" in data
+    path.write_bytes(data.replace(b"Lavf", b"\xb5m\xe9\xff"))
+    with open_video(path) as video:
+        assert len(video) == 12
