@@ -65,10 +65,11 @@ class ContainerStack(Stack):
             self.close()
             raise SourceError("It holds no video stream that can be decoded.")
         self._stream = self._container.streams.video[0]
-        if self._stream.width * self._stream.height >= _THREADED_PIXELS:
-            self._stream.thread_type = "AUTO"
+        codec = self._stream.codec_context
+        if codec.width * codec.height >= _THREADED_PIXELS:
+            codec.thread_type = "AUTO"
         else:
-            self._stream.thread_count = 1
+            codec.thread_count = 1
 
     def _packets(self) -> Iterator[Any]:
         """Up to the first that is incomplete."""
@@ -81,7 +82,7 @@ class ContainerStack(Stack):
 
     def _index(self) -> None:
         stream = self._stream
-        check_size(stream.frames, stream.height, stream.width)
+        check_size(stream.frames, stream.codec_context.height, stream.codec_context.width)
         is_avi = self._container.format.name == "avi"
         shown, decoded, keys = array("q"), array("q"), array("q")
         settings, hidden = stream.codec_context.extradata or b"", 0

@@ -52,7 +52,8 @@ def _write_movie(
     with av.open(str(path), "w") as movie:
         # Matroska counts milliseconds, so the rate in a header can be no more than a playback rate.
         stream = movie.add_stream("ffv1", rate=min(max(1, round(rate or 30)), 100))
-        stream.height, stream.width, stream.pix_fmt = shape[1], shape[2], layout
+        codec = stream.codec_context
+        codec.height, codec.width, codec.pix_fmt = shape[1], shape[2], layout
         for block in blocks:
             for frame in block:
                 movie.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format=layout)))

@@ -37,8 +37,9 @@ def cut(path, fraction):
 def write_container(path, frames, codec, layout="gray", stamps=None, rate=25, muxer=None, **options):
     with av.open(str(path), "w", container_options=muxer or {}) as container:
         stream = container.add_stream(codec, rate=rate, options=options)
-        stream.height, stream.width, stream.pix_fmt = *frames.shape[1:3], layout
-        stream.thread_count = 1
+        context = stream.codec_context
+        context.height, context.width, context.pix_fmt = *frames.shape[1:3], layout
+        context.thread_count = 1
         source = ("gray", "rgb24", "gray16le", "rgb48le")[(frames.ndim == 4) + 2 * (frames.itemsize == 2)]
         for index, pixels in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(pixels, format=source)
