@@ -10,6 +10,8 @@ from .result import Result
 GUARD_DEBORAH = 0.02
 SHORTEST_WATCH = 20.0
 """Seconds. A mode that relaxes in 2 s can pass for none until then, however precise the viscosity looks."""
+WATCH_WITH_WANDER = 90.0
+"""Once there is slow motion, it takes this long to show that it is drift and not such a mode."""
 LONGEST_DOUBT = 300.0
 """Seconds after which a hint of a further mode, if still the less likely reading, no longer holds up the stop."""
 FIRST_HINT, FURTHER_HINT = 0.1, 0.25
@@ -61,6 +63,10 @@ def awaited(names: list[str], fastest_decay: float) -> list[str]:
     return [name for name in names if not name.startswith(skipped)]
 
 
+def _wanders(result: Result) -> bool:
+    return any(correction.code == "wander" for correction in result.corrections)
+
+
 def _needs(result: Result, rule: StoppingRule, precision: float | None, elapsed: float) -> dict[str, float]:
     """The measuring time that each condition asks for, by what it is waiting on."""
     slowest = (result.deborah or 0.0) * elapsed
@@ -85,17 +91,18 @@ def _needs(result: Result, rule: StoppingRule, precision: float | None, elapsed:
             if hint > (FIRST_HINT if result.model == "newtonian" else FURTHER_HINT)
             else 0.0
         )
-        needs["a slow relaxation to show, if there is one"] = max(SHORTEST_WATCH, doubt)
+        watch = WATCH_WITH_WANDER if _wanders(result) else SHORTEST_WATCH
+        needs["a slow relaxation to show, if there is one"] = max(watch, doubt)
     return needs
 
 
 def _time_to_give_up(result: Result, needed: float) -> float:
     """A forecast is trusted early only if the slowest mode has been seen and every parameter has an interval."""
-    if result.deborah_is_lower_bound:
-        return 3600.0
-    if needed < math.inf:
+    if any(notice.code == "further_mode" for notice in result.warnings):
+        return LONGEST_RUN  # Such a hint either grows into a mode or fades.
+    if needed < math.inf and not result.deborah_is_lower_bound:
         return LONGEST_DOUBT
-    return 4 * LONGEST_DOUBT if any(c.code == "wander" for c in result.corrections) else LONGEST_RUN
+    return 3600.0 if result.deborah_is_lower_bound or _wanders(result) else LONGEST_RUN
 
 
 def judge(result: Result | None, rule: StoppingRule) -> Verdict:

@@ -79,6 +79,14 @@ def test_water_stops_when_a_slow_mode_would_have_shown():
     assert run(bead(Fluid(1e-3)), model="newtonian")[0].duration < 15
 
 
+def test_a_wandering_trap_is_watched_for_longer():
+    wandering = BeadMotion(Fluid(1e-3), 1.4e-6, CAMERA, RATE, 0, Effects(drift=(1e-9, 0), wander=6e-9)).next(45_500)
+    early, late = (fit(Trajectory(wandering[:frames], RATE), TOLD) for frames in (30_000, None))
+    assert "wander" in {correction.code for correction in early.corrections}
+    assert judge(early, StoppingRule()).time_left == pytest.approx(30)
+    assert judge(late, StoppingRule()).outlook is Outlook.DONE
+
+
 def test_a_slow_polymer_is_not_taken_for_water():
     fluid = Fluid.jeffreys(1e-3, 0.02, 2.0)
     results = [fit(simulate(fluid, 1.4e-6, CAMERA, RATE, t, seed), TOLD) for seed in range(10) for t in (5, 21, 40)]
