@@ -3,7 +3,8 @@
 The commands run as whole processes, start-up and output included, on files in the page cache. Raw stacks hold 64×64
 frames of a simulated bead; trackpy.batch takes 2,000 of them in one process, after a warm-up. Bare decoding is a loop
 over PyAV's frames that does nothing with them, with or without threads, whichever is faster; tracking is timed beside
-it in the same process. Tables have the columns t_s, x_nm and y_nm.
+it in the same process. The excess is a first pass that indexes the packets, learning the bead once, and the tracking.
+Tables have the columns t_s, x_nm and y_nm.
 """
 
 import json
