@@ -80,7 +80,7 @@ class LiveEstimator:
 
 def _at_slower_rate(trajectory: Trajectory) -> Trajectory | None:
     """Every second, third... frame, if nearly all of those have a position."""
-    seen = np.isfinite(trajectory.positions).all(axis=1)
+    seen = np.isfinite(trajectory.positions.sum(axis=1))
     for stride in range(2, LONGEST_STRIDE + 1):
         first = max(range(stride), key=lambda phase, stride=stride: seen[phase::stride].sum())
         if seen[first::stride].mean() > 0.8:

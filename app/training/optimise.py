@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-import torch
+import torch  # pyright: ignore[reportMissingImports]  # only in the train extra
 from numpy.typing import NDArray
 
 from ...analysis.network.inputs import SIDE_INPUTS

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-import torch
+import torch  # pyright: ignore[reportMissingImports]  # only in the train extra
 
 from ...analysis.network.trained import Network
 from .calibrate import calibrate
