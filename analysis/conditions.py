@@ -52,6 +52,11 @@ class Conditions:
     def drag_per_viscosity(self) -> float | None:
         return None if self.radius is None else drag_per_viscosity(self.radius, self.height)
 
+    @property
+    def friction_name(self) -> str:
+        """What results call the fluid's friction: without a radius, only its drag is known."""
+        return "drag" if self.radius is None else "viscosity"
+
     def check_rate(self, rate: float) -> None:
         if self.exposure and self.exposure * rate > 1.02:
             raise AnalysisError(f"An exposure of {self.exposure * 1e3:.3g} ms is longer than a frame at {rate:.4g} Hz.")

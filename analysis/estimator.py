@@ -14,6 +14,7 @@ from .bayes.search import followed
 from .conditions import Conditions
 from .errors import AnalysisError
 from .record.stream import RecordStream, TooSparse
+from .record.summary import S
 from .result import Estimate, Notice, Result
 from .stopping import Outlook, StoppingRule, Verdict, judge
 from .trajectory import Trajectory
@@ -114,7 +115,7 @@ def tracking_noise(trajectory: Trajectory) -> Estimate:
     summary = RecordStream(trajectory.positions).summary()
     if summary is None or not summary.half_steps.all():
         raise AnalysisError("The record is too short, or constant, and gives no noise floor.")
-    powers = np.einsum("iin->in", summary.powers) / summary.nodes[0]
+    powers = summary.own_powers / summary.nodes[S]
     upper, lower = summary.omegas > math.pi / 2, (summary.omegas > math.pi / 8) & (summary.omegas <= math.pi / 2)
     count, lower_count = summary.counts[:, upper].sum(), summary.counts[:, lower].sum()
     variance, spread = float(powers[:, upper].sum() / count), math.sqrt(2 / count)

@@ -102,5 +102,14 @@ class Result:
         return self.model.startswith(("jeffreys", "maxwell"))
 
     @property
+    def wanders(self) -> bool:
+        return any(correction.code == "wander" for correction in self.corrections)
+
+    @property
+    def stuck_notice(self) -> Notice | None:
+        """The warning, if there is one, that the bead does not move as a trapped one does."""
+        return next((n for n in self.warnings if n.code in ("no_motion", "barely_moves", "stuck")), None)
+
+    @property
     def duration(self) -> float:
         return (self.samples + self.missing) / self.rate

@@ -63,10 +63,6 @@ def awaited(names: list[str], fastest_decay: float) -> list[str]:
     return [name for name in names if not name.startswith(skipped)]
 
 
-def _wanders(result: Result) -> bool:
-    return any(correction.code == "wander" for correction in result.corrections)
-
-
 def _needs(result: Result, rule: StoppingRule, precision: float | None, elapsed: float) -> dict[str, float]:
     """The measuring time that each condition asks for, by what it is waiting on."""
     slowest = (result.deborah or 0.0) * elapsed
@@ -91,7 +87,7 @@ def _needs(result: Result, rule: StoppingRule, precision: float | None, elapsed:
             if hint > (FIRST_HINT if result.model == "newtonian" else FURTHER_HINT)
             else 0.0
         )
-        watch = WATCH_WITH_WANDER if _wanders(result) else SHORTEST_WATCH
+        watch = WATCH_WITH_WANDER if result.wanders else SHORTEST_WATCH
         needs["a slow relaxation to show, if there is one"] = max(watch, doubt)
     return needs
 
@@ -102,17 +98,16 @@ def _time_to_give_up(result: Result, needed: float) -> float:
         return LONGEST_RUN  # Such a hint either grows into a mode or fades.
     if needed < math.inf and not result.deborah_is_lower_bound:
         return LONGEST_DOUBT
-    return 3600.0 if result.deborah_is_lower_bound or _wanders(result) else LONGEST_RUN
+    return 3600.0 if result.deborah_is_lower_bound or result.wanders else LONGEST_RUN
 
 
 def judge(result: Result | None, rule: StoppingRule) -> Verdict:
     if result is None:
         return Verdict(Outlook.WAIT, "Waiting for the first positions.")
     elapsed = result.samples / result.rate
-    for notice in result.warnings:
-        if notice.code in ("no_motion", "barely_moves", "stuck"):
-            stuck_for = next((c.size for c in result.corrections if c.code == "stuck"), elapsed)
-            return Verdict(Outlook.HOPELESS if stuck_for >= PATIENCE else Outlook.WAIT, notice.message)
+    if notice := result.stuck_notice:
+        stuck_for = next((c.size for c in result.corrections if c.code == "stuck"), elapsed)
+        return Verdict(Outlook.HOPELESS if stuck_for >= PATIENCE else Outlook.WAIT, notice.message)
     elapsed -= sum(c.size for c in result.corrections if c.code == "stuck")
     fastest = max((max(axis.rates) for axis in result.axes), default=0.0) / result.rate
     names = awaited(list(result.parameters), fastest)

@@ -24,7 +24,7 @@ def _ratios(summary: Summary, expected: Floats) -> tuple[Floats, Floats]:
     """Counts, and observed over expected power, with the single coefficients in groups of eight."""
     size, nodes = summary.head.shape[1], summary.counts.shape[1]
     starts = [*range(2, size, 8), *range(size, nodes)]
-    whitened = np.einsum("iin->in", summary.powers) / (summary.nodes[S] * expected)
+    whitened = summary.own_powers / (summary.nodes[S] * expected)
     counts = np.add.reduceat(summary.counts, starts, axis=1)
     return counts, np.maximum(np.add.reduceat(whitened, starts, axis=1) / counts, 1e-300)
 

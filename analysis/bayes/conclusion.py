@@ -69,15 +69,10 @@ def _slowest_time(peak: Peak, reaches: dict[str, Reach]) -> float:
     return max(posterior.axis_model(theta, axis).slowest_time for axis in range(posterior.summary.axes))
 
 
-def _floor_by_solvent(parameters: dict[str, Estimate]) -> None:
+def _floor_by_solvent(parameters: dict[str, Estimate], friction: str) -> None:
     """Where only the priors say how weak the modes can be, the whole is still no less than its solvent."""
-    friction = _friction(parameters)
     if parameters[friction].low is None:
         parameters[friction] = replace(parameters[friction], low=parameters[f"solvent_{friction}"].low)
-
-
-def _friction(parameters: dict[str, Estimate]) -> str:
-    return "viscosity" if "viscosity" in parameters else "drag"
 
 
 def _allow_for_slower_mode(comparison: Comparison, parameters: dict[str, Estimate]) -> list[Notice]:
@@ -86,7 +81,7 @@ def _allow_for_slower_mode(comparison: Comparison, parameters: dict[str, Estimat
     more = sum(p for candidate, p in probabilities.items() if candidate.modes > chosen.modes)
     if more < 0.5 and not (chosen.wander and probabilities.get(Candidate(chosen.modes + 1), 0) > MIMICKED):
         return []
-    friction = _friction(parameters)
+    friction = comparison.chosen.posterior.conditions.friction_name
     opened = {friction: replace(parameters[friction], high=None)}
     if comparison.chosen.posterior.conditions.stiffness is None:
         opened |= {name: replace(e, low=None) for name, e in parameters.items() if name.startswith("stiffness")}
@@ -107,7 +102,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     named = quantities(peak.candidate.modes, summary.axes, conditions)
     parameters = {name: inference.estimate(name, quantity) for name, quantity in named.items()}
     if peak.candidate.modes:
-        _floor_by_solvent(parameters)
+        _floor_by_solvent(parameters, conditions.friction_name)
     axes = tuple(posterior.axis_model(peak.theta, axis) for axis in range(summary.axes))
     samples = summary.samples - summary.findings.glitches - summary.findings.stuck - summary.findings.sparse
     fit = checks.goodness(peak)

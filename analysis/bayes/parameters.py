@@ -13,7 +13,7 @@ from .posterior import Peak
 
 
 def quantities(modes: int, axes: int, conditions: Conditions) -> dict[str, Quantity]:
-    friction = "drag" if conditions.radius is None else "viscosity"
+    friction = conditions.friction_name
     named = {f"stiffness_{'xy'[axis]}": Quantity((own_start(modes, axis) + STIFFNESS,)) for axis in range(axes)}
     named[friction] = Quantity((0, *range(1, 2 * modes, 2)))
     if modes:

@@ -32,7 +32,7 @@ class Posterior:
         self._pull = self._whiten[:, self.free].T
         self._precision = self._pull @ self._pull.T
         self._units = np.array([1 / rate, conditions.thermal_energy / unit, 1 / unit])
-        self._data = summary.counts, np.einsum("iin->in", summary.powers) / unit, summary.head / math.sqrt(unit)
+        self._data = summary.counts, summary.own_powers / unit, summary.head / math.sqrt(unit)
 
     def completed(self, theta: Floats) -> Floats:
         """With the fixed parameters at their values, and the prior's median in place of NaN."""

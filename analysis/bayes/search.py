@@ -58,7 +58,7 @@ def _with_wander(plain: Peak) -> Floats:
     summary, own = plain.posterior.summary, own_start(plain.candidate.modes, 0)
     lowest = slice(1, 4)
     s, interval = summary.nodes[S, lowest], summary.nodes[BLOCK, 0] / plain.posterior.rate
-    power = np.einsum("iin->in", summary.powers[:, :, lowest]) / summary.counts[:, lowest]
+    power = summary.own_powers[:, lowest] / summary.counts[:, lowest]
     theta = plain.theta.copy()
     theta[own + WALK :: PER_AXIS] = np.log(power.mean(axis=1) / interval) - 2
     theta[own + BEND :: PER_AXIS] = np.log((power * s).mean(axis=1) / interval**3) - 2

@@ -62,7 +62,7 @@ class _Screened:
         if reference.rotation:
             cos, sin = math.cos(reference.rotation), math.sin(reference.rotation)
             positions = positions @ np.array([[cos, -sin], [sin, cos]])
-        friction = "drag" if conditions.radius is None else "viscosity"
+        friction = conditions.friction_name
         names = [*("stiffness_x", "stiffness_y")[: trajectory.axes], friction]
         if reference.model == "jeffreys":
             names += [f"solvent_{friction}", f"polymer_{friction}", "relaxation_time"]
@@ -101,7 +101,7 @@ class _Screened:
             terms = []
         if reference.conditions.exposure is None and (reference.model == "newtonian" or name.startswith("solvent")):
             terms.append(exposure_doubt(max(max(axis.rates) for axis in axes) / reference.rate))
-        if any(correction.code == "wander" for correction in reference.corrections):
+        if reference.wanders:
             # The ACF cannot tell a wandering trap from thermal motion.
             terms.append(math.log(named[name].value / by_likelihood))
         return math.hypot(*terms)

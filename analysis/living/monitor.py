@@ -102,7 +102,7 @@ class ViscosityMonitor:
         # A window of few relaxation times overstates the stiffness, by an amount that follows the viscosity.
         if (stiffness_errors > _CLEAR_STIFFNESS).sum() <= 0.05 * len(logs):
             stiffness_changes, _ = find_changes(log_stiffnesses, stiffness_errors, start, step, _STIFFNESS_BIAS)
-        quantity = "drag" if self.conditions.radius is None else "viscosity"
+        quantity = self.conditions.friction_name
         times = start + step * np.arange(1, len(logs) + 1, dtype=np.float64)
         values, low, high = (np.exp(logs + z * errors) for z in (0, -Z95, Z95))
         return Timeline(

@@ -100,7 +100,7 @@ def fit_network(
     prediction = predict_windows(trajectory, trusted, window, networks)
     error = _error(prediction, networks[window].calibration, trusted, screening)
 
-    name = "drag" if conditions.radius is None else "viscosity"
+    name = conditions.friction_name
     value = math.exp(prediction.log_drags.mean()) / (conditions.drag_per_viscosity or 1.0)
     likely = screening.parameters[name]
     if likely.value is None or likely.precision is None:

@@ -67,6 +67,11 @@ class Summary:
         return len(self.counts)
 
     @property
+    def own_powers(self) -> Floats:
+        """(axes, nodes): each axis's power with itself."""
+        return np.einsum("iin->in", self.powers)
+
+    @property
     def span(self) -> float:
         """Frames from the first position to the last."""
         return float(self.nodes[BLOCK, 0] / self.nodes[INVERSE_LENGTH, 0])
@@ -80,7 +85,7 @@ class Summary:
     def half_steps(self) -> Floats:
         """Roughly half the mean squared step between frames, by axis."""
         fine = self.nodes[BLOCK] == 1
-        return np.einsum("iin->i", self.powers[:, :, fine]) / self.counts[:, fine].sum(axis=1) / 2
+        return self.own_powers[:, fine].sum(axis=1) / self.counts[:, fine].sum(axis=1) / 2
 
     def rotated(self, angle: float) -> "Summary":
         """Seen from axes that are turned by `angle`."""

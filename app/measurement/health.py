@@ -16,7 +16,6 @@ RECENT = 1.0
 MOST_RECENT_ROWS = 20_000
 LOST_FRAMES_MEMORY = 5.0
 DRIFT_IN_SPREADS = 3.0
-STUCK_CODES = ("no_motion", "barely_moves", "stuck")
 
 FLAG_ALARMS = {
     Flag.SECOND_BEAD: Alarm("second_bead", "A second bead is in or near the trap. Release both and trap a single one."),
@@ -86,7 +85,7 @@ class Health:
 
 
 def stuck_notice(result: Result | None) -> Notice | None:
-    return next((notice for notice in result.warnings if notice.code in STUCK_CODES), None) if result else None
+    return result.stuck_notice if result else None
 
 
 def _drifts(result: Result) -> bool:
