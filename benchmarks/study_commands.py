@@ -13,7 +13,8 @@ import numpy as np
 
 from benchmarks.harness import Row, run_command
 from rheotrap.analysis import Conditions, Fluid
-from rheotrap.app.files.series import Sample, Series
+from rheotrap.app.files.series import Series
+from rheotrap.app.results.series import Sample
 from rheotrap.fake_hardware import Effects, Simulation, film, simulate
 
 SIZES = (10_000, 100_000, 1_000_000)

@@ -44,7 +44,7 @@ class Driver:
         self.application = QApplication([])
         self.window = open_window(path, Folders(folder / "config", folder / "data"))
         self.window.resize(1366, 768)
-        self.bench, self.instrument = self.window.bench, self.window.instrument
+        self.state, self.instrument = self.window.state, self.window.instrument
         self.longest, self._turned = 0.0, time.perf_counter()
         self._watch = QTimer()
         self._watch.setTimerType(Qt.TimerType.PreciseTimer)
@@ -63,7 +63,7 @@ class Driver:
 
         deadline = time.monotonic() + PATIENCE
         while not condition():
-            if problem := self.bench.notices.messages.get("error") or self.bench.review.problem:
+            if problem := self.state.notices.messages.get("error") or self.state.review.problem:
                 raise RuntimeError(problem)
             if time.monotonic() > deadline:
                 raise TimeoutError
@@ -80,9 +80,9 @@ class Driver:
         return time.perf_counter() - start
 
     def start(self, **options):
-        self.bench.runs.options = replace(self.bench.runs.options, **options)
+        self.state.runs.options = replace(self.state.runs.options, **options)
         self.window.commands.start.trigger()
-        self.until(lambda: self.bench.status.progress.result or self.bench.status.outcome)
+        self.until(lambda: self.state.status.progress.result or self.state.status.outcome)
 
     def show_tab(self, plot):
         for dock in self.instrument.docks:
@@ -98,7 +98,7 @@ class Driver:
         for plot in plots:
             self.show_tab(plot)
             self.wait(seconds / 2 / len(plots))
-        passed, progress = time.perf_counter() - start, self.bench.status.progress
+        passed, progress = time.perf_counter() - start, self.state.status.progress
         return {
             "fps": (image.frames_drawn - drawn) / passed,
             "block": self.longest,
@@ -158,12 +158,12 @@ def endurance(folder, seconds, freeze):
     from rheotrap.app.files.recording import read_recording
 
     driver = Driver(folder)
-    driver.bench.camera.roi_size = 128
+    driver.state.camera.roi_size = 128
     driver.start(duration=seconds, save_video=True)
     before = driver.watch_drawing((seconds - freeze) / 2)
     subprocess.run([sys.executable, "-c", FREEZE, str(os.getpid()), str(freeze)], check=True)
-    driver.until(lambda: not driver.bench.runs.is_active)
-    outcome = driver.bench.status.outcome
+    driver.until(lambda: not driver.state.runs.is_active)
+    outcome = driver.state.status.outcome
     recording = read_recording(outcome.path)
     numbers = recording.track.rows["frame"]
     return driver, before | {
@@ -177,16 +177,16 @@ def endurance(folder, seconds, freeze):
 
 def features(folder, table, video, free_beads, rheometer):
     driver = Driver(folder)
-    bench, review, commands = driver.bench, driver.bench.review, driver.window.commands
-    driver.until(lambda: bench.status.state == "preview")
+    state, review, commands = driver.state, driver.state.review, driver.window.commands
+    driver.until(lambda: state.status.state == "preview")
     driver.forget_blocks()
     times = {}
 
     def analysing(name, act):
-        times[name] = driver.timed(act, lambda: review.analysis and not bench.tasks.shown)
+        times[name] = driver.timed(act, lambda: review.analysis and not state.tasks.shown)
 
     def saving(name, act):
-        times[name] = driver.timed(act, lambda: not bench.tasks.shown)
+        times[name] = driver.timed(act, lambda: not state.tasks.shown)
 
     def show_every_plot():
         for plot in driver.instrument.plots.values():
@@ -202,9 +202,9 @@ def features(folder, table, video, free_beads, rheometer):
     analysing("two-step fit", lambda: review.ask(method="bayes", two_step=True))
     analysing("half as a stretch", lambda: review.ask(two_step=False, end=review.dataset.trajectory.duration / 2))
     analysing("correct the radius", lambda: review.correct(radius=1.1e-6))
-    saving("rheometer overlay", lambda: bench.overlay(Path(rheometer)))
-    saving("PDF figure", lambda: bench.exports.plot(review.analysis.plots["msd"], folder / "msd.pdf"))
-    saving("report", lambda: bench.exports.report(Path(table), review.overrides, review.request, folder / "report.pdf"))
+    saving("rheometer overlay", lambda: state.overlay(Path(rheometer)))
+    saving("PDF figure", lambda: state.exports.plot(review.analysis.plots["msd"], folder / "msd.pdf"))
+    saving("report", lambda: state.exports.report(Path(table), review.overrides, review.request, folder / "report.pdf"))
     analysing("open a video: track and analyse", lambda: commands.open_path(Path(video)))
     driver.timed(lambda: commands.open_path(Path(free_beads)), lambda: review.file.path == Path(free_beads).resolve())
     analysing("free beads in a video", lambda: review.ask(free_beads=True))

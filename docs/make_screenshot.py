@@ -27,18 +27,18 @@ def main() -> None:
     application = QApplication([])
     with tempfile.TemporaryDirectory() as scratch:
         window = open_window(folders=Folders(Path(scratch), Path(scratch)))
-        bench, instrument = window.bench, window.instrument
+        state, instrument = window.state, window.instrument
         window.resize(1280, 740)
         window.theme.choose("light")
         application.processEvents()
-        bench.rig.choose_slide("Bead in polymer solution")
-        bench.notebook.choose_sample("Simulated polymer solution")
+        state.rig.choose_simulated_sample("Bead in polymer solution")
+        state.series.choose_sample("Simulated polymer solution")
         instrument.docks[1].tabs.setCurrentWidget(instrument.plots["Moduli"])
         window.commands.start.trigger()
         wait_for(
             lambda: (
-                not bench.runs.is_active
-                or (bench.status.progress.elapsed > 30 and bench.status.progress.fraction > PROGRESS)
+                not state.runs.is_active
+                or (state.status.progress.elapsed > 30 and state.status.progress.fraction > PROGRESS)
             )
         )
         PICTURE.parent.mkdir(exist_ok=True)

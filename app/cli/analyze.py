@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..files import wording
 from ..files.result_json import json_line
+from ..results import wording
 from ..units import format_estimate
 from . import inputs, options, terminal
 from .terminal import error_line, note_error, progress_bar
@@ -86,7 +86,7 @@ def analyze(
 
 
 def _announce(outcome: "Analysis | Failure", as_json: bool, alone: bool) -> None:
-    from ..files.analysed import Failure
+    from ..results.analysed import Failure
 
     if isinstance(outcome, Failure):
         note_error(outcome.error, outcome.path)
@@ -116,7 +116,7 @@ def _more_keys(analysis: "Analysis") -> dict[str, Any]:
 
 
 def _print_batch(outcomes: "Sequence[Analysis | Failure]") -> None:
-    from ..files.analysed import Analysis
+    from ..results.analysed import Analysis
 
     analyses = [outcome for outcome in outcomes if isinstance(outcome, Analysis)]
     found = {name for analysis in analyses for name in analysis.result.parameters}

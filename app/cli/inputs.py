@@ -178,7 +178,7 @@ def wanted_analysis(
     ] = None,
     rheometer: Annotated[Path | None, _option(ANALYSIS, "Compare with this frequency sweep.", "TABLE")] = None,
 ) -> "Request":
-    from ..files.analysed import Request
+    from ..results.analysed import Request
 
     timeline = changes or window is not None
     return Request(

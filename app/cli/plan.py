@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from .. import units
 from ..errors import InputError
 from ..files.result_json import json_line
-from ..files.wording import parameter_label
+from ..results.wording import parameter_label
 from . import options
 from .terminal import print_table, say
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import MissingInput, describe
-from ..files import wording
 from ..files.result_json import json_line, result_object
+from ..results import wording
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
-from .analysed import Analysis
-from .plots.positions import AXIS_NAMES
+from ..results.analysed import Analysis
+from ..results.plots.positions import AXIS_NAMES
 from .result_table import estimate_cells
 from .spreadsheet import column_name, write_records
 

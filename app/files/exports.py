@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError, describe
-from .analysed import Analysis, Failure, Request
+from ..results.analysed import Analysis, Failure, Request
+from ..results.plots.description import Plot
 from .curve_tables import save_curve_table
 from .figures import save_figure
 from .output import check_new, check_table
-from .plots.description import Plot
 from .result_table import save_results_csv
 
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..errors import InputError
+from ..results.plots.description import GREY, Axis, Layer, Plot
+from ..results.wording import printable, shortened
 from .output import new_file
-from .plots.description import GREY, Axis, Layer, Plot
 from .spreadsheet import write_csv
-from .wording import printable, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

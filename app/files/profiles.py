@@ -13,8 +13,8 @@ import platformdirs
 from ...analysis import Conditions, Estimate, Notice
 from ...drivers import CameraSettings
 from ..errors import InputError
+from ..results.water_check import WaterCheck, relative_error
 from ..units import format_value
-from .calibration import WaterCheck, relative_error
 from .documents import DocumentFormat
 from .names import safe_stem
 
@@ -174,6 +174,3 @@ class ProfileStore:
             _FORMAT.load(path)  # refuses to replace what a newer release wrote
         self.folder.mkdir(parents=True, exist_ok=True)
         _FORMAT.save(profile, path)
-
-    def delete(self, name: str) -> None:
-        self._find(name).unlink(missing_ok=True)

@@ -6,8 +6,8 @@ from typing import Any
 
 from ...analysis import Estimate, Result
 from ..errors import InputError
-from .series import AnySeries
-from .series_statistics import parameter_names, summarise
+from ..results.series import SeriesContents
+from ..results.series_statistics import parameter_names, summarise
 from .spreadsheet import column_name, write_records
 
 
@@ -43,7 +43,7 @@ def save_results_csv(results: Sequence[tuple[Path, Result | str]], path: Path, o
     write_records(records, path, overwrite)
 
 
-def save_series_csv(series: AnySeries, path: Path, overwrite: bool = False) -> None:
+def save_series_csv(series: SeriesContents, path: Path, overwrite: bool = False) -> None:
     """One row a run, rejected ones included."""
     concentrations = {sample.name: sample.concentration for sample in series.samples}
     unit = series.concentration_unit
@@ -65,7 +65,7 @@ def save_series_csv(series: AnySeries, path: Path, overwrite: bool = False) -> N
     write_records(records, path, overwrite)
 
 
-def save_summary_csv(series: AnySeries, path: Path, overwrite: bool = False) -> None:
+def save_summary_csv(series: SeriesContents, path: Path, overwrite: bool = False) -> None:
     """One row for each sample and parameter."""
     unit = series.concentration_unit
     records = [

@@ -2,15 +2,14 @@
 
 import math
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...analysis.trajectory import Floats
 from ..errors import InputError
+from ..results.rheometry import Rheometry
 
 if TYPE_CHECKING:
-    from ...analysis.curves import RheometerFit
     from .tables import Column
 
 # Matched against a heading in lower case, with its primes as apostrophes and its underscores as spaces.
@@ -23,18 +22,6 @@ _HEADINGS = {
 _PRIMES = str.maketrans({"′": "'", "’": "'", "″": "''", '"': "''", "”": "''", "_": " "})
 _MODULUS_UNITS = {"pa": 1.0, "kpa": 1e3, "dyn/cm2": 0.1, "dyn/cm^2": 0.1, "dyn/cm²": 0.1}
 _EXAMPLE = "Head the columns like omega_rad_s,storage_pa,loss_pa or Frequency (Hz),Viscosity (mPa s)."
-
-
-@dataclass(frozen=True, eq=False)
-class Rheometry:
-    """SI units. A quantity that the table lacks is `None`."""
-
-    path: Path
-    omega: Floats
-    storage: Floats | None
-    loss: Floats | None
-    viscosity: Floats | None
-    fit: "RheometerFit"
 
 
 def read_rheometer(path: Path) -> Rheometry:

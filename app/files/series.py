@@ -6,43 +6,15 @@ import math
 import threading
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ...analysis import Result
 from ..errors import InputError
-from .amendments import amend, read_amendments
+from ..results.series import Sample, SeriesRun
+from .amendments import read_amendments
 from .documents import DocumentFormat
 from .names import safe_stem
 
 INDEX_NAME = "series.json"
-
-
-@dataclass(frozen=True)
-class Sample:
-    name: str
-    concentration: float | None = None
-    """In the series' `concentration_unit`."""
-    notes: str = ""
-
-
-@dataclass(frozen=True)
-class Run:
-    path: Path
-    sample: str
-    bead: int
-    result: Result | None
-    notes: str = ""
-    rejected: str | None = None
-
-
-@dataclass(frozen=True)
-class SeriesContents:
-    """A series at one moment: what tables, plots and statistics are made from."""
-
-    name: str
-    concentration_unit: str
-    samples: tuple[Sample, ...]
-    runs: tuple[Run, ...]
 
 
 @dataclass(frozen=True)
@@ -89,11 +61,11 @@ class Series:
         return self._read().samples
 
     @property
-    def runs(self) -> tuple[Run, ...]:
-        def run(entry: _Entry) -> Run:
+    def runs(self) -> tuple[SeriesRun, ...]:
+        def run(entry: _Entry) -> SeriesRun:
             path = self.folder / entry.file
             amendments = read_amendments(path)
-            return Run(path, entry.sample, entry.bead, entry.result, amendments.notes, amendments.rejected)
+            return SeriesRun(path, entry.sample, entry.bead, entry.result, amendments.notes, amendments.rejected)
 
         return tuple(map(run, self._read().runs))
 
@@ -132,10 +104,6 @@ class Series:
             new = () if any(known.name == sample for known in index.samples) else (Sample(sample),)
             self._write(dataclasses.replace(index, samples=index.samples + new, runs=tuple(runs.values())))
 
-    def annotate(self, path: Path, **changes: Any) -> None:
-        """Set a run's `notes`, or `rejected` to a reason or back to None. A rejected run is kept."""
-        amend(path, **changes)
-
     def _read(self) -> _Index:
         path = self.folder / INDEX_NAME
         return _FORMAT.load(path) if path.exists() else _Index()
@@ -143,6 +111,3 @@ class Series:
     def _write(self, index: _Index) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         _FORMAT.save(index, self.folder / INDEX_NAME)
-
-
-AnySeries = Series | SeriesContents

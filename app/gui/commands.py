@@ -11,8 +11,8 @@ from ..errors import USER_ERRORS, InputError
 from ..files.series import is_series
 from .dialogs.files import ask_for_file, ask_for_folder
 from .dialogs.question import TextQuestion
-from .state.bench import Bench
 from .state.runs import Purpose
+from .state.window_state import WindowState
 from .widgets.fields import commit_fields
 from .widgets.text import tooltip
 
@@ -29,9 +29,9 @@ def action(parent: QObject, text: str, keys: str, tip: str, run: Callable[[], ob
 class Commands(QObject):
     series_opened = pyqtSignal()
 
-    def __init__(self, window: QWidget, bench: Bench) -> None:
+    def __init__(self, window: QWidget, state: WindowState) -> None:
         super().__init__(window)
-        self._window, self._bench = window, bench
+        self._window, self._state = window, state
         self.start = action(self, "Start", "F5", "Start or stop measuring this bead", self._start_or_stop)
         self.next_bead = action(
             self, "Next bead", "F6", "Measure a new bead of the same sample", lambda: self.run(next_bead=True)
@@ -42,61 +42,61 @@ class Commands(QObject):
         self.review_last = action(
             self, "Review last run", "F8", "Open the run that has just ended", lambda: self.open_path(self._last_run)
         )
-        self.play = action(self, "Play", "Space", "Play or pause the file", bench.player.toggle)
+        self.play = action(self, "Play", "Space", "Play or pause the file", state.player.toggle)
         self.full_field = action(
-            self, "Full field", "Ctrl+F", "Show the whole sensor, with the beads found", bench.camera.show_full_field
+            self, "Full field", "Ctrl+F", "Show the whole sensor, with the beads found", state.camera.show_full_field
         )
         self.open = action(self, "Open…", "Ctrl+O", "Open a recording, a video or a table of positions", self._ask_file)
         self.open_folder = action(
             self, "Open folder…", "Ctrl+Shift+O", "Open a folder of numbered images, or a series", self._ask_folder
         )
-        self.back = action(self, "Back to the camera", "Ctrl+W", "Close the file", bench.show_camera)
+        self.back = action(self, "Back to the camera", "Ctrl+W", "Close the file", state.show_camera)
         self.rheometer = action(
             self, "Overlay rheometer data…", "Ctrl+R", "Draw a rheometer's table over the moduli", self._toggle_overlay
         )
         self.reject.setIconText("Reject run…")
         self.open.setIconText("Open…")
-        for signal in (bench.readings_changed, bench.runs.changed, bench.review.changed, bench.notebook.changed):
+        for signal in (state.readings_changed, state.runs.changed, state.review.changed, state.series.changed):
             signal.connect(self._refresh)
         self._refresh()
 
     def run(self, purpose: Purpose = Purpose.SAMPLE, next_bead: bool = False) -> None:
         try:
-            self._bench.review.close()
+            self._state.review.close()
             commit_fields(self._window)
-            self._bench.runs.start(purpose, next_bead)
+            self._state.runs.start(purpose, next_bead)
         except USER_ERRORS as error:
-            self._bench.camera.ensure_connected()
-            self._bench.notices.report(error)
+            self._state.camera.ensure_connected()
+            self._state.notices.report(error)
 
     def open_path(self, path: Path | None) -> None:
-        bench = self._bench
+        state = self._state
         try:
-            if bench.runs.is_active:
+            if state.runs.is_active:
                 raise InputError("A measurement is running. Stop it before you open a file.")
             if path and is_series(path):
-                bench.notebook.choose_folder(path)
+                state.series.choose_folder(path)
                 self.series_opened.emit()
             elif path:
-                bench.review.open(path)
+                state.review.open(path)
         except USER_ERRORS as error:
-            bench.notices.report(error)
+            state.notices.report(error)
 
     def ask_to_reject(self, path: Path) -> None:
         def reject(reason: str) -> None:
-            self._bench.notebook.annotate(path, rejected=reason)
+            self._state.series.annotate(path, rejected=reason)
 
         text = f"Why is {path.name} to be left out? The file is kept, and the reason with it."
         TextQuestion(self._window, "Reject run", text, "Reject", reject).open()
 
     @property
     def _last_run(self) -> Path | None:
-        runs = self._bench.runs
+        runs = self._state.runs
         return runs.ticket.path if runs.ticket and not runs.is_active else None
 
     def _start_or_stop(self) -> None:
-        if self._bench.runs.is_active:
-            self._bench.runs.stop()
+        if self._state.runs.is_active:
+            self._state.runs.stop()
         else:
             self.run()
 
@@ -105,30 +105,30 @@ class Commands(QObject):
             self.ask_to_reject(path)
 
     def _ask_file(self) -> None:
-        ask_for_file(self._window, self._bench.preferences, "Open a recording, a video or a table", self.open_path)
+        ask_for_file(self._window, self._state.preferences, "Open a recording, a video or a table", self.open_path)
 
     def _ask_folder(self) -> None:
-        ask_for_folder(self._window, self._bench.preferences, "Open a folder of images, or a series", self.open_path)
+        ask_for_folder(self._window, self._state.preferences, "Open a folder of images, or a series", self.open_path)
 
     def _toggle_overlay(self) -> None:
-        bench = self._bench
-        if bench.rheometer:
-            bench.overlay(None)
+        state = self._state
+        if state.rheometer:
+            state.overlay(None)
         else:
-            ask_for_file(self._window, bench.preferences, "Open a table of moduli or viscosity", bench.overlay)
+            ask_for_file(self._window, state.preferences, "Open a table of moduli or viscosity", state.overlay)
 
     def _refresh(self) -> None:
-        bench = self._bench
-        idle, reviewing = not bench.runs.is_active, bench.review.file is not None
-        last = bench.notebook.run_at(self._last_run)
+        state = self._state
+        idle, reviewing = not state.runs.is_active, state.review.file is not None
+        last = state.series.run_at(self._last_run)
         self.start.setText("Start" if idle else "Stop")
-        self.play.setText("Pause" if bench.player.is_playing else "Play")
-        self.rheometer.setText("Remove rheometer data" if bench.rheometer else "Overlay rheometer data…")
+        self.play.setText("Pause" if state.player.is_playing else "Play")
+        self.rheometer.setText("Remove rheometer data" if state.rheometer else "Overlay rheometer data…")
         self.rheometer.setIconText(self.rheometer.text())
         for each in (self.next_bead, self.open, self.open_folder):
             each.setEnabled(idle)
         self.reject.setEnabled(last is not None and last.rejected is None and not reviewing)
         self.review_last.setEnabled(self._last_run is not None)
         self.full_field.setEnabled(idle and not reviewing)
-        self.play.setEnabled(bench.player.replay is not None)
+        self.play.setEnabled(state.player.replay is not None)
         self.back.setEnabled(reviewing)

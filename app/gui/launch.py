@@ -42,6 +42,6 @@ def open_window(
     favour_the_window()
     window = MainWindow(folders or Folders.of_user(), simulation or Simulation(), path)
     # PyQt aborts the process on an exception in a slot, unless a hook takes it.
-    sys.excepthook = lambda _kind, error, _traceback: window.bench.notices.report(error)
+    sys.excepthook = lambda _kind, error, _traceback: window.state.notices.report(error)
     window.show()
     return window

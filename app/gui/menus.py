@@ -9,8 +9,8 @@ from PyQt6.QtWidgets import QMenu, QMenuBar, QSizePolicy, QToolBar, QWidget
 
 from .commands import Commands, action
 from .panels.instrument import Instrument
-from .state.bench import Bench
-from .state.slides import SLIDES
+from .state.simulated_samples import SIMULATED_SAMPLES
+from .state.window_state import WindowState
 from .steps.dock import StepDock
 from .theme import CHOICES, Theme
 from .widgets.fields import ActionButton, Choice
@@ -20,7 +20,13 @@ from .widgets.text import Label, set_role
 
 class MenuBar(QMenuBar):
     def __init__(
-        self, window: QWidget, bench: Bench, theme: Theme, commands: Commands, steps: StepDock, instrument: Instrument
+        self,
+        window: QWidget,
+        state: WindowState,
+        theme: Theme,
+        commands: Commands,
+        steps: StepDock,
+        instrument: Instrument,
     ) -> None:
         super().__init__()
         c = commands
@@ -33,7 +39,7 @@ class MenuBar(QMenuBar):
             themes.addAction(entry)
         docks = [dock.toggleViewAction() for dock in instrument.docks]
         reset = action(self, "Reset the layout", "", "Put the panels back as they were at first", instrument.arrange)
-        about = action(self, "About rheotrap", "", "", _about(bench))
+        about = action(self, "About rheotrap", "", "", _about(state))
         self._add("&File", c.open, c.open_folder, c.rheometer, c.back, None, quit_)
         self._add("&Run", c.start, c.next_bead, c.reject, c.review_last, None, c.full_field, c.play)
         self._add("&View", *steps.switches, None, *docks, reset, None, *themes.actions())
@@ -49,26 +55,26 @@ class MenuBar(QMenuBar):
         self.addMenu(menu)
 
 
-def _about(bench: Bench) -> Callable[[], None]:
-    return lambda: bench.notices.tell("about", f"rheotrap {version('rheotrap')}: microrheology with optical tweezers.")
+def _about(state: WindowState) -> Callable[[], None]:
+    return lambda: state.notices.tell("about", f"rheotrap {version('rheotrap')}: microrheology with optical tweezers.")
 
 
 class ToolBar(QToolBar):
-    def __init__(self, bench: Bench, commands: Commands, steps: StepDock) -> None:
+    def __init__(self, state: WindowState, commands: Commands, steps: StepDock) -> None:
         super().__init__("Toolbar")
         self.setObjectName("Toolbar")
         self.setMovable(False)
-        self._bench = bench
+        self._state = state
         self.start, self.next_bead = ActionButton(commands.start, "primary"), ActionButton(commands.next_bead)
         self.start.setMinimumWidth(96)
         self.open, self.back = ActionButton(commands.open), ActionButton(commands.back)
-        self.slide = Choice(
-            ((name, name) for name in SLIDES),
+        self.simulated_sample = Choice(
+            ((name, name) for name in SIMULATED_SAMPLES),
             "No real camera is in use. The simulated bead has a radius of 1 µm, at 22 °C, and a pixel is 100 nm.",
-            bench.rig.choose_slide,
+            state.rig.choose_simulated_sample,
         )
-        self.slide.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
-        self._simulator = holding(row(Label("Simulating", "muted"), self.slide))
+        self.simulated_sample.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        self._simulator = holding(row(Label("Simulating", "muted"), self.simulated_sample))
         spacer = QWidget()
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         for button in (self.start, self.next_bead, self.open):
@@ -77,14 +83,14 @@ class ToolBar(QToolBar):
         self.addActions(steps.switches)
         self.addWidget(spacer)
         self.addWidget(holding(row(self._simulator, self.back)))
-        for signal in (bench.rig.changed, bench.rig.camera_changed, bench.runs.changed, bench.review.changed):
+        for signal in (state.rig.changed, state.rig.camera_changed, state.runs.changed, state.review.changed):
             signal.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        bench = self._bench
-        self._simulator.setVisible(bench.rig.is_simulated and bench.review.file is None)
-        set_role(self.start, "stop" if bench.runs.is_active else "primary")
-        self.slide.show_value(bench.rig.slide)
-        self.slide.setEnabled(not bench.runs.is_active)
-        self.back.setVisible(bench.review.file is not None)
+        state = self._state
+        self._simulator.setVisible(state.rig.is_simulated and state.review.file is None)
+        set_role(self.start, "stop" if state.runs.is_active else "primary")
+        self.simulated_sample.show_value(state.rig.simulated_sample)
+        self.simulated_sample.setEnabled(not state.runs.is_active)
+        self.back.setVisible(state.review.file is not None)

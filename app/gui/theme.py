@@ -6,7 +6,7 @@ from PyQt6.QtCore import QObject, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QGuiApplication, QPalette
 from PyQt6.QtWidgets import QApplication, QWidget
 
-from ..files.plots.description import BLUE, SKY
+from ..results.plots.description import BLUE, SKY
 
 CHOICES = ("system", "light", "dark")
 

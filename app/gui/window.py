@@ -14,8 +14,8 @@ from .panels.banners import Banners
 from .panels.instrument import Instrument
 from .panels.series_view import SeriesView
 from .panels.status_bar import StatusBar
-from .state.bench import Bench
 from .state.preferences import Folders
+from .state.window_state import WindowState
 from .steps.dock import StepDock
 from .theme import Theme
 from .widgets.fields import TextField
@@ -30,19 +30,19 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("rheotrap")
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.bench = bench = Bench(self, folders, simulation)
-        self.theme = theme = Theme(bench.preferences.get("theme", "system"), self)
-        self.commands = commands = Commands(self, bench)
-        self.instrument, self.series = Instrument(bench, theme, commands), SeriesView(bench, theme)
-        self.steps = StepDock(bench, theme, commands, self.series)
-        self.toolbar, self.banners, self.status = ToolBar(bench, commands, self.steps), Banners(bench), StatusBar(bench)
+        self.state = state = WindowState(self, folders, simulation)
+        self.theme = theme = Theme(state.preferences.get("theme", "system"), self)
+        self.commands = commands = Commands(self, state)
+        self.instrument, self.series = Instrument(state, theme, commands), SeriesView(state, theme)
+        self.steps = StepDock(state, theme, commands, self.series)
+        self.toolbar, self.banners, self.status = ToolBar(state, commands, self.steps), Banners(state), StatusBar(state)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.instrument)
         self._pages.addWidget(self.series)
         centre = column(self.banners, self._pages, grow=self._pages)
         centre.setContentsMargins(6, 2, 6, 0)
         self.setCentralWidget(holding(centre))
-        self.setMenuBar(MenuBar(self, bench, theme, commands, self.steps, self.instrument))
+        self.setMenuBar(MenuBar(self, state, theme, commands, self.steps, self.instrument))
         self.addToolBar(self.toolbar)
         self.setStatusBar(self.status)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.steps)
@@ -50,12 +50,12 @@ class MainWindow(QMainWindow):
 
         self.steps.turned.connect(self._show_page)
         commands.series_opened.connect(lambda: self.steps.turn_to(self.steps.publish))
-        bench.review.opened.connect(lambda: self.steps.turn_to(self.steps.review))
-        bench.review.needs_input.connect(lambda question: ask_about_file(self, bench, question))
-        bench.runs.started.connect(self._show_run)
+        state.review.opened.connect(lambda: self.steps.turn_to(self.steps.review))
+        state.review.needs_input.connect(lambda question: ask_about_file(self, state, question))
+        state.runs.started.connect(self._show_run)
         self._restore()
         self.toolbar.start.setFocus()
-        QTimer.singleShot(0, lambda: commands.open_path(path) if path else bench.camera.ensure_connected())
+        QTimer.singleShot(0, lambda: commands.open_path(path) if path else state.camera.ensure_connected())
 
     def dragEnterEvent(self, a0: QDragEnterEvent | None) -> None:
         if a0 and _dropped(a0):
@@ -70,23 +70,23 @@ class MainWindow(QMainWindow):
         self._is_closed = True
         if isinstance(field := self.focusWidget(), TextField):
             field.commit()
-        preferences, page = self.bench.preferences, self.steps.current
+        preferences, page = self.state.preferences, self.steps.current
         preferences.set("theme", self.theme.choice)
         preferences.set("step", page.name if page and page.needs_camera else "")
         self.instrument.enlarge_image(False)
         preferences.set("geometry", self.saveGeometry())
         for name, part in self._remembered():
             preferences.set(name, part.saveState())
-        self.bench.save()
+        self.state.save()
         self.hide()  # What is left may be a fit that cannot be interrupted.
-        self.bench.close()
+        self.state.close()
 
     def _remembered(self) -> tuple:
         instrument = self.instrument
         return ("window", self), ("plots", instrument), ("top", instrument.splitter), ("series", self.series)
 
     def _restore(self) -> None:
-        preferences = self.bench.preferences
+        preferences = self.state.preferences
         if not self.restoreGeometry(preferences.get("geometry", QByteArray())) and (screen := self.screen()):
             room = screen.availableGeometry()
             self.resize(min(FIRST_SIZE[0], room.width()), min(FIRST_SIZE[1], room.height() - 40))
@@ -101,9 +101,9 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(0, once_shown)
 
     def _show_page(self) -> None:
-        steps, bench = self.steps, self.bench
+        steps, state = self.steps, self.state
         self._pages.setCurrentWidget(self.series if steps.current is steps.publish else self.instrument)
-        self.instrument.enlarge_image(steps.current in (steps.set_up, steps.trap) and not bench.runs.is_active)
+        self.instrument.enlarge_image(steps.current in (steps.set_up, steps.trap) and not state.runs.is_active)
 
     def _show_run(self) -> None:
         if self.steps.current not in (None, self.steps.calibrate):

@@ -6,15 +6,11 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
 from ...analysis import Trajectory
 from ..errors import describe
-from ..files.recording import Track
 from .estimation import Estimation, warm_up
 from .following import beads_in
-from .reels import open_reel, reel_of
+from .playback import open_playback, playback_of
 from .session import DRAWING_INTERVAL, UPDATE_INTERVAL, Session
 from .settings import RunSettings
 from .status import Alarm, Finish, Outcome, Preview, Progress, State, Status
@@ -30,18 +26,17 @@ class Replay(Session):
     def __init__(self, source: Path | Trajectory, settings: RunSettings | None = None, speed: float = 1.0) -> None:
         settings = settings or RunSettings()
         if isinstance(source, Trajectory):
-            path, self._axes, (self._reel, settings) = None, source.axes, reel_of(source, settings)
+            path, self._axes, (self._playback, settings) = None, source.axes, playback_of(source, settings)
         else:
-            path, self._axes, (self._reel, settings) = Path(source), 2, open_reel(Path(source), settings)
-        info = self._reel.info
+            path, self._axes, (self._playback, settings) = Path(source), 2, open_playback(Path(source), settings)
+        info = self._playback.info
         super().__init__(Status(State.PAUSED, info=info, rate=settings.rate or info.rate, path=path))
         self._settings = settings
         self.speed = speed
-        self.length = self._reel.length
-        self.preview = self._reel.frame(0)
+        self.length = self._playback.length
+        self.preview = self._playback.frame(0)
         self._playing = self._closing = False
         self._seek_to: int | None = 0
-        self._played: list[NDArray[np.void]] = []
         self._wake = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="replay", daemon=True)
         self._thread.start()
@@ -50,7 +45,7 @@ class Replay(Session):
     def index(self) -> int:
         """Of the next frame to be played."""
         wanted = self._seek_to
-        return self._reel.index if wanted is None else wanted
+        return self._playback.index if wanted is None else wanted
 
     def play(self) -> None:
         """From the start, if the end has been reached."""
@@ -80,15 +75,7 @@ class Replay(Session):
 
     def frame(self, index: int) -> Preview | None:
         """Without disturbing the playing. `None` for a recording without frames."""
-        return self._reel.frame(index)
-
-    def trajectory(self) -> Trajectory | None:
-        """All that was played since the last seek, if its rate and pixel size are known and it can give a result."""
-        pixel_size, played = self._settings.completed_by(self._reel.info).pixel_size, list(self._played)
-        if not (played and pixel_size and self.status.rate) or self._reel.spoiled:
-            return None
-        whole = Track(np.concatenate(played)).trajectory(pixel_size, self.status.rate)
-        return Trajectory(whole.positions[:, : self._axes], whole.rate)
+        return self._playback.frame(index)
 
     def close(self) -> None:
         self._publish(state=State.CLOSED)
@@ -108,7 +95,7 @@ class Replay(Session):
             outcome = Outcome(Finish.ERROR, describe(error), path=self.status.path)
             self._publish(state=State.FAILED, message=outcome.message, outcome=outcome)
         finally:
-            self._reel.close()
+            self._playback.close()
             self._idle.set()
 
     def _turn(self) -> None:
@@ -118,7 +105,7 @@ class Replay(Session):
         now = time.monotonic()
         passed, self._clock = min(now - self._clock, 0.5), now
         if self._playing:
-            info = self._reel.info
+            info = self._playback.info
             rate = self._settings.rate or info.rate or info.playback_rate or UNKNOWN_RATE
             self._due = min(self._due + passed * rate * self.speed if self.speed < math.inf else math.inf, BLOCK_FRAMES)
             if count := int(self._due):
@@ -138,31 +125,30 @@ class Replay(Session):
     def _rewind(self) -> None:
         with self._lock:
             index, self._seek_to = self._seek_to or 0, None
-            self._reel.index = index
-        self._reel.seek(index)
-        self._estimation, self._played = Estimation(self._settings, self._reel.info, True, self._axes), []
+            self._playback.index = index
+        self._playback.seek(index)
+        self._estimation = Estimation(self._settings, self._playback.info, True, self._axes)
         self._clock, self._due, self._update_due, self._shown = time.monotonic(), 0.0, 0.0, None
-        if preview := self._reel.frame(index):
+        if preview := self._playback.frame(index):
             self.preview = preview
             if self._seek_to is None and not self._playing:  # not while the user scrubs
                 self.preview = replace(preview, beads=tuple((bead.x, bead.y) for bead in beads_in(preview)))
 
     def _advance(self, count: int) -> None:
-        rows, preview = self._reel.advance(count)
-        self._played.append(rows)
+        rows, preview = self._playback.advance(count)
         self._estimation.add(rows)
         self.preview = preview or self.preview
-        if self._reel.index >= self.length:
+        if self._playback.index >= self.length:
             self._update()
 
     def _update(self) -> None:
         self._estimation.settings, outcome = self._settings, None
-        if self._reel.index >= self.length:
+        if self._playback.index >= self.length:
             ending = Outcome(Finish.END_OF_FILE, "The end of the file.", path=self.status.path)
-            progress, outcome, _ = self._estimation.conclude(ending, self._reel.warnings)
+            progress, outcome, _ = self._estimation.conclude(ending, self._playback.warnings)
         else:
             progress = self._estimation.update(self.want_curves, at_once=not self._playing)
-        if spoiled := self._reel.spoiled:
+        if spoiled := self._playback.spoiled:
             alarms = (*progress.alarms, Alarm(spoiled.code, spoiled.message))
             progress = replace(
                 progress, result=None, verdict=None, history=(), curves=None, timeline=None, alarms=alarms

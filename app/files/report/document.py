@@ -7,14 +7,14 @@ from pathlib import Path
 
 from matplotlib.backends.backend_pdf import PdfPages
 
+from ...results import wording
+from ...results.analysed import Analysis, Failure
+from ...results.plots.series import series_plot
+from ...results.series import SeriesContents, SeriesRun
+from ...results.series_statistics import SampleSummary, parameter_names, summarise
 from ...units import NOT_DETERMINED, format_estimate, format_number, format_percent
-from .. import wording
-from ..analysed import Analysis, Failure
 from ..figures import figure_style
 from ..output import new_file
-from ..plots.series import series_plot
-from ..series import Run, SeriesContents
-from ..series_statistics import Summary, parameter_names, summarise
 from .methods import BAYESIAN_PAPER, LEARNING_PAPER, methods_paragraph
 from .pages import ALERT, FAINT, PLOT_HEIGHT, Pages
 
@@ -108,7 +108,7 @@ def _samples(pages: Pages, series: SeriesContents) -> None:
         pages.table(notes)
 
 
-def _summary_row(summary: Summary) -> tuple[str, ...]:
+def _summary_row(summary: SampleSummary) -> tuple[str, ...]:
     concentration, mean = summary.sample.concentration, summary.mean.value or 1.0
     return (
         summary.sample.name,
@@ -121,7 +121,7 @@ def _summary_row(summary: Summary) -> tuple[str, ...]:
 
 
 def _runs(pages: Pages, series: SeriesContents, failures: Sequence[Failure]) -> None:
-    def row(run: Run) -> tuple[str, ...]:
+    def row(run: SeriesRun) -> tuple[str, ...]:
         parameters = run.result.parameters if run.result else {}
         estimate = parameters.get("viscosity") or parameters.get("drag")
         warnings = len(run.result.warnings) if run.result else 0
@@ -139,7 +139,7 @@ def _runs(pages: Pages, series: SeriesContents, failures: Sequence[Failure]) -> 
         pages.paragraph(f"Not analysed: {failure.path.name}. {failure.error}", ALERT)
 
 
-def _run_of_a_series(pages: Pages, analysis: Analysis, run: Run) -> None:
+def _run_of_a_series(pages: Pages, analysis: Analysis, run: SeriesRun) -> None:
     pages.end_page()
     pages.heading(f"{run.sample}, bead {run.bead}" + (" (rejected)" if run.rejected else ""), 13)
     _results(pages, analysis)

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from ....analysis import Result
+from ...results.analysed import Analysis
+from ...results.wording import model_label
 from ...units import format_duration, format_value
-from ..analysed import Analysis
-from ..wording import model_label
 
 BAYESIAN_PAPER = (
     "Paul et al., Bayesian inference of the viscoelastic properties of a Jeffrey's fluid using optical tweezers"

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.ft2font import LoadFlags
 from matplotlib.lines import Line2D
 
+from ...results.plots.description import Plot
+from ...results.wording import printable, shortened
 from ..figures import LEGEND_ROW, draw, legend_shape
-from ..plots.description import Plot
-from ..wording import printable, shortened
 
 WIDTH, HEIGHT, MARGIN = 595.0, 842.0, 50.0
 TEXT_WIDTH = WIDTH - 2 * MARGIN

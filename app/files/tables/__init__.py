@@ -1,19 +1,19 @@
 """Tables of positions, in the formats and with the quirks that people really have."""
 
-from .beads import Bead, read_beads
+from .beads import TableBead, read_beads
 from .headings import UNITS
 from .layout import ROLES, TableOptions
 from .opening import TABLE_SUFFIXES, Column, read_columns
-from .previews import Preview, preview
+from .previews import TablePreview, preview
 
 __all__ = [
     "ROLES",
     "TABLE_SUFFIXES",
     "UNITS",
-    "Bead",
     "Column",
-    "Preview",
+    "TableBead",
     "TableOptions",
+    "TablePreview",
     "preview",
     "read_beads",
     "read_columns",

@@ -25,7 +25,7 @@ _FEW_ROWS = 30
 
 
 @dataclass(frozen=True)
-class Bead:
+class TableBead:
     name: str
     """Empty if the table has only one."""
     trajectory: Trajectory
@@ -36,7 +36,7 @@ class Bead:
     """Counted from the table's first frame, for all its beads alike."""
 
 
-def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -> tuple[Bead, ...]:
+def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -> tuple[TableBead, ...]:
     """The bead that `options` name, or else all, the one with the most positions first."""
     path, options = Path(path), options or TableOptions()
     with reading(path):
@@ -72,7 +72,9 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
             if any(heading.casefold() == "lossy" for heading in table.headings):
                 spoiled = spoiled_by_compression(positions / pixel_size) if pixel_size else None
                 notices += (Notice(note.code, note.message) for note in (LOSSY, spoiled) if note)
-            beads.append(Bead(name, Trajectory(positions, timing.rate), tuple(notices), pixel_size, int(frames.min())))
+            beads.append(
+                TableBead(name, Trajectory(positions, timing.rate), tuple(notices), pixel_size, int(frames.min()))
+            )
         if not beads:
             raise InputError("It holds no positions.")
     return tuple(sorted(beads, key=lambda bead: -bead.trajectory.samples) if len(beads) > 1 else beads)
@@ -111,10 +113,10 @@ def _overridden_units(scales: dict[Field, float], options: TableOptions) -> list
     return []
 
 
-Track = tuple[str, tuple[Field, ...], Integers | slice]
+_BeadRows = tuple[str, tuple[Field, ...], Integers | slice]
 
 
-def _tracks(layout: Layout, contents: Contents) -> Iterator[Track]:
+def _tracks(layout: Layout, contents: Contents) -> Iterator[_BeadRows]:
     """Each bead's name, columns and rows."""
     groups: list[tuple[str, Integers | slice]] = [("", slice(None))]
     if layout.bead is not None and np.isfinite(ids := contents.columns[layout.bead.column]).any():
@@ -129,7 +131,7 @@ def _tracks(layout: Layout, contents: Contents) -> Iterator[Track]:
             yield f"{label} {name}".strip(), axes, rows
 
 
-def _chosen(tracks: list[Track], wanted: str | None) -> list[Track]:
+def _chosen(tracks: list[_BeadRows], wanted: str | None) -> list[_BeadRows]:
     if wanted is None or not tracks[0][0]:
         return tracks if len(tracks) > 1 else [("", *tracks[0][1:])]
     names = [name for name, _, _ in tracks]

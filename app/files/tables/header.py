@@ -26,7 +26,7 @@ class Body:
 
 
 @dataclass(frozen=True)
-class Header:
+class TableHeader:
     headings: tuple[str, ...]
     groups: tuple[str, ...] = ()
     doubt: str = ""
@@ -79,7 +79,7 @@ def find_body(rows: Sequence[Row]) -> Body:
     return Body(occupied[run], numeric, 1 + max([*numbers, *texts]))
 
 
-def read_header(rows: Sequence[Row], body: Body) -> Header:
+def read_header(rows: Sequence[Row], body: Body) -> TableHeader:
     """`rows` are those above the data. The one with the most familiar names wins, or else the last full one."""
     width = len(body.numeric)
     rows = [row for row in rows if any(row)]
@@ -95,12 +95,12 @@ def read_header(rows: Sequence[Row], body: Body) -> Header:
     best = max(candidates, key=merit, default=None)
     if best is None or not any(merit(best)[:2]):
         units = rows[-1] if rows and _is_units(rows[-1]) and len(rows[-1]) >= body.filled else ()
-        return Header(_padded(units, width))
+        return TableHeader(_padded(units, width))
     names = rows[best]
     if len(names) < body.filled:
         doubt = f"Its header has {len(names)} names for {body.filled} columns."
         commas = " A comma may be both the separator and the decimal mark." * (body.filled > len(names) + 1)
-        return Header(_padded((), width), doubt=doubt + commas)
+        return TableHeader(_padded((), width), doubt=doubt + commas)
     # A column that is still empty in the first rows may have a heading all the same.
     width = max(width, max(index + 1 for index, name in enumerate(names) if name))
     units = _padded(next((row for row in rows[best + 1 :] if _is_units(row)), ()), width)
@@ -108,7 +108,7 @@ def read_header(rows: Sequence[Row], body: Body) -> Header:
         f"{name} ({unit.strip('()[]')})" if unit not in MISSING and Heading.of(name).unit is None else name
         for name, unit in zip(_padded(names, width), units, strict=True)
     )
-    return Header(headings, _padded(rows[best - 1], width) if best else ())
+    return TableHeader(headings, _padded(rows[best - 1], width) if best else ())
 
 
 def _is_units(row: Row) -> bool:

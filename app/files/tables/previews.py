@@ -15,7 +15,7 @@ _ROWS = 20
 
 
 @dataclass(frozen=True)
-class Preview:
+class TablePreview:
     headings: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
     roles: tuple[str, ...]
@@ -27,7 +27,7 @@ class Preview:
     sheet: str | None
 
 
-def preview(path: str | PathLike[str], options: TableOptions | None = None) -> Preview:
+def preview(path: str | PathLike[str], options: TableOptions | None = None) -> TablePreview:
     path, options = Path(path), options or TableOptions()
     with reading(path):
         try:
@@ -44,7 +44,7 @@ def preview(path: str | PathLike[str], options: TableOptions | None = None) -> P
     except InputError:
         fields, beads = recognised_fields(table), []
     roles = {field.column: field.role for field in fields}
-    return Preview(
+    return TablePreview(
         table.headings,
         tuple(rows[:_ROWS]),
         tuple(roles.get(column, SKIP) for column in range(width)),

@@ -8,16 +8,16 @@ from PyQt6.QtWidgets import QWidget
 from ....analysis import Conditions
 from ... import units
 from ...errors import InputError, MissingInput, describe
-from ...files.wording import shortened
-from ..state.bench import Bench
+from ...results.wording import shortened
+from ..state.window_state import WindowState
 from ..widgets.fields import Button, Check, Choice, QuantityField
 from ..widgets.layout import Form, row
-from ..widgets.table import Table
+from ..widgets.table import TableView
 from ..widgets.text import without_options
 from .question import Question
 
 if TYPE_CHECKING:
-    from ...files.tables import Preview
+    from ...files.tables import TablePreview
 
 ROLES = [("(not used)", "_"), ("x", "x"), ("y", "y"), ("time", "t"), ("frame", "frame"), ("bead", "bead")]
 UNITS = [("Choose…", None), ("m", "m"), ("mm", "mm"), ("µm", "um"), ("nm", "nm"), ("pixels", "px")]
@@ -25,8 +25,8 @@ MOST_COLUMNS = 64
 
 
 class _FileQuestion(Question):
-    def __init__(self, parent: QWidget, bench: Bench, text: str, no: str, rate_if_empty: str) -> None:
-        self._review = review = bench.review
+    def __init__(self, parent: QWidget, state: WindowState, text: str, no: str, rate_if_empty: str) -> None:
+        self._review = review = state.review
         assert review.file
         super().__init__(parent, shortened(review.file.path.name, 80), text, "Analyse", no)
         self.rate = QuantityField(units.RATE, "Hz", "The rate at which the camera filmed.", empty=rate_if_empty)
@@ -52,17 +52,17 @@ class _FileQuestion(Question):
 
 
 class VideoQuestion(_FileQuestion):
-    def __init__(self, parent: QWidget, bench: Bench) -> None:
-        assert bench.review.file
-        assert bench.review.file.info
-        self._info = info = bench.review.file.info
+    def __init__(self, parent: QWidget, state: WindowState) -> None:
+        assert state.review.file
+        assert state.review.file.info
+        self._info = info = state.review.file.info
         text = "Give the size of a pixel in the sample."
         if info.rate is None:
             text = (
                 "At what rate was this video filmed? Its header may hold only a playback rate, "
                 "and every viscosity scales with the rate."
             )
-        super().__init__(parent, bench, text, "Only play it", f"{info.rate:.6g}" if info.rate else "")
+        super().__init__(parent, state, text, "Only play it", f"{info.rate:.6g}" if info.rate else "")
         offered = units.format_value(info.playback_rate, "Hz", 5)
         self.header = Button(f"Use the header's {offered}", "Only if you know that it is the true rate.", self._offer)
         self.rate.setAccessibleName("Frame rate")
@@ -71,7 +71,7 @@ class VideoQuestion(_FileQuestion):
         )
         self.header.setVisible(info.playback_rate is not None and info.rate is None)
         self.pixel_size.show_value(self.pixel_size.value or info.pixel_size)
-        self.no.clicked.connect(lambda: bench.player.is_playing or bench.player.toggle())
+        self.no.clicked.connect(lambda: state.player.is_playing or state.player.toggle())
         (self.pixel_size if info.rate else self.rate).setFocus()
 
     def answer(self) -> None:
@@ -86,13 +86,15 @@ class VideoQuestion(_FileQuestion):
 
 
 class TableQuestion(_FileQuestion):
-    def __init__(self, parent: QWidget, bench: Bench, preview: "Preview", question: MissingInput | None) -> None:
+    def __init__(
+        self, parent: QWidget, state: WindowState, preview: "TablePreview", question: MissingInput | None
+    ) -> None:
         reason = without_options(describe(question)) + " " if question else ""
         text = f"{reason}Say what each column holds, and in which unit."
-        super().__init__(parent, bench, text, "Cancel", "from the times")
-        self._bench, self._must_name_columns = bench, question is not None and question.option == "columns"
-        given = bench.review.settings
-        self.table = Table(fill=False)
+        super().__init__(parent, state, text, "Cancel", "from the times")
+        self._state, self._must_name_columns = state, question is not None and question.option == "columns"
+        given = state.review.settings
+        self.table = TableView(fill=False)
         self.table.setMinimumSize(600, 190)
         self.roles: list[Choice] = []
         self.sheet = Choice(((name, name) for name in preview.sheets), "The sheet or variable.", self._turn_to)
@@ -141,14 +143,14 @@ class TableQuestion(_FileQuestion):
     def _turn_to(self, sheet: str) -> None:
         file = self._review.file
         assert file
-        task = self._bench.tasks.run(
-            lambda _: preview_of(self._bench, sheet=sheet, columns=None),
+        task = self._state.tasks.run(
+            lambda _: preview_of(self._state, sheet=sheet, columns=None),
             self._show,
             otherwise=lambda error: self.problem.say(describe(error)),
         )
-        self.finished.connect(lambda: self._bench.tasks.cancel(task))
+        self.finished.connect(lambda: self._state.tasks.cancel(task))
 
-    def _show(self, preview: "Preview") -> None:
+    def _show(self, preview: "TablePreview") -> None:
         self._preview = preview
         headings = [heading or f"Column {n}" for n, heading in enumerate(preview.headings[:MOST_COLUMNS], 1)]
         self.table.show_rows(headings, [("",) * len(headings), *preview.rows])
@@ -163,23 +165,23 @@ class TableQuestion(_FileQuestion):
         self.unit.show_value(preview.unit)
 
 
-def preview_of(bench: Bench, **changes: Any) -> "Preview":
+def preview_of(state: WindowState, **changes: Any) -> "TablePreview":
     """Of the table under review. Blocks."""
     from ...files.tables import TableOptions, preview
 
-    assert bench.review.file
-    given = {option.name: getattr(bench.review.settings, option.name) for option in fields(TableOptions)}
-    return preview(bench.review.file.path, TableOptions(**given | {"bead": None} | changes))
+    assert state.review.file
+    given = {option.name: getattr(state.review.settings, option.name) for option in fields(TableOptions)}
+    return preview(state.review.file.path, TableOptions(**given | {"bead": None} | changes))
 
 
-def ask_about_file(parent: QWidget, bench: Bench, question: MissingInput | None = None) -> None:
-    file = bench.review.file
+def ask_about_file(parent: QWidget, state: WindowState, question: MissingInput | None = None) -> None:
+    file = state.review.file
     if file and file.kind == "video":
-        VideoQuestion(parent, bench).open()
+        VideoQuestion(parent, state).open()
     elif file and file.kind == "table":
 
-        def show(preview: "Preview") -> None:
-            if bench.review.file is file:
-                TableQuestion(parent, bench, preview, question).open()
+        def show(preview: "TablePreview") -> None:
+            if state.review.file is file:
+                TableQuestion(parent, state, preview, question).open()
 
-        bench.tasks.run(lambda _: preview_of(bench), show, f"Reading {file.path.name}")
+        state.tasks.run(lambda _: preview_of(state), show, f"Reading {file.path.name}")

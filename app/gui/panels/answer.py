@@ -5,10 +5,10 @@ from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QBoxLayout, QGridLayout
 
 from ....analysis import Result
-from ...files.wording import headline, parameter_rows
+from ...results.wording import headline, parameter_rows
 from ..state.readings import Readings
 from ..widgets.layout import STRETCH, Card, column, holding, row, scrolling
-from ..widgets.text import Label, Line, Paragraph, without_options
+from ..widgets.text import ElidedLabel, Label, Paragraph, without_options
 
 MAIN = ("viscosity", "drag")
 SIDE_BY_SIDE = 98
@@ -24,10 +24,10 @@ INTERVAL_TIP = (
 class AnswerCard(Card):
     def __init__(self) -> None:
         super().__init__()
-        self.title = Line(role="muted")
+        self.title = ElidedLabel(role="muted")
         self.title.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.quantity = Label("Viscosity", "heading")
-        self.method = Line(role="muted")
+        self.method = ElidedLabel(role="muted")
         self.count = Label(role="warning", tip="Scroll down here, or see Details, to read them all.")
         self.value = Label(role="answer")
         self.value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from PyQt6.QtWidgets import QWidget
 
 from ...measurement.status import State
-from ..state.bench import Bench
 from ..state.notices import Message
+from ..state.window_state import WindowState
 from ..widgets.fields import FlatButton
 from ..widgets.layout import Card, column, row
 from ..widgets.text import Paragraph, set_role, without_options
@@ -26,19 +26,19 @@ class Banner(Card):
 
 
 class Banners(QWidget):
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, state: WindowState) -> None:
         super().__init__()
-        self._bench = bench
+        self._state = state
         self._dismissed: set[str] = set()
         self._banners = [Banner(self._dismiss) for _ in range(MOST_BANNERS)]
         self.shown: dict[str, Message] = {}
         self.setLayout(column(*self._banners, spacing=4))
         self.hide()
-        bench.notices.changed.connect(self._refresh)
-        bench.readings_changed.connect(self._refresh)
+        state.notices.changed.connect(self._refresh)
+        state.readings_changed.connect(self._refresh)
 
     def _alarms(self) -> dict[str, str]:
-        readings = self._bench.readings
+        readings = self._state.readings
         status = readings.status
         if readings.is_review:
             return {}  # It is too late to act, and the analysis names what went wrong.
@@ -52,14 +52,14 @@ class Banners(QWidget):
 
     def _dismiss(self, topic: str) -> None:
         self._dismissed.add(topic)
-        self._bench.notices.dismiss(topic)
+        self._state.notices.dismiss(topic)
         self._refresh()
 
     def _refresh(self) -> None:
         alarms = self._alarms()
         self._dismissed &= set(alarms)
         messages = {topic: Message(text, True) for topic, text in alarms.items() if topic not in self._dismissed}
-        messages |= reversed(self._bench.notices.messages.items())
+        messages |= reversed(self._state.notices.messages.items())
         ranked = sorted(messages.items(), key=lambda item: (item[0] != "error", not item[1].is_alarm))[:MOST_BANNERS]
         if dict(ranked) == self.shown:
             return

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ...files.plots import curves, moduli, positions
-from ...files.plots.description import Plot
+from ...results.plots import curves, moduli, positions
+from ...results.plots.description import Plot
 from ..state.readings import Readings
 from .history_plots import estimates_plot, final_probabilities_plot, probabilities_plot
 

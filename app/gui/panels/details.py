@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QFrame, QTextEdit
 
-from ...files.wording import (
+from ...results.wording import (
     PARAMETER_HEADINGS,
     condition_facts,
     headline,
@@ -15,27 +15,27 @@ from ...files.wording import (
     result_facts,
 )
 from ...units import format_estimate, format_value
-from ..state.bench import Bench
 from ..state.readings import Readings
+from ..state.window_state import WindowState
 from ..widgets.throttle import Throttle
 
 
 class Details(QTextEdit):
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, state: WindowState) -> None:
         super().__init__()
-        self._bench, self._page = bench, ""
+        self._state, self._page = state, ""
         self.setReadOnly(True)
         self.setAcceptDrops(False)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setPlaceholderText("The parameters, corrections and settings of a result appear here.")
-        bench.readings_changed.connect(Throttle(self, 0.5, self._refresh).request)
+        state.readings_changed.connect(Throttle(self, 0.5, self._refresh).request)
 
     def showEvent(self, a0: QShowEvent | None) -> None:
         self._refresh()
 
     def _refresh(self) -> None:
         bar = self.verticalScrollBar()
-        if bar and self.isVisible() and (page := _page(self._bench.readings)) != self._page:
+        if bar and self.isVisible() and (page := _page(self._state.readings)) != self._page:
             self._page, position = page, bar.value()
             self.setHtml(page)
             bar.setValue(position)

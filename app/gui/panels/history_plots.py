@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...files.plots.description import PALETTE, Axis, Layer, Plot
-from ...files.wording import parameter_label
 from ...measurement.status import Moment
+from ...results.plots.description import PALETTE, Axis, Layer, Plot
+from ...results.wording import parameter_label
 from ...units import lab_unit
 
 TIME = Axis("Length of the record", "s", log=True)

@@ -5,7 +5,7 @@ from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QWidget
 
 from ..commands import Commands
-from ..state.bench import Bench
+from ..state.window_state import WindowState
 from ..theme import Theme
 from ..widgets.dock import Dock
 from ..widgets.layout import column, holding
@@ -32,13 +32,13 @@ class PlotDock(Dock):
 
 
 class Instrument(QMainWindow):
-    def __init__(self, bench: Bench, theme: Theme, commands: Commands) -> None:
+    def __init__(self, state: WindowState, theme: Theme, commands: Commands) -> None:
         super().__init__()
         self.setWindowFlags(Qt.WindowType.Widget)
-        self._bench = bench
-        self.viewer, self.answer, self.monitor = Viewer(bench, commands), AnswerCard(), MonitorCard()
-        self.trace, self.details = TraceTab(bench, theme), Details(bench)
-        motion, fluid = ([PlotTab(bench, theme, tab) for tab in tabs] for tabs in (MOTION, FLUID))
+        self._state = state
+        self.viewer, self.answer, self.monitor = Viewer(state, commands), AnswerCard(), MonitorCard()
+        self.trace, self.details = TraceTab(state, theme), Details(state)
+        motion, fluid = ([PlotTab(state, theme, tab) for tab in tabs] for tabs in (MOTION, FLUID))
         self.plots = {plot.tab.name: plot for plot in (self.trace, *motion, *fluid)}
         self.docks = PlotDock("The bead's motion", [self.trace, *motion]), PlotDock("The fluid", fluid)
         self.docks[1].add(self.details, "Details", "Every parameter, correction and setting behind the answer.")
@@ -52,7 +52,7 @@ class Instrument(QMainWindow):
         self._height = 0
         self.arrange()
         # Numbers that change faster than this cannot be read.
-        bench.readings_changed.connect(Throttle(self, 0.2, self._refresh).request)
+        state.readings_changed.connect(Throttle(self, 0.2, self._refresh).request)
         self._refresh()
 
     def arrange(self) -> None:
@@ -91,10 +91,10 @@ class Instrument(QMainWindow):
     @property
     def is_behind(self) -> bool:
         """Whether the cards have yet to show the newest answer."""
-        shown, newest = self._shown, self._bench.readings
+        shown, newest = self._shown, self._state.readings
         return (shown.result, shown.problem, shown.is_running) != (newest.result, newest.problem, newest.is_running)
 
     def _refresh(self) -> None:
-        self._shown = self._bench.readings
-        self.answer.show_readings(self._bench.readings)
-        self.monitor.show_readings(self._bench.readings)
+        self._shown = self._state.readings
+        self.answer.show_readings(self._state.readings)
+        self.monitor.show_readings(self._state.readings)

@@ -9,7 +9,7 @@ from ...units import format_duration, format_number, format_percent
 from ..state.readings import Readings
 from ..widgets.layout import Card, column, row
 from ..widgets.meters import Bar
-from ..widgets.text import Label, Line, set_role
+from ..widgets.text import ElidedLabel, Label, set_role
 
 FACTS = {
     "Elapsed": "The length of the record so far.",
@@ -33,7 +33,7 @@ class MonitorCard(Card):
     def __init__(self) -> None:
         super().__init__()
         self.state = Label(role="large")
-        self.message = Line(role="muted")
+        self.message = ElidedLabel(role="muted")
         self.bar = Bar("Progress towards the stopping rule.")
         self.facts = {name: Label("—", tip=tip) for name, tip in FACTS.items()}
         grid = QGridLayout()

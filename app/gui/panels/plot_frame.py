@@ -5,9 +5,9 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QStackedWidget, QWidget
 
 from ...files.names import safe_stem
-from ...files.plots.description import Plot
+from ...results.plots.description import Plot
 from ..dialogs.files import FIGURES, ask_where_to_save
-from ..state.bench import Bench
+from ..state.window_state import WindowState
 from ..theme import Theme
 from ..widgets.fields import FlatButton
 from ..widgets.layout import column, row
@@ -17,9 +17,9 @@ from ..widgets.text import Label, Paragraph
 
 
 class PlotFrame(QWidget):
-    def __init__(self, bench: Bench, theme: Theme, *controls: QWidget) -> None:
+    def __init__(self, state: WindowState, theme: Theme, *controls: QWidget) -> None:
         super().__init__()
-        self._bench, self._theme = bench, theme
+        self._state, self._theme = state, theme
         self.plot: Plot | None = None
         self._view: PlotView | None = None
         self.legend = Legend(theme)
@@ -57,6 +57,6 @@ class PlotFrame(QWidget):
 
     def ask_to_save(self) -> None:
         if plot := self.plot:
-            bench = self._bench
+            state = self._state
             name = safe_stem(plot.title)
-            ask_where_to_save(self, bench.preferences, name, FIGURES, lambda path: bench.exports.plot(plot, path))
+            ask_where_to_save(self, state.preferences, name, FIGURES, lambda path: state.exports.plot(plot, path))

@@ -4,9 +4,9 @@ import pyqtgraph as pg
 from PyQt6.QtGui import QColor, QShowEvent
 
 from ...errors import describe
-from ...files.plots.description import Plot
-from ..state.bench import Bench
+from ...results.plots.description import Plot
 from ..state.readings import Readings
+from ..state.window_state import WindowState
 from ..theme import Theme
 from ..widgets.fields import Choice
 from ..widgets.throttle import Throttle
@@ -15,20 +15,20 @@ from .plot_frame import PlotFrame
 
 
 class PlotTab(PlotFrame):
-    def __init__(self, bench: Bench, theme: Theme, tab: Tab) -> None:
+    def __init__(self, state: WindowState, theme: Theme, tab: Tab) -> None:
         self.choice = Choice(tab.views.items(), "What to plot.", lambda _: self._redraw())
         self.choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
-        super().__init__(bench, theme, self.choice)
+        super().__init__(state, theme, self.choice)
         self.choice.setVisible(len(tab.views) > 1)
         self.tab = tab
         self._drawn: Readings | None = None
         self._is_busy = False
         self._throttle = Throttle(self, tab.interval, self._refresh)
-        bench.readings_changed.connect(self._request)
+        state.readings_changed.connect(self._request)
 
     @property
     def is_current(self) -> bool:
-        return self._drawn is self._bench.readings and not self._is_busy
+        return self._drawn is self._state.readings and not self._is_busy
 
     def showEvent(self, a0: QShowEvent | None) -> None:
         self._throttle.now()
@@ -38,15 +38,15 @@ class PlotTab(PlotFrame):
         self._throttle.now()
 
     def _request(self) -> None:
-        if self._drawn is not self._bench.readings and self.isVisible():
+        if self._drawn is not self._state.readings and self.isVisible():
             self._throttle.request()
 
     def _refresh(self) -> None:
-        readings, draw = self._bench.readings, self.choice.value
+        readings, draw = self._state.readings, self.choice.value
         if self._is_busy or readings is self._drawn or not self.isVisible():
             return
         self._drawn, self._is_busy = readings, True
-        self._bench.tasks.run(
+        self._state.tasks.run(
             lambda _: draw(readings),
             lambda plot: self._finish(plot, _why_empty(readings)),
             otherwise=lambda error: self._finish(None, describe(error)),
@@ -71,8 +71,8 @@ def _why_empty(readings: Readings) -> str:
 class TraceTab(PlotTab):
     """In review it shows the whole file, with the frame being played and a stretch to drag."""
 
-    def __init__(self, bench: Bench, theme: Theme) -> None:
-        super().__init__(bench, theme, TRACE)
+    def __init__(self, state: WindowState, theme: Theme) -> None:
+        super().__init__(state, theme, TRACE)
         self.stretch = pg.LinearRegionItem(swapMode="block")
         self.playhead = pg.InfiniteLine()
         for item in (self.stretch, self.playhead):
@@ -81,22 +81,22 @@ class TraceTab(PlotTab):
             item.hide()
         self._was_review = False
         self.stretch.sigRegionChangeFinished.connect(self._choose_stretch)
-        bench.review.changed.connect(self._follow_review)
+        state.review.changed.connect(self._follow_review)
         theme.changed.connect(self._recolour)
         self._recolour()
 
     def show_plot(self, plot: Plot | None, reason: str) -> None:
         super().show_plot(plot, reason)
         if plot:
-            readings = self._bench.readings
+            readings = self._state.readings
             for item in (self.stretch, self.playhead):
                 item.setVisible(plot is readings.whole_trace)
-            replay, dataset = self._bench.player.replay, self._bench.review.dataset
+            replay, dataset = self._state.player.replay, self._state.review.dataset
             if replay and dataset:
                 self.playhead.setValue(dataset.trajectory.duration * replay.index / max(replay.length, 1))
 
     def _follow_review(self) -> None:
-        review = self._bench.review
+        review = self._state.review
         if self._was_review != (review.file is not None):
             self._was_review = review.file is not None
             self.choice.setCurrentIndex(self.choice.count() - 1 if self._was_review else 0)
@@ -109,7 +109,7 @@ class TraceTab(PlotTab):
             self._recolour()
 
     def _choose_stretch(self) -> None:
-        review = self._bench.review
+        review = self._state.review
         start, end = (round(float(edge), 3) for edge in self.stretch.getRegion())  # type: ignore[arg-type]
         if review.dataset and end > start:
             review.ask(start=start or None, end=end if end < review.dataset.trajectory.duration - 1e-3 else None)
@@ -117,7 +117,7 @@ class TraceTab(PlotTab):
     def _recolour(self) -> None:
         colours = self._theme.colours
         tint = QColor(colours.good)
-        request = self._bench.review.request
+        request = self._state.review.request
         tint.setAlpha(40 if request.start or request.end else 0)
         self.stretch.setBrush(tint)
         self.stretch.setHoverBrush(tint)

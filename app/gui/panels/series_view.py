@@ -6,23 +6,23 @@ from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QSplitter
 
-from ...files.plots.description import Plot
-from ...files.plots.series import series_plot
-from ...files.series import Run, SeriesContents
-from ...files.series_statistics import parameter_names, summarise
-from ...files.wording import model_label, parameter_label
+from ...results.plots.description import Plot
+from ...results.plots.series import series_plot
+from ...results.series import SeriesContents, SeriesRun
+from ...results.series_statistics import parameter_names, summarise
+from ...results.wording import model_label, parameter_label
 from ...units import format_estimate, format_number, format_value
-from ..state.bench import Bench
+from ..state.window_state import WindowState
 from ..theme import Theme
 from ..widgets.fields import Choice
 from ..widgets.layout import Card, column, holding
-from ..widgets.table import Rows, Table
+from ..widgets.table import Rows, TableView
 from ..widgets.text import Label
 from .plot_frame import PlotFrame
 
 
 @dataclass(frozen=True)
-class _Sheet:
+class _SeriesTables:
     series: SeriesContents
     parameter: str
     plot: Plot
@@ -33,14 +33,14 @@ class _Sheet:
 class SeriesView(QSplitter):
     selection_changed = pyqtSignal()
 
-    def __init__(self, bench: Bench, theme: Theme) -> None:
+    def __init__(self, state: WindowState, theme: Theme) -> None:
         super().__init__(Qt.Orientation.Vertical)
-        self._bench = bench
-        self._runs: tuple[Run, ...] = ()
+        self._state = state
+        self._runs: tuple[SeriesRun, ...] = ()
         self.parameter = Choice([], "The parameter to tabulate and plot.", lambda _: self._refresh())
         self.parameter.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
-        self.frame = PlotFrame(bench, theme, self.parameter)
-        self.samples, self.runs = Table(), Table()
+        self.frame = PlotFrame(state, theme, self.parameter)
+        self.samples, self.runs = TableView(), TableView()
         card = Card()
         card.setLayout(column(self.frame, margin=2))
         self.addWidget(card)
@@ -50,10 +50,10 @@ class SeriesView(QSplitter):
         self.setSizes([4600, 2200, 3200])
         if selection := self.runs.selectionModel():
             selection.currentRowChanged.connect(self.selection_changed)
-        bench.notebook.changed.connect(self._refresh)
+        state.series.changed.connect(self._refresh)
 
     @property
-    def selected(self) -> Run | None:
+    def selected(self) -> SeriesRun | None:
         index = self.runs.currentIndex().row()
         return self._runs[index] if 0 <= index < len(self._runs) else None
 
@@ -62,14 +62,14 @@ class SeriesView(QSplitter):
 
     def _refresh(self) -> None:
         if self.isVisible():
-            series = self._bench.notebook.contents
+            series = self._state.series.contents
             self.parameter.offer((parameter_label(name), name) for name in parameter_names(series) or ["viscosity"])
             parameter = self.parameter.value
-            self._bench.tasks.run(lambda _: _sheet(series, parameter), self._show)
+            self._state.tasks.run(lambda _: _sheet(series, parameter), self._show)
 
-    def _show(self, sheet: _Sheet) -> None:
+    def _show(self, sheet: _SeriesTables) -> None:
         series, label = sheet.series, parameter_label(sheet.parameter)
-        if series is self._bench.notebook.contents and sheet.parameter == self.parameter.value:
+        if series is self._state.series.contents and sheet.parameter == self.parameter.value:
             self._runs = series.runs
             self.frame.show_plot(sheet.plot, "Measured runs appear here, against their sample's concentration.")
             amount = f"Concentration ({series.concentration_unit})"
@@ -80,7 +80,7 @@ class SeriesView(QSplitter):
             self.selection_changed.emit()
 
 
-def _sheet(series: SeriesContents, parameter: str) -> _Sheet:
+def _sheet(series: SeriesContents, parameter: str) -> _SeriesTables:
     samples = [
         (
             summary.sample.name,
@@ -93,10 +93,10 @@ def _sheet(series: SeriesContents, parameter: str) -> _Sheet:
         for summary in summarise(series, parameter)
     ]
     runs = [_run_row(run, parameter) for run in series.runs]
-    return _Sheet(series, parameter, series_plot(series, parameter), samples, runs)
+    return _SeriesTables(series, parameter, series_plot(series, parameter), samples, runs)
 
 
-def _run_row(run: Run, parameter: str) -> tuple[str, ...]:
+def _run_row(run: SeriesRun, parameter: str) -> tuple[str, ...]:
     result = run.result
     estimate = result.parameters.get(parameter) if result else None
     status = "No result" if result is None else f"⚠ {result.warnings[0].message}" if result.warnings else "Good"

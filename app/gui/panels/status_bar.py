@@ -4,18 +4,18 @@ from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QStatusBar
 
 from ...units import format_value
-from ..state.bench import Bench
+from ..state.window_state import WindowState
 from ..widgets.fields import Button
 from ..widgets.layout import holding, row
 from ..widgets.meters import Bar
-from ..widgets.text import Label, Line, set_role, tooltip
+from ..widgets.text import ElidedLabel, Label, set_role, tooltip
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, state: WindowState) -> None:
         super().__init__()
-        self._bench = bench
-        self.activity, self.bar = Line(role="muted"), Bar()
+        self._state = state
+        self.activity, self.bar = ElidedLabel(role="muted"), Bar()
         self.bar.setFixedWidth(160)
         self.cancel = Button("Cancel", "Abandon this work. No file is left half written.", self._cancel)
         self.cancel.setFixedHeight(self.fontMetrics().height() + 6)
@@ -29,15 +29,15 @@ class StatusBar(QStatusBar):
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._refresh)
         self._timer.start(250)
-        bench.tasks.changed.connect(self._refresh)
+        state.tasks.changed.connect(self._refresh)
         self._refresh()
 
     def _cancel(self) -> None:
-        for task in self._bench.tasks.shown[-1:]:
-            self._bench.tasks.cancel(task)
+        for task in self._state.tasks.shown[-1:]:
+            self._state.tasks.cancel(task)
 
     def _refresh(self) -> None:
-        status, working = self._bench.status, self._bench.tasks.shown
+        status, working = self._state.status, self._state.tasks.shown
         self.bar.setVisible(bool(working))
         self.cancel.setVisible(bool(working))
         if working:

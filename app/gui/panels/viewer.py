@@ -7,7 +7,7 @@ from PyQt6.QtWidgets import QSlider, QWidget
 
 from ...measurement.status import State
 from ..commands import Commands
-from ..state.bench import Bench
+from ..state.window_state import WindowState
 from ..widgets.fields import ActionButton, Choice
 from ..widgets.image_view import ImageView
 from ..widgets.layout import column, holding, row
@@ -17,62 +17,62 @@ SPEEDS = [*((f"{speed:g}×", speed) for speed in (0.01, 0.1, 0.5, 1, 2, 10, 100)
 
 
 class Viewer(QWidget):
-    def __init__(self, bench: Bench, commands: Commands) -> None:
+    def __init__(self, state: WindowState, commands: Commands) -> None:
         super().__init__()
-        self._bench = bench
+        self._state = state
         self.image = ImageView()
         self.play = ActionButton(commands.play)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setToolTip(tooltip("Drag to any frame. The arrow keys step one frame."))
-        self.speed = Choice(SPEEDS, "The speed of the replay. It does not change the result.", bench.player.set_speed)
+        self.speed = Choice(SPEEDS, "The speed of the replay. It does not change the result.", state.player.set_speed)
         self.speed.show_value(1)
         self.speed.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         self.play.setFixedWidth(self.fontMetrics().horizontalAdvance("Pause") + 20)
         self.transport = holding(row(self.play, self.slider, self.speed, grow=self.slider))
         self.transport.hide()
         self.setLayout(column(self.image, self.transport, grow=self.image, spacing=4))
-        self.slider.valueChanged.connect(bench.player.seek)
+        self.slider.valueChanged.connect(state.player.seek)
         self.image.picked.connect(self._pick)
-        bench.preview_changed.connect(self._show_preview)
-        bench.readings_changed.connect(self._refresh)
-        bench.rig.changed.connect(self._refresh)
+        state.preview_changed.connect(self._show_preview)
+        state.readings_changed.connect(self._refresh)
+        state.rig.changed.connect(self._refresh)
 
     @property
     def _can_pick(self) -> bool:
-        file, bench = self._bench.review.file, self._bench
-        return file.kind == "video" if file else bench.status.state is State.PREVIEW and not bench.runs.is_active
+        file, state = self._state.review.file, self._state
+        return file.kind == "video" if file else state.status.state is State.PREVIEW and not state.runs.is_active
 
     def _pick(self, x: float, y: float) -> None:
-        bench = self._bench
-        if self._can_pick and bench.review.file is None:
-            bench.camera.centre_on((x, y))
-        elif self._can_pick and bench.preview and bench.preview.index == 0:
-            bench.notices.dismiss("pick")
-            bench.review.correct(bead_at=(x, y))
+        state = self._state
+        if self._can_pick and state.review.file is None:
+            state.camera.centre_on((x, y))
+        elif self._can_pick and state.preview and state.preview.index == 0:
+            state.notices.dismiss("pick")
+            state.review.correct(bead_at=(x, y))
         elif self._can_pick:
             # A bead is named by its place in the first frame.
-            bench.player.rewind()
-            bench.notices.tell("pick", "This is the first frame. Click the bead to follow.")
+            state.player.rewind()
+            state.notices.tell("pick", "This is the first frame. Click the bead to follow.")
 
     def _show_preview(self) -> None:
-        self.image.show_preview(self._bench.preview)
+        self.image.show_preview(self._state.preview)
         self._show_position()
 
     def _refresh(self) -> None:
-        bench = self._bench
-        review, status = bench.review, bench.status
-        given = review.settings.pixel_size if review.file else bench.rig.profile.pixel_size
+        state = self._state
+        review, status = state.review, state.status
+        given = review.settings.pixel_size if review.file else state.rig.profile.pixel_size
         self.image.pixel_size = given or (status.info.pixel_size if status.info else None)
         has_none = review.file and review.file.kind != "video" and review.dataset
         self.image.show_placeholder("This file holds positions, and no images." if has_none else status.message)
         self.image.setCursor(Qt.CursorShape.CrossCursor if self._can_pick else Qt.CursorShape.ArrowCursor)
         self.image.setToolTip(tooltip("Click a bead to follow it." if self._can_pick else ""))
         self.transport.setVisible(review.file is not None)
-        self.transport.setEnabled(bench.player.replay is not None)
+        self.transport.setEnabled(state.player.replay is not None)
         self._show_position()
 
     def _show_position(self) -> None:
-        if (replay := self._bench.player.replay) is None:
+        if (replay := self._state.player.replay) is None:
             self.image.show_caption("")
         else:
             index = min(replay.index, replay.length - 1)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from ....analysis import Estimate
 from ...errors import InputError
-from ...files.calibration import WaterCheck
 from ...files.profiles import RigProfile
 from ...measurement import offline
 from ...measurement.status import Finish, Outcome
+from ...results.water_check import WaterCheck
 from ...units import format_estimate, format_value
 from .camera import Camera
 from .notices import Notices

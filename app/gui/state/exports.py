@@ -5,10 +5,10 @@ from itertools import chain, count
 from pathlib import Path
 
 from ...files.amendments import Overrides
-from ...files.analysed import Analysis, Request
-from ...files.plots.description import Plot
-from ...files.series import SeriesContents
 from ...measurement import offline
+from ...results.analysed import Analysis, Request
+from ...results.plots.description import Plot
+from ...results.series import SeriesContents
 from .notices import Notices
 from .tasks import Task, Tasks
 
@@ -18,7 +18,7 @@ def unused(path: Path) -> Path:
     return next(candidate for candidate in chain([path], numbered) if not candidate.exists())
 
 
-class Exports:
+class ExportTasks:
     def __init__(self, tasks: Tasks, notices: Notices) -> None:
         self._tasks, self._notices = tasks, notices
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ....analysis import Result
-from ...files.analysed import Analysis
-from ...files.plots.description import Plot
 from ...measurement.status import Progress, State, Status
+from ...results.analysed import Analysis
+from ...results.plots.description import Plot
 
 if TYPE_CHECKING:
-    from ...files.rheometer import Rheometry
+    from ...results.rheometry import Rheometry
 
 ABOUT_PLOTS = ("no_moduli", "apparent_viscosity")
 

@@ -11,10 +11,10 @@ from ....analysis import Conditions
 from ....drivers import SourceInfo
 from ...errors import MissingInput, describe, require_file
 from ...files.amendments import Overrides, read_amendments
-from ...files.analysed import Analysis, Request
-from ...files.plots.description import Plot
-from ...files.plots.positions import trace_plot
 from ...measurement import offline
+from ...results.analysed import Analysis, Request
+from ...results.plots.description import Plot
+from ...results.plots.positions import trace_plot
 from .notices import Notices
 from .tasks import Task, Tasks
 

@@ -13,7 +13,7 @@ from ...errors import InputError
 from ...files.profiles import ProfileStore, RigProfile
 from ...measurement.settings import SIMULATED, CameraChoice
 from .preferences import Preferences
-from .slides import SLIDES
+from .simulated_samples import SIMULATED_SAMPLES
 
 SIMULATOR = "Simulator"
 
@@ -26,7 +26,7 @@ class Rig(QObject):
     def __init__(self, parent: QObject, store: ProfileStore, preferences: Preferences, simulation: Simulation) -> None:
         super().__init__(parent)
         self._store, self._preferences, self._simulation = store, preferences, simulation
-        self.slide = next(iter(SLIDES))
+        self.simulated_sample = next(iter(SIMULATED_SAMPLES))
         self.faults = store.faults()
         self.names = list(dict.fromkeys([SIMULATOR, *store.names()]))
         remembered = preferences.get("profile", SIMULATOR)
@@ -38,7 +38,9 @@ class Rig(QObject):
 
     @property
     def camera(self) -> CameraChoice:
-        simulation = replace(self._simulation, **SLIDES[self.slide]) if self.is_simulated else None
+        simulation = (
+            replace(self._simulation, **SIMULATED_SAMPLES[self.simulated_sample]) if self.is_simulated else None
+        )
         return CameraChoice(self.profile.camera, self.profile.camera_settings, simulation)
 
     def select(self, name: str) -> None:
@@ -61,8 +63,8 @@ class Rig(QObject):
             self.update(lambda _: blank)
         self.camera_changed.emit()
 
-    def choose_slide(self, slide: str) -> None:
-        self.slide = slide
+    def choose_simulated_sample(self, simulated_sample: str) -> None:
+        self.simulated_sample = simulated_sample
         self.camera_changed.emit()
 
     def change(self, **fields: Any) -> None:

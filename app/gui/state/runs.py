@@ -15,8 +15,8 @@ from ...measurement.settings import RunSettings, new_run_path
 from ...measurement.status import Finish, Outcome, State
 from ...units import format_value
 from .camera import Camera
-from .notebook import Notebook
 from .notices import Notices
+from .open_series import OpenSeries
 from .rig import Rig
 
 NOISE_DURATION = 5.0
@@ -56,9 +56,9 @@ class Runs(QObject):
     ended = pyqtSignal(object, object)
     """With the ticket and the outcome."""
 
-    def __init__(self, parent: QObject, rig: Rig, camera: Camera, notebook: Notebook, notices: Notices) -> None:
+    def __init__(self, parent: QObject, rig: Rig, camera: Camera, series: OpenSeries, notices: Notices) -> None:
         super().__init__(parent)
-        self._rig, self._camera, self._notebook, self._notices = rig, camera, notebook, notices
+        self._rig, self._camera, self._series, self._notices = rig, camera, series, notices
         self.options = RunSettings()
         """The user's choices. The profile supplies the rest."""
         self.ticket: Ticket | None = None
@@ -71,8 +71,8 @@ class Runs(QObject):
         self._notices.clear()
         self._camera.ensure_connected()
         ticket, folder, settings = (
-            Ticket(purpose, self._notebook.sample.name),
-            self._notebook.folder,
+            Ticket(purpose, self._series.sample.name),
+            self._series.folder,
             self._for(purpose),
         )
 
@@ -103,7 +103,7 @@ class Runs(QObject):
     def note(self, notes: str) -> None:
         if (ticket := self.ticket) and ticket.path:
             ticket.notes = notes
-            self._notebook.annotate(ticket.path, notes=notes)
+            self._series.annotate(ticket.path, notes=notes)
 
     def poll(self) -> None:
         ticket = self.ticket
@@ -112,18 +112,18 @@ class Runs(QObject):
         status = self._camera.status
         if outcome := status.outcome:
             self.is_active, ticket.path = False, outcome.path and ticket.path
-            self._notebook.edit(lambda series: _file(series, ticket, outcome))
+            self._series.edit(lambda series: _file(series, ticket, outcome))
             self.changed.emit()
             self.ended.emit(ticket, outcome)
         elif status.state is State.MEASURING and not ticket.is_filed:
             # Filed at once, so that the series still knows the run after a power cut.
             ticket.is_filed = True
-            self._notebook.edit(lambda series: _file(series, ticket, None))
+            self._series.edit(lambda series: _file(series, ticket, None))
 
     def close(self) -> None:
         """Finish a running measurement and file it."""
         if self.is_active and (ticket := self.ticket):
-            self.is_active, folder = False, self._notebook.folder
+            self.is_active, folder = False, self._series.folder
 
             def finish(live: LiveCamera) -> None:
                 live.close()

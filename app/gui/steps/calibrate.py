@@ -2,8 +2,8 @@
 
 from ...units import format_estimate, format_percent, format_value
 from ..commands import Commands
-from ..state.bench import Bench
 from ..state.runs import NOISE_DURATION, Purpose
+from ..state.window_state import WindowState
 from ..widgets.fields import Button
 from ..widgets.layout import Form, row
 from ..widgets.text import Paragraph
@@ -14,16 +14,16 @@ class CalibratePage(Page):
     name = "Calibrate"
     purpose = "Both are optional. They check the rig, and later runs use them for as long as the set-up stays the same."
 
-    def __init__(self, bench: Bench, commands: Commands) -> None:
-        super().__init__(bench, commands)
+    def __init__(self, state: WindowState, commands: Commands) -> None:
+        super().__init__(state, commands)
         self.record_noise = Button(
             "Record stuck bead", f"Takes {NOISE_DURATION:g} s.", lambda: commands.run(Purpose.NOISE_FLOOR)
         )
         self.measure_water = Button(
             "Measure in water", "Compares the viscosity with the table's, and stops by itself.", self._measure_water
         )
-        self.forget_noise = Button("Forget", "Fit the noise in each run.", lambda: bench.rig.change(noise_floor=None))
-        self.forget_water = Button("Forget", "Fit the stiffness in each run.", lambda: bench.rig.change(water=None))
+        self.forget_noise = Button("Forget", "Fit the noise in each run.", lambda: state.rig.change(noise_floor=None))
+        self.forget_water = Button("Forget", "Fit the stiffness in each run.", lambda: state.rig.change(water=None))
         self.noise, self.water, self.stiffness = Paragraph(), Paragraph(), Paragraph()
         self.stale = Paragraph(role="bad")
         self.lay_out(
@@ -44,7 +44,7 @@ class CalibratePage(Page):
         )
 
     def refresh(self) -> None:
-        profile, idle = self.bench.rig.profile, not self.bench.runs.is_active
+        profile, idle = self.state.rig.profile, not self.state.runs.is_active
         floor, water = profile.noise_floor, profile.water
         conditions, stale = profile.calibrated()
         for button, possible in (
@@ -64,7 +64,7 @@ class CalibratePage(Page):
         self.stale.say("\n".join(f"⚠ {notice.message}" for notice in stale))
 
     def _measure_water(self) -> None:
-        if self.bench.rig.profile.conditions.radius is None:
-            self.bench.notices.tell("error", "A water calibration needs the bead's radius. Give it under Set up.", True)
+        if self.state.rig.profile.conditions.radius is None:
+            self.state.notices.tell("error", "A water calibration needs the bead's radius. Give it under Set up.", True)
         else:
             self.commands.run(Purpose.WATER)

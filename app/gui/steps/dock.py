@@ -7,7 +7,7 @@ from PyQt6.QtWidgets import QStackedWidget
 
 from ..commands import Commands, action
 from ..panels.series_view import SeriesView
-from ..state.bench import Bench
+from ..state.window_state import WindowState
 from ..theme import Theme
 from ..widgets.dock import Dock
 from ..widgets.layout import scrolling
@@ -23,12 +23,12 @@ from .trap import TrapPage
 class StepDock(Dock):
     turned = pyqtSignal()
 
-    def __init__(self, bench: Bench, theme: Theme, commands: Commands, series: SeriesView) -> None:
+    def __init__(self, state: WindowState, theme: Theme, commands: Commands, series: SeriesView) -> None:
         super().__init__("Steps", can_float=False)
-        self._bench = bench
-        self.set_up, self.trap = SetUpPage(bench, commands), TrapPage(bench, commands, theme)
-        self.calibrate, self.measure = CalibratePage(bench, commands), MeasurePage(bench, commands)
-        self.review, self.publish = ReviewPage(bench, commands), PublishPage(bench, commands, series)
+        self._state = state
+        self.set_up, self.trap = SetUpPage(state, commands), TrapPage(state, commands, theme)
+        self.calibrate, self.measure = CalibratePage(state, commands), MeasurePage(state, commands)
+        self.review, self.publish = ReviewPage(state, commands), PublishPage(state, commands, series)
         self.pages: list[Page] = [self.set_up, self.trap, self.calibrate, self.measure, self.review, self.publish]
         self.current: Page | None = None
         self._stack = QStackedWidget()
@@ -53,6 +53,6 @@ class StepDock(Dock):
         self.turned.emit()
 
     def _toggle(self, page: Page) -> None:
-        if page.needs_camera and page is not self.current and self._bench.review.file:
-            self._bench.show_camera()
+        if page.needs_camera and page is not self.current and self._state.review.file:
+            self._state.show_camera()
         self.turn_to(None if page is self.current else page)

@@ -12,11 +12,11 @@ from ... import units
 from ...errors import InputError
 from ..commands import Commands
 from ..dialogs.files import ask_for_folder
-from ..state.bench import Bench
 from ..state.runs import Purpose
+from ..state.window_state import WindowState
 from ..widgets.fields import NUMBER, ActionButton, Button, Check, Choice, QuantityField, TextField
 from ..widgets.layout import Form, row
-from ..widgets.text import Line, Paragraph
+from ..widgets.text import ElidedLabel, Paragraph
 from .page import MODEL_TIP, MODELS, Page
 
 TRACKERS = [("Learned template", "template"), ("Centroid", "centroid"), ("Radial symmetry", "radial")]
@@ -26,24 +26,24 @@ class MeasurePage(Page):
     name = "Measure"
     purpose = "Start measures this bead, Next bead a new one. Runs name and save themselves."
 
-    def __init__(self, bench: Bench, commands: Commands) -> None:
-        super().__init__(bench, commands)
-        notebook = bench.notebook
-        self.folder = Line(cut=Qt.TextElideMode.ElideLeft)
+    def __init__(self, state: WindowState, commands: Commands) -> None:
+        super().__init__(state, commands)
+        series = state.series
+        self.folder = ElidedLabel(cut=Qt.TextElideMode.ElideLeft)
         self.choose = Button("Choose…", "The folder that holds this series, new or old.", self._ask_folder)
-        self.sample = TextField("A new name starts a new sample; a known one goes on with it.", notebook.choose_sample)
+        self.sample = TextField("A new name starts a new sample; a known one goes on with it.", series.choose_sample)
         self.concentration = QuantityField(
             NUMBER,
             "",
             "For the plot of the series.",
-            lambda value: notebook.describe_sample(concentration=value),
+            lambda value: series.describe_sample(concentration=value),
             zero=True,
         )
         self.unit = TextField(
             "The unit of all concentrations in the series.",
-            lambda text: notebook.edit(lambda series: series.set_concentration_unit(text)),
+            lambda text: series.edit(lambda series: series.set_concentration_unit(text)),
         )
-        self.sample_notes = TextField("Kept with the sample.", lambda text: notebook.describe_sample(notes=text))
+        self.sample_notes = TextField("Kept with the sample.", lambda text: series.describe_sample(notes=text))
         limit = partial(QuantityField, changed=lambda _: self._set_rule())
         self.limits = {
             "precision": limit(units.FRACTION, "%", "Half the 95% interval, of every parameter of the fluid."),
@@ -61,8 +61,8 @@ class MeasurePage(Page):
         )
         self.video = Check("Save the video too", "Keeps every frame, not only the positions.", self._save_video)
         self.disk = Paragraph(role="muted")
-        self.last = Line(role="muted")
-        self.notes = TextField("Kept with this run.", bench.runs.note)
+        self.last = ElidedLabel(role="muted")
+        self.notes = TextField("Kept with this run.", state.runs.note)
         self._before = (
             Form(
                 "Sample",
@@ -88,23 +88,23 @@ class MeasurePage(Page):
         self._set_rule()
 
     def refresh(self) -> None:
-        notebook, runs = self.bench.notebook, self.bench.runs
+        series, runs = self.state.series, self.state.runs
         ticket = runs.ticket if runs.ticket and runs.ticket.purpose is Purpose.SAMPLE else None
         for form in self._before:
             form.setEnabled(not runs.is_active)
-        self.folder.say(str(notebook.folder))
-        self.sample.show_text(notebook.sample.name)
-        self.concentration.show_value(notebook.sample.concentration)
-        self.unit.show_text(notebook.contents.concentration_unit)
-        self.sample_notes.show_text(notebook.sample.notes)
-        filed = notebook.run_at(ticket.path) if ticket else None
+        self.folder.say(str(series.folder))
+        self.sample.show_text(series.sample.name)
+        self.concentration.show_value(series.sample.concentration)
+        self.unit.show_text(series.contents.concentration_unit)
+        self.sample_notes.show_text(series.sample.notes)
+        filed = series.run_at(ticket.path) if ticket else None
         name = ticket.path.name if ticket and ticket.path else "None yet"
         self.last.say(f"Rejected: {filed.rejected}" if filed and filed.rejected else name)
         self.notes.setEnabled(ticket is not None and ticket.path is not None)
         self.notes.show_text(ticket.notes if ticket else "")
 
     def _set(self, **changes: Any) -> None:
-        self.bench.runs.options = replace(self.bench.runs.options, **changes)
+        self.state.runs.options = replace(self.state.runs.options, **changes)
 
     def _set_rule(self) -> None:
         for name, field in self.limits.items():
@@ -122,12 +122,12 @@ class MeasurePage(Page):
         from ...files.recording import forecast_disk
 
         self._set(save_video=wanted)
-        camera, folder = self.bench.camera, self.bench.notebook.folder
+        camera, folder = self.state.camera, self.state.series.folder
         info, forecast = camera.status.info, ""
-        if wanted and info and (rate := self.bench.rig.profile.camera_settings.rate or camera.status.rate or info.rate):
+        if wanted and info and (rate := self.state.rig.profile.camera_settings.rate or camera.status.rate or info.rate):
             existing = next(parent for parent in (folder, *folder.parents) if parent.exists())
             forecast = str(forecast_disk(existing, rate, camera.roi_size**2 * (1 if info.bit_depth <= 8 else 2)))
         self.disk.say(forecast)
 
     def _ask_folder(self) -> None:
-        ask_for_folder(self, self.bench.preferences, "The folder of the series", self.bench.notebook.choose_folder)
+        ask_for_folder(self, self.state.preferences, "The folder of the series", self.state.series.choose_folder)

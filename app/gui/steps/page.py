@@ -6,7 +6,7 @@ from PyQt6.QtWidgets import QWidget
 
 from ... import units
 from ..commands import Commands
-from ..state.bench import Bench
+from ..state.window_state import WindowState
 from ..widgets.fields import QuantityField
 from ..widgets.layout import STRETCH, Part, column
 from ..widgets.text import Paragraph
@@ -25,15 +25,15 @@ class Page(QWidget):
     purpose = ""
     needs_camera = True
 
-    def __init__(self, bench: Bench, commands: Commands) -> None:
+    def __init__(self, state: WindowState, commands: Commands) -> None:
         super().__init__()
-        self.bench, self.commands = bench, commands
+        self.state, self.commands = state, commands
 
     def lay_out(self, *parts: Part) -> None:
         """Also has `refresh` called now and after every change."""
         self.setLayout(column(Paragraph(self.purpose, "muted"), *parts, STRETCH, margin=8, spacing=8))
-        bench = self.bench
-        for signal in (bench.rig.changed, bench.runs.changed, bench.notebook.changed, bench.review.changed):
+        state = self.state
+        for signal in (state.rig.changed, state.runs.changed, state.series.changed, state.review.changed):
             signal.connect(self.refresh)
         self.refresh()
 
@@ -46,4 +46,4 @@ class Page(QWidget):
         return QuantityField(kind, unit, tip, partial(self._change_rig, name), zero=is_uncertainty)
 
     def _change_rig(self, name: str, value: float | None) -> None:
-        self.bench.rig.change(**{name: value or 0.0 if name.endswith("uncertainty") else value})
+        self.state.rig.change(**{name: value or 0.0 if name.endswith("uncertainty") else value})

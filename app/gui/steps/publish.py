@@ -6,15 +6,15 @@ from PyQt6.QtCore import QUrl
 from PyQt6.QtGui import QDesktopServices
 
 from ...files.amendments import Overrides
-from ...files.analysed import Request
 from ...files.names import safe_stem
+from ...results.analysed import Request
 from ..commands import Commands
 from ..dialogs.files import CSV, PDF, ask_where_to_save
 from ..panels.series_view import SeriesView
-from ..state.bench import Bench
+from ..state.window_state import WindowState
 from ..widgets.fields import Button, TextField
 from ..widgets.layout import Form, row
-from ..widgets.text import Line
+from ..widgets.text import ElidedLabel
 from .page import Page
 
 
@@ -23,10 +23,10 @@ class PublishPage(Page):
     purpose = "Each bead counts once in its sample's mean. Rejected runs are listed, and left out."
     needs_camera = False
 
-    def __init__(self, bench: Bench, commands: Commands, view: SeriesView) -> None:
-        super().__init__(bench, commands)
+    def __init__(self, state: WindowState, commands: Commands, view: SeriesView) -> None:
+        super().__init__(state, commands)
         self._view = view
-        self.run = Line(role="muted")
+        self.run = ElidedLabel(role="muted")
         self.notes = TextField("Kept with the selected run.", self._note)
         self.reject = Button("Reject…", "Leave the run out of the statistics, or take it back in.", self._reject)
         self.review = Button("Review", "Open the run. A double click does too.", self._review)
@@ -44,8 +44,8 @@ class PublishPage(Page):
         view.runs.doubleClicked.connect(self._review)
 
     def refresh(self) -> None:
-        run, idle = self._view.selected, not self.bench.runs.is_active
-        self._exports.setEnabled(bool(self.bench.notebook.contents.runs))
+        run, idle = self._view.selected, not self.state.runs.is_active
+        self._exports.setEnabled(bool(self.state.series.contents.runs))
         self.figure.setEnabled(self._view.frame.plot is not None)
         self.report.setEnabled(idle)
         self._selected.setEnabled(run is not None)
@@ -56,11 +56,11 @@ class PublishPage(Page):
 
     def _note(self, text: str) -> None:
         if run := self._view.selected:
-            self.bench.notebook.annotate(run.path, notes=text)
+            self.state.series.annotate(run.path, notes=text)
 
     def _reject(self) -> None:
         if (run := self._view.selected) and run.rejected:
-            self.bench.notebook.annotate(run.path, rejected=None)
+            self.state.series.annotate(run.path, rejected=None)
         elif run:
             self.commands.ask_to_reject(run.path)
 
@@ -69,14 +69,14 @@ class PublishPage(Page):
             self.commands.open_path(run.path)
 
     def _save(self, what: str) -> None:
-        series = self.bench.notebook.contents
-        write = partial(getattr(self.bench.exports, what), series)
-        ask_where_to_save(self, self.bench.preferences, f"{safe_stem(series.name)}-{what}", CSV, write)
+        series = self.state.series.contents
+        write = partial(getattr(self.state.exports, what), series)
+        ask_where_to_save(self, self.state.preferences, f"{safe_stem(series.name)}-{what}", CSV, write)
 
     def _save_report(self) -> None:
-        bench = self.bench
-        write = partial(bench.exports.report, bench.notebook.folder, Overrides(), Request())
-        ask_where_to_save(self, bench.preferences, f"{safe_stem(bench.notebook.folder.name)}-report", PDF, write)
+        state = self.state
+        write = partial(state.exports.report, state.series.folder, Overrides(), Request())
+        ask_where_to_save(self, state.preferences, f"{safe_stem(state.series.folder.name)}-report", PDF, write)
 
     def _show_folder(self) -> None:
-        QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.bench.notebook.folder)))
+        QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.state.series.folder)))

@@ -8,7 +8,7 @@ from ...files.names import safe_stem
 from ..commands import Commands
 from ..dialogs.files import CSV, PDF, ask_where_to_save
 from ..dialogs.importing import ask_about_file
-from ..state.bench import Bench
+from ..state.window_state import WindowState
 from ..widgets.fields import ActionButton, Button, Check, Choice, QuantityField
 from ..widgets.layout import Form, row
 from ..widgets.text import Label
@@ -38,9 +38,9 @@ class ReviewPage(Page):
     purpose = "Open a file, or drop one on the window."
     needs_camera = False
 
-    def __init__(self, bench: Bench, commands: Commands) -> None:
-        super().__init__(bench, commands)
-        review = bench.review
+    def __init__(self, state: WindowState, commands: Commands) -> None:
+        super().__init__(state, commands)
+        review = state.review
         self.method = Choice(METHODS, METHOD_TIP, self._choose_method)
         self.model = Choice(MODELS, MODEL_TIP, lambda model: review.ask(model=model))
         stretch_tip = "The stretch to analyse. You can also drag its edges in the trace."
@@ -58,7 +58,7 @@ class ReviewPage(Page):
         }
         self.again = Button("Analyse again", "After a cancellation or an error.", review.ask)
         self.keep = Button("Keep", "Store the corrections beside the file. The raw data are not touched.", self._keep)
-        self.columns = Button("Columns…", "The table's columns, unit and bead.", lambda: ask_about_file(self, bench))
+        self.columns = Button("Columns…", "The table's columns, unit and bead.", lambda: ask_about_file(self, state))
         self.add = Button("Add to series", "File this as a new bead of the current sample.", self._add_to_series)
         self.saves = {
             "result": Button("Result…", "The parameters as CSV.", partial(self._save, "result")),
@@ -82,11 +82,11 @@ class ReviewPage(Page):
             Form("Save", row(*self.saves.values())),
         )
         self.lay_out(*self._forms, ActionButton(commands.rheometer))
-        bench.tasks.changed.connect(self.refresh)
+        state.tasks.changed.connect(self.refresh)
         review.opened.connect(self._start_afresh)
 
     def refresh(self) -> None:
-        review = self.bench.review
+        review = self.state.review
         request, analysis, dataset = review.request, review.analysis, review.dataset
         for form in self._forms:
             form.setEnabled(review.file is not None)
@@ -112,7 +112,7 @@ class ReviewPage(Page):
             )
         self.keep.setEnabled(analysis is not None and review.settings != (review.file and review.file.kept))
         self.columns.setEnabled(review.file is not None and review.file.kind == "table")
-        self.add.setEnabled(analysis is not None and self.bench.notebook.run_at(analysis.path) is None)
+        self.add.setEnabled(analysis is not None and self.state.series.run_at(analysis.path) is None)
         for name, button in self.saves.items():
             button.setEnabled(analysis is not None and (name != "moduli" or analysis.moduli is not None))
 
@@ -123,28 +123,28 @@ class ReviewPage(Page):
 
     def _choose_method(self, chosen: tuple[str, bool, bool]) -> None:
         method, two_step, free_beads = chosen
-        model = None if method == "cnn" or free_beads else self.bench.review.request.model
-        self.bench.review.ask(method=method, two_step=two_step, free_beads=free_beads, model=model)
+        model = None if method == "cnn" or free_beads else self.state.review.request.model
+        self.state.review.ask(method=method, two_step=two_step, free_beads=free_beads, model=model)
 
     def _correct(self, name: str, value: float | None) -> None:
-        self.bench.review.correct(None, **{name: value})
+        self.state.review.correct(None, **{name: value})
 
     def _keep(self) -> None:
-        self.bench.review.keep(self.bench.notebook.edit)
+        self.state.review.keep(self.state.series.edit)
 
     def _add_to_series(self) -> None:
         # The series' report opens the file again, and needs its settings for that.
-        if analysis := self.bench.review.analysis:
-            self.bench.review.keep(lambda: self.bench.notebook.add_as_new_bead(analysis.path, analysis.result))
+        if analysis := self.state.review.analysis:
+            self.state.review.keep(lambda: self.state.series.add_as_new_bead(analysis.path, analysis.result))
 
     def _save(self, what: str) -> None:
-        if analysis := self.bench.review.analysis:
-            write = partial(getattr(self.bench.exports, what), analysis)
-            ask_where_to_save(self, self.bench.preferences, f"{safe_stem(analysis.path.stem)}-{what}", CSV, write)
+        if analysis := self.state.review.analysis:
+            write = partial(getattr(self.state.exports, what), analysis)
+            ask_where_to_save(self, self.state.preferences, f"{safe_stem(analysis.path.stem)}-{what}", CSV, write)
 
     def _save_report(self) -> None:
-        bench = self.bench
-        if analysis := bench.review.analysis:
-            request = replace(analysis.request, rheometer=bench.rheometer.path if bench.rheometer else None)
-            write = partial(bench.exports.report, analysis.path, bench.review.overrides, request)
-            ask_where_to_save(self, bench.preferences, f"{safe_stem(analysis.path.stem)}-report", PDF, write)
+        state = self.state
+        if analysis := state.review.analysis:
+            request = replace(analysis.request, rheometer=state.rheometer.path if state.rheometer else None)
+            write = partial(state.exports.report, analysis.path, state.review.overrides, request)
+            ask_where_to_save(self, state.preferences, f"{safe_stem(analysis.path.stem)}-report", PDF, write)

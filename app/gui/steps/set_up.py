@@ -10,7 +10,7 @@ from ...measurement.settings import SIMULATED
 from ..commands import Commands
 from ..dialogs.files import ask_for_file
 from ..dialogs.question import TextQuestion
-from ..state.bench import Bench
+from ..state.window_state import WindowState
 from ..widgets.fields import Button, Choice, QuantityField, TextField, commit_fields
 from ..widgets.layout import Form, row
 from ..widgets.text import Label
@@ -26,9 +26,9 @@ class SetUpPage(Page):
     name = "Set up"
     purpose = "Describe the rig. Every change is saved in its profile."
 
-    def __init__(self, bench: Bench, commands: Commands) -> None:
-        super().__init__(bench, commands)
-        rig = bench.rig
+    def __init__(self, state: WindowState, commands: Commands) -> None:
+        super().__init__(state, commands)
+        rig = state.rig
         self._cameras = {SIMULATED: "Simulated camera"}
         self.profile = Choice([], "A saved set-up, with its calibrations.", rig.select)
         self.copy = Button("New…", "Start another profile as a copy of this one.", self._ask_name)
@@ -80,9 +80,9 @@ class SetUpPage(Page):
         )
 
     def refresh(self) -> None:
-        rig = self.bench.rig
+        rig = self.state.rig
         profile = rig.profile
-        self.setEnabled(not self.bench.runs.is_active)
+        self.setEnabled(not self.state.runs.is_active)
         self.profile.offer((name, name) for name in rig.names)
         self.profile.show_value(profile.name)
         cameras = {profile.camera: profile.camera} | self._cameras | {"": "By address…"}
@@ -102,11 +102,11 @@ class SetUpPage(Page):
 
     def _ask_name(self) -> None:
         text = "Name the new profile. It starts as a copy of this one."
-        TextQuestion(self, "New rig profile", text, "Create", self.bench.rig.copy_as).open()
+        TextQuestion(self, "New rig profile", text, "Create", self.state.rig.copy_as).open()
 
     def _choose_camera(self, address: str) -> None:
         if address:
-            self.bench.rig.choose_camera(address, self._cameras.get(address, address))
+            self.state.rig.choose_camera(address, self._cameras.get(address, address))
         else:
             self.refresh()
             text = "Write basler:SERIAL, or gentl: and the path of the producer's .cti file."
@@ -120,17 +120,17 @@ class SetUpPage(Page):
                 camera.address: f"{camera.name} {camera.serial or ''}".strip() for camera in found.cameras
             }
             count = f"Found {len(found.cameras)}. Choose it under Camera." if found.cameras else "No camera was found."
-            self.bench.notices.tell("cameras", " ".join([count, *found.hints]))
+            self.state.notices.tell("cameras", " ".join([count, *found.hints]))
             self.refresh()
 
-        self.bench.tasks.run(lambda _: drivers.list_cameras(), show, "Searching for cameras")
+        self.state.tasks.run(lambda _: drivers.list_cameras(), show, "Searching for cameras")
 
     def _read_graticule(self, picture: Path | None = None) -> None:
         commit_fields(self)
-        self.bench.calibrations.read_graticule(self.spacing.value, self.tolerance.value or 0.0, picture)
+        self.state.calibrations.read_graticule(self.spacing.value, self.tolerance.value or 0.0, picture)
 
     def _ask_graticule(self) -> None:
-        ask_for_file(self, self.bench.preferences, "Open an image of the graticule", self._read_graticule)
+        ask_for_file(self, self.state.preferences, "Open an image of the graticule", self._read_graticule)
 
 
 def _with_uncertainty(label: str, field: QuantityField, uncertainty: QuantityField) -> tuple[str, QLayout]:

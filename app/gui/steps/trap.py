@@ -5,7 +5,7 @@ from functools import partial
 from ... import units
 from ...measurement.status import Preview
 from ..commands import Commands
-from ..state.bench import Bench
+from ..state.window_state import WindowState
 from ..theme import Theme
 from ..widgets.fields import NUMBER, ActionButton, Button, Choice, QuantityField
 from ..widgets.layout import Form, row
@@ -23,10 +23,10 @@ class TrapPage(Page):
     name = "Trap"
     purpose = "Click a bead in the image. The camera then reads only a small, fast region around it."
 
-    def __init__(self, bench: Bench, commands: Commands, theme: Theme) -> None:
-        super().__init__(bench, commands)
+    def __init__(self, state: WindowState, commands: Commands, theme: Theme) -> None:
+        super().__init__(state, commands)
         self.region = Choice(SIZES, "Smaller is faster. It has to hold the bead with its rings.", self._resize)
-        self.region.show_value(bench.camera.roi_size)
+        self.region.show_value(state.camera.roi_size)
         self.full_field = ActionButton(commands.full_field)
         self.field = Label(role="muted")
         self.settings = {
@@ -61,31 +61,31 @@ class TrapPage(Page):
             Form("Light", self.histogram, self.saturation),
             Form("Focus", row(self.focus, self.focus_score, reset, grow=self.focus)),
         )
-        bench.preview_changed.connect(Throttle(self, 0.15, self._measure_image).request)
+        state.preview_changed.connect(Throttle(self, 0.15, self._measure_image).request)
 
     def refresh(self) -> None:
         for form in self._controls:
-            form.setEnabled(not self.bench.runs.is_active)
-        self.depth_choice.show_value(self.bench.rig.profile.camera_settings.bit_depth)
+            form.setEnabled(not self.state.runs.is_active)
+        self.depth_choice.show_value(self.state.rig.profile.camera_settings.bit_depth)
         for name, field in self.settings.items():
-            field.show_value(getattr(self.bench.rig.profile.camera_settings, name))
+            field.show_value(getattr(self.state.rig.profile.camera_settings, name))
 
     def _configure(self, name: str, value: float | None) -> None:
-        self.bench.rig.change(**{name: value})
-        self.bench.camera.apply_settings()
+        self.state.rig.change(**{name: value})
+        self.state.camera.apply_settings()
 
     def _resize(self, size: int) -> None:
-        camera = self.bench.camera
+        camera = self.state.camera
         camera.roi_size, info = size, camera.status.info
         if info and (info.roi.width, info.roi.height) != (info.sensor_width, info.sensor_height):
             camera.centre_on((info.roi.x + (info.roi.width - 1) / 2, info.roi.y + (info.roi.height - 1) / 2))
 
     def _measure_image(self) -> None:
-        preview, status = self.bench.preview, self.bench.status
+        preview, status = self.state.preview, self.state.status
         if not (self.isVisible() and preview and (info := status.info)):
             return
         found = (
-            "" if self.bench.runs.is_active else f"; {len(preview.beads)} bead{'s' * (len(preview.beads) != 1)} found"
+            "" if self.state.runs.is_active else f"; {len(preview.beads)} bead{'s' * (len(preview.beads) != 1)} found"
         )
         self.field.setText(f"Showing {preview.roi.width} × {preview.roi.height} px{found}")
         known = ((status.rate, "Hz"), (info.exposure, "s"))
@@ -100,7 +100,7 @@ class TrapPage(Page):
         )
         if not self._is_scoring:
             self._is_scoring = True
-            self.bench.tasks.run(lambda _: _focus_of(preview), partial(self._show_focus, preview))
+            self.state.tasks.run(lambda _: _focus_of(preview), partial(self._show_focus, preview))
 
     def _show_focus(self, preview: Preview, score: float) -> None:
         self._is_scoring = False

@@ -5,7 +5,7 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPen, QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
-from ...files.plots.description import Layer
+from ...results.plots.description import Layer
 from ..theme import Theme
 
 KEY, GAP = 19, 12

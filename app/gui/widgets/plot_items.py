@@ -8,8 +8,8 @@ import pyqtgraph as pg
 from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
-from ...files.plots.description import Axis, Layer
-from ...files.wording import shortened
+from ...results.plots.description import Axis, Layer
+from ...results.wording import shortened
 
 SMOOTH_UP_TO = 400
 """Points. Longer lines are drawn one pixel wide without antialiasing, which is many times cheaper."""

@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QMouseEvent
 
-from ...files.plots.description import Plot
+from ...results.plots.description import Plot
 from ..theme import Theme
 from .plot_items import AxisItem, LayerItem, scaled
 

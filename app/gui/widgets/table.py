@@ -33,7 +33,7 @@ class _Cells(QAbstractTableModel):
         return self.headings[section] if is_heading else None
 
 
-class Table(QTableView):
+class TableView(QTableView):
     def __init__(self, fill: bool = True) -> None:
         """With `fill`, the last column takes the spare width."""
         super().__init__()

@@ -54,7 +54,7 @@ class Paragraph(Label):
             set_role(self, role)
 
 
-class Line(Label):
+class ElidedLabel(Label):
     """One line that is shortened to fit, with the whole text as its tooltip."""
 
     def __init__(self, text: str = "", role: str = "", cut: Qt.TextElideMode = Qt.TextElideMode.ElideRight) -> None:

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from .... import analysis as physics
 from ....analysis import AnalysisError, Conditions, Estimate, Notice, Result, Trajectory
 from ...errors import InputError
-from ...files.analysed import Analysis, Request
-from ...files.plots import curves as curve_plots
-from ...files.plots import moduli as moduli_plots
-from ...files.plots import positions as position_plots
 from ...files.rheometer import read_rheometer
+from ...results.analysed import Analysis, Request
+from ...results.plots import curves as curve_plots
+from ...results.plots import moduli as moduli_plots
+from ...results.plots import positions as position_plots
 from ...units import format_duration
-from .loading import NO_OVERRIDES, SPOILING, Dataset, Overrides, Progress, load, quiet
+from .loading import NO_OVERRIDES, SPOILING, Dataset, OnProgress, Overrides, load, quiet
 
 if TYPE_CHECKING:
     from ....analysis.living import Timeline
@@ -26,7 +26,7 @@ def analyse_file(
     path: Path,
     overrides: Overrides = NO_OVERRIDES,
     request: Request = DEFAULT_REQUEST,
-    progress: Progress | None = None,
+    progress: OnProgress | None = None,
 ) -> Analysis:
     if request.free_beads:
         from .free_beads import analyse_free_beads
@@ -35,7 +35,7 @@ def analyse_file(
     return analyse(load(path, overrides, progress), request, progress)
 
 
-def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: Progress | None = None) -> Analysis:
+def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnProgress | None = None) -> Analysis:
     progress = progress or quiet
     trajectory, conditions = _stretch(dataset.trajectory, request), dataset.conditions
     rheometer = read_rheometer(request.rheometer) if request.rheometer else None
@@ -124,7 +124,7 @@ def _with_curves(analysis: Analysis, trajectory: Trajectory) -> Analysis:
     return _warned(dataclasses.replace(analysis, curves=curves, moduli=moduli, plots=plots), *notices)
 
 
-def _with_timeline(analysis: Analysis, trajectory: Trajectory, progress: Progress) -> Analysis:
+def _with_timeline(analysis: Analysis, trajectory: Trajectory, progress: OnProgress) -> Analysis:
     from ....analysis.living import ViscosityMonitor
 
     monitor = ViscosityMonitor(trajectory.rate, analysis.result.conditions, analysis.request.window)

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import USER_ERRORS, Cancelled, InputError, describe
-from ...files.analysed import Analysis, Failure, Request
+from ...results.analysed import Analysis, Failure, Request
 from .analysing import DEFAULT_REQUEST, analyse_file
-from .loading import NO_OVERRIDES, Overrides, Progress, quiet
+from .loading import NO_OVERRIDES, OnProgress, Overrides, quiet
 
 Outcomes = Generator[Analysis | Failure, None, None]
 
@@ -31,7 +31,7 @@ def analyse_files(
     paths: Sequence[Path],
     overrides: Overrides = NO_OVERRIDES,
     request: Request = DEFAULT_REQUEST,
-    progress: Progress | None = None,
+    progress: OnProgress | None = None,
     *,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -70,7 +70,7 @@ class _Batch:
     paths: Sequence[Path]
     overrides: Overrides
     request: Request
-    progress: Progress
+    progress: OnProgress
     done: int = 0
 
     def show(self, text: str, fraction: float | None) -> None:
@@ -139,7 +139,7 @@ class _Batch:
             return outcome
 
 
-def _attempt(path: Path, overrides: Overrides, request: Request, progress: Progress) -> Analysis | Failure:
+def _attempt(path: Path, overrides: Overrides, request: Request, progress: OnProgress) -> Analysis | Failure:
     try:
         return analyse_file(path, overrides, request, progress)
     except Cancelled:

@@ -5,16 +5,18 @@ from pathlib import Path
 
 from .... import analysis as physics
 from ....analysis import Estimate
-from ...files.calibration import WaterCheck, check_water
+from ...results.water_check import WaterCheck, check_water
 from .analysing import Request, analyse
-from .loading import NO_OVERRIDES, Dataset, Overrides, Progress, load, refuse_spoiled
+from .loading import NO_OVERRIDES, Dataset, OnProgress, Overrides, load, refuse_spoiled
 
 
-def measure_noise_floor(path: Path, overrides: Overrides = NO_OVERRIDES, progress: Progress | None = None) -> Estimate:
+def measure_noise_floor(
+    path: Path, overrides: Overrides = NO_OVERRIDES, progress: OnProgress | None = None
+) -> Estimate:
     return physics.tracking_noise(_unspoiled(load(path, overrides, progress)).trajectory)
 
 
-def measure_water(path: Path, overrides: Overrides = NO_OVERRIDES, progress: Progress | None = None) -> WaterCheck:
+def measure_water(path: Path, overrides: Overrides = NO_OVERRIDES, progress: OnProgress | None = None) -> WaterCheck:
     dataset = _unspoiled(load(path, overrides, progress))
     # A recording may carry the stiffness of an earlier calibration, which this one replaces.
     conditions = dataclasses.replace(dataset.conditions, stiffness=None)

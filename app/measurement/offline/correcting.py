@@ -1,18 +1,9 @@
 """Corrections that last: a wrong radius or pixel size is put right beside the file, never in it."""
 
-from pathlib import Path
-
 from ...files.amendments import amend, read_amendments
 from ...files.series import Series, is_series
 from .analysing import Analysis, Request, analyse_file
-from .loading import Overrides, Progress
-
-
-def correct(path: Path, overrides: Overrides, progress: Progress | None = None) -> Analysis:
-    """Analyse the file with these settings, and keep them if that succeeds."""
-    analysis = analyse_file(path, overrides, progress=progress)
-    keep(analysis, overrides)
-    return analysis
+from .loading import Overrides
 
 
 def keep(analysis: Analysis, overrides: Overrides) -> None:

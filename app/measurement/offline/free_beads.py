@@ -14,9 +14,9 @@ from ....analysis.trajectory import Floats
 from ....drivers.video import is_video
 from ...errors import InputError, require_file
 from ...files.amendments import read_amendments
-from ...files.analysed import Analysis, Request
 from ...files.recording import is_recording
-from .loading import Overrides, Progress, refuse_spoiled, table_beads, video_scales
+from ...results.analysed import Analysis, Request
+from .loading import OnProgress, Overrides, refuse_spoiled, table_beads, video_scales
 
 
 class _Tracks(NamedTuple):
@@ -28,7 +28,7 @@ class _Tracks(NamedTuple):
     warnings: tuple[Notice, ...]
 
 
-def analyse_free_beads(path: Path, overrides: Overrides, request: Request, progress: Progress) -> Analysis:
+def analyse_free_beads(path: Path, overrides: Overrides, request: Request, progress: OnProgress) -> Analysis:
     require_file(path)
     amendments = read_amendments(path)
     overrides = overrides.over(amendments.overrides)
@@ -55,7 +55,7 @@ def _from_table(path: Path, overrides: Overrides) -> _Tracks:
     return _Tracks(tracks, beads[0].trajectory.rate, beads[0].pixel_size, overrides.applied_to(Conditions()), warnings)
 
 
-def _from_video(path: Path, overrides: Overrides, progress: Progress) -> _Tracks:
+def _from_video(path: Path, overrides: Overrides, progress: OnProgress) -> _Tracks:
     from ....tracking import track_free_beads
     from ..streaming import VideoTracking
 

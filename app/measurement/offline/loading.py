@@ -19,9 +19,9 @@ from ...files import recording
 from ...files.amendments import Overrides, read_amendments
 
 if TYPE_CHECKING:
-    from ...files.tables import Bead
+    from ...files.tables import TableBead
 
-Progress = Callable[[str, float | None], None]
+OnProgress = Callable[[str, float | None], None]
 NO_OVERRIDES = Overrides()
 RESAMPLED = Notice(
     "duplicated_frames",
@@ -48,7 +48,7 @@ class Dataset:
     rejected: str | None = None
 
 
-def load(path: Path, overrides: Overrides = NO_OVERRIDES, progress: Progress | None = None) -> Dataset:
+def load(path: Path, overrides: Overrides = NO_OVERRIDES, progress: OnProgress | None = None) -> Dataset:
     """`overrides` win over the corrections kept beside the file, and those over the file's own settings."""
     progress = progress or quiet
     progress(f"Reading {path.name}", None)
@@ -105,7 +105,7 @@ def video_scales(path: Path, info: SourceInfo, overrides: Overrides) -> tuple[fl
     return rate, pixel_size, overrides.applied_to(Conditions(exposure=info.exposure))
 
 
-def _from_video(path: Path, overrides: Overrides, progress: Progress) -> Dataset:
+def _from_video(path: Path, overrides: Overrides, progress: OnProgress) -> Dataset:
     from ..streaming import VideoTracking
 
     if overrides.bead:
@@ -133,7 +133,7 @@ def _was_resampled(frames: NDArray[np.int64], info: SourceInfo, rate: float, war
     return bool(frames[-1] - frames[0] >= len(frames) + 4 and np.ptp(frames - steady) < 2)
 
 
-def table_beads(path: Path, overrides: Overrides) -> "tuple[Bead, ...]":
+def table_beads(path: Path, overrides: Overrides) -> "tuple[TableBead, ...]":
     from ...files.tables import TableOptions, read_beads
 
     names = (option.name for option in dataclasses.fields(TableOptions))

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...errors import InputError
-from ...files.analysed import Analysis, Failure, Request
 from ...files.output import check_new
-from ...files.series import Run, Sample, Series, SeriesContents, is_series
+from ...files.series import Series, is_series
+from ...results.analysed import Analysis, Failure, Request
+from ...results.series import Sample, SeriesContents, SeriesRun
 from .analysing import DEFAULT_REQUEST
 from .batch import analyse_files
-from .loading import NO_OVERRIDES, Overrides, Progress, quiet
+from .loading import NO_OVERRIDES, OnProgress, Overrides, quiet
 
 
 def data_files(paths: Sequence[Path]) -> list[Path]:
@@ -31,7 +32,7 @@ def write_report(
     overrides: Overrides = NO_OVERRIDES,
     request: Request = DEFAULT_REQUEST,
     overwrite: bool = False,
-    progress: Progress | None = None,
+    progress: OnProgress | None = None,
     jobs: int | None = None,
 ) -> list[Failure]:
     """Returns the runs that could not be analysed and are not rejected. If none could be, nothing is written."""
@@ -61,7 +62,7 @@ def _as_series(outcomes: Sequence[Analysis | Failure]) -> SeriesContents:
     stored = [Series(folder) for folder in folders if is_series(folder)]
     if len({series.concentration_unit for series in stored}) > 1:
         raise InputError("These series give their concentrations in different units. Report them one by one.")
-    places: dict[Path, tuple[Sample, Run]] = {}
+    places: dict[Path, tuple[Sample, SeriesRun]] = {}
     for series in stored:
         # Bead 1 of two series' "water" is two beads, so samples of different series stay apart.
         suffix = f" ({series.name})" * (len(stored) > 1)
@@ -77,7 +78,7 @@ def _as_series(outcomes: Sequence[Analysis | Failure]) -> SeriesContents:
             sample, run = place
         else:
             sample = Sample(path.stem if stems.count(path.stem) == 1 else str(path))
-            run = Run(path, sample.name, 1, None)
+            run = SeriesRun(path, sample.name, 1, None)
             if isinstance(outcome, Analysis):
                 run = dataclasses.replace(run, notes=outcome.notes, rejected=outcome.rejected)
         samples[sample.name] = sample

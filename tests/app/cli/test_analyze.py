@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from rheotrap.analysis import Fluid, water_viscosity
-from rheotrap.app.files.calibration import check_water
 from rheotrap.app.files.profiles import ProfileStore, RigProfile
+from rheotrap.app.results.water_check import check_water
 from rheotrap.fake_hardware import simulate
 from tests.app.sample_files import (
     BEAD,
@@ -89,7 +89,6 @@ def test_a_profile_holds_only_for_its_own_bead(capsys, table):
     assert same.objects[0]["conditions"]["stiffness"] == [4e-6, 3e-6]
     assert other.objects[0]["conditions"]["stiffness"] is None
     assert "radius was 1 µm and is now 2 µm" in other.err
-    ProfileStore().delete(rig.name)
 
 
 def test_curves_moduli_and_rheometer(capsys, tmp_path):

@@ -31,10 +31,7 @@ def table(path):
 def test_record_with_a_profile_then_export_and_track(capsys):
     ProfileStore().save(RigProfile("engine", "sim", CameraSettings(rate=800.0), conditions=Conditions(radius=0.8e-6)))
     line = "record --profile engine --fast --duration 4s --viscosity 3mPa.s --roi 48x48 --save-video --json -o run.h5"
-    try:
-        assert run(line.split()) == 0
-    finally:
-        ProfileStore().delete("engine")
+    assert run(line.split()) == 0
     result = json.loads(capsys.readouterr().out)
     assert (result["samples"], result["missing"], result["rate_hz"], result["finish"]) == (3200, 0, 800, "duration")
     assert result["parameters"]["viscosity"]["value"] == pytest.approx(3e-3, rel=0.15)

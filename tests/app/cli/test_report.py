@@ -1,5 +1,7 @@
 from rheotrap.analysis import Fluid
-from rheotrap.app.files.series import Sample, Series
+from rheotrap.app.files.amendments import amend
+from rheotrap.app.files.series import Series
+from rheotrap.app.results.series import Sample
 from tests.app.sample_files import BEAD, JEFFREYS, command, pdf_text, write_table
 
 
@@ -20,7 +22,7 @@ def test_a_series_with_odd_names_a_rejected_run_and_a_lost_file(capsys, tmp_path
         series.set_sample(Sample(name, number))
         path = series.next_path(name, 1).with_suffix(".csv")
         series.add_run(write_table(path, fluid=Fluid(1e-3 * (number + 1)), seconds=3), name, 1, None)
-    series.annotate(path, rejected="a $bubble$")
+    amend(path, rejected="a $bubble$")
     series.add_run(series.folder / "gone.h5", "=1+1", 2, None)
     ran = command(capsys, "report", series.folder, *BEAD, "-o", tmp_path / "day.pdf")
     assert ran.refused("gone.h5")

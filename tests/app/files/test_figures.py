@@ -6,16 +6,16 @@ import pytest
 
 from rheotrap.app.errors import InputError
 from rheotrap.app.files.figures import save_figure, save_plot_csv
-from rheotrap.app.files.plots.description import Axis, Layer, Plot
-from rheotrap.app.files.plots.positions import cloud_plot, histogram_plot, trace_plot
-from rheotrap.app.files.plots.series import series_plot
 from rheotrap.app.files.report.pages import wrapped
-from rheotrap.app.files.series import Run, Sample, SeriesContents
+from rheotrap.app.results.plots.description import Axis, Layer, Plot
+from rheotrap.app.results.plots.positions import cloud_plot, histogram_plot, trace_plot
+from rheotrap.app.results.plots.series import series_plot
+from rheotrap.app.results.series import Sample, SeriesContents, SeriesRun
 from tests.app.sample_files import ODD_NAMES, made_up_result, positions, read_csv
 
 
 def series(samples):
-    runs = [Run(Path(), s.name, b, made_up_result(1e-3 * (i + b))) for i, s in enumerate(samples) for b in (1, 2)]
+    runs = [SeriesRun(Path(), s.name, b, made_up_result(1e-3 * (i + b))) for i, s in enumerate(samples) for b in (1, 2)]
     return SeriesContents("", "$%$", tuple(samples), tuple(runs))
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from rheotrap.analysis import Estimate, water_viscosity
 from rheotrap.app.errors import InputError
-from rheotrap.app.files.calibration import check_water
 from rheotrap.app.files.profiles import ProfileStore, RigProfile
+from rheotrap.app.results.water_check import check_water
 from rheotrap.drivers import CameraSettings, Roi
 from rheotrap.tracking import PixelCalibration
 from tests.app.sample_files import CONDITIONS, ODD_NAMES, made_up_result
@@ -67,8 +67,7 @@ def test_profiles_of_any_name_come_back_whole(profile, tmp_path):
         store.save(replace(profile, name=name))
     assert [store.load(name) for name in names] == [replace(profile, name=name) for name in names]
     assert len(list(store.folder.iterdir())) == len(names)
-    store.delete("rig")
-    assert set(store.names()) == set(names) - {"rig"}
+    assert set(store.names()) == set(names)
 
 
 @pytest.mark.parametrize(

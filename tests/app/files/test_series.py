@@ -6,9 +6,11 @@ import pytest
 
 from rheotrap.analysis import Estimate
 from rheotrap.app.errors import InputError
+from rheotrap.app.files.amendments import amend
 from rheotrap.app.files.result_table import save_series_csv, save_summary_csv
-from rheotrap.app.files.series import Run, Sample, Series, SeriesContents
-from rheotrap.app.files.series_statistics import summarise
+from rheotrap.app.files.series import Series
+from rheotrap.app.results.series import Sample, SeriesContents, SeriesRun
+from rheotrap.app.results.series_statistics import summarise
 from tests.app.sample_files import ODD_NAMES, made_up_result, read_csv
 
 
@@ -31,10 +33,10 @@ def test_a_moved_series_keeps_its_notes_and_its_rejected_runs(tmp_path):
     series = Series(tmp_path / "day")
     series.set_sample(Sample("=1+1", 0.5))
     good, bad = add(series, "=1+1", 1, 1e-3), add(series, "=1+1", 2, 9e-3)
-    series.annotate(good, notes="+fine")
-    series.annotate(bad, rejected="dust")
+    amend(good, notes="+fine")
+    amend(bad, rejected="dust")
     with pytest.raises(InputError, match="reason"):
-        series.annotate(good, rejected=" ")
+        amend(good, rejected=" ")
     moved = Series(series.folder.rename(tmp_path / "moved"))
     assert moved.runs[0].result == made_up_result(1e-3)
     assert all(run.path.exists() for run in moved.runs)
@@ -48,7 +50,7 @@ def test_a_moved_series_keeps_its_notes_and_its_rejected_runs(tmp_path):
 
 
 def contents(results):
-    runs = tuple(Run(Path("run"), "s", bead, result) for bead, result in results)
+    runs = tuple(SeriesRun(Path("run"), "s", bead, result) for bead, result in results)
     return SeriesContents("", "", (Sample("s"),), runs)
 
 

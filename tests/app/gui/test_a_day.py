@@ -36,12 +36,12 @@ def set_up(user, folder):
 
 def trap(user, _):
     user.press("Ctrl+2")
-    page, bench, image = user.steps.trap, user.bench, user.window.instrument.viewer.image
+    page, state, image = user.steps.trap, user.state, user.window.instrument.viewer.image
     user.put_on_stage("Stuck bead")
-    user.until(lambda: bench.preview.beads)
-    QTest.mouseClick(image, Qt.MouseButton.LeftButton, pos=image.on_screen(*bench.preview.beads[0]).toPoint())
-    user.until(lambda: bench.preview.pixels.shape == (64, 64))
-    assert (bench.preview.roi.x + 32, bench.preview.roi.y + 32) == pytest.approx(Simulation().trap_centre, abs=2)
+    user.until(lambda: state.preview.beads)
+    QTest.mouseClick(image, Qt.MouseButton.LeftButton, pos=image.on_screen(*state.preview.beads[0]).toPoint())
+    user.until(lambda: state.preview.pixels.shape == (64, 64))
+    assert (state.preview.roi.x + 32, state.preview.roi.y + 32) == pytest.approx(Simulation().trap_centre, abs=2)
 
     user.type(page.settings["gain"], "12")
     user.until(page.saturation.isVisible)
@@ -49,7 +49,7 @@ def trap(user, _):
     user.type(page.settings["exposure"], "0.4")
     user.until(lambda: page.achieved.text() == "1000 Hz, 400 µs" and not page.saturation.isVisible())
     user.until(lambda: page.focus.value() > 0)
-    assert bench.preview.pixels.shape == (64, 64)
+    assert state.preview.pixels.shape == (64, 64)
 
 
 def calibrate(user, _):
@@ -57,12 +57,12 @@ def calibrate(user, _):
     page = user.steps.calibrate
     user.click(page.record_noise)
     user.settle()
-    assert 0.2e-9 < user.bench.rig.profile.noise_floor.noise.value < 1e-9
+    assert 0.2e-9 < user.state.rig.profile.noise_floor.noise.value < 1e-9
     user.put_on_stage("Bead in water")
     user.click(page.measure_water)
     user.settle()
     assert page.water.text().startswith("Pass")
-    assert not user.bench.notebook.contents.runs
+    assert not user.state.series.contents.runs
 
 
 def measure(user, _):
@@ -96,15 +96,15 @@ def measure(user, _):
     assert "laser power was 20 mW and is now 30 mW" in user.banners
     assert user.result.conditions.stiffness is None
     assert user.value() == pytest.approx(0.005, rel=0.15)
-    assert user.bench.status.path.parent == user.bench.notebook.folder
+    assert user.state.status.path.parent == user.state.series.folder
 
 
 def review(user, _):
-    path, live = user.bench.status.path, user.value()
+    path, live = user.state.status.path, user.value()
     raw = path.read_bytes()
     user.press("F8")
     user.settle()
-    page, viewer, player = user.steps.review, user.window.instrument.viewer, user.bench.player
+    page, viewer, player = user.steps.review, user.window.instrument.viewer, user.state.player
     assert user.steps.current is page
     assert user.value() == pytest.approx(live, rel=1e-3)
 
@@ -114,7 +114,7 @@ def review(user, _):
         user.press("Space")
     QTest.keyClick(viewer.slider, Qt.Key.Key_End)
     QTest.keyClick(viewer.slider, Qt.Key.Key_Left)
-    user.until(lambda: user.bench.preview.index == len(read_recording(path).track.rows) - 2)
+    user.until(lambda: user.state.preview.index == len(read_recording(path).track.rows) - 2)
     user.click(viewer.play)
     user.until(lambda: player.replay.status.outcome)
 
@@ -132,7 +132,7 @@ def review(user, _):
     assert user.value() == pytest.approx(live / 2, rel=0.01)
     user.click(page.keep)
     user.settle()
-    assert user.bench.notebook.run_at(path).result.parameters["viscosity"].value == pytest.approx(live / 2, rel=0.01)
+    assert user.state.series.run_at(path).result.parameters["viscosity"].value == pytest.approx(live / 2, rel=0.01)
     assert path.read_bytes() == raw
 
 

@@ -30,11 +30,11 @@ def test_a_video_is_asked_for_its_rate_and_then_replayed(open_window, tmp_path):
     user.confirm(dialog)
 
     assert user.value() == pytest.approx(truth.medium.viscosity, rel=0.25)
-    user.until(lambda: user.bench.readings.status.outcome)
-    played = user.bench.readings.status.outcome.result
+    user.until(lambda: user.state.readings.status.outcome)
+    played = user.state.readings.status.outcome.result
     assert played.parameters["viscosity"].value == pytest.approx(user.value(), rel=1e-6)
-    assert user.bench.preview.index == 1999
-    assert user.bench.preview.position == pytest.approx((31.5, 31.5), abs=2)
+    assert user.state.preview.index == 1999
+    assert user.state.preview.position == pytest.approx((31.5, 31.5), abs=2)
 
 
 def test_a_bare_table_is_asked_for_its_columns_and_unit(open_window, write_table):
@@ -67,7 +67,7 @@ def test_a_table_with_several_beads_is_asked_which(open_window, tmp_path):
     dialog = user.dialog()
     user.choose(dialog.bead, "1")
     user.confirm(dialog)
-    assert user.bench.review.dataset.trajectory.positions.std() == pytest.approx(40e-9, rel=0.1)
+    assert user.state.review.dataset.trajectory.positions.std() == pytest.approx(40e-9, rel=0.1)
     assert not user.dialogs
 
 
@@ -96,7 +96,7 @@ def test_every_method_the_change_test_and_a_rheometer(open_window, write_table, 
     user.choose(page.method, "Bayesian fit")
     user.press("Ctrl+R")
     user.give_path(tmp_path / "sweep.csv")
-    user.until(lambda: user.bench.readings.rheometer)
+    user.until(lambda: user.state.readings.rheometer)
     assert {"G″", "G″ rheometer"} <= {layer.label for layer in user.plot("Moduli").layers}
     user.click(page.saves["moduli"])
     user.give_path(tmp_path / "moduli.csv")
@@ -134,9 +134,9 @@ def test_bad_files_get_a_message_and_long_work_can_be_cancelled(open_window, wri
         while not task.cancelled.wait(0.01):
             task.report("Counting", 0.5)
 
-    user.bench.tasks.run(endless, lambda _: pytest.fail("a cancelled task was delivered"), "Counting")
+    user.state.tasks.run(endless, lambda _: pytest.fail("a cancelled task was delivered"), "Counting")
     user.click(user.window.status.cancel)
-    user.until(lambda: not user.bench.tasks.running)
+    user.until(lambda: not user.state.tasks.running)
     assert not user.window.status.cancel.isVisible()
 
 
@@ -145,7 +145,7 @@ def test_positions_that_compression_spoiled_give_no_number_in_the_replay_either(
     monkeypatch.setattr(offline, "load", lambda *given: replace(load(*given), warnings=spoiled))
     user = open_window(write_table("spoiled.csv", (0.002, 2)))
     user.settle()
-    user.until(lambda: user.bench.status.outcome)
+    user.until(lambda: user.state.status.outcome)
     assert user.answer.value.text() == "not determined"
-    assert user.bench.status.outcome.result is None
-    assert not user.bench.status.progress.history
+    assert user.state.status.outcome.result is None
+    assert not user.state.status.progress.history

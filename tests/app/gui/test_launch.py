@@ -58,7 +58,7 @@ from rheotrap.app.gui.state.preferences import Folders
 
 application, folder = QApplication([]), Path({str(tmp_path)!r})
 window = open_window(folder, Folders(folder, folder))
-window.bench.notices.changed.connect(lambda: "Zero" in str(window.banners.shown) and application.exit(7))
+window.state.notices.changed.connect(lambda: "Zero" in str(window.banners.shown) and application.exit(7))
 QTimer.singleShot(0, lambda: 1 / 0)
 code = application.exec()
 window.close()

@@ -11,12 +11,12 @@ from rheotrap.fake_hardware import Fault, Simulation
 
 def test_start_measures_the_simulated_bead_and_stops_by_itself(open_window):
     user, truth = open_window(), Simulation()
-    assert user.bench.runs.options.duration is None
+    assert user.state.runs.options.duration is None
     user.click(user.window.toolbar.start)
     assert user.window.toolbar.start.text() == "Stop"
     user.settle()
 
-    outcome = user.bench.status.outcome
+    outcome = user.state.status.outcome
     assert outcome.reason is Finish.PRECISION
     assert not user.dialogs
     assert not user.banners
@@ -40,7 +40,7 @@ def test_a_running_measurement_is_guarded_and_closing_finishes_its_file(open_win
     user.choose(user.steps.measure.rule, "Duration")
     user.type(user.steps.measure.limits["duration"], "1h", then=None)
     user.press("F5")
-    assert user.bench.runs.options.duration == 3600
+    assert user.state.runs.options.duration == 3600
     user.until(lambda: "second bead" in user.banners.lower())
 
     commands, steps = user.window.commands, user.steps
@@ -51,7 +51,7 @@ def test_a_running_measurement_is_guarded_and_closing_finishes_its_file(open_win
     user.type(steps.measure.notes, "closed early", then=None)
     user.window.close()
 
-    (run,) = Series(user.bench.notebook.folder).runs
+    (run,) = Series(user.state.series.folder).runs
     assert run.notes == "closed early"
     assert len(read_recording(run.path).track.rows) >= 500
     assert not list(run.path.parent.glob("*.journal"))
@@ -70,13 +70,13 @@ def test_a_lost_bead_is_no_success_and_stays_out_of_the_series(open_window):
     user.type(user.steps.set_up.fields["radius"], "1 m")
     user.press("F5")
     assert "Radius" in user.banners
-    assert not user.bench.runs.is_active
+    assert not user.state.runs.is_active
 
     user.type(user.steps.set_up.fields["radius"], "1")
     user.press("F5")
     user.settle()
     assert user.window.instrument.monitor.state.text() == "Bead lost"
     assert "bead" in user.banners
-    (run,) = user.bench.notebook.contents.runs
+    (run,) = user.state.series.contents.runs
     assert run.rejected
     assert run.path.exists()

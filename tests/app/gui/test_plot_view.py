@@ -4,9 +4,9 @@ from PyQt6.QtCore import QPointF
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QWidget
 
-from rheotrap.app.files.plots.description import Axis, Layer, Plot
 from rheotrap.app.gui.theme import Theme
 from rheotrap.app.gui.widgets.plot_view import PlotView
+from rheotrap.app.results.plots.description import Axis, Layer, Plot
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ from PyQt6.QtGui import QTextDocumentFragment
 from PyQt6.QtWidgets import QAbstractButton, QLabel, QScrollArea
 
 from rheotrap import drivers
-from rheotrap.app.files.plots.description import Axis, Layer, Mark, Plot
 from rheotrap.app.gui.state import camera
 from rheotrap.app.gui.theme import DARK
 from rheotrap.app.gui.widgets.fields import Choice, TextField
+from rheotrap.app.results.plots.description import Axis, Layer, Mark, Plot
 
 HOSTILE = "<b>$x_{0}&amp;"
 
@@ -31,7 +31,7 @@ def user(open_window, write_table, monkeypatch):
 def test_users_text_stays_text(user):
     user.step(4)
     user.type(user.steps.measure.sample, HOSTILE)
-    user.drop(user.bench.notebook.folder.parents[2] / "bead.csv")
+    user.drop(user.state.series.folder.parents[2] / "bead.csv")
     user.settle()
     user.click(user.steps.review.add)
     user.settle()
@@ -86,16 +86,16 @@ def test_the_layout_theme_and_profile_are_remembered(user, open_window):
 def test_a_camera_is_searched_for_on_request_and_starts_a_blank_profile_and_series(user, monkeypatch):
     found = drivers.CameraSearch((drivers.FoundCamera("basler:7", "acA640", "7"),), ())
     monkeypatch.setattr(drivers, "list_cameras", lambda: found)
-    simulated_series = user.bench.notebook.folder
+    simulated_series = user.state.series.folder
     user.step(1)
     user.click(user.steps.set_up.search)
     user.settle()
     user.choose(user.steps.set_up.camera, "acA640 7")
     user.settle()
     assert user.opened[-1] == "basler:7"
-    assert user.bench.rig.profile.conditions.radius is None
-    assert user.bench.notebook.folder != simulated_series
-    assert not user.window.toolbar.slide.isVisible()
+    assert user.state.rig.profile.conditions.radius is None
+    assert user.state.series.folder != simulated_series
+    assert not user.window.toolbar.simulated_sample.isVisible()
 
 
 def test_damaged_settings_do_not_keep_the_window_shut(user, open_window, tmp_path):
@@ -105,5 +105,5 @@ def test_damaged_settings_do_not_keep_the_window_shut(user, open_window, tmp_pat
     for path in (tmp_path / "config").rglob("*.*"):
         path.write_text("[General]\ngeometry=7\n{", encoding="utf-8")
     again = open_window()
-    assert again.bench.rig.profile.name == "Simulator"
+    assert again.state.rig.profile.name == "Simulator"
     assert ".json" in again.banners

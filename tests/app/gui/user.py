@@ -11,7 +11,7 @@ PATIENCE = 200_000
 
 class User:
     def __init__(self, qtbot, window):
-        self.qtbot, self.window, self.bench = qtbot, window, window.bench
+        self.qtbot, self.window, self.state = qtbot, window, window.state
         self.steps, self.answer, self.plots = window.steps, window.instrument.answer, window.instrument.plots
 
     def until(self, condition):
@@ -19,9 +19,9 @@ class User:
 
     def settle(self):
         """Wait until nothing is running, and the panels show that."""
-        bench = self.bench
-        self.until(lambda: not (bench.runs.is_active or bench.chores.running or bench.tasks.shown))
-        self.until(lambda: not bench.readings.is_running and bench.readings.analysis is bench.review.analysis)
+        state = self.state
+        self.until(lambda: not (state.runs.is_active or state.chores.running or state.tasks.shown))
+        self.until(lambda: not state.readings.is_running and state.readings.analysis is state.review.analysis)
         self.until(lambda: not self.window.instrument.is_behind)
 
     def activate(self, window):
@@ -72,10 +72,10 @@ class User:
         QTest.keyClick(view, Qt.Key.Key_Return)
         assert choice.currentText() == text
 
-    def put_on_stage(self, slide):
-        self.choose(self.window.toolbar.slide, slide)
+    def put_on_stage(self, simulated_sample):
+        self.choose(self.window.toolbar.simulated_sample, simulated_sample)
         self.settle()
-        self.until(lambda: self.bench.readings.status.state == "preview" and self.bench.preview is not None)
+        self.until(lambda: self.state.readings.status.state == "preview" and self.state.preview is not None)
 
     def plot(self, name, view=None):
         """Click a tab, and return what it draws."""
@@ -124,8 +124,8 @@ class User:
 
     @property
     def result(self):
-        assert self.bench.readings.result, self.bench.readings.problem or self.banners
-        return self.bench.readings.result
+        assert self.state.readings.result, self.state.readings.problem or self.banners
+        return self.state.readings.result
 
     def value(self, name="viscosity"):
         return self.result.parameters[name].value

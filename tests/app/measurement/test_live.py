@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from rheotrap.analysis import Conditions, StoppingRule, fit
@@ -74,7 +73,6 @@ def test_a_replay_gives_the_live_result_also_after_seeking(filmed):
         outcome = replay.wait(120)
         assert (outcome.reason, replay.status.state) == (Finish.END_OF_FILE, State.FINISHED)
         assert outcome.result == filmed.result
-        np.testing.assert_array_equal(replay.trajectory().positions, read_recording(filmed.path).trajectory().positions)
 
 
 def test_the_rule_ends_a_run_without_a_name(camera):

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...analysis import Estimate
-from .calibration import Z95, relative_error
-from .series import AnySeries, Run, Sample
+from .series import Sample, SeriesContents, SeriesRun
+from .water_check import Z95, relative_error
 
 
 @dataclass(frozen=True)
-class Summary:
+class SampleSummary:
     """One parameter of one sample, from the runs that are not rejected and determine it."""
 
     sample: Sample
@@ -29,19 +29,19 @@ class Summary:
     bead_values: tuple[float, ...]
 
 
-def parameter_names(series: AnySeries) -> list[str]:
+def parameter_names(series: SeriesContents) -> list[str]:
     """The fluid's parameters first, then the trap's."""
     names = dict.fromkeys(name for run in series.runs if run.result for name in run.result.parameters)
     return sorted(names, key=lambda name: name.startswith("stiffness"))
 
 
-def summarise(series: AnySeries, parameter: str = "viscosity") -> list[Summary]:
+def summarise(series: SeriesContents, parameter: str = "viscosity") -> list[SampleSummary]:
     kept = [run for run in series.runs if run.rejected is None]
     summaries = (_summary(s, [run for run in kept if run.sample == s.name], parameter) for s in series.samples)
     return [summary for summary in summaries if summary]
 
 
-def _summary(sample: Sample, runs: list[Run], parameter: str) -> Summary | None:
+def _summary(sample: Sample, runs: list[SeriesRun], parameter: str) -> SampleSummary | None:
     from scipy.special import stdtrit
 
     beads: dict[int, list[tuple[float, float]]] = defaultdict(list)
@@ -66,7 +66,7 @@ def _summary(sample: Sample, runs: list[Run], parameter: str) -> Summary | None:
     margin = max(margin, Z95 * min(shared * mean, fit_error))
     factor = math.exp(margin / mean)
     estimate = Estimate(mean, mean / factor, mean * factor, unit)
-    return Summary(sample, count, used, len(runs) - used, estimate, scatter, fit_error, tuple(values.tolist()))
+    return SampleSummary(sample, count, used, len(runs) - used, estimate, scatter, fit_error, tuple(values.tolist()))
 
 
 def _bead_value(runs: list[tuple[float, float]]) -> tuple[float, float]:

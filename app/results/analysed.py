@@ -13,7 +13,7 @@ from .wording import METHODS, format_p_value
 if TYPE_CHECKING:
     from ...analysis.curves import Curves, Moduli, RangeFit
     from ...analysis.living import Timeline
-    from .rheometer import Rheometry
+    from .rheometry import Rheometry
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ..calibration import Z95
+from ..water_check import Z95
 from .description import PALETTE, Axis, Layer, Plot
 from .positions import AXIS_NAMES
 

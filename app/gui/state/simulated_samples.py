@@ -5,7 +5,7 @@ from typing import Any
 from ....analysis import Fluid
 from ....fake_hardware import Fault
 
-SLIDES: dict[str, dict[str, Any]] = {
+SIMULATED_SAMPLES: dict[str, dict[str, Any]] = {
     "Bead in water": {},
     "Bead in glycerol solution": {"fluid": Fluid(0.005)},
     "Bead in polymer solution": {"fluid": Fluid.jeffreys(0.001, 0.008, 0.01)},

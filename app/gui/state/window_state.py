@@ -12,9 +12,9 @@ from ...files.rheometer import read_rheometer
 from ...measurement.status import Preview, Status
 from .calibrations import Calibrations
 from .camera import Camera
-from .exports import Exports
-from .notebook import Notebook
+from .exports import ExportTasks
 from .notices import Notices
+from .open_series import OpenSeries
 from .player import Player
 from .preferences import Folders, Preferences
 from .readings import NOTHING, Readings
@@ -24,12 +24,12 @@ from .runs import Runs
 from .tasks import Tasks
 
 if TYPE_CHECKING:
-    from ...files.rheometer import Rheometry
+    from ...results.rheometry import Rheometry
 
 POLL_MILLISECONDS = 25
 
 
-class Bench(QObject):
+class WindowState(QObject):
     preview_changed = pyqtSignal()
     readings_changed = pyqtSignal()
 
@@ -40,12 +40,12 @@ class Bench(QObject):
         self.tasks, self.chores = Tasks(self, threads=8), Tasks(self, threads=1)
         self.rig = Rig(self, ProfileStore(folders.config / "profiles"), self.preferences, simulation)
         self.camera = Camera(self.rig, self.chores)
-        self.notebook = Notebook(self, self.rig, self.chores, self.preferences, folders)
-        self.runs = Runs(self, self.rig, self.camera, self.notebook, self.notices)
+        self.series = OpenSeries(self, self.rig, self.chores, self.preferences, folders)
+        self.runs = Runs(self, self.rig, self.camera, self.series, self.notices)
         self.calibrations = Calibrations(self.rig, self.camera, self.tasks, self.notices)
         self.review = Review(self, self.tasks, self.notices)
         self.player = Player(self.review, self.tasks)
-        self.exports = Exports(self.tasks, self.notices)
+        self.exports = ExportTasks(self.tasks, self.notices)
         self.rheometer: Rheometry | None = None
         self.preview: Preview | None = None
         self.readings: Readings = NOTHING

@@ -11,7 +11,8 @@ from PyQt6.QtCore import QObject, pyqtSignal
 from ....analysis import Result
 from ...errors import InputError
 from ...files.amendments import amend
-from ...files.series import Run, Sample, Series, SeriesContents
+from ...files.series import Series
+from ...results.series import Sample, SeriesContents, SeriesRun
 from .preferences import Folders, Preferences
 from .rig import Rig
 from .tasks import Tasks
@@ -19,7 +20,7 @@ from .tasks import Tasks
 FIRST_SAMPLE = "Sample 1"
 
 
-class Notebook(QObject):
+class OpenSeries(QObject):
     changed = pyqtSignal()
 
     def __init__(self, parent: QObject, rig: Rig, chores: Tasks, preferences: Preferences, folders: Folders) -> None:
@@ -37,7 +38,7 @@ class Notebook(QObject):
         """The last that was measured in this sample, or the first."""
         return max((run.bead for run in self.contents.runs if run.sample == self.sample.name), default=1)
 
-    def run_at(self, path: Path | None) -> Run | None:
+    def run_at(self, path: Path | None) -> SeriesRun | None:
         return next((run for run in self.contents.runs if run.path == path), None)
 
     def choose_folder(self, folder: Path) -> None:

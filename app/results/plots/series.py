@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...units import lab_unit
-from ..series import AnySeries
+from ..series import SeriesContents
 from ..series_statistics import summarise
 from ..wording import parameter_label
 from .description import BLUE, GREY, ORANGE, Axis, Layer, Plot
@@ -12,7 +12,7 @@ LOG_BEYOND = 30
 """The ratio of the largest value to the smallest from which an axis is logarithmic."""
 
 
-def series_plot(series: AnySeries, parameter: str = "viscosity") -> Plot:
+def series_plot(series: SeriesContents, parameter: str = "viscosity") -> Plot:
     """Against the samples' names, unless each has a concentration. The two error bars stand side by side."""
     summaries = summarise(series, parameter)
     label = parameter_label(parameter)

@@ -19,7 +19,7 @@ from .status import Preview
 from .streaming import VideoTracking
 
 
-class FrameReel:
+class FramePlayback:
     def __init__(self, path: Path, tracker: str | None, settings: RunSettings) -> None:
         self._tracking = VideoTracking(path, tracker, settings.bead)
         self._video, self.info = self._tracking.video, self._tracking.info
@@ -54,7 +54,7 @@ class FrameReel:
         return rows, Preview(block.pixels[-1], self.info.roi, newest_position(rows, self.info), index=shown)
 
 
-class TrackReel:
+class TrackPlayback:
     spoiled = None
 
     def __init__(self, rows: NDArray[np.void], info: SourceInfo, warnings: tuple[Notice, ...] = ()) -> None:
@@ -77,17 +77,17 @@ class TrackReel:
         pass
 
 
-def reel_of(trajectory: Trajectory, settings: RunSettings) -> tuple[TrackReel, RunSettings]:
+def playback_of(trajectory: Trajectory, settings: RunSettings) -> tuple[TrackPlayback, RunSettings]:
     """Positions that are in metres already count as pixels of a metre."""
     placed = np.flatnonzero(np.isfinite(trajectory.positions).all(axis=1))
     rows = np.zeros(len(placed), recording.ROW)
     rows["frame"], rows["t"] = placed, placed / trajectory.rate
     rows["x"], rows["y"] = trajectory.positions[placed, 0], trajectory.positions[placed, -1]
     info = SourceInfo("Positions", 0, 0, Roi(0, 0, 0, 0), 0, live=False, clock="camera", rate=trajectory.rate)
-    return TrackReel(rows, info), replace(settings, pixel_size=1.0, rate=trajectory.rate, duration=None)
+    return TrackPlayback(rows, info), replace(settings, pixel_size=1.0, rate=trajectory.rate, duration=None)
 
 
-def open_reel(path: Path, settings: RunSettings) -> tuple[FrameReel | TrackReel, RunSettings]:
+def open_playback(path: Path, settings: RunSettings) -> tuple[FramePlayback | TrackPlayback, RunSettings]:
     """What the settings leave at its default comes from the corrections kept beside the file, or from the file."""
     defaults = RunSettings()
     given = {k: v for k, v in dataclasses.asdict(settings.conditions).items() if v != getattr(Conditions(), k)}
@@ -112,7 +112,7 @@ def open_reel(path: Path, settings: RunSettings) -> tuple[FrameReel | TrackReel,
             completed = replace(completed, conditions=dataset.conditions, pixel_size=dataset.pixel_size)
         if not header.save_video:
             stored = recording.read_recording(path)
-            return TrackReel(stored.track.rows, header.source, stored.warnings), completed
-    return FrameReel(
+            return TrackPlayback(stored.track.rows, header.source, stored.warnings), completed
+    return FramePlayback(
         path, kept.tracker if settings.tracker == defaults.tracker else settings.tracker, completed
     ), completed

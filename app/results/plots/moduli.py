@@ -10,7 +10,7 @@ from .description import BLUE, GREEN, GREY, ORANGE, PURPLE, Axis, Layer, Plot
 if TYPE_CHECKING:
     from ....analysis import Result
     from ....analysis.curves import Band, FluidCurves, Moduli
-    from ..rheometer import Rheometry
+    from ..rheometry import Rheometry
 
 _OMEGA = Axis("Angular frequency", "rad/s", log=True)
 
