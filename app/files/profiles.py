@@ -6,13 +6,14 @@ import math
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import platformdirs
 
 from ...analysis import Conditions, Estimate, Notice
 from ...drivers import CameraSettings
 from ..errors import InputError
+from ..results.stored import StoredConditions, StoredEstimate
 from ..results.water_check import WaterCheck, relative_error
 from ..units import format_value
 from .documents import DocumentFormat
@@ -30,7 +31,7 @@ _UNITS = {"laser power": "W", "bead radius": "m", "pixel size": "m", "exposure":
 
 @dataclass(frozen=True)
 class NoiseFloor:
-    noise: Estimate
+    noise: StoredEstimate
     date: str
     setup: Setup
 
@@ -49,7 +50,7 @@ class RigProfile:
     camera_settings: CameraSettings = field(default_factory=CameraSettings)
     objective: str = ""
     pixel_size: float | None = None
-    conditions: Conditions = field(default_factory=Conditions)
+    conditions: StoredConditions = field(default_factory=Conditions)
     bead: str = ""
     """Its material or lot."""
     laser_power: float | None = None
@@ -126,6 +127,14 @@ def _today() -> str:
     return datetime.date.today().isoformat()
 
 
+def _merged(theirs: Any, base: Any, ours: Any) -> Any:
+    """What we changed in `base`, laid over what is saved by now. A calibration is taken whole."""
+    if not isinstance(ours, RigProfile | Conditions | CameraSettings):
+        return theirs if ours == base else ours
+    names = [field.name for field in dataclasses.fields(ours)]
+    return type(ours)(**{name: _merged(*(getattr(p, name) for p in (theirs, base, ours))) for name in names})
+
+
 _FORMAT = DocumentFormat("rheotrap profile", 1, RigProfile)
 
 
@@ -166,11 +175,14 @@ class ProfileStore:
             raise InputError(f"There is no rig profile named '{name}'. Saved profiles: {known}.")
         return _FORMAT.load(path)
 
-    def save(self, profile: RigProfile) -> None:
+    def save(self, profile: RigProfile, base: RigProfile | None = None) -> RigProfile:
+        """Given the `base` that it was edited from, only the edits are saved, so those of another window stay."""
         if not profile.name.strip():
             raise InputError("A rig profile needs a name.")
-        path = self._find(profile.name)
-        if path.exists():
-            _FORMAT.load(path)  # refuses to replace what a newer release wrote
-        self.folder.mkdir(parents=True, exist_ok=True)
-        _FORMAT.save(profile, path)
+
+        def change(saved: RigProfile | None) -> RigProfile:
+            if saved and base and base.name != profile.name:
+                raise InputError(f"There is a profile named '{profile.name}' already.")
+            return _merged(saved, base, profile) if saved and base else profile
+
+        return _FORMAT.update(self._find(profile.name), change)

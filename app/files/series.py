@@ -3,14 +3,17 @@
 import dataclasses
 import itertools
 import math
-import threading
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ...analysis import Result
-from ..errors import InputError
+from ..errors import InputError, describe
 from ..results.series import Sample, SeriesRun
-from .amendments import read_amendments
+from ..results.stored import restore_result, store_result
+from .amendments import Amendments, read_amendments
 from .documents import DocumentFormat
 from .names import safe_stem
 
@@ -23,7 +26,8 @@ class _Entry:
     """Relative to the folder if inside it, so that the folder can be moved."""
     sample: str
     bead: int
-    result: Result | None
+    result: Any
+    """As stored, so that writing the index loses nothing of what another release put there."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,11 @@ class _Index:
     concentration_unit: str = "% w/w"
     samples: tuple[Sample, ...] = ()
     runs: tuple[_Entry, ...] = ()
+    promised: tuple[str, ...] = ()
+    """Names given out for recordings that are not filed yet."""
 
 
 _FORMAT = DocumentFormat("rheotrap series", 1, _Index)
-_CHANGING = threading.Lock()
 
 
 def is_series(path: Path) -> bool:
@@ -64,50 +69,66 @@ class Series:
     def runs(self) -> tuple[SeriesRun, ...]:
         def run(entry: _Entry) -> SeriesRun:
             path = self.folder / entry.file
-            amendments = read_amendments(path)
-            return SeriesRun(path, entry.sample, entry.bead, entry.result, amendments.notes, amendments.rejected)
+            try:
+                kept = read_amendments(path)
+            except (InputError, OSError) as error:  # it may have held a rejection, so the run cannot count
+                kept = Amendments(rejected=f"What was kept beside this run cannot be read. {describe(error)}")
+            return SeriesRun(path, entry.sample, entry.bead, restore_result(entry.result), kept.notes, kept.rejected)
 
         return tuple(map(run, self._read().runs))
 
     def set_concentration_unit(self, unit: str) -> None:
-        with _CHANGING:
-            self._write(dataclasses.replace(self._read(), concentration_unit=unit))
+        self._change(lambda index: dataclasses.replace(index, concentration_unit=unit))
 
-    def set_sample(self, sample: Sample) -> None:
-        """Add a sample, or replace the one of that name."""
+    def set_sample(self, sample: Sample, *only: str) -> None:
+        """Add a sample, or replace the one of that name: wholly, or `only` in the fields named."""
         if not sample.name.strip():
             raise InputError("A sample needs a name.")
         if sample.concentration is not None and not 0 <= sample.concentration < math.inf:
             raise InputError("A concentration must be zero or more.")
-        with _CHANGING:
-            index = self._read()
-            samples = {known.name: known for known in index.samples} | {sample.name: sample}
-            self._write(dataclasses.replace(index, samples=tuple(samples.values())))
+
+        def change(index: _Index) -> _Index:
+            samples = {known.name: known for known in index.samples}
+            base = samples.get(sample.name, sample) if only else sample
+            samples[sample.name] = dataclasses.replace(base, **{name: getattr(sample, name) for name in only})
+            return dataclasses.replace(index, samples=tuple(samples.values()))
+
+        self._change(change)
 
     def next_bead(self, sample: str) -> int:
-        return 1 + max((entry.bead for entry in self._read().runs if entry.sample == sample), default=0)
+        """Counts the recordings that another process has begun, too."""
+        pattern = re.compile(re.escape(safe_stem(sample)) + r"_bead(\d+)_run\d+\.h5\.journal")
+        begun = [int(match[1]) for path in self.folder.glob("*.journal") if (match := pattern.fullmatch(path.name))]
+        return 1 + max([0, *begun, *(entry.bead for entry in self._read().runs if entry.sample == sample)])
 
     def next_path(self, sample: str, bead: int) -> Path:
-        """A name for a recording that no file and no earlier run of the series has."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        taken = {entry.file for entry in self._read().runs}
-        names = (f"{safe_stem(sample)}_bead{bead:02d}_run{run:02d}.h5" for run in itertools.count(1))
-        return self.folder / next(name for name in names if name not in taken and not (self.folder / name).exists())
+        """A name for a recording that no file has, and that is given to nobody else."""
 
-    def add_run(self, path: Path, sample: str, bead: int, result: Result | None) -> None:
-        """Add a run, or replace the entry of that file. A new sample is added with it."""
+        def change(index: _Index) -> _Index:
+            taken = {*index.promised, *(entry.file for entry in index.runs)}
+            names = (f"{safe_stem(sample)}_bead{bead:02d}_run{run:02d}.h5" for run in itertools.count(1))
+            name = next(name for name in names if name not in taken and not (self.folder / name).exists())
+            return dataclasses.replace(index, promised=(*index.promised, name))
+
+        return self.folder / self._change(change).promised[-1]
+
+    def add_run(self, path: Path, sample: str, bead: int | None, result: Result | None) -> None:
+        """Add a run, or replace the entry of that file. A new sample is added with it. No `bead` means a new one."""
         path = path.resolve()
         file = (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
-        with _CHANGING:
-            index = self._read()
-            runs = {entry.file: entry for entry in index.runs} | {file: _Entry(file, sample, bead, result)}
+
+        def change(index: _Index) -> _Index:
+            added = _Entry(file, sample, bead or self.next_bead(sample), result and store_result(result))
+            runs = {entry.file: entry for entry in index.runs} | {file: added}
             new = () if any(known.name == sample for known in index.samples) else (Sample(sample),)
-            self._write(dataclasses.replace(index, samples=index.samples + new, runs=tuple(runs.values())))
+            promised = tuple(name for name in index.promised if name != file)
+            return dataclasses.replace(index, samples=index.samples + new, runs=tuple(runs.values()), promised=promised)
+
+        self._change(change)
 
     def _read(self) -> _Index:
         path = self.folder / INDEX_NAME
         return _FORMAT.load(path) if path.exists() else _Index()
 
-    def _write(self, index: _Index) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        _FORMAT.save(index, self.folder / INDEX_NAME)
+    def _change(self, change: Callable[[_Index], _Index]) -> _Index:
+        return _FORMAT.update(self.folder / INDEX_NAME, lambda index: change(index or _Index()))

@@ -7,6 +7,7 @@ from ...analysis import Estimate, Result, water_viscosity
 from ...analysis.conditions import ROOM_TEMPERATURE
 from ..errors import InputError
 from ..units import format_estimate, format_percent, format_value
+from .stored import StoredEstimate
 
 Z95 = 1.96
 LOOSEST_PRECISION = 0.1
@@ -19,7 +20,7 @@ LASER_STABILITY = 0.01
 class WaterCheck:
     passed: bool
     message: str
-    viscosity: Estimate
+    viscosity: StoredEstimate
     expected: float
     stiffness: float | tuple[float, float] | None
     stiffness_uncertainty: float

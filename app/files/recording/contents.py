@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from pydantic import ConfigDict, with_config
 
-from ....analysis import Conditions, Notice, Result, StoppingRule, Trajectory
+from ....analysis import Notice, Result, StoppingRule, Trajectory
 from ....drivers import SourceInfo
+from ...results.stored import StoredConditions, StoredNotice, StoredResult
 from .track import Track
 
 VERSION = 1
@@ -21,7 +22,7 @@ class Header:
     """Every setting of a run."""
 
     source: SourceInfo
-    conditions: Conditions
+    conditions: StoredConditions
     pixel_size: float | None
     model: str
     rule: StoppingRule
@@ -60,8 +61,8 @@ class Event:
 class Ending:
     reason: str = "interrupted"
     message: str = "The run was cut short by a crash or a full disk. What had been measured until then was kept."
-    result: Result | None = None
-    warnings: tuple[Notice, ...] = ()
+    result: StoredResult = None
+    warnings: tuple[StoredNotice, ...] = ()
     """About the acquisition. They hold for any later analysis too."""
 
 

@@ -165,6 +165,6 @@ def read_description(path: Path, file: Any) -> tuple[Header, tuple[Event, ...], 
     events = tuple(Event(float(time), code.decode(), message.decode()) for time, code, message in file["events"][()])
     try:
         ending = TypeAdapter(Ending).validate_json(file["ending"][()])
-    except ValidationError:  # the stored estimate can be computed again, so it must not keep the data from opening
+    except ValidationError:  # it must not keep the data from opening
         ending = Ending(file.attrs["finish"], "")
     return TypeAdapter(Header).validate_json(file["settings"][()]), events, ending

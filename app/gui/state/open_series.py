@@ -54,14 +54,14 @@ class OpenSeries(QObject):
 
     def describe_sample(self, **fields: Any) -> None:
         self.sample = sample = replace(self.sample, **fields)
-        self.edit(lambda series: series.set_sample(sample))
+        self.edit(lambda series: series.set_sample(sample, *fields))
 
     def annotate(self, path: Path, **changes: Any) -> None:
         self.edit(lambda _: amend(path, **changes))
 
     def add_as_new_bead(self, path: Path, result: Result) -> None:
         sample = self.sample.name
-        self.edit(lambda series: series.add_run(path, sample, series.next_bead(sample), result))
+        self.edit(lambda series: series.add_run(path, sample, None, result))
 
     def edit(self, change: Callable[[Series], object] = lambda _: None, resume: bool = False) -> None:
         """Change the series on disk, and read it again. With `resume`, go on with the sample of its last run."""

@@ -83,9 +83,7 @@ class Rig(QObject):
         self.update(changed)
 
     def update(self, change: Callable[[RigProfile], RigProfile]) -> None:
-        profile = change(self.profile)
-        self._store.save(profile)
-        self._use(profile)
+        self._use(self._store.save(change(self.profile), base=self.profile))
 
     def _use(self, profile: RigProfile) -> None:
         self.profile = profile

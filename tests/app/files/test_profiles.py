@@ -66,7 +66,7 @@ def test_profiles_of_any_name_come_back_whole(profile, tmp_path):
     for name in names:
         store.save(replace(profile, name=name))
     assert [store.load(name) for name in names] == [replace(profile, name=name) for name in names]
-    assert len(list(store.folder.iterdir())) == len(names)
+    assert len(list(store.folder.glob("*.json"))) == len(names)
     assert set(store.names()) == set(names)
 
 
@@ -77,10 +77,21 @@ def test_profiles_of_any_name_come_back_whole(profile, tmp_path):
 def test_an_unreadable_profile_is_refused_and_kept(profile, tmp_path, old, new, cause):
     store = ProfileStore(tmp_path)
     store.save(profile)
-    (path,) = tmp_path.iterdir()
+    (path,) = tmp_path.glob("*.json")
     path.write_text(path.read_text().replace(old, new))
     for attempt in (lambda: store.load(profile.name), lambda: store.save(profile)):
         with pytest.raises(InputError, match=cause):
             attempt()
     assert store.names() == []
     assert cause in store.faults()[0]
+
+
+def test_two_windows_keep_each_others_fields(tmp_path, profile):
+    store, known = ProfileStore(tmp_path), profile.conditions
+    store.save(profile)
+    store.save(replace(profile, objective="60x", conditions=replace(known, temperature=300.0)), base=profile)
+    both = store.save(replace(profile, water=None, conditions=replace(known, height=5e-6)), base=profile)
+    conditions = replace(known, temperature=300.0, height=5e-6)
+    assert both == store.load(profile.name) == replace(profile, objective="60x", water=None, conditions=conditions)
+    with pytest.raises(InputError, match="already"):
+        store.save(RigProfile(profile.name), base=RigProfile("another"))

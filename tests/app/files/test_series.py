@@ -1,3 +1,6 @@
+import json
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,7 +41,7 @@ def test_a_moved_series_keeps_its_notes_and_its_rejected_runs(tmp_path):
     with pytest.raises(InputError, match="reason"):
         amend(good, rejected=" ")
     moved = Series(series.folder.rename(tmp_path / "moved"))
-    assert moved.runs[0].result == made_up_result(1e-3)
+    assert moved.runs[0].result.parameters == made_up_result(1e-3).parameters
     assert all(run.path.exists() for run in moved.runs)
 
     save_series_csv(moved, tmp_path / "runs.csv")
@@ -47,6 +50,57 @@ def test_a_moved_series_keeps_its_notes_and_its_rejected_runs(tmp_path):
     save_summary_csv(moved, tmp_path / "summary.csv")
     row = read_csv(tmp_path / "summary.csv")[0]
     assert (row["parameter"], row["mean"], row["scatter_between_beads_sd"]) == ("viscosity", "0.001", "")
+
+
+FILING = """
+import sys
+from pathlib import Path
+from rheotrap.app.files.series import Series
+series = Series(Path(sys.argv[1]))
+print(flush=True)
+input()
+for _ in range(25):
+    series.add_run(series.next_path("water", 1), "water", None, None)
+"""
+
+
+def test_several_processes_lose_no_run_and_share_no_name_or_bead(tmp_path):
+    line = [sys.executable, "-c", FILING, tmp_path]
+    processes = [subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(3)]
+    for process in processes:
+        process.stdout.readline()
+    for process in processes:
+        process.stdin.write(b"\n")
+        process.stdin.flush()
+    for process in processes:
+        process.communicate()
+    assert sorted(run.bead for run in Series(tmp_path).runs) == list(range(1, 76))
+
+
+def test_a_bead_that_is_being_recorded_is_not_numbered_twice(tmp_path):
+    series = Series(tmp_path)
+    Path(f"{series.next_path('water', 1)}.journal").mkdir()
+    assert (series.next_bead("water"), series.next_bead("wat")) == (2, 1)
+
+
+def test_two_windows_describe_one_sample(tmp_path):
+    Series(tmp_path).set_sample(Sample("PEO", concentration=0.5), "concentration")
+    Series(tmp_path).set_sample(Sample("PEO", notes="old"), "notes")
+    assert Series(tmp_path).samples == (Sample("PEO", 0.5, "old"),)
+
+
+def test_one_damaged_side_file_or_result_costs_only_its_own_run(tmp_path):
+    series = Series(tmp_path)
+    paths = [add(series, "water", bead, 1e-3) for bead in (1, 2, 3)]
+    Path(f"{paths[0]}.rheotrap.json").write_bytes(bytes(100))
+    index = json.loads((tmp_path / "series.json").read_text())
+    future = index["runs"][1]["result"] = {"version": 99, "new": [1, 2]}
+    (tmp_path / "series.json").write_text(json.dumps(index))
+    assert "rheotrap.json is damaged" in series.runs[0].rejected
+    assert [run.result is None for run in series.runs] == [False, True, False]
+    assert summarise(series)[0].runs == 1
+    add(series, "water", 4, 1e-3)
+    assert json.loads((tmp_path / "series.json").read_text())["runs"][1]["result"] == future
 
 
 def contents(results):

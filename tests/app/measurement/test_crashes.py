@@ -11,6 +11,7 @@ from rheotrap.app.files.recording import Journal, read_recording
 from rheotrap.app.measurement.live import LiveCamera
 from rheotrap.app.measurement.settings import CameraChoice, RunSettings
 from rheotrap.app.measurement.status import Finish, State
+from rheotrap.app.results.stored import store_result
 from rheotrap.fake_hardware import Simulation
 from tests.app.measurement.runs import until
 
@@ -37,7 +38,7 @@ def test_a_killed_acquisition_is_recovered_with_its_result(tmp_path):
         assert (outcome.reason, camera.status.state) == (Finish.INTERRUPTED, State.FAILED)
     assert [path.name for path in tmp_path.iterdir()] == ["run.h5"]
     stored = read_recording(outcome.path)
-    assert stored.result == outcome.result
+    assert store_result(stored.result) == store_result(outcome.result)
     with h5py.File(outcome.path) as file:
         assert len(file["frames"]) == len(stored.track) >= seen
 

@@ -14,6 +14,7 @@ from rheotrap.app.measurement.replay import Replay
 from rheotrap.app.measurement.settings import CameraChoice, RunSettings
 from rheotrap.app.measurement.status import Finish, State
 from rheotrap.app.measurement.streaming import track_video
+from rheotrap.app.results.stored import store_result
 from rheotrap.drivers import CameraSettings
 from rheotrap.fake_hardware import Effects, Simulation
 from tests.app.measurement.runs import assert_true_to_the_simulator, until
@@ -55,7 +56,8 @@ def test_a_duration_is_exact_and_the_result_is_that_of_the_file(filmed):
     assert filmed.result.missing > 0
     assert_true_to_the_simulator(filmed.result)
     stored = read_recording(filmed.path)
-    assert stored.result == filmed.result == fit(stored.trajectory(), stored.header.conditions)
+    assert store_result(stored.result) == store_result(filmed.result)
+    assert filmed.result == fit(stored.trajectory(), stored.header.conditions)
 
 
 def test_the_saved_video_gives_the_live_positions(filmed):
