@@ -1,12 +1,20 @@
 """What is known about a measurement besides its positions."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from enum import StrEnum, auto
 
 from .errors import AnalysisError
 from .fluid import BOLTZMANN, drag_per_viscosity
 
 ROOM_TEMPERATURE = 295.15
+
+
+class Calibration(StrEnum):
+    """The fields of `Conditions` that a record can contradict."""
+
+    NOISE = auto()
+    STIFFNESS = auto()
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,8 @@ class Conditions:
     pixel_size_uncertainty: float = 0.01
     temperature_uncertainty: float = 1.0
     height_uncertainty: float = 0.1
+    gain_uncertainty: float = 0.0
+    """Of the ratio of tracked to true motion. Unlike the systematic errors above, it widens the intervals."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -56,6 +66,18 @@ class Conditions:
     def friction_name(self) -> str:
         """What results call the fluid's friction: without a radius, only its drag is known."""
         return "drag" if self.radius is None else "viscosity"
+
+    @property
+    def calibrations(self) -> tuple[Calibration, ...]:
+        """Those that a fit can use. A noise says nothing without the exposure, whose blur looks like less noise."""
+        given = {
+            Calibration.NOISE: None not in (self.noise, self.exposure),
+            Calibration.STIFFNESS: self.stiffness is not None,
+        }
+        return tuple(calibration for calibration in Calibration if given[calibration])
+
+    def without(self, *calibrations: Calibration) -> "Conditions":
+        return replace(self, **dict.fromkeys(calibrations))
 
     def check_rate(self, rate: float) -> None:
         if self.exposure and self.exposure * rate > 1.02:

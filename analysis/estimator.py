@@ -13,10 +13,11 @@ from .bayes.problem import NothingToFit, Problem
 from .bayes.search import followed
 from .conditions import Conditions
 from .errors import AnalysisError
-from .record.stream import RecordStream, TooSparse
-from .record.summary import S
-from .result import Estimate, Notice, Result
+from .notices import Caveat, Notice
+from .result import Z95, Estimate, Result
 from .stopping import Outlook, StoppingRule, Verdict, judge
+from .summary.record_summary import S
+from .summary.stream import RecordStream, TooSparse
 from .trajectory import Trajectory
 
 SEARCH_AFTER_GROWTH = 1.25
@@ -104,7 +105,7 @@ def fit(
             raise
         result = fit(slower, conditions, model, two_step)
         text = f"Most frames are missing in a steady rhythm, so the rest were fitted at {slower.rate:.4g} Hz."
-        return replace(result, warnings=(*result.warnings, Notice("slower_rate", text)))
+        return replace(result, warnings=(*result.warnings, Notice(Caveat.SLOWER_RATE, text)))
     inference = infer(problem, modes)
     result = in_two_steps(problem, inference) if two_step else conclude(inference, conditions)
     return replace(result, model_was_chosen=modes is None)
@@ -121,7 +122,7 @@ def tracking_noise(trajectory: Trajectory) -> Estimate:
     variance, spread = float(powers[:, upper].sum() / count), math.sqrt(2 / count)
     if math.log(powers[:, lower].sum() / lower_count / variance) > math.log(1.5) + 3 * math.sqrt(4 / lower_count):
         raise AnalysisError("This bead moves, so it gives no noise floor. Record one that is stuck to the coverslip.")
-    low, value, high = (math.sqrt(variance * math.exp(z * spread)) for z in (-1.96, 0, 1.96))
+    low, value, high = (math.sqrt(variance * math.exp(z * spread)) for z in (-Z95, 0, Z95))
     return Estimate(value, low, high, "m")
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .bayes.candidates import Candidate
-from .bayes.intervals import Z95
 from .bayes.likelihood import NOISE, STIFFNESS, own_start
 from .bayes.parameters import quantities
 from .bayes.posterior import Peak, Posterior
@@ -14,9 +13,10 @@ from .conditions import ROOM_TEMPERATURE, Conditions
 from .errors import AnalysisError
 from .fluid import Fluid, water_viscosity
 from .model import AxisModel
-from .record.piece import FEWEST_FRAMES
-from .record.summary import Summary
+from .result import Z95
 from .stopping import GUARD_DEBORAH, LONGEST_RUN, SHORTEST_WATCH, StoppingRule, awaited
+from .summary.record_summary import RecordSummary
+from .summary.segment import FEWEST_FRAMES
 
 Stiffness = float | tuple[float, float]
 PAPER_DEBORAH = 0.001
@@ -67,7 +67,7 @@ def cramer_rao(
         given, exposure=conditions.exposure or 0.0, noise=noise if noise_known else None, noise_uncertainty=0
     )
     modes, factor = len(fluid.modes), conditions.drag_per_viscosity or 1.0
-    posterior = Posterior(Summary.foreseen(round(duration * rate), axes), rate, given, Candidate(modes), unit)
+    posterior = Posterior(RecordSummary.foreseen(round(duration * rate), axes), rate, given, Candidate(modes), unit)
     theta = np.full(own_start(modes, axes), np.nan)
     values = [value for mode in fluid.modes for value in (mode.viscosity * factor, mode.relaxation_time)]
     theta[: 1 + 2 * modes] = np.log([fluid.solvent_viscosity * factor, *values])

@@ -1,10 +1,15 @@
 """What an estimator returns."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 
-from .conditions import Conditions
+from .conditions import Calibration, Conditions
 from .fluid import Fluid
 from .model import AxisModel
+from .notices import Caveat, Correction, Effect, Notice
+from .roles import Role, role_of
+
+Z95 = 1.959964
 
 
 @dataclass(frozen=True)
@@ -28,26 +33,21 @@ class Estimate:
             return None
         return (self.high - self.low) / (2 * abs(self.value))
 
+    def widened(self, deviation: float) -> "Estimate":
+        """With a further, independent error of this standard deviation in its logarithm."""
+        if not deviation:
+            return self
+
+        def moved(limit: float | None, side: int) -> float | None:
+            if not limit:
+                return limit
+            centre = self.value or limit
+            return centre * math.exp(side * math.hypot(math.log(limit / centre), Z95 * deviation))
+
+        return replace(self, low=moved(self.low, -1), high=moved(self.high, 1))
+
     def covers(self, value: float) -> bool:
         return (self.low is None or self.low <= value) and (self.high is None or value <= self.high)
-
-
-@dataclass(frozen=True)
-class Notice:
-    """Something that the user should know. `code` is stable; `message` is a sentence or two."""
-
-    code: str
-    message: str
-
-
-@dataclass(frozen=True)
-class Correction:
-    """An effect that was taken out of the data or into the model, and how large it was."""
-
-    code: str
-    size: float
-    unit: str
-    message: str
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,10 @@ class Result:
     """Of the candidate models; `+wander` in a name marks a wandering trap centre."""
     model_was_chosen: bool = False
     """By the evidence, and not by the user."""
+    richer_probability: float = 0.0
+    """Of the candidates that have more to them than `model`."""
+    calibrations: tuple[Calibration, ...] = ()
+    """Those of `conditions` that the numbers rest on. One that the record contradicts is set aside."""
     goodness: Goodness | None = None
     equipartition: dict[str, Estimate] = field(default_factory=dict)
     """The stiffness from the variance alone (Bayesian I)."""
@@ -99,16 +103,30 @@ class Result:
 
     @property
     def viscoelastic(self) -> bool:
-        return self.model.startswith(("jeffreys", "maxwell"))
+        return self.model not in ("newtonian", "undetermined")
+
+    def with_role(self, *roles: Role) -> dict[str, Estimate]:
+        return {name: estimate for name, estimate in self.parameters.items() if role_of(name) in roles}
+
+    def warning(self, *codes: str) -> Notice | None:
+        return next((notice for notice in self.warnings if notice.code in codes), None)
+
+    def correction(self, effect: Effect) -> Correction | None:
+        return next((correction for correction in self.corrections if correction.code == effect), None)
+
+    @property
+    def model_in_doubt(self) -> bool:
+        """Whether `model` holds only within the band, since a slower relaxation is probable."""
+        return self.warning(Caveat.DRIFT_OR_VISCOELASTIC, Caveat.FURTHER_MODE) is not None
 
     @property
     def wanders(self) -> bool:
-        return any(correction.code == "wander" for correction in self.corrections)
+        return self.correction(Effect.WANDER) is not None
 
     @property
     def stuck_notice(self) -> Notice | None:
         """The warning, if there is one, that the bead does not move as a trapped one does."""
-        return next((n for n in self.warnings if n.code in ("no_motion", "barely_moves", "stuck")), None)
+        return self.warning(Caveat.NO_MOTION, Caveat.BARELY_MOVES, Caveat.STUCK)
 
     @property
     def duration(self) -> float:

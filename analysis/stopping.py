@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from .errors import AnalysisError
+from .notices import Caveat, Effect
 from .result import Result
+from .roles import Role, role_of
 
 GUARD_DEBORAH = 0.02
 SHORTEST_WATCH = 20.0
@@ -59,8 +61,8 @@ class Verdict:
 
 def awaited(names: list[str], fastest_decay: float) -> list[str]:
     """The parameters that the rule waits for: the fluid's, but for a solvent that acts only between two frames."""
-    skipped = ("stiffness", "solvent") if fastest_decay > FASTEST_RESOLVED else ("stiffness",)
-    return [name for name in names if not name.startswith(skipped)]
+    skipped = (Role.STIFFNESS, Role.SOLVENT) if fastest_decay > FASTEST_RESOLVED else (Role.STIFFNESS,)
+    return [name for name in names if role_of(name) not in skipped]
 
 
 def _needs(result: Result, rule: StoppingRule, precision: float | None, elapsed: float) -> dict[str, float]:
@@ -78,15 +80,9 @@ def _needs(result: Result, rule: StoppingRule, precision: float | None, elapsed:
         ),
         "the bead to explore the trap": until_deborah(GUARD_DEBORAH),
     }
-    models = list(dict.fromkeys(name.removesuffix("+wander") for name in result.probabilities))
     if result.model_was_chosen:
-        richer = models[models.index(result.model) + 1 :]
-        hint = sum(p for name, p in result.probabilities.items() if name.removesuffix("+wander") in richer)
-        doubt = (
-            min(1.25 * elapsed, LONGEST_DOUBT)
-            if hint > (FIRST_HINT if result.model == "newtonian" else FURTHER_HINT)
-            else 0.0
-        )
+        hinted = result.richer_probability > (FURTHER_HINT if result.viscoelastic else FIRST_HINT)
+        doubt = min(1.25 * elapsed, LONGEST_DOUBT) if hinted else 0.0
         watch = WATCH_WITH_WANDER if result.wanders else SHORTEST_WATCH
         needs["a slow relaxation to show, if there is one"] = max(watch, doubt)
     return needs
@@ -94,7 +90,7 @@ def _needs(result: Result, rule: StoppingRule, precision: float | None, elapsed:
 
 def _time_to_give_up(result: Result, needed: float) -> float:
     """A forecast is trusted early only if the slowest mode has been seen and every parameter has an interval."""
-    if any(notice.code == "further_mode" for notice in result.warnings):
+    if result.warning(Caveat.FURTHER_MODE):
         return LONGEST_RUN  # Such a hint either grows into a mode or fades.
     if needed < math.inf and not result.deborah_is_lower_bound:
         return LONGEST_DOUBT
@@ -104,11 +100,11 @@ def _time_to_give_up(result: Result, needed: float) -> float:
 def judge(result: Result | None, rule: StoppingRule) -> Verdict:
     if result is None:
         return Verdict(Outlook.WAIT, "Waiting for the first positions.")
-    elapsed = result.samples / result.rate
+    elapsed, stuck = result.samples / result.rate, result.correction(Effect.STUCK)
     if notice := result.stuck_notice:
-        stuck_for = next((c.size for c in result.corrections if c.code == "stuck"), elapsed)
+        stuck_for = stuck.size if stuck else elapsed
         return Verdict(Outlook.HOPELESS if stuck_for >= PATIENCE else Outlook.WAIT, notice.message)
-    elapsed -= sum(c.size for c in result.corrections if c.code == "stuck")
+    elapsed -= stuck.size if stuck else 0.0
     fastest = max((max(axis.rates) for axis in result.axes), default=0.0) / result.rate
     names = awaited(list(result.parameters), fastest)
     precisions = [result.parameters[name].precision for name in names]

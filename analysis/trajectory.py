@@ -9,6 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from .errors import AnalysisError
 
 Floats = NDArray[np.float64]
+AXES = ("x", "y")
+"""The names of a bead's channels, in the order of the columns."""
+
+
+def rotation(angle: float) -> Floats:
+    return np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -44,6 +50,10 @@ class Trajectory:
     def samples(self) -> int:
         """Frames with a position."""
         return int(np.isfinite(self.positions).all(axis=1).sum())
+
+    def rotated(self, angle: float) -> "Trajectory":
+        """Seen from axes that are turned by `angle`."""
+        return Trajectory(self.positions @ rotation(angle).T, self.rate) if angle else self
 
     def between(self, start: float, end: float) -> "Trajectory":
         """The stretch from `start` to `end`, in seconds from the first frame."""

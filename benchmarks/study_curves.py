@@ -15,7 +15,9 @@ import numpy as np
 
 from benchmarks.harness import Row, best_time, duration, ratio_row
 from rheotrap.analysis import Conditions, Fluid, Trajectory, fit
-from rheotrap.analysis.curves import Correlator, FluidCurves, curves_of, fit_acf, moduli
+from rheotrap.analysis.acf import fit_acf
+from rheotrap.analysis.curves import Correlator, curves_of
+from rheotrap.analysis.moduli import FluidCurves, moduli
 from rheotrap.fake_hardware import simulate
 
 TARGET_SAMPLES = 10_000_000

@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.harness import Row
 from benchmarks.trials import BEAD, RUNS, Case, coverage, describe, pool, rms_error, span, within
 from rheotrap.analysis import Fluid, LiveEstimator, Outlook, StoppingRule, plan
-from rheotrap.analysis.curves import log_slope
+from rheotrap.analysis.acf import log_slope
 from rheotrap.fake_hardware import BeadMotion, Effects
 
 TOLD = replace(BEAD, exposure=1e-3)

@@ -8,19 +8,21 @@ from scipy.special import chdtrc
 
 from ..changes import story
 from ..model import AxisModel
-from ..record.summary import BLOCK, S, Summary
-from ..result import Correction, Estimate, Goodness, Notice
+from ..notices import Caveat, Correction, Effect, Notice
+from ..result import Estimate, Goodness
+from ..roles import STIFFNESSES
+from ..summary.record_summary import BLOCK, RecordSummary, S
 from ..trajectory import Floats
 from .candidates import NO_WANDER
 from .likelihood import BEND, PER_AXIS, WALK, own_start
 from .posterior import Peak
 
-TEMPERATURE_ASSUMED = Notice("temperature_assumed", "No temperature was given, so 22 °C was used.")
+TEMPERATURE_ASSUMED = Notice(Caveat.TEMPERATURE_ASSUMED, "No temperature was given, so 22 °C was used.")
 MOTION_THRESHOLD = 25.0
 """Twice the log-likelihood ratio by which a fit must beat white noise."""
 
 
-def _ratios(summary: Summary, expected: Floats) -> tuple[Floats, Floats]:
+def _ratios(summary: RecordSummary, expected: Floats) -> tuple[Floats, Floats]:
     """Counts, and observed over expected power, with the single coefficients in groups of eight."""
     size, nodes = summary.head.shape[1], summary.counts.shape[1]
     starts = [*range(2, size, 8), *range(size, nodes)]
@@ -82,43 +84,47 @@ def corrections(peak: Peak, axes: tuple[AxisModel, ...], rotation: float) -> Ite
     noise = float(np.mean([axis.noise_variance for axis in axes]))
     if conditions.exposure is None:
         text = f"The exposure is not known, so blur and noise were fitted as one white term, {noise * 1e18:+.3g} nm²."
-        yield Correction("blur_and_noise", noise, "m2", text)
+        yield Correction(Effect.BLUR_AND_NOISE, noise, "m2", text)
     else:
         if conditions.exposure:
             share = axes[0].exposure * rate
-            yield Correction("exposure", axes[0].exposure, "s", f"Blur from exposing for {share:.0%} of each frame.")
+            yield Correction(
+                Effect.EXPOSURE, axes[0].exposure, "s", f"Blur from exposing for {share:.0%} of each frame."
+            )
         if noise > 0:
-            yield Correction("noise", math.sqrt(noise), "m", f"Tracking noise of {math.sqrt(noise) * 1e9:.3g} nm.")
+            yield Correction(Effect.NOISE, math.sqrt(noise), "m", f"Tracking noise of {math.sqrt(noise) * 1e9:.3g} nm.")
     if missing := summary.frames - summary.samples:
-        yield Correction("gaps", missing, "frames", f"{missing:,} frames without a position were treated as gaps.")
+        yield Correction(Effect.GAPS, missing, "frames", f"{missing:,} frames without a position were treated as gaps.")
     if findings.glitches:
         text = f"{findings.glitches:,} glitches of up to {findings.largest_glitch * 1e9:,.0f} nm were treated as gaps."
-        yield Correction("glitches", findings.glitches, "frames", text)
+        yield Correction(Effect.GLITCHES, findings.glitches, "frames", text)
     if findings.stuck:
         text = f"{findings.stuck / rate:.3g} s during which the bead was stuck were left out."
-        yield Correction("stuck", findings.stuck / rate, "s", text)
+        yield Correction(Effect.STUCK, findings.stuck / rate, "s", text)
     if findings.sparse:
         text = f"{findings.sparse:,} positions were left out, from stretches where nearly all frames are missing."
-        yield Correction("sparse", findings.sparse, "frames", text)
+        yield Correction(Effect.SPARSE, findings.sparse, "frames", text)
     for line in findings.lines:
         amplitude = math.sqrt(line.power / summary.samples)
         where = f"{line.frequency * rate:.4g} Hz{_mains(line.frequency, rate)}"
         text = f"A line of {amplitude * 1e9:.2g} nm at {where} was removed."
-        yield Correction("line", amplitude, "m", text)
+        yield Correction(Effect.LINE, amplitude, "m", text)
     expected = peak.posterior.expected_powers(peak.theta)
     speed = float(np.linalg.norm(summary.slope))
     # A line of slope v puts v N^1.5 / √12 into the first coefficient.
     if speed**2 * summary.span**3 / 12 > 12 * summary.nodes[BLOCK, 0] * expected[:, 0].max():
-        yield Correction("drift", speed * rate, "m/s", f"A linear drift of {speed * rate * 1e9:.3g} nm/s was removed.")
+        yield Correction(
+            Effect.DRIFT, speed * rate, "m/s", f"A linear drift of {speed * rate * 1e9:.3g} nm/s was removed."
+        )
     if peak.candidate.wander:
         size = math.sqrt(wander_variances(peak).sum())
-        yield Correction("wander", size, "m", f"The trap's centre wandered by about {size * 1e9:.2g} nm.")
+        yield Correction(Effect.WANDER, size, "m", f"The trap's centre wandered by about {size * 1e9:.2g} nm.")
     if rotation:
         text = f"The trap's axes are turned by {math.degrees(rotation):.1f}°; the stiffnesses are along them."
-        yield Correction("rotation", rotation, "rad", text)
+        yield Correction(Effect.ROTATION, rotation, "rad", text)
     if conditions.radius and conditions.height and conditions.drag_per_viscosity:
         excess = conditions.drag_per_viscosity / (6 * math.pi * conditions.radius) - 1
-        yield Correction("faxen", excess, "", f"The wall adds {excess:.1%} to the drag (Faxén).")
+        yield Correction(Effect.FAXEN, excess, "", f"The wall adds {excess:.1%} to the drag (Faxén).")
 
 
 def _mains(frequency: float, rate: float) -> str:
@@ -132,16 +138,18 @@ def _mains(frequency: float, rate: float) -> str:
 def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah: float) -> Iterator[Notice]:
     summary, conditions = peak.posterior.summary, peak.posterior.conditions
     if summary.findings.stuck:
-        code = "stuck" if summary.findings.stuck_now else "was_stuck"
+        code = Caveat.STUCK if summary.findings.stuck_now else Caveat.WAS_STUCK
         yield Notice(code, "The bead stuck during the record. Only the time when it moved freely was used.")
     if changes := summary.findings.activity.changes(peak.posterior.rate):
         text = f"The mean squared step between frames {story(changes)}: the sample, the focus or the light changed."
-        yield Notice("unsteady", f"{text} One fit may not describe this record: look at the viscosity against time.")
+        yield Notice(
+            Caveat.UNSTEADY, f"{text} One fit may not describe this record: look at the viscosity against time."
+        )
     if fit.p_value < 1e-3 and fit.misfit > 0.02:
         text = f"The model misses the spectrum by {fit.misfit:.0%}, so the real errors exceed the intervals."
-        yield Notice("poor_fit", f"{text} Look at the spectrum, and at whether the sample changed.")
+        yield Notice(Caveat.POOR_FIT, f"{text} Look at the spectrum, and at whether the sample changed.")
     variances, steps = np.diag(summary.covariance), summary.half_steps
-    stiffnesses = [e for name, e in parameters.items() if name.startswith("stiffness")]
+    stiffnesses = [e for name, e in parameters.items() if name in STIFFNESSES]
     lows, highs = [e.low or 0 for e in stiffnesses], [e.high or math.inf for e in stiffnesses]
     # Two variances can be compared once each holds a hundred independent excursions.
     ratio = max(variances.max() / variances.min() * (deborah < 0.01), steps.max() / steps.min())
@@ -150,11 +158,15 @@ def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah
         raw = variances + (summary.slope * summary.span) ** 2 / 12
         drifting = f" ({raw.max() / raw.min():.1f}-fold with their drift)" * bool(raw.max() / raw.min() > 1.2 * ratio)
         text = f"x and y disagree {ratio:.1f}-fold in variance{drifting}, more than an elliptical trap explains."
-        yield Notice("axes_disagree", f"{text} Check the tracking, the trap's alignment, and for drift along one axis.")
+        yield Notice(
+            Caveat.AXES_DISAGREE, f"{text} Check the tracking, the trap's alignment, and for drift along one axis."
+        )
     if min(lows) > conditions.thermal_energy / 3e-9**2:
-        yield Notice("barely_moves", "The bead moves by under 3 nm. Unless the trap is very stiff, it is stuck.")
+        yield Notice(Caveat.BARELY_MOVES, "The bead moves by under 3 nm. Unless the trap is very stiff, it is stuck.")
     viscosity = parameters.get("viscosity")
     if viscosity and viscosity.high and viscosity.high < 1e-4:
-        yield Notice("implausible", "No common liquid is this thin. Check the frame rate, the scale and the radius.")
+        yield Notice(
+            Caveat.IMPLAUSIBLE, "No common liquid is this thin. Check the frame rate, the scale and the radius."
+        )
     if conditions.temperature is None:
         yield TEMPERATURE_ASSUMED

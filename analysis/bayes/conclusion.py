@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass, replace
 
 from ..conditions import Conditions
-from ..result import Estimate, Notice, Result
+from ..notices import Caveat, Notice
+from ..result import Estimate, Result
+from ..roles import STIFFNESSES
 from . import checks
 from .candidates import Candidate
 from .equipartition import equipartition
@@ -84,15 +86,19 @@ def _allow_for_slower_mode(comparison: Comparison, parameters: dict[str, Estimat
     friction = comparison.chosen.posterior.conditions.friction_name
     opened = {friction: replace(parameters[friction], high=None)}
     if comparison.chosen.posterior.conditions.stiffness is None:
-        opened |= {name: replace(e, low=None) for name, e in parameters.items() if name.startswith("stiffness")}
+        opened |= {name: replace(e, low=None) for name, e in parameters.items() if name in STIFFNESSES}
     if not chosen.wander:
         parameters.update(opened)
-        return [Notice("further_mode", f"There may be a further relaxation ({more:.0%}). A longer record would tell.")]
+        return [
+            Notice(Caveat.FURTHER_MODE, f"There may be a further relaxation ({more:.0%}). A longer record would tell.")
+        ]
     # The slow motion is there beyond doubt, and if it is the fluid's, the values are off by a large factor.
     parameters.setdefault(f"solvent_{friction}", parameters[friction])
     parameters.update({name: replace(estimate, value=None) for name, estimate in opened.items()})
     text = f"The slow motion may be drift ({1 - more:.0%}) or viscoelasticity ({more:.0%}): this record cannot tell."
-    return [Notice("drift_or_viscoelastic", f"{text} Record for longer, or give the stiffness from a calibration.")]
+    return [
+        Notice(Caveat.DRIFT_OR_VISCOELASTIC, f"{text} Record for longer, or give the stiffness from a calibration.")
+    ]
 
 
 def conclude(inference: Inference, conditions: Conditions, model_was_chosen: bool = False) -> Result:
@@ -112,12 +118,12 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     if moving:
         notices += _allow_for_slower_mode(comparison, parameters)
         if bounded := [name.replace("_", " ") for name, value in parameters.items() if value.value is None]:
-            notices.append(Notice("undetermined", f"This record does not determine the {', '.join(bounded)}."))
+            notices.append(Notice(Caveat.UNDETERMINED, f"This record does not determine the {', '.join(bounded)}."))
     else:
         simplest = quantities(0, summary.axes, conditions)
         parameters = {name: Estimate(None, None, None, parameters[name].unit) for name in simplest}
         text = "The positions show only noise: the bead is stuck, or the camera is too slow for this trap."
-        notices, deborah = [Notice("no_motion", text)], None
+        notices, deborah = [Notice(Caveat.NO_MOTION, text)], None
     stiffnesses = list(named)[: summary.axes]
     settled = deborah is not None and deborah < SATURATING_DEBORAH
     settled = settled and all(parameters[name].low is not None for name in stiffnesses)
@@ -141,6 +147,8 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
         corrections=tuple(checks.corrections(peak, axes, comparison.rotation)),
         probabilities={candidate.name: p for candidate, p in comparison.probabilities.items() if moving},
         model_was_chosen=model_was_chosen,
+        richer_probability=sum(p for c, p in comparison.probabilities.items() if c.modes > peak.candidate.modes),
+        calibrations=posterior.conditions.calibrations,
         goodness=fit,
         equipartition=by_variance,
         fluid=fluid_of(peak) if moving else None,

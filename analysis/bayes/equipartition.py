@@ -35,4 +35,4 @@ def equipartition(
     determined = settled and upper is not None
     return Estimate(
         value if determined else None, low if settled else None, upper, "N/m", systematic("N/m", conditions)
-    )
+    ).widened(2 * conditions.gain_uncertainty)

@@ -3,8 +3,10 @@
 import math
 from dataclasses import replace
 
+from ..conditions import Calibration
 from ..errors import AnalysisError
-from ..result import Estimate, Notice, Result
+from ..notices import Caveat, Notice
+from ..result import Estimate, Result
 from .conclusion import Inference, conclude
 from .posterior import Peak
 from .problem import Problem
@@ -14,11 +16,11 @@ CONFLICT = 10.0
 """The rise in cost beyond which a calibration contradicts the record: chance gets there once in 20,000."""
 
 
-def _without(problem: Problem, calibration: str) -> Problem:
-    return replace(problem, conditions=replace(problem.conditions, **{calibration: None}))
+def _without(problem: Problem, calibration: Calibration) -> Problem:
+    return replace(problem, conditions=problem.conditions.without(calibration))
 
 
-def _contradicted(problem: Problem, peak: Peak, calibration: str) -> bool:
+def _contradicted(problem: Problem, peak: Peak, calibration: Calibration) -> bool:
     free = replace(_without(problem, calibration), summary=peak.posterior.summary).best_of(peak.candidate, [peak.theta])
     weak_priors = peak.posterior.weak_prior_cost(peak.theta) - free.posterior.weak_prior_cost(free.theta)
     return peak.cost - free.cost - weak_priors > CONFLICT
@@ -28,24 +30,22 @@ def infer(problem: Problem, modes: int | None) -> Inference:
     """A noise or stiffness that the record contradicts is set aside, since it would spoil every other parameter."""
     comparison = compare(problem, modes)
     notices = []
-    for calibration in ("noise", "stiffness"):
-        if getattr(problem.conditions, calibration) is None:
-            continue
+    for calibration in problem.conditions.calibrations:
         # A wrong noise passes for a fast mode, and a wrong stiffness for a slow one.
         has_modes = modes is None and comparison.chosen.candidate.modes > 0
         free = compare(_without(problem, calibration), modes) if has_modes else None
         adds_mode = free is not None and free.chosen.candidate.modes < comparison.chosen.candidate.modes
-        if _contradicted(problem, comparison.chosen, calibration) or (adds_mode and calibration == "noise"):
+        if _contradicted(problem, comparison.chosen, calibration) or (adds_mode and calibration is Calibration.NOISE):
             problem = _without(problem, calibration)
             comparison = free or compare(problem, modes)
             text = f"The {calibration} that was given does not match this record, so it was fitted instead."
-            text += " A relaxation faster than a frame would look the same." * (calibration == "noise")
-            notices.append(Notice(f"{calibration}_mismatch", text))
+            text += " A relaxation faster than a frame would look the same." * (calibration is Calibration.NOISE)
+            notices.append(Notice(Caveat(f"{calibration}_mismatch"), text))
         elif adds_mode:
             text = (
                 "The slowest relaxation shows only against the given stiffness. Check that the calibration still holds."
             )
-            notices.append(Notice("rests_on_calibration", text))
+            notices.append(Notice(Caveat.RESTS_ON_CALIBRATION, text))
     return Inference.of(comparison, tuple(notices))
 
 
@@ -80,5 +80,10 @@ def in_two_steps(problem: Problem, joint: Inference) -> Result:
     centre, *ends = (holding(limit) for limit in ("value", "low", "high"))
     parameters = {name: _widened(e, [end.parameters[name] for end in ends]) for name, e in centre.parameters.items()}
     return replace(
-        centre, method="two-step", parameters=parameters | first.equipartition, probabilities=first.probabilities
+        centre,
+        method="two-step",
+        parameters=parameters | first.equipartition,
+        probabilities=first.probabilities,
+        richer_probability=first.richer_probability,
+        calibrations=first.calibrations,
     )

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..result import Z95
 from ..trajectory import Floats
 from .posterior import Peak, Slopes
 
-Z95 = 1.959964
 GAUSSIAN_BELOW = 0.02
 """A logarithm with a smaller standard deviation than this is taken to be Gaussian."""
 FURTHEST = math.log(30)

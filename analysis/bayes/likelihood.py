@@ -1,4 +1,4 @@
-"""The likelihood that the Kalman filter computes, evaluated on a record's `Summary` in microseconds.
+"""The likelihood that the Kalman filter computes, evaluated on a record's `RecordSummary` in microseconds.
 
 In the cosine basis the covariance of a mode with φ = e^−λΔt and lag-1 covariance c₁ is diagonal, but for one term of
 rank one among the even and one among the odd coefficients:
@@ -16,7 +16,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from ..model import blurred_mode, mode_spectrum, normal_modes
-from ..record.summary import BLOCK, INVERSE_LENGTH, S
+from ..summary.record_summary import BLOCK, INVERSE_LENGTH, S
 from ..trajectory import Floats
 
 STIFFNESS, NOISE, WALK, BEND = range(4)

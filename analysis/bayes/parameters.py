@@ -7,6 +7,7 @@ import numpy as np
 from ..conditions import ROOM_TEMPERATURE, Conditions
 from ..fluid import Fluid, MaxwellMode, drag_per_viscosity
 from ..result import Estimate
+from ..roles import STIFFNESSES, unit_of
 from .intervals import Quantity, Reach
 from .likelihood import STIFFNESS, own_start
 from .posterior import Peak
@@ -14,7 +15,7 @@ from .posterior import Peak
 
 def quantities(modes: int, axes: int, conditions: Conditions) -> dict[str, Quantity]:
     friction = conditions.friction_name
-    named = {f"stiffness_{'xy'[axis]}": Quantity((own_start(modes, axis) + STIFFNESS,)) for axis in range(axes)}
+    named = {STIFFNESSES[axis]: Quantity((own_start(modes, axis) + STIFFNESS,)) for axis in range(axes)}
     named[friction] = Quantity((0, *range(1, 2 * modes, 2)))
     if modes:
         named[f"solvent_{friction}"] = Quantity((0,))
@@ -23,14 +24,6 @@ def quantities(modes: int, axes: int, conditions: Conditions) -> dict[str, Quant
         named[f"polymer_{friction}{number}"] = Quantity((1 + 2 * i,))
         named[f"relaxation_time{number}"] = Quantity((2 + 2 * i,))
     return named
-
-
-def unit_of(name: str) -> str:
-    return next(
-        unit
-        for word, unit in (("stiffness", "N/m"), ("viscosity", "Pa s"), ("drag", "N s/m"), ("time", "s"))
-        if word in name
-    )
 
 
 def systematic(unit: str, conditions: Conditions) -> float | None:
@@ -56,7 +49,8 @@ def estimate(name: str, quantity: Quantity, peak: Peak, reach: Reach) -> Estimat
     value = math.exp(centre) / ((conditions.drag_per_viscosity or 1.0) if unit == "Pa s" else 1.0)
     low = None if reach[0] is None else value * math.exp(-reach[0] * deviation)
     high = None if reach[1] is None else value * math.exp(reach[1] * deviation)
-    return Estimate(None if None in (low, high) else value, low, high, unit, systematic(unit, conditions))
+    found = Estimate(None if None in (low, high) else value, low, high, unit, systematic(unit, conditions))
+    return found if unit == "s" else found.widened(2 * conditions.gain_uncertainty)
 
 
 def fluid_of(peak: Peak) -> Fluid | None:

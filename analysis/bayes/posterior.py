@@ -9,7 +9,7 @@ import numpy as np
 
 from ..conditions import Conditions
 from ..model import AxisModel, normal_modes
-from ..record.summary import Summary
+from ..summary.record_summary import RecordSummary
 from ..trajectory import Floats
 from .candidates import Candidate, Prior
 from .likelihood import NOISE, PER_AXIS, STIFFNESS, axis_cost, cost_and_slopes, own_start
@@ -22,7 +22,7 @@ class Posterior:
     """Costs are negative logarithms of densities. θ holds every parameter, and derivatives only the `free` ones."""
 
     def __init__(
-        self, summary: Summary, rate: float, conditions: Conditions, candidate: Candidate, unit: float
+        self, summary: RecordSummary, rate: float, conditions: Conditions, candidate: Candidate, unit: float
     ) -> None:
         self.summary, self.rate, self.conditions, self.candidate, self.unit = summary, rate, conditions, candidate, unit
         prior = self._prior = Prior.of(candidate, conditions, summary.axes, rate, unit)

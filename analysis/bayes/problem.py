@@ -7,9 +7,9 @@ import numpy as np
 
 from ..conditions import Conditions
 from ..errors import AnalysisError
-from ..record.piece import FEWEST_FRAMES
-from ..record.stream import RecordStream
-from ..record.summary import Summary
+from ..summary.record_summary import RecordSummary
+from ..summary.segment import FEWEST_FRAMES
+from ..summary.stream import RecordStream
 from ..trajectory import Floats
 from .candidates import Candidate
 from .likelihood import NOISE, PER_AXIS, STIFFNESS, own_start
@@ -24,7 +24,7 @@ class NothingToFit(AnalysisError):
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    summary: Summary
+    summary: RecordSummary
     rate: float
     conditions: Conditions
     unit: float

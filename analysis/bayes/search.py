@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from ..record.summary import BLOCK, S
+from ..summary.record_summary import BLOCK, S
 from ..trajectory import Floats
 from .candidates import MOST_MODES, Candidate
 from .likelihood import BEND, PER_AXIS, STIFFNESS, WALK, own_start

@@ -1,4 +1,4 @@
-"""Curves that need no model (MSD, ACF, spectrum, Allan deviation, moduli), and the conventional fits to them."""
+"""Curves that need no model: the MSD, the ACF, the spectrum and the Allan deviation."""
 
 import lazy_loader
 

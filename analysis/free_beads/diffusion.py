@@ -10,10 +10,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..bayes.intervals import Z95
 from ..errors import AnalysisError
 from ..kalman import DiagonalForm, run_filter
 from ..model import AxisModel
+from ..result import Z95
 from ..trajectory import Floats
 from .pairs import Walks
 

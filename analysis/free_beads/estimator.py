@@ -10,11 +10,12 @@ from ..bayes.checks import TEMPERATURE_ASSUMED
 from ..bayes.parameters import systematic
 from ..conditions import Conditions
 from ..errors import AnalysisError
-from ..result import Correction, Estimate, Notice, Result
+from ..notices import Caveat, Correction, Effect, Notice
+from ..result import Estimate, Result
 from ..trajectory import Trajectory
 from .diffusion import MOTIONLESS, DiffusionFit
 from .pairs import separations, without_steady_drift
-from .steps import FEWEST_STEPS, Steps, Track, false_links, stuck
+from .steps import FEWEST_STEPS, BeadPath, Steps, false_links, stuck
 
 FEWEST_STEPS_IN_ALL = 30
 PLAUSIBLE_DIFFUSION = (1e-19, 1e-8)
@@ -33,7 +34,7 @@ def _enough(steps: Steps) -> Steps:
     return steps
 
 
-def _fit_thinned(tracks: list[Track], stride: int, together: bool) -> DiffusionFit | None:
+def _fit_thinned(tracks: list[BeadPath], stride: int, together: bool) -> DiffusionFit | None:
     thinned = [thin for track in tracks if (thin := track.thinned(stride))]
     if not thinned:
         return None
@@ -47,7 +48,7 @@ def _fit_thinned(tracks: list[Track], stride: int, together: bool) -> DiffusionF
         return None
 
 
-def _fit_long_lags(tracks: list[Track], together: bool) -> tuple[int, DiffusionFit] | None:
+def _fit_long_lags(tracks: list[BeadPath], together: bool) -> tuple[int, DiffusionFit] | None:
     """Thin the frames out until the motion is diffusion, and return the stride and the fit.
 
     Video compression, a camera's noise filter and a fluid's elasticity all link a frame to the next few. Between frames
@@ -65,7 +66,9 @@ def _fit_long_lags(tracks: list[Track], together: bool) -> tuple[int, DiffusionF
 
 def _parameters(diffusion: float, reach: float, conditions: Conditions) -> dict[str, Estimate]:
     def estimate(value: float, unit: str, uncertainty: float | None) -> Estimate:
-        return Estimate(value, value * math.exp(-reach), value * math.exp(reach), unit, uncertainty)
+        return Estimate(value, value * math.exp(-reach), value * math.exp(reach), unit, uncertainty).widened(
+            2 * conditions.gain_uncertainty
+        )
 
     name, unit = ("drag", "N s/m") if conditions.radius is None else ("viscosity", "Pa s")
     friction = conditions.thermal_energy / diffusion / (conditions.drag_per_viscosity or 1.0)
@@ -76,7 +79,7 @@ def _parameters(diffusion: float, reach: float, conditions: Conditions) -> dict[
 
 
 def _conclude(
-    first: DiffusionFit, tracks: list[Track], together: bool, rate: float, conditions: Conditions
+    first: DiffusionFit, tracks: list[BeadPath], together: bool, rate: float, conditions: Conditions
 ) -> tuple[dict[str, Estimate], list[Notice]]:
     """The parameters, from the shortest time scale at which the beads simply diffuse."""
     found = (1, first) if first.is_diffusive() else _fit_long_lags(tracks, together)
@@ -86,16 +89,18 @@ def _conclude(
         text = "At no time scale in this record do the beads simply diffuse, so it does not determine the viscosity."
         causes = "The fluid may be viscoelastic, or the beads confined, flowing or swimming."
         nothing = {name: Estimate(None, None, None, estimate.unit) for name, estimate in parameters.items()}
-        return nothing, [Notice("undetermined", f"{text} {causes}")]
+        return nothing, [Notice(Caveat.UNDETERMINED, f"{text} {causes}")]
     if (slowing := peak.step_variance / stride / first.step_variance) < VISCOELASTIC_SLOWING:
         text = f"The beads diffuse {1 - slowing:.0%} slower over {stride} frames than over one."
         limits = {
             name: replace(estimate, value=None, **{"low" if name == "diffusion" else "high": None})
             for name, estimate in parameters.items()
         }
-        return limits, [Notice("undetermined", f"{text} The fluid may be viscoelastic: this is only a lower limit.")]
+        return limits, [
+            Notice(Caveat.UNDETERMINED, f"{text} The fluid may be viscoelastic: this is only a lower limit.")
+        ]
     text = "From one frame to the next the motion is not diffusion; video compression is the usual cause."
-    return parameters, [Notice("thinned", f"{text} The result comes from one frame in {stride}.")] * (stride > 1)
+    return parameters, [Notice(Caveat.THINNED, f"{text} The result comes from one frame in {stride}.")] * (stride > 1)
 
 
 def fit_free_beads(
@@ -121,7 +126,7 @@ def fit_free_beads(
     parameters, warnings = _conclude(peak, tracks, together, rate, conditions)
     if not together:
         text = "Too few beads were in view at once to remove more than a steady drift."
-        warnings.append(Notice("steady_drift_only", text))
+        warnings.append(Notice(Caveat.STEADY_DRIFT_ONLY, text))
     if conditions.temperature is None:
         warnings.append(TEMPERATURE_ASSUMED)
 
@@ -129,10 +134,12 @@ def fit_free_beads(
     white = peak.white_variance
     stuck_beads, false = len(np.unique(steps.beads[still])), int(jumps.sum())
     corrections = (
-        Correction("drift", speed, "m/s", f"A common drift, {speed * 1e9:.3g} nm/s on average, was removed."),
-        Correction("blur_and_noise", white, "m2", f"Blur and noise were fitted as one term, {white * 1e18:+.3g} nm²."),
-        Correction("stuck_beads", stuck_beads, "tracks", f"{stuck_beads:,} tracks of stuck beads were left out."),
-        Correction("false_links", false, "steps", f"{false:,} jumps too long for diffusion were left out."),
+        Correction(Effect.DRIFT, speed, "m/s", f"A common drift, {speed * 1e9:.3g} nm/s on average, was removed."),
+        Correction(
+            Effect.BLUR_AND_NOISE, white, "m2", f"Blur and noise were fitted as one term, {white * 1e18:+.3g} nm²."
+        ),
+        Correction(Effect.STUCK_BEADS, stuck_beads, "tracks", f"{stuck_beads:,} tracks of stuck beads were left out."),
+        Correction(Effect.FALSE_LINKS, false, "steps", f"{false:,} jumps too long for diffusion were left out."),
     )
     return Result(
         method="free",

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..trajectory import Floats
-from .steps import Integers, Track
+from .steps import BeadPath, Integers
 
 REACH = 4
 """Each bead has up to twice this many partners, which brings the error within 6% of what all pairs would give."""
@@ -29,7 +29,7 @@ class Walks:
     """By how much sharing beads raises the variance of an estimate."""
 
 
-def separations(tracks: list[Track]) -> Walks:
+def separations(tracks: list[BeadPath]) -> Walks:
     """Each track takes the first free seat in a row, and pairs with those that sit within `REACH` of it."""
     partners = [np.zeros(len(track.path)) for track in tracks]
     seats, free_from = np.zeros(len(tracks), int), np.full(len(tracks), np.iinfo(np.int64).min)
@@ -55,7 +55,7 @@ def separations(tracks: list[Track]) -> Walks:
     return Walks(paths, np.array(beads), int(np.count_nonzero(counts)), float(redundancy))
 
 
-def without_steady_drift(tracks: list[Track]) -> Walks:
+def without_steady_drift(tracks: list[BeadPath]) -> Walks:
     """For beads that are alone in view. The mean velocity takes one step's worth of variance, which is scaled back."""
     velocity = np.sum([track.path[-1] for track in tracks], axis=0) / (span := sum(len(t.path) - 1 for t in tracks))
     paths = [(t.path - np.arange(len(t.path))[:, None] * velocity) / math.sqrt(1 - 1 / span) for t in tracks]

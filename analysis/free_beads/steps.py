@@ -21,20 +21,22 @@ FALSE_LINK = 7.0
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class BeadPath:
     """A bead's positions from frame `start` on, measured from the first, with NaN in the gaps."""
 
     bead: int
     start: int
     path: Floats
 
-    def thinned(self, stride: int) -> "Track | None":
+    def thinned(self, stride: int) -> "BeadPath | None":
         """As a camera would see it that took only every `stride`th frame. `None` if no step is left."""
         path = self.path[-self.start % stride :: stride]
         seen = np.flatnonzero(np.isfinite(path[:, 0]))
         if len(seen) < 2:
             return None
-        return Track(self.bead, -(-self.start // stride) + int(seen[0]), path[seen[0] : seen[-1] + 1] - path[seen[0]])
+        return BeadPath(
+            self.bead, -(-self.start // stride) + int(seen[0]), path[seen[0] : seen[-1] + 1] - path[seen[0]]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,7 @@ class Steps:
     def where(self, kept: Mask) -> "Steps":
         return Steps(*(getattr(self, field.name)[kept] for field in fields(self)))
 
-    def tracks(self) -> list[Track]:
+    def tracks(self) -> list[BeadPath]:
         """One for each unbroken run of steps."""
         joined = (np.diff(self.beads) == 0) & (np.diff(self.starts) == self.spans[:-1])
         tracks = []
@@ -77,7 +79,7 @@ class Steps:
             frames = np.cumsum(self.spans[rows])
             path = np.full((frames[-1] + 1, self.moves.shape[1]), np.nan)
             path[0], path[frames] = 0.0, np.cumsum(self.moves[rows], axis=0)
-            tracks.append(Track(int(self.beads[rows[0]]), int(self.starts[rows[0]]), path))
+            tracks.append(BeadPath(int(self.beads[rows[0]]), int(self.starts[rows[0]]), path))
         return tracks
 
 

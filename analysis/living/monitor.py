@@ -9,14 +9,15 @@ from numpy.typing import ArrayLike
 
 from ..bayes.candidates import Candidate
 from ..bayes.checks import shows_motion
-from ..bayes.intervals import Z95
-from ..bayes.parameters import quantities, unit_of
+from ..bayes.parameters import quantities
 from ..bayes.posterior import Peak
 from ..bayes.problem import Problem
 from ..changes import Change, find_changes
 from ..conditions import Conditions
 from ..errors import AnalysisError
-from ..record.stream import RecordStream
+from ..result import Z95
+from ..roles import unit_of
+from ..summary.stream import RecordStream
 from ..trajectory import Floats, Trajectory
 from .timeline import Timeline
 

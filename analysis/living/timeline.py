@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..changes import Change, story
-from ..result import Notice
+from ..notices import Caveat, Notice
 from ..trajectory import Floats
 
 
@@ -37,4 +37,6 @@ class Timeline:
             )
         else:
             return None
-        return Notice("sample_changed", f"{what} One fit does not describe this record: analyse its stretches apart.")
+        return Notice(
+            Caveat.SAMPLE_CHANGED, f"{what} One fit does not describe this record: analyse its stretches apart."
+        )

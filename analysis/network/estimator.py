@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..bayes.intervals import Z95
 from ..conditions import Conditions
 from ..errors import AnalysisError
-from ..estimator import fit
 from ..fluid import Fluid
-from ..record.cleaning import cleaned
-from ..result import Estimate, Notice, Result
+from ..notices import Caveat, Effect, Notice
+from ..prepared import Prepared
+from ..result import Z95, Estimate, Result
+from ..roles import Role
 from ..trajectory import Trajectory
 from .layers import WINDOWS
 from .trained import FASTEST_DECAY, Calibration, Network, loudest_noise, shipped_networks
@@ -23,28 +23,28 @@ DISAGREEMENT = 4.0
 """In standard errors: the network and the likelihood only differ by this much on traces unlike the training's."""
 _ENOUGH_COVER = 0.8
 _ENOUGH_FOR_SCATTER = 30
-_FITTED_CORRECTIONS = ("blur_and_noise", "noise", "wander")
+_FITTED_CORRECTIONS = (Effect.BLUR_AND_NOISE, Effect.NOISE, Effect.WANDER)
 
 
 def _refusal(cause: str) -> AnalysisError:
     return AnalysisError(f"{cause} The network was not trained on such traces: use the bayes method.")
 
 
-def _screen(trajectory: Trajectory, conditions: Conditions) -> Result:
+def _screen(trajectory: Trajectory, conditions: Conditions) -> tuple[Result, Trajectory]:
     """A network answers whatever it is shown, so the likelihood decides whether it knows this kind of trace."""
-    screening = fit(trajectory, conditions)
-    if any(notice.code == "no_motion" for notice in screening.warnings):
-        raise _refusal("The positions show only noise: the bead is stuck, or the camera is too slow for this trap.")
-    viscoelastic = sum(p for name, p in screening.probabilities.items() if not name.startswith("newtonian"))
+    prepared = Prepared.of(trajectory, conditions)
+    screening = prepared.reference
+    viscoelastic = 1 - screening.probabilities.get("newtonian", 0) - screening.probabilities.get("newtonian+wander", 0)
     if viscoelastic > SURELY_VISCOELASTIC:
         raise _refusal("This fluid is viscoelastic.")
     if viscoelastic > 0.5 or screening.viscoelastic:
-        screening = fit(trajectory, conditions, "newtonian")
+        prepared = Prepared.of(trajectory, conditions, "newtonian")
         text = f"This fluid may be viscoelastic ({viscoelastic:.0%}). If so, this is only its short-time viscosity."
-        screening = replace(screening, warnings=(*screening.warnings, Notice("maybe_viscoelastic", text)))
+        warnings = (*prepared.reference.warnings, Notice(Caveat.MAYBE_VISCOELASTIC, text))
+        screening = replace(prepared.reference, warnings=warnings)
     if (decay := max(axis.rates[0] for axis in screening.axes) / trajectory.rate) > FASTEST_DECAY:
         raise _refusal(f"The trap relaxes in {1 / decay:.2g} frames, and the limit is {1 / FASTEST_DECAY:.2g}.")
-    return screening
+    return screening, prepared.trajectory
 
 
 def _choose_window(trajectory: Trajectory, screening: Result, wanted: int | None) -> int:
@@ -89,13 +89,8 @@ def fit_network(
 ) -> Result:
     """A Newtonian fluid's viscosity, averaged over windows of `window` frames. The stiffness is equipartition's."""
     conditions, networks = conditions or Conditions(), networks or shipped_networks()
-    screening = _screen(trajectory, conditions)
-    codes = {notice.code for notice in screening.warnings}
-    trusted = replace(conditions, **{name: None for name in ("stiffness", "noise") if f"{name}_mismatch" in codes})
-    trajectory = cleaned(trajectory)
-    if screening.rotation:
-        cos, sin = math.cos(screening.rotation), math.sin(screening.rotation)
-        trajectory = Trajectory(trajectory.positions @ [[cos, -sin], [sin, cos]], trajectory.rate)
+    screening, trajectory = _screen(trajectory, conditions)
+    trusted = conditions.without(*set(conditions.calibrations) - set(screening.calibrations))
     window = _choose_window(trajectory, screening, window)
     prediction = predict_windows(trajectory, trusted, window, networks)
     error = _error(prediction, networks[window].calibration, trusted, screening)
@@ -109,17 +104,18 @@ def fit_network(
         raise _refusal(f"The network and the likelihood differ by {abs(value / likely.value - 1):.0%} on this record.")
 
     unknown = Estimate(None, None, None, "N/m")
-    stiffnesses = {key: screening.equipartition.get(key, unknown) for key in screening.parameters if "stiffness" in key}
+    stiffnesses = {key: screening.equipartition.get(key, unknown) for key in screening.with_role(Role.STIFFNESS)}
     low, high = (value * math.exp(z * error) for z in (-Z95, Z95))
-    warnings = [notice for notice in screening.warnings if notice.code != "undetermined"]
+    warnings = list(screening.warnings)
     if (share := prediction.tiling.covered / screening.samples) < _ENOUGH_COVER:
         warnings.append(
-            Notice("gaps", f"Only {share:.0%} of the positions lie in windows without a gap and were used.")
+            Notice(Caveat.GAPS, f"Only {share:.0%} of the positions lie in windows without a gap and were used.")
         )
     return replace(
         screening,
         method="cnn",
-        parameters=stiffnesses | {name: replace(likely, value=value, low=low, high=high)},
+        parameters=stiffnesses
+        | {name: replace(likely, value=value, low=low, high=high).widened(2 * conditions.gain_uncertainty)},
         warnings=tuple(warnings),
         corrections=tuple(c for c in screening.corrections if c.code not in _FITTED_CORRECTIONS),
         probabilities={},

@@ -25,7 +25,7 @@ _EXAMPLE = "Head the columns like omega_rad_s,storage_pa,loss_pa or Frequency (H
 
 
 def read_rheometer(path: Path) -> Rheometry:
-    from ...analysis.curves import fit_rheometer
+    from ...analysis.rheometer import fit_rheometer
     from .tables import read_columns
 
     found: dict[str, Floats] = {}

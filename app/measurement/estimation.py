@@ -29,7 +29,7 @@ RATE_SETTLES = 0.25
 def warm_up(plots: bool) -> None:
     analysis.warm_up()
     if plots:
-        curves.warm_up()
+        moduli.warm_up()
 
 
 class Estimation:

@@ -11,8 +11,10 @@ from .plots.description import Plot
 from .wording import METHODS, format_p_value
 
 if TYPE_CHECKING:
-    from ...analysis.curves import Curves, Moduli, RangeFit
+    from ...analysis.acf import RangeFit
+    from ...analysis.curves import Curves
     from ...analysis.living import Timeline
+    from ...analysis.moduli import Moduli
     from .rheometry import Rheometry
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ...analysis.trajectory import Floats
 
 if TYPE_CHECKING:
-    from ...analysis.curves import RheometerFit
+    from ...analysis.rheometer import RheometerFit
 
 
 @dataclass(frozen=True, eq=False)

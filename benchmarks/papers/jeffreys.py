@@ -6,7 +6,8 @@ import numpy as np
 
 from benchmarks.papers.figures import COLOURS, comparison, panels, percents, save
 from rheotrap.analysis import AxisModel, Conditions, Fluid, cleaned, cramer_rao, fit
-from rheotrap.analysis.curves import curves_of, scan_acf
+from rheotrap.analysis.acf import scan_acf
+from rheotrap.analysis.curves import curves_of
 from rheotrap.fake_hardware import simulate
 
 FLUID, STIFFNESS, SHORTEST_TIME = Fluid.jeffreys(1e-3, 0.1, 1.0), 0.1e-6, 0.01

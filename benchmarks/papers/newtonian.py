@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rheotrap.analysis import Conditions, Fluid, cramer_rao
-from rheotrap.analysis.curves import Curves, curves_of, log_slope
+from rheotrap.analysis.acf import log_slope
+from rheotrap.analysis.curves import Curves, curves_of
 from rheotrap.analysis.network import predict_windows
 from rheotrap.fake_hardware import simulate
 

@@ -11,7 +11,7 @@ from rheotrap.analysis import AxisModel, Conditions, Fluid, Trajectory, cramer_r
 from rheotrap.analysis.bayes.candidates import Candidate
 from rheotrap.analysis.bayes.likelihood import cost_and_slopes
 from rheotrap.analysis.bayes.problem import Problem
-from rheotrap.analysis.record.stream import RecordStream
+from rheotrap.analysis.summary.stream import RecordStream
 from rheotrap.fake_hardware import Effects, simulate
 from tests.analysis import dense
 

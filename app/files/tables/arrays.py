@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ....analysis.result import Notice
+from ....analysis.notices import Notice
 from ...errors import InputError
 from .cells import as_text
 from .table import Contents, Table, check_bytes, check_size, choose_sheet, parsing

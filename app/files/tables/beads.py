@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ....analysis.result import Notice
+from ....analysis.notices import Notice
 from ....analysis.trajectory import Trajectory
 from ....drivers.video.lossy import LOSSY, spoiled_by_compression
 from ...errors import InputError, MissingInput

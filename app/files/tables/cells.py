@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ....analysis.result import Notice
+from ....analysis.notices import Notice
 from ...errors import InputError
 from .table import Contents, Floats, check_size, quoted
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ....analysis.result import Notice
+from ....analysis.notices import Notice
 from ...errors import InputError, MissingInput
 from .layout import Layout
 from .repeats import interleaved, written_twice

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ....analysis.result import Notice
+from ....analysis.notices import Notice
 from ...errors import InputError, MissingInput
 
 Floats = NDArray[np.float64]

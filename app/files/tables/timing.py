@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ....analysis.result import Notice
+from ....analysis.notices import Notice
 from ....drivers.video.clock import RATE_TOLERANCE, Clock, ClockError, fit_clock
 from ...errors import InputError, MissingInput
 from .headings import seconds

@@ -50,7 +50,7 @@ def _curve(draw: Callable[..., Plot], readings: Readings) -> Plot | None:
 
 
 def _moduli(draw: Callable[..., Plot], readings: Readings) -> Plot | tuple[Plot, str] | None:
-    from ....analysis.curves import moduli as model_free_moduli
+    from ....analysis.moduli import moduli as model_free_moduli
 
     result = readings.result
     found = readings.analysis.curves if readings.analysis else readings.progress.curves

@@ -53,7 +53,7 @@ def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnPr
         progress("Computing the curves and moduli", None)
         analysis = _with_curves(analysis, trajectory)
     if request.scan:
-        from ....analysis.curves import scan_acf
+        from ....analysis.acf import scan_acf
 
         progress("Scanning the fitting ranges", None)
         analysis = dataclasses.replace(analysis, ranges=scan_acf(trajectory, conditions))
@@ -72,7 +72,7 @@ def _stretch(trajectory: Trajectory, request: Request) -> Trajectory:
 
 def _fit(trajectory: Trajectory, conditions: Conditions, request: Request, recorded_model: str) -> Result:
     if request.method == "acf":
-        from ....analysis.curves import fit_acf
+        from ....analysis.acf import fit_acf
 
         return fit_acf(trajectory, conditions, request.model or "auto")
     if request.method == "cnn":

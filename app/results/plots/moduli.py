@@ -9,7 +9,7 @@ from .description import BLUE, GREEN, GREY, ORANGE, PURPLE, Axis, Layer, Plot
 
 if TYPE_CHECKING:
     from ....analysis import Result
-    from ....analysis.curves import Band, FluidCurves, Moduli
+    from ....analysis.moduli import Band, FluidCurves, Moduli
     from ..rheometry import Rheometry
 
 _OMEGA = Axis("Angular frequency", "rad/s", log=True)
@@ -21,7 +21,7 @@ def _measured(label: str, x: Floats, band: "Band", colour: str, size: float = 1.
 
 def _fitted(moduli: "Moduli | None", result: "Result | None") -> "tuple[Floats, FluidCurves] | None":
     """The fit's curves, only at frequencies that the data speak for."""
-    from ....analysis.curves import FluidCurves
+    from ....analysis.moduli import FluidCurves
 
     if moduli:
         return (moduli.omega, moduli.fitted) if moduli.fitted else None
@@ -33,7 +33,7 @@ def _fitted(moduli: "Moduli | None", result: "Result | None") -> "tuple[Floats, 
 
 def _sweep(rheometer: "Rheometry", quantity: str, label: str, colour: str, size: float = 1.0) -> list[Layer]:
     """A rheometer's points, where it has this quantity, and the Jeffreys model fitted to its sweep."""
-    from ....analysis.curves import FluidCurves
+    from ....analysis.moduli import FluidCurves
 
     omega = np.geomspace(rheometer.omega[rheometer.omega > 0].min(), rheometer.omega.max(), 100)
     fitted = getattr(FluidCurves.of(rheometer.fit.fluid, omega), quantity) / size
@@ -80,7 +80,7 @@ def complex_viscosity_plot(
 def compliance_plot(
     moduli: "Moduli | None", result: "Result | None" = None, rheometer: "Rheometry | None" = None
 ) -> Plot:
-    from ....analysis.curves import FluidCurves
+    from ....analysis.moduli import FluidCurves
 
     layers = [_measured("J", moduli.time, moduli.compliance, BLUE)] if moduli else []
     if moduli and moduli.fitted:

@@ -9,8 +9,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from ..curves.multitau import LAGS, WIDTHS
 from ..trajectory import Floats
-from .multitau import LAGS, WIDTHS
 
 Complexes = NDArray[np.complex128]
 

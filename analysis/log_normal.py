@@ -3,8 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ..bayes.intervals import Z95
-from ..result import Estimate
+from .result import Z95, Estimate
 
 WIDEST_FACTOR = 2.0
 """A 95% interval that reaches further from its value than this is not Gaussian enough to be stated."""

@@ -1,4 +1,4 @@
-"""Mains hum and vibration: finding a sinusoid in a piece of the record, and taking it out."""
+"""Mains hum and vibration: finding a sinusoid in a segment of the record, and taking it out."""
 
 import math
 from dataclasses import dataclass
@@ -8,9 +8,9 @@ from numba import njit
 from scipy.fft import dct
 
 from ..trajectory import Floats
-from .cells import CELLS, COUNT, KEPT_X, POWER_X, SUM_S, strongest_peak
 from .gaps import interpolated
 from .moments import add_line, moments, straight_line
+from .spectrum_cells import CELLS, COUNT, SUM_S, kept_of, own_powers_of, strongest_peak
 
 SLOWEST_LINE = 7
 """Slower swings are left to the model of the wander."""
@@ -18,7 +18,7 @@ SLOW_THRESHOLD = 26.0
 
 
 @dataclass(frozen=True)
-class Line:
+class Sinusoid:
     frequency: float
     """Cycles per frame, after aliasing."""
     power: float
@@ -96,7 +96,7 @@ def slow_line(x: Floats, coefficients: Floats, highest: int) -> int | None:
     return number if len(x) * (len(band) - 3) * gain > SLOW_THRESHOLD else None
 
 
-def subtract_line(x: Floats, number: int) -> Line:
+def subtract_line(x: Floats, number: int) -> Sinusoid:
     """Take the line that shows in the cosine coefficient of this `number` out of `x` (axes, frames)."""
     n = x.shape[1]
     step, omega = 0.7 * math.pi / n, number * math.pi / n
@@ -107,12 +107,12 @@ def subtract_line(x: Floats, number: int) -> Line:
         shift = (above - below) / (2 * curvature) if curvature > 0 else math.copysign(1, above - below)
         omega += step * min(max(shift, -1.5), 1.5)
     _, squared_amplitude = _regress(x, omega, True)
-    return Line(min(omega, 2 * math.pi - omega) / (2 * math.pi), squared_amplitude * n)
+    return Sinusoid(min(omega, 2 * math.pi - omega) / (2 * math.pi), squared_amplitude * n)
 
 
-def _notch(cells: Floats, axes: int, centre: int, reach: int) -> Line:
+def _notch(cells: Floats, axes: int, centre: int, reach: int) -> Sinusoid:
     """Empty the cells of the peak at `centre`, out to beyond where its flanks sink into the background."""
-    power, kept = cells[:, POWER_X : POWER_X + axes].sum(axis=1), cells[:, KEPT_X : KEPT_X + axes].sum(axis=1)
+    power, kept = own_powers_of(cells, axes).sum(axis=1), kept_of(cells, axes).sum(axis=1)
     reach = min(4 * reach, centre // 2)
     around = np.arange(centre - reach, min(centre + reach + 1, CELLS))
     around = around[kept[around] > 0]
@@ -130,25 +130,25 @@ def _notch(cells: Floats, axes: int, centre: int, reach: int) -> Line:
     peak = slice(ends[0], ends[1] + 1)
     excess = (power[peak] - level * kept[peak]).sum() * cells[peak, COUNT].sum() / cells[peak, SUM_S].sum()
     cells[peak] = 0
-    return Line((centre + 0.5) / (2 * CELLS), max(2 * float(excess), 0.0))
+    return Sinusoid((centre + 0.5) / (2 * CELLS), max(2 * float(excess), 0.0))
 
 
-def without_peaks(cells: Floats, axes: int, reach: int) -> tuple[Floats, list[Line]]:
-    """Leave out the cells of the lines that were too faint, or too unsteady, to subtract from single pieces."""
+def without_peaks(cells: Floats, axes: int, reach: int) -> tuple[Floats, list[Sinusoid]]:
+    """Leave out the cells of the lines that were too faint, or too unsteady, to subtract from single segments."""
     cells = cells.copy()
-    lines: list[Line] = []
+    lines: list[Sinusoid] = []
     for width in (1, 4, 16):
         while len(lines) < 24:
             pooled = np.add.reduceat(cells, np.arange(0, CELLS, width))
             peak = strongest_peak(pooled, axes, max(reach // width, 3))
             if peak < 0:
                 break
-            within = cells[peak * width : (peak + 1) * width, POWER_X : POWER_X + axes].sum(axis=1)
+            within = own_powers_of(cells, axes)[peak * width : (peak + 1) * width].sum(axis=1)
             lines.append(_notch(cells, axes, peak * width + int(within.argmax()), max(reach, width)))
     return cells, lines
 
 
-def merged(lines: tuple[Line, ...], more: tuple[Line, ...]) -> tuple[Line, ...]:
+def merged(lines: tuple[Sinusoid, ...], more: tuple[Sinusoid, ...]) -> tuple[Sinusoid, ...]:
     """One entry for each frequency, strongest first, and never more than 12."""
     result = list(lines)
     for line in more:
@@ -157,5 +157,5 @@ def merged(lines: tuple[Line, ...], more: tuple[Line, ...]) -> tuple[Line, ...]:
             result.append(line)
         else:
             stronger = max(same, line, key=lambda item: item.power)
-            result[result.index(same)] = Line(stronger.frequency, same.power + line.power)
+            result[result.index(same)] = Sinusoid(stronger.frequency, same.power + line.power)
     return tuple(sorted(result, key=lambda line: -line.power)[:12])

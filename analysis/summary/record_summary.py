@@ -1,32 +1,31 @@
 """All that the likelihood needs to know of a record: about a hundred frequencies, however long it is."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..trajectory import Floats
-from .cells import (
+from ..trajectory import Floats, rotation
+from .lines import Sinusoid, merged, without_peaks
+from .moments import scatter, straight_line
+from .segment import HEAD, Findings, Segment
+from .spectrum_cells import (
     CELLS,
     COUNT,
-    KEPT_X,
-    POWER_X,
+    KEPT,
     REACHABLE,
     SUM_INVERSE_LENGTH,
     SUM_S,
     bin_starts,
+    power_column,
 )
-from .lines import Line, merged, without_peaks
-from .moments import scatter, straight_line
-from .piece import HEAD, Findings, Piece
 
 S, BLOCK, INVERSE_LENGTH = range(3)
-"""Rows of `Summary.nodes`: 4 sin²(ω/2), the frames averaged before the transform, and 1 / the transform's length."""
+"""Rows of `nodes`: 4 sin²(ω/2), the frames averaged before the transform, and 1 / the transform's length."""
 _STARTS = np.unique(np.array([0, *bin_starts(1, CELLS, CELLS / 24)], dtype=int))
 
 
 @dataclass(frozen=True, eq=False)
-class Band:
+class LevelSpectrum:
     """One range of frequency, from the record averaged over `block` frames."""
 
     block: int
@@ -35,17 +34,17 @@ class Band:
     findings: Findings
 
     @classmethod
-    def of(cls, block: int, cells: Floats, served: slice, axes: int, reach: int, findings: Findings) -> "Band":
+    def of(cls, block: int, cells: Floats, served: slice, axes: int, reach: int, findings: Findings) -> "LevelSpectrum":
         cells, faint = without_peaks(cells, axes, reach)
         cells[: served.start] = cells[served.stop :] = 0
         faint = [line for line in faint if served.start <= 2 * CELLS * line.frequency < served.stop]
-        lines = tuple(Line(line.frequency / block, line.power * block) for line in (*findings.lines, *faint))
+        lines = tuple(Sinusoid(line.frequency / block, line.power * block) for line in (*findings.lines, *faint))
         bins = np.add.reduceat(cells, _STARTS)
         return cls(block, bins[bins[:, COUNT] > 0].T, replace(findings, lines=lines))
 
 
 @dataclass(frozen=True, eq=False)
-class Summary:
+class RecordSummary:
     """The first nodes are the record's lowest cosine coefficients, one each; the others are bins of many."""
 
     frames: int
@@ -87,11 +86,11 @@ class Summary:
         fine = self.nodes[BLOCK] == 1
         return self.own_powers[:, fine].sum(axis=1) / self.counts[:, fine].sum(axis=1) / 2
 
-    def rotated(self, angle: float) -> "Summary":
+    def rotated(self, angle: float) -> "RecordSummary":
         """Seen from axes that are turned by `angle`."""
         if not angle:
             return self
-        turn = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
+        turn = rotation(angle)
         return replace(
             self,
             counts=turn**2 @ self.counts,
@@ -101,21 +100,22 @@ class Summary:
         )
 
     @classmethod
-    def of(cls, frames: int, samples: int, bands: list[Band], top: Piece, sums: Floats) -> "Summary":
-        """From the `bands`, finest first, and the piece that spans the record at the coarsest."""
+    def of(cls, frames: int, samples: int, bands: list[LevelSpectrum], top: Segment, sums: Floats) -> "RecordSummary":
+        """From the `bands`, finest first, and the segment that spans the record at the coarsest."""
         axes, size = top.head.shape
         s = 4 * np.sin(np.pi * np.arange(1, size + 1) / (2 * top.length)) ** 2
         nodes = [np.array([s, np.full(size, bands[-1].block), np.full(size, 1 / top.length)])]
         counts, powers = [top.head_kept], [top.head[:, None] * top.head * s]
-        lines: tuple[Line, ...] = ()
+        lines: tuple[Sinusoid, ...] = ()
+        pairs = np.array([[power_column(axes, a, b) for b in range(axes)] for a in range(axes)])
         for band in reversed(bands):
             bins, lines = band.bins, merged(lines, band.findings.lines)
             nodes.append(np.array([bins[SUM_S], band.block * bins[COUNT], bins[SUM_INVERSE_LENGTH]]) / bins[COUNT])
-            kept = bins[KEPT_X : KEPT_X + axes]
+            kept = bins[KEPT : KEPT + axes]
             # Scattered gaps also mix the frequencies, which costs as much information again.
             trust = np.minimum(kept.mean(axis=0) / bins[REACHABLE], 1.0)
             counts.append(kept * trust)
-            powers.append(bins[POWER_X + np.array([[0, 2], [2, 1]])[:axes, :axes]] * trust)
+            powers.append(bins[pairs] * trust)
         return cls(
             frames,
             samples,
@@ -123,13 +123,13 @@ class Summary:
             np.hstack(counts),
             np.ascontiguousarray(np.concatenate(powers, axis=2)),
             np.ascontiguousarray(top.head),
-            scatter(sums)[:axes, :axes],
-            straight_line(sums)[1, :axes],
+            scatter(sums),
+            straight_line(sums)[1],
             replace(bands[0].findings, lines=lines),
         )
 
     @classmethod
-    def foreseen(cls, frames: int, axes: int) -> "Summary":
+    def foreseen(cls, frames: int, axes: int) -> "RecordSummary":
         """The nodes and counts of a record that has yet to be taken: enough for its Fisher information."""
         size = min(HEAD, frames - 1)
         tail = bin_starts(size + 1, frames, max(frames / 48, 1), 0.1) if size + 1 < frames else []

@@ -1,7 +1,7 @@
 """Summarising a record as it grows, in constant memory and with the same outcome however it is cut into blocks.
 
-The record is cut into pieces, whose high frequencies add up in cells. What a piece is too short to resolve is left to
-the next level, which treats the means of 16 frames in the same way, and so on until one piece spans the whole record.
+The record is cut into segments, whose high frequencies add up in cells. What a segment is too short to resolve is left
+to the next level, which treats the means of 16 frames in the same way, and so on until one segment spans the record.
 """
 
 import numpy as np
@@ -10,33 +10,39 @@ from numpy.typing import ArrayLike
 
 from ..errors import AnalysisError
 from ..trajectory import Floats, Trajectory
-from .cells import CELLS, reach_for
 from .moments import delayed
-from .piece import Findings, Piece, digest
-from .summary import Band, Summary
+from .record_summary import LevelSpectrum, RecordSummary
+from .segment import Findings, Segment, digest
+from .spectrum_cells import CELLS, empty_cells, reach_for
 
-PIECE = 8192
-LONGEST_OPEN = PIECE * 3 // 2
+SEGMENT = 8192
+LONGEST_OPEN = SEGMENT * 3 // 2
 BLOCK = 16
 HANDOVER = CELLS // 4
 """A level of block means serves up to this cell, a quarter of its band; the finer level serves from there on."""
 STALE = 0.001
 """A routine summary reuses a coarse level that has grown by less than this, which moves it by 0.03 standard errors."""
 
-Bands = tuple[list[Band], Piece | None, Floats]
-"""Finest first; the piece that spans the record at the coarsest; the moments at the finest."""
+Levels = tuple[list[LevelSpectrum], Segment | None, Floats]
+"""Finest first; the segment that spans the record at the coarsest; the moments at the finest."""
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def take_columns(positions: Floats, origin: Floats, out: Floats, at: int) -> int:
-    """Copy rows of positions into the columns of `out`, blanking both axes if one is absent. Counts the present."""
-    xs, ys = out[0, at:], out[-1, at:]
-    present = 0
-    for t in range(len(positions)):
-        x, y = positions[t, 0] - origin[0], positions[t, -1] - origin[-1]
-        seen = abs(x) + abs(y) < np.inf
-        xs[t], ys[t] = (x if seen else np.nan), (y if seen else np.nan)
-        present += seen
+    """Copy rows of positions into the columns of `out`, blanking all channels if one is absent. Counts the present."""
+    frames = len(positions)
+    sizes = np.zeros(frames)
+    for channel in range(len(out)):
+        row, offset = out[channel, at : at + frames], origin[channel]
+        for t in range(frames):
+            row[t] = positions[t, channel] - offset
+            sizes[t] += abs(row[t])
+    present = frames
+    for t in range(frames):
+        if not sizes[t] < np.inf:
+            present -= 1
+            for channel in range(len(out)):
+                out[channel, at + t] = np.nan
     return present
 
 
@@ -62,11 +68,11 @@ class _Level:
         self.open = np.empty((axes, LONGEST_OPEN))
         self.filled = 0
         self.closed = 0
-        self.cells = np.zeros((CELLS, 9))
-        self.sums = np.zeros((4, 4))
+        self.cells = empty_cells(axes)
+        self.sums = np.zeros((2 + axes, 2 + axes))
         self.findings = Findings()
         self.coarser: _Level | None = None
-        self._last: tuple[int, Bands] | None = None
+        self._last: tuple[int, Levels] | None = None
 
     def extend(self, positions: Floats, origin: Floats) -> int:
         present = 0
@@ -76,26 +82,26 @@ class _Level:
             self.filled += len(positions[:room])
             positions = positions[room:]
             if self.filled == LONGEST_OPEN:
-                self._close_piece()
+                self._close_segment()
         return present
 
-    def _digest(self, x: Floats, whole_record: bool) -> tuple[Piece | None, Findings]:
+    def _digest(self, x: Floats, whole_record: bool) -> tuple[Segment | None, Findings]:
         served = 1.0 if self.block == 1 else HANDOVER / CELLS
         return digest(x, self.findings, self.closed, served if whole_record else 0.0, self.block == 1)
 
-    def _close_piece(self) -> None:
-        x = self.open[:, :PIECE].copy()
-        piece, self.findings = self._digest(x, False)
-        if piece is not None:
-            self.cells += piece.cells
-            self.sums += delayed(piece.moments, self.closed)
+    def _close_segment(self) -> None:
+        x = self.open[:, :SEGMENT].copy()
+        segment, self.findings = self._digest(x, False)
+        if segment is not None:
+            self.cells += segment.cells
+            self.sums += delayed(segment.moments, self.closed)
         self.coarser = self.coarser or _Level(len(x), self.block * BLOCK)
-        self.coarser.extend(_block_means(x if piece is None else piece.path, x[0]), np.zeros(len(x)))
-        self.closed += PIECE
-        self.filled -= PIECE
-        self.open[:, : self.filled] = self.open[:, PIECE:]
+        self.coarser.extend(_block_means(x if segment is None else segment.path, x[0]), np.zeros(len(x)))
+        self.closed += SEGMENT
+        self.filled -= SEGMENT
+        self.open[:, : self.filled] = self.open[:, SEGMENT:]
 
-    def bands(self, pending: Floats, exact: bool) -> Bands:
+    def bands(self, pending: Floats, exact: bool) -> Levels:
         """This level's band and the coarser ones, as if the record ended after `pending`."""
         frames = self.closed + self.filled + len(pending)
         if not exact and self._last is not None and frames < self._last[0] * (1 + STALE):
@@ -103,26 +109,26 @@ class _Level:
         self._last = frames, self.fresh_bands(pending, exact)
         return self._last[1]
 
-    def fresh_bands(self, pending: Floats, exact: bool) -> Bands:
+    def fresh_bands(self, pending: Floats, exact: bool) -> Levels:
         x = np.hstack([self.open[:, : self.filled], pending.T])
-        piece, findings = self._digest(x, self.coarser is None)
+        segment, findings = self._digest(x, self.coarser is None)
         cells, sums = self.cells, self.sums
-        if piece is not None:
-            cells, sums = cells + piece.cells, sums + delayed(piece.moments, self.closed)
-        coarser, top = [], piece
+        if segment is not None:
+            cells, sums = cells + segment.cells, sums + delayed(segment.moments, self.closed)
+        coarser, top = [], segment
         if self.coarser is not None:
-            coarser, top, _ = self.coarser.bands(_block_means(x if piece is None else piece.path, x[0]), exact)
+            coarser, top, _ = self.coarser.bands(_block_means(x if segment is None else segment.path, x[0]), exact)
             if top is None:
                 # So little was measured that the block means are too few: this level has to stand alone.
                 coarser, top = [], _headless(len(x))
         served = slice(HANDOVER // BLOCK if coarser else 0, CELLS if self.block == 1 else HANDOVER)
-        reach = reach_for(PIECE if self.closed or piece is None else piece.length)
-        return [Band.of(self.block, cells, served, len(x), reach, findings), *coarser], top, sums
+        reach = reach_for(SEGMENT if self.closed or segment is None else segment.length)
+        return [LevelSpectrum.of(self.block, cells, served, len(x), reach, findings), *coarser], top, sums
 
 
-def _headless(axes: int) -> Piece:
+def _headless(axes: int) -> Segment:
     empty = np.empty((axes, 0))
-    return Piece(empty, empty, empty, 1, empty, empty)
+    return Segment(empty, empty, empty, 1, empty, empty)
 
 
 class TooSparse(AnalysisError):
@@ -130,7 +136,7 @@ class TooSparse(AnalysisError):
 
 
 class RecordStream:
-    """Takes positions in blocks of any size and gives their `Summary` at any time."""
+    """Takes positions in blocks of any size and gives their `RecordSummary` at any time."""
 
     def __init__(self, positions: ArrayLike | None = None) -> None:
         self.frames = 0
@@ -148,10 +154,10 @@ class RecordStream:
         if self._origin is None:
             # Sums of squares keep their digits when they are taken about a point on the trajectory.
             self._origin = next((row.copy() for row in rows if np.isfinite(row).all()), None)
-        self.samples += self._level.extend(rows, np.zeros(2) if self._origin is None else self._origin)
+        self.samples += self._level.extend(rows, np.zeros(rows.shape[1]) if self._origin is None else self._origin)
         self.frames += len(rows)
 
-    def summary(self, exact: bool = True) -> Summary | None:
+    def summary(self, exact: bool = True) -> RecordSummary | None:
         """`None` while there are too few positions."""
         if self._level is None:
             return None
@@ -161,4 +167,4 @@ class RecordStream:
                 "So many frames are missing that hardly any position is next to another. "
                 "Lower the frame rate to one that the camera can deliver."
             )
-        return None if top is None or not sums[0, 0] else Summary.of(self.frames, self.samples, bands, top, sums)
+        return None if top is None or not sums[0, 0] else RecordSummary.of(self.frames, self.samples, bands, top, sums)

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..conditions import Conditions
+from ..curves.curve import Curves
+from ..curves.multitau import LAGS, WIDTHS
 from ..errors import AnalysisError
+from ..log_normal import LogNormal
 from ..model import AxisModel, blurred_mode
 from ..trajectory import Floats
-from .curve import Curves
-from .log_normal import LogNormal
-from .multitau import LAGS, WIDTHS
 
 
 def log_slope(positions: ArrayLike, rate: float, centred: bool = False) -> tuple[Floats, Floats]:

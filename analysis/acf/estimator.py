@@ -8,22 +8,21 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from ..bayes.candidates import modes_of
-from ..conditions import Conditions
+from ..conditions import Calibration, Conditions
+from ..curves.correlator import curves_of
+from ..curves.curve import Curves
 from ..errors import AnalysisError
-from ..estimator import fit
 from ..fluid import Fluid
+from ..log_normal import LogNormal
 from ..model import AxisModel
-from ..record.cleaning import cleaned
-from ..result import Estimate, Notice, Result
+from ..moduli.corrected_msd import exposure_doubt
+from ..notices import Caveat, Notice
+from ..prepared import Prepared
+from ..result import Estimate, Result
+from ..roles import STIFFNESSES, Role, role_of, unit_of
 from ..trajectory import Trajectory
-from .corrected import exposure_doubt
-from .correlator import curves_of
-from .curve import Curves
 from .jeffreys import JeffreysAcf, JeffreysFit
-from .log_normal import LogNormal
 from .slope import slope_fit
 
 
@@ -52,27 +51,22 @@ class _Screened:
     def of(cls, trajectory: Trajectory, conditions: Conditions, model: str) -> "_Screened":
         if (modes_of(model) or 0) > 1:
             raise AnalysisError(f"The ACF method fits a Newtonian or a Jeffreys fluid, not {model}.")
-        uncalibrated = replace(conditions, stiffness=None)
-        reference = fit(trajectory, uncalibrated, model)
-        if reference.model.startswith("maxwell"):
-            reference = fit(trajectory, uncalibrated, "jeffreys")
-        if any(notice.code == "no_motion" for notice in reference.warnings):
-            raise AnalysisError("The positions show only noise, so their autocorrelation has no decay to fit.")
-        positions = cleaned(trajectory).positions
-        if reference.rotation:
-            cos, sin = math.cos(reference.rotation), math.sin(reference.rotation)
-            positions = positions @ np.array([[cos, -sin], [sin, cos]])
+        uncalibrated = conditions.without(Calibration.STIFFNESS)
+        prepared = Prepared.of(trajectory, uncalibrated, model)
+        if prepared.reference.model not in ("newtonian", "jeffreys"):
+            prepared = Prepared.of(trajectory, uncalibrated, "jeffreys")
+        reference = prepared.reference
         friction = conditions.friction_name
-        names = [*("stiffness_x", "stiffness_y")[: trajectory.axes], friction]
+        names = [*STIFFNESSES[: trajectory.axes], friction]
         if reference.model == "jeffreys":
             names += [f"solvent_{friction}", f"polymer_{friction}", "relaxation_time"]
         duty = math.sqrt(0.5) if conditions.exposure is None else min(conditions.exposure * trajectory.rate, 1.0)
-        return cls(reference, curves_of(Trajectory(positions, trajectory.rate)), duty, names)
+        return cls(reference, curves_of(prepared.trajectory), duty, names)
 
     def named(self, quantities: Sequence[LogNormal]) -> dict[str, LogNormal]:
         per_viscosity = self.reference.conditions.drag_per_viscosity or 1.0
         return {
-            name: replace(quantity, value=quantity.value / per_viscosity) if "viscosity" in name else quantity
+            name: replace(quantity, value=quantity.value / per_viscosity) if unit_of(name) == "Pa s" else quantity
             for name, quantity in zip(self.names, quantities, strict=True)
         }
 
@@ -80,7 +74,8 @@ class _Screened:
         named, estimates = self.named(quantities), {}
         for name, quantity in named.items():
             by_likelihood = self.reference.parameters[name]
-            widened = quantity.widened(self._bias(name, named, axes))
+            gain = 2 * self.reference.conditions.gain_uncertainty * (by_likelihood.unit != "s")
+            widened = quantity.widened(math.hypot(self._bias(name, named, axes), gain))
             estimates[name] = widened.estimate(by_likelihood.unit, by_likelihood.systematic)
         return estimates
 
@@ -88,18 +83,18 @@ class _Screened:
         """How far off the method itself may be in a parameter's logarithm, whatever the ACF's chance errors."""
         reference, by_likelihood = self.reference, self.reference.parameters[name].value
         unsettled, deborah = reference.deborah_is_lower_bound, reference.deborah or 0
-        if by_likelihood is None or (unsettled and name.startswith("stiffness")):
+        if by_likelihood is None or (unsettled and name in STIFFNESSES):
             return math.inf
         # Taking out the mean and a drift lowers the variance by 4 De. The rest follow the stiffness in part.
-        if name.startswith("stiffness"):
+        if name in STIFFNESSES:
             terms = [4 * deborah]
         elif reference.model == "newtonian":
             terms = [2 * deborah]
-        elif unsettled and not name.startswith("solvent"):
+        elif unsettled and role_of(name) is not Role.SOLVENT:
             terms = [named["relaxation_time"].value / max(axis.slowest_time for axis in axes)]
         else:
             terms = []
-        if reference.conditions.exposure is None and (reference.model == "newtonian" or name.startswith("solvent")):
+        if reference.conditions.exposure is None and (reference.model == "newtonian" or role_of(name) is Role.SOLVENT):
             terms.append(exposure_doubt(max(max(axis.rates) for axis in axes) / reference.rate))
         if reference.wanders:
             # The ACF cannot tell a wandering trap from thermal motion.
@@ -142,11 +137,15 @@ def fit_acf(trajectory: Trajectory, conditions: Conditions | None = None, model:
         quantities, axes = best.quantities, best.axes
     parameters = record.estimates(quantities, axes)
 
-    notices = [notice for notice in reference.warnings if notice.code != "undetermined"]
+    notices = list(reference.warnings)
     if unknown := [name.replace("_", " ") for name, estimate in parameters.items() if estimate.value is None]:
-        notices.append(Notice("undetermined", f"The ACF of this record does not determine the {', '.join(unknown)}."))
+        notices.append(
+            Notice(Caveat.UNDETERMINED, f"The ACF of this record does not determine the {', '.join(unknown)}.")
+        )
     if conditions.stiffness is not None:
-        notices.append(Notice("stiffness_unused", "The ACF method ignores the given stiffness and measures its own."))
+        notices.append(
+            Notice(Caveat.STIFFNESS_UNUSED, "The ACF method ignores the given stiffness and measures its own.")
+        )
     fluid = None
     if conditions.radius is not None:
         values = [quantity.value for quantity in record.named(quantities).values()]

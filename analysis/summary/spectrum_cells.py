@@ -1,4 +1,4 @@
-"""Cosine coefficients gathered into narrow cells of frequency, which add up from one piece of a record to the next.
+"""Cosine coefficients gathered into narrow cells of frequency, which add up from one segment of a record to the next.
 
 The coefficient k of n frames has the frequency ω = πk/n. Its power is stored times s = 4 sin²(ω/2), which makes the
 spectra of diffusion and of white noise linear in s, so that a cell's mean s stands for the whole cell.
@@ -13,8 +13,9 @@ from numba import njit
 from ..trajectory import Floats
 
 CELLS = 1024
-COUNT, SUM_S, SUM_INVERSE_LENGTH, REACHABLE, KEPT_X, KEPT_Y, POWER_X, POWER_Y, POWER_XY = range(9)
-"""Columns. KEPT is COUNT less what gaps took; REACHABLE is COUNT less what long gaps took."""
+COUNT, SUM_S, SUM_INVERSE_LENGTH, REACHABLE, KEPT = range(5)
+"""Columns. REACHABLE is COUNT less what long gaps took. From KEPT on, each channel has COUNT less what all gaps took;
+then come the channels' own powers, and last those of each pair."""
 PEAK_THRESHOLD = 32.0
 """Twice the log-likelihood ratio. Chance passes it in one cell of 10⁸."""
 
@@ -24,25 +25,42 @@ def squared_sines(length: int) -> Floats:
     return 4 * np.sin(np.arange(length) * (np.pi / (2 * length))) ** 2
 
 
+@njit(cache=True, nogil=True, inline="always")
+def power_column(channels: int, first: int, second: int) -> int:
+    """Pairs are in order of how far apart their channels are."""
+    apart = abs(first - second)
+    return KEPT + channels * (1 + apart) - apart * (apart - 1) // 2 + min(first, second)
+
+
+@njit(cache=True, nogil=True)
+def empty_cells(channels: int) -> Floats:
+    return np.zeros((CELLS, power_column(channels, 0, channels - 1) + 1))
+
+
+def kept_of(cells: Floats, channels: int) -> Floats:
+    return cells[:, KEPT : KEPT + channels]
+
+
+def own_powers_of(cells: Floats, channels: int) -> Floats:
+    return cells[:, KEPT + channels : KEPT + 2 * channels]
+
+
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 def gather(coefficients: Floats, s: Floats, first: int) -> Floats:
-    """Cells of the `coefficients` (axes, n) from number `first` on, as if there had been no gaps."""
-    xs, ys = coefficients[0], coefficients[-1]
-    n = len(xs)
-    cells = np.zeros((CELLS, 9))
-    end = first
-    for c in range(first * CELLS // n, CELLS):
-        begin, end = end, max(end, ((c + 1) * n + CELLS - 1) // CELLS)
-        total = xx = yy = xy = 0.0
-        for k in range(np.uint64(begin), np.uint64(end)):
-            total += s[k]
-            xx += s[k] * xs[k] * xs[k]
-            yy += s[k] * ys[k] * ys[k]
-            xy += s[k] * xs[k] * ys[k]
-        count = end - begin
-        cells[c, COUNT] = cells[c, REACHABLE] = cells[c, KEPT_X] = cells[c, KEPT_Y] = count
-        cells[c, SUM_S], cells[c, SUM_INVERSE_LENGTH] = total, count / n
-        cells[c, POWER_X], cells[c, POWER_Y], cells[c, POWER_XY] = xx, yy, xy
+    """Cells of the `coefficients` (channels, n) from number `first` on, as if there had been no gaps."""
+    channels, n = coefficients.shape
+    cells = empty_cells(channels)
+    for a in range(channels):
+        for b in range(a, channels):
+            one, other, column, end = coefficients[a], coefficients[b], power_column(channels, a, b), first
+            for c in range(first * CELLS // n, CELLS):
+                begin, end = end, max(end, ((c + 1) * n + CELLS - 1) // CELLS)
+                total = power = 0.0
+                for k in range(np.uint64(begin), np.uint64(end)):
+                    total += s[k]
+                    power += s[k] * one[k] * other[k]
+                cells[c, COUNT] = cells[c, REACHABLE] = cells[c, KEPT + a] = end - begin
+                cells[c, SUM_S], cells[c, SUM_INVERSE_LENGTH], cells[c, column] = total, (end - begin) / n, power
     return cells
 
 
@@ -54,10 +72,10 @@ def strongest_peak(cells: Floats, axes: int, reach: int) -> int:
     counts, powers = np.zeros(size + 1), np.zeros(size + 1)
     for axis in range(axes):
         for c in range(size):
-            counts[c + 1] = counts[c] + cells[c, KEPT_X + axis]
-            powers[c + 1] = powers[c] + cells[c, POWER_X + axis]
+            counts[c + 1] = counts[c] + cells[c, KEPT + axis]
+            powers[c + 1] = powers[c] + cells[c, KEPT + axes + axis]
         for c in range(3, size):
-            n, power = cells[c, KEPT_X + axis], cells[c, POWER_X + axis]
+            n, power = cells[c, KEPT + axis], cells[c, KEPT + axes + axis]
             # The adjacent cells are left out, since a line may straddle two.
             low, high, above = max(c - 1 - reach, c // 3), min(c + 2 + reach, 2 * c, size), min(c + 2, size)
             m, beside = counts[c - 1] - counts[low], powers[c - 1] - powers[low]
@@ -78,7 +96,7 @@ def strongest_peak(cells: Floats, axes: int, reach: int) -> int:
 
 
 def reach_for(length: int) -> int:
-    """Enough cells to hold 64 coefficients of a piece, but no more than a tenth of the band."""
+    """Enough cells to hold 64 coefficients of a segment, but no more than a tenth of the band."""
     return min(max(8, 64 * CELLS // length), CELLS // 10)
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from rheotrap.analysis import AnalysisError, Fluid, MaxwellMode
-from rheotrap.analysis.curves import FluidCurves, fit_rheometer
+from rheotrap.analysis.moduli import FluidCurves
+from rheotrap.analysis.rheometer import fit_rheometer
 
 OMEGA = np.geomspace(0.1, 1000, 21)
 EXACT = FluidCurves.of(Fluid.jeffreys(1e-3, 0.02, 0.3), OMEGA)

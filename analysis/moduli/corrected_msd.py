@@ -4,17 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..bayes.intervals import Z95
 from ..conditions import Conditions
+from ..curves import expected, scatter
+from ..curves.curve import Curves, camera_axes
 from ..errors import AnalysisError
 from ..model import AxisModel
-from ..result import Result
+from ..notices import Caveat, Effect
+from ..result import Z95, Result
+from ..roles import STIFFNESSES
 from ..trajectory import Floats
-from . import expected, scatter
-from .curve import Curves, camera_axes
-from .transform import Complexes, Transform, transform_for
+from .fourier import Complexes, Transform, transform_for
 
-DISTURBANCES = {"wander", "drift", "line", "glitches", "stuck"}
+DISTURBANCES = {Effect.WANDER, Effect.DRIFT, Effect.LINE, Effect.GLITCHES, Effect.STUCK}
 """What a fit takes out, and the curves may still hold."""
 NOISE, FAST_MODE, DISTURBANCE, EXPOSURE, STIFFNESS = CAUSES = range(5)
 """The rows of an axis's `shifts`."""
@@ -109,7 +110,7 @@ def _perhaps_a_fast_mode(fitted: AxisModel, first_msd: float, conditions: Condit
 def _fitted_stiffness(result: Result, axis: int) -> tuple[float, float]:
     """And its standard deviation."""
     stiffness = result.conditions.thermal_energy / sum(result.axes[axis].amplitudes)
-    estimate = result.parameters[f"stiffness_{'xy'[axis]}"]
+    estimate = result.parameters[STIFFNESSES[axis]]
     if estimate.precision is None:
         return stiffness, max(stiffness, (estimate.high or 0) - stiffness) / Z95
     return stiffness, stiffness * estimate.precision / Z95
@@ -123,7 +124,7 @@ def corrected_axis(curves: Curves, axis: int, conditions: Conditions, result: Re
     per_noise = np.r_[np.full(len(filmed) - 1, 2.0), 1.0]
     denoise, shifts = np.eye(len(filmed)), np.zeros((len(CAUSES), len(filmed)))
 
-    if conditions.noise is not None and conditions.exposure is not None and "noise_mismatch" not in codes:
+    if conditions.noise is not None and conditions.exposure is not None and Caveat.NOISE_MISMATCH not in codes:
         fastest = scatter.FASTEST
         exposure, noise_variance = conditions.exposure, conditions.noise**2
         shifts[NOISE] = 2 * conditions.noise_uncertainty * noise_variance * per_noise
@@ -139,7 +140,7 @@ def corrected_axis(curves: Curves, axis: int, conditions: Conditions, result: Re
         raise AnalysisError(f"An exposure of {exposure * 1e3:.3g} ms is longer than a frame at {curves.rate:.4g} Hz.")
     if result and codes & DISTURBANCES:
         surplus = filmed[:-1] - expected.msd(result.axes[axis], curves.indices)
-        if "wander" in codes or (surplus > 3 * curves.msd.error[:, axis]).any():
+        if Effect.WANDER in codes or (surplus > 3 * curves.msd.error[:, axis]).any():
             shifts[DISTURBANCE, :-1] = surplus
 
     duty = round(min(exposure * curves.rate, 1.0), 4)
@@ -154,7 +155,7 @@ def corrected_axis(curves: Curves, axis: int, conditions: Conditions, result: Re
         shifts[EXPOSURE] = _unfilmed(replace(fitted, amplitudes=tuple(doubt)), transform.lags)
 
     # The last entry of the errors turns from the variance into the stiffness.
-    stiffness, by_variance = None if "stiffness_mismatch" in codes else conditions.stiffness_of(axis), 0.0
+    stiffness, by_variance = None if Caveat.STIFFNESS_MISMATCH in codes else conditions.stiffness_of(axis), 0.0
     if result and shifts[DISTURBANCE].any():
         stiffness, shifts[STIFFNESS, -1] = _fitted_stiffness(result, axis)
     elif stiffness:

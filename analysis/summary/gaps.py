@@ -14,7 +14,7 @@ from scipy.fft import dct, idct, next_fast_len
 
 from ..kalman import DiagonalForm, conditional_mean
 from ..trajectory import Floats
-from .cells import bin_starts, squared_sines
+from .spectrum_cells import bin_starts, squared_sines
 
 DRAWS = 4
 ONE_DRAW_BELOW = 0.02
@@ -113,7 +113,7 @@ def _expect(x: Floats, mixture: DiagonalForm, noise: Floats) -> Filling:
 
 
 def fill(x: Floats, previous: Filling | None, random: np.random.Generator) -> Filling:
-    """Fill one detrended axis. One step from the `previous` piece's mixture suffices, as its errors average out."""
+    """Fill one detrended axis. One step from the `previous` segment's mixture suffices, as its errors average out."""
     share = float(np.isnan(x).mean())
     noise = random.standard_normal((1 if share < ONE_DRAW_BELOW else DRAWS, next_fast_len(len(x), real=True) or len(x)))
     if previous is None:

@@ -5,12 +5,12 @@ from scipy.fft import dct, idct
 
 from ..errors import AnalysisError
 from ..trajectory import Floats, Trajectory
-from .cells import CELLS, COUNT, POWER_X, reach_for
 from .gaps import interpolated
 from .lines import without_peaks
 from .moments import add_line, moments, straight_line
-from .piece import FEWEST_FRAMES, Findings, screen
-from .stream import PIECE, take_columns
+from .segment import FEWEST_FRAMES, Findings, screen
+from .spectrum_cells import CELLS, COUNT, empty_cells, own_powers_of, reach_for
+from .stream import SEGMENT, take_columns
 
 
 def _damping(cells: Floats, axes: int, reach: int) -> Floats | None:
@@ -22,7 +22,7 @@ def _damping(cells: Floats, axes: int, reach: int) -> Floats | None:
     notched = np.flatnonzero((quiet[:, COUNT] == 0) & (cells[:, COUNT] > 0))
     factors = np.ones((axes, CELLS))
     for axis in range(axes):
-        levels = cells[:, POWER_X + axis] / np.maximum(cells[:, COUNT], 1)
+        levels = own_powers_of(cells, axes)[:, axis] / np.maximum(cells[:, COUNT], 1)
         around = np.convolve(np.pad(levels[clear], 4, "edge"), np.ones(9) / 9, "valid")
         factors[axis, notched] = np.sqrt(np.interp(notched, clear, around) / levels[notched])
     return factors
@@ -38,19 +38,19 @@ def _damp(x: Floats, factors: Floats) -> None:
 def cleaned(trajectory: Trajectory) -> Trajectory:
     """Without lines or linear drift, and with gaps in place of glitches and stuck stretches, as the fit sees it."""
     x = np.empty((trajectory.axes, len(trajectory)))
-    if take_columns(np.require(trajectory.positions, requirements=("C", "W")), np.zeros(2), x, 0) < 2:
+    if take_columns(np.require(trajectory.positions, requirements=("C", "W")), np.zeros(len(x)), x, 0) < 2:
         raise AnalysisError("The trajectory holds fewer than two positions.")
-    findings, cells = Findings(), np.zeros((CELLS, 9))
-    starts = range(0, max(len(trajectory) - PIECE // 2 + 1, 1), PIECE)
-    parts = [slice(begin, None if begin == starts[-1] else begin + PIECE) for begin in starts]
+    findings, cells = Findings(), empty_cells(len(x))
+    starts = range(0, max(len(trajectory) - SEGMENT // 2 + 1, 1), SEGMENT)
+    parts = [slice(begin, None if begin == starts[-1] else begin + SEGMENT) for begin in starts]
     for part in parts:
-        piece = x[:, part].copy()
-        residual, findings = screen(piece, findings)
-        x[:, part] = piece
+        segment = x[:, part].copy()
+        residual, findings = screen(segment, findings)
+        x[:, part] = segment
         if residual is not None:
             cells += residual.cells
     add_line(x, -straight_line(moments(x)))
-    if (factors := _damping(cells, len(x), reach_for(min(len(trajectory), PIECE)))) is not None:
+    if (factors := _damping(cells, len(x), reach_for(min(len(trajectory), SEGMENT)))) is not None:
         for part in parts:
             _damp(x[:, part], factors)
     return Trajectory(np.ascontiguousarray(x.T), trajectory.rate)

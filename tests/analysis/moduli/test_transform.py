@@ -5,7 +5,8 @@ import pytest
 from scipy.integrate import trapezoid
 
 from rheotrap.analysis import AnalysisError, AxisModel, Conditions, Fluid, MaxwellMode, Trajectory, cleaned, fit
-from rheotrap.analysis.curves import FluidCurves, curves_of, moduli, warm_up
+from rheotrap.analysis.curves import curves_of
+from rheotrap.analysis.moduli import FluidCurves, moduli, warm_up
 from rheotrap.fake_hardware import Effects, Line, simulate
 
 RATE, STIFFNESS = 500.0, 1.4e-6

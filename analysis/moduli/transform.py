@@ -6,72 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bayes.intervals import Z95
 from ..conditions import Conditions
+from ..curves.correlator import curves_of
+from ..curves.curve import Curves
 from ..errors import AnalysisError
-from ..result import Notice, Result
-from ..trajectory import Floats, Trajectory
-from .corrected import DISTURBANCE, FAST_MODE, STIFFNESS, CorrectedAxis, corrected_axis
-from .correlator import curves_of
-from .curve import Curves
+from ..notices import Caveat, Notice
+from ..result import Z95, Result
+from ..trajectory import Trajectory
+from .bands import Band, Moduli
+from .corrected_msd import DISTURBANCE, FAST_MODE, STIFFNESS, CorrectedAxis, corrected_axis
 from .fluid_curves import FluidCurves
 
-WIDEST = 0.5
-"""A value counts as determined while half its 95% band is under this share of it."""
 FEWEST_LAGS = 12
 FEWEST_POINTS = 3
 UNSETTLED_STIFFNESS = 0.2
-
-
-@dataclass(frozen=True, eq=False)
-class Band:
-    """Values with their pointwise 95% limits. Where a value is not determined, it and `low` are NaN."""
-
-    value: Floats
-    low: Floats
-    high: Floats
-
-    @classmethod
-    def around(cls, value: Floats, deviation: Floats) -> "Band":
-        narrow = np.r_[False, Z95 * deviation < WIDEST * value, False]
-        # Among so many points, a lone one can pass by chance.
-        known = np.where(narrow[1:-1] & (narrow[:-2] | narrow[2:]), value, np.nan)
-        factor = np.exp(Z95 * deviation / known)
-        # Chance leaves a value undetermined more often when it came out low, so its limit needs more room.
-        limit = np.maximum(value, 0) + 2.5 * deviation
-        return cls(known, known / factor, np.where(np.isnan(known), limit, known * factor))
-
-    def __getitem__(self, part: slice) -> "Band":
-        return Band(self.value[part], self.low[part], self.high[part])
-
-    def columns(self, name: str, unit: str) -> dict[str, Floats]:
-        return {f"{name}_{unit}": self.value, f"{name}_low_{unit}": self.low, f"{name}_high_{unit}": self.high}
-
-
-@dataclass(frozen=True, eq=False)
-class Moduli:
-    """G′ and G″ in Pa and |η*| in Pa s against `omega` in rad/s, and J in 1/Pa against `time` in s."""
-
-    omega: Floats
-    storage: Band
-    loss: Band
-    viscosity: Band
-    time: Floats
-    compliance: Band
-    fitted: FluidCurves | None
-    warnings: tuple[Notice, ...]
-
-    def columns(self) -> dict[str, Floats]:
-        table = {"omega_rad_s": self.omega, "storage_pa": self.storage.value, "loss_pa": self.loss.value}
-        table |= self.storage.columns("storage", "pa") | self.loss.columns("loss", "pa")
-        table |= self.viscosity.columns("viscosity", "pa_s")
-        if self.fitted:
-            table |= {"fitted_storage_pa": self.fitted.storage, "fitted_loss_pa": self.fitted.loss}
-        return table
-
-    def compliance_columns(self) -> dict[str, Floats]:
-        table = {"t_s": self.time} | self.compliance.columns("compliance", "per_pa")
-        return table | ({"fitted_compliance_per_pa": self.fitted.compliance} if self.fitted else {})
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,16 +75,16 @@ def _notices(axes: Sequence[CorrectedAxis], storage: Band) -> tuple[Notice, ...]
     notices = []
     if np.isnan(storage.value).all():
         text = "G′ is too small to measure, as in a Newtonian or weakly elastic fluid. Only its upper limit is given."
-        notices.append(Notice("no_elasticity", text))
+        notices.append(Notice(Caveat.NO_ELASTICITY, text))
     if any(axis.covariance[-1, -1] > (UNSETTLED_STIFFNESS * axis.readings[0].stiffness) ** 2 for axis in axes):
         text = "The record is too short to give the trap's stiffness, so slow elasticity may pass for the trap's."
-        notices.append(Notice("moduli_unsettled", f"{text} Record for longer, or give the stiffness."))
+        notices.append(Notice(Caveat.MODULI_UNSETTLED, f"{text} Record for longer, or give the stiffness."))
     if any(axis.shifts[DISTURBANCE].any() for axis in axes):
         text = "These curves hold motion that the fit does not count as thermal. The bands are wider by its effect."
-        notices.append(Notice("moduli_disturbed", text))
+        notices.append(Notice(Caveat.MODULI_DISTURBED, text))
     if any(axis.shifts[FAST_MODE].any() for axis in axes):
         text = "The fitted noise is large, and could be elasticity that acts within a frame. The bands allow for that."
-        notices.append(Notice("moduli_noise", f"{text} Measure the noise on a stuck bead, and film faster."))
+        notices.append(Notice(Caveat.MODULI_NOISE, f"{text} Measure the noise on a stuck bead, and film faster."))
     return tuple(notices)
 
 
@@ -148,7 +96,7 @@ def moduli(curves: Curves, conditions: Conditions, result: Result | None = None)
     per_viscosity, thermal_energy = conditions.drag_per_viscosity, conditions.thermal_energy
     if per_viscosity is None:
         raise AnalysisError("There are no moduli without the bead's radius: give one.")
-    if not curves.variance.all() or (result and any(note.code == "no_motion" for note in result.warnings)):
+    if not curves.variance.all() or (result and result.warning(Caveat.NO_MOTION)):
         raise AnalysisError("The positions show no thermal motion, so they give no moduli.")
     if len(curves.indices) < FEWEST_LAGS:
         raise AnalysisError("The record is too short to give moduli.")

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..curves import expected, scatter
+from ..curves.curve import Curves
+from ..curves.multitau import LAGS, WIDTHS
 from ..errors import AnalysisError
+from ..log_normal import LogNormal
 from ..model import AxisModel, normal_modes
 from ..trajectory import Floats
-from . import expected, scatter
-from .curve import Curves
-from .log_normal import LogNormal
-from .multitau import LAGS, WIDTHS
 
 FEWEST_LAGS = 8
 FURTHEST_FROM_START = 7.0

@@ -1,6 +1,7 @@
-"""Cleaning and transforming one piece of a record, some thousands of frames long."""
+"""Cleaning and transforming one segment of a record, some thousands of frames long."""
 
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +10,10 @@ from scipy.fft import dct
 from ..trajectory import Floats
 from . import gaps
 from .activity import Activity
-from .cells import CELLS, COUNT, KEPT_X, KEPT_Y, REACHABLE, gather, reach_for, squared_sines, strongest_peak
-from .lines import Line, merged, slow_line, strongest_in, subtract_line
+from .lines import Sinusoid, merged, slow_line, strongest_in, subtract_line
 from .moments import add_line, delayed, moments, straight_line
 from .screening import drop_glitches, drop_stuck
+from .spectrum_cells import CELLS, COUNT, REACHABLE, gather, kept_of, reach_for, squared_sines, strongest_peak
 
 FEWEST_FRAMES = 24
 MOST_LINES = 8
@@ -22,7 +23,7 @@ HEAD = 48
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """What the pieces so far have shown, and what the next one starts from."""
+    """What the segments so far have shown, and what the next one starts from."""
 
     glitches: int = 0
     largest_glitch: float = 0.0
@@ -30,14 +31,14 @@ class Findings:
     sparse: int = 0
     """Positions that were left out because hardly any was next to another."""
     stuck_now: bool = False
-    lines: tuple[Line, ...] = ()
+    lines: tuple[Sinusoid, ...] = ()
     liveliest: float = 0.0
     activity: Activity = field(default_factory=Activity)
-    fillings: tuple[gaps.Filling | None, ...] = (None, None)
+    fillings: tuple[gaps.Filling, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class Segment:
     cells: Floats
     head: Floats
     head_kept: Floats
@@ -62,7 +63,7 @@ class _Residual:
     coefficients: Floats
     cells: Floats
     """Both with straight lines across the gaps."""
-    lines: tuple[Line, ...]
+    lines: tuple[Sinusoid, ...]
 
     def with_trend(self, values: Floats, into: Floats) -> None:
         restored = values.copy()
@@ -85,7 +86,7 @@ def _residual(x: Floats, head_band: float) -> _Residual | None:
     sums = moments(values)
     trend = straight_line(sums)
     add_line(values, -trend)
-    lines: list[Line] = []
+    lines: list[Sinusoid] = []
     while True:
         whole = np.array([gaps.interpolated(row) for row in values]) if has_gaps else values
         coefficients = np.asarray(dct(whole, norm="ortho"))
@@ -129,10 +130,10 @@ def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Resi
     return residual, _with_lines_of(residual, findings)
 
 
-def digest(x: Floats, findings: Findings, start: int, head_band: float, raw: bool) -> tuple[Piece | None, Findings]:
+def digest(x: Floats, findings: Findings, start: int, head_band: float, raw: bool) -> tuple[Segment | None, Findings]:
     """Clean `x` (axes, frames), from frame `start` on, in place and transform it. `None` with too few positions.
 
-    Only a piece that spans the record has a head, which reaches no further than the share `head_band` of the band.
+    Only a segment that spans the record has a head, which reaches no further than the share `head_band` of the band.
     Only `raw` frames, not their block means, are searched for glitches and a stuck bead.
     """
     if raw:
@@ -149,15 +150,15 @@ def digest(x: Floats, findings: Findings, start: int, head_band: float, raw: boo
     length, first, sums = len(residual.missing), residual.first, delayed(residual.moments, residual.span.start)
     if not residual.missing.any():
         head = residual.coefficients[:, 1:first]
-        return Piece(residual.cells, head, np.ones_like(head), length, sums, x), findings
+        return Segment(residual.cells, head, np.ones_like(head), length, sums, x), findings
     random = np.random.default_rng((start, raw))
-    fillings = [gaps.fill(row, start, random) for row, start in zip(residual.values, findings.fillings, strict=False)]
+    fillings = [gaps.fill(row, previous, random) for row, previous in zip_longest(residual.values, findings.fillings)]
     coefficients, kept = np.array([f.coefficients for f in fillings]), np.array([f.kept for f in fillings])
     cells = gather(coefficients, squared_sines(length), first)
     cell_of = np.arange(first, length) * CELLS // length
-    cells[:, KEPT_X], cells[:, KEPT_Y] = (np.bincount(cell_of, kept[axis, first:], CELLS) for axis in (0, -1))
+    kept_of(cells, len(x)).T[:] = [np.bincount(cell_of, shares[first:], CELLS) for shares in kept]
     cells[:, REACHABLE] = cells[:, COUNT] * (1 - gaps.share_in_long_gaps(residual.missing))
     path = x.copy()
     residual.with_trend(np.array([f.draw for f in fillings]), path)
-    piece = Piece(cells, coefficients[:, 1:first], kept[:, 1:first], length, sums, path)
-    return piece, replace(findings, fillings=tuple(fillings))
+    segment = Segment(cells, coefficients[:, 1:first], kept[:, 1:first], length, sums, path)
+    return segment, replace(findings, fillings=tuple(fillings))

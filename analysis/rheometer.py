@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import AnalysisError
-from ..fluid import Fluid
-from ..result import Estimate, Notice
-from ..trajectory import Floats
+from .errors import AnalysisError
+from .fluid import Fluid
 from .log_normal import LogNormal
+from .notices import Caveat, Notice
+from .result import Estimate
+from .trajectory import Floats
 
 FEWEST_POINTS = 5
 POOR_MISFIT = 0.15
@@ -96,7 +97,7 @@ def fit_rheometer(
 
     notices, misfit = [], math.sqrt(2 * best.cost / len(values))
     if misfit > POOR_MISFIT:
-        notices.append(Notice("poor_fit", f"One relaxation time misses this sweep by {misfit:.0%}."))
+        notices.append(Notice(Caveat.POOR_FIT, f"One relaxation time misses this sweep by {misfit:.0%}."))
     if unknown := [name.replace("_", " ") for name, estimate in parameters.items() if estimate.value is None]:
-        notices.append(Notice("undetermined", f"This sweep does not determine the {', '.join(unknown)}."))
+        notices.append(Notice(Caveat.UNDETERMINED, f"This sweep does not determine the {', '.join(unknown)}."))
     return RheometerFit(parameters, fluid, misfit, len(values), tuple(notices))

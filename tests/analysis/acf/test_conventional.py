@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rheotrap.analysis import AnalysisError, AxisModel, Conditions, Fluid, Trajectory, fit
-from rheotrap.analysis.curves import fit_acf, log_slope, scan_acf
+from rheotrap.analysis.acf import fit_acf, log_slope, scan_acf
 from rheotrap.fake_hardware import Effects, simulate
 
 RATE, STIFFNESS = 500.0, 1.4e-6

@@ -1,0 +1,72 @@
+"""What an estimator tells its user beside the numbers. Programs read the codes, so never rename one."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+
+class Caveat(StrEnum):
+    """The codes of the estimators' warnings. Readers, trackers and cameras add their own."""
+
+    AXES_DISAGREE = auto()
+    BARELY_MOVES = auto()
+    DRIFT_OR_VISCOELASTIC = auto()
+    FURTHER_MODE = auto()
+    GAPS = auto()
+    IMPLAUSIBLE = auto()
+    MAYBE_VISCOELASTIC = auto()
+    MODULI_DISTURBED = auto()
+    MODULI_NOISE = auto()
+    MODULI_UNSETTLED = auto()
+    NO_ELASTICITY = auto()
+    NO_MOTION = auto()
+    NOISE_MISMATCH = auto()
+    POOR_FIT = auto()
+    RESTS_ON_CALIBRATION = auto()
+    SAMPLE_CHANGED = auto()
+    SLOWER_RATE = auto()
+    STEADY_DRIFT_ONLY = auto()
+    STIFFNESS_MISMATCH = auto()
+    STIFFNESS_UNUSED = auto()
+    STUCK = auto()
+    TEMPERATURE_ASSUMED = auto()
+    THINNED = auto()
+    UNDETERMINED = auto()
+    UNSTEADY = auto()
+    WAS_STUCK = auto()
+
+
+class Effect(StrEnum):
+    """The codes of corrections."""
+
+    BLUR_AND_NOISE = auto()
+    DRIFT = auto()
+    EXPOSURE = auto()
+    FALSE_LINKS = auto()
+    FAXEN = auto()
+    GAPS = auto()
+    GLITCHES = auto()
+    LINE = auto()
+    NOISE = auto()
+    ROTATION = auto()
+    SPARSE = auto()
+    STUCK = auto()
+    STUCK_BEADS = auto()
+    WANDER = auto()
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the user should know. `code` is stable; `message` is a sentence or two."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Correction:
+    """An effect that was taken out of the data or into the model, and how large it was."""
+
+    code: str
+    size: float
+    unit: str
+    message: str
