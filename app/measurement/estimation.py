@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import analysis
-from ...analysis import AnalysisError, LiveEstimator, Notice, Outlook, Result, Verdict, curves, living
+from ...analysis import AnalysisError, LiveEstimator, Notice, Outlook, Result, Verdict, curves, living, moduli
 from ...drivers import SourceInfo
 from ..errors import describe
 from ..files.recording import RateMeter, spread
