@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from ...analysis import Conditions, Correction, Estimate, Goodness, Notice, Result
+from ...analysis import Calibration, Conditions, Correction, Estimate, Goodness, Notice, Result
 
 Plain = dict[str, Any]
 
@@ -19,7 +19,7 @@ MIGRATIONS: list[Callable[[Plain], Plain]] = []
 CONDITIONS = (
     *("radius", "temperature", "exposure", "noise", "stiffness", "height", "stiffness_uncertainty"),
     *("noise_uncertainty", "radius_uncertainty", "pixel_size_uncertainty", "temperature_uncertainty"),
-    "height_uncertainty",
+    *("height_uncertainty", "gain_uncertainty"),
 )
 UNREADABLE = (AttributeError, KeyError, TypeError, ValueError)
 
@@ -41,6 +41,8 @@ def store_result(result: Result) -> Plain:
         "corrections": [{**_store_notice(c), "size": c.size, "unit": c.unit} for c in result.corrections],
         "probabilities": {str(name): value for name, value in result.probabilities.items()},
         "model_was_chosen": bool(result.model_was_chosen),
+        "richer_probability": result.richer_probability,
+        "calibrations": [str(calibration) for calibration in result.calibrations],
         "goodness": result.goodness and {"p_value": result.goodness.p_value, "misfit": result.goodness.misfit},
         "equipartition": {name: _store_estimate(value) for name, value in result.equipartition.items()},
         "rotation": result.rotation,
@@ -72,12 +74,21 @@ def restore_result(stored: Any) -> Result | None:
             ),
             probabilities={name: float(value) for name, value in stored["probabilities"].items()},
             model_was_chosen=stored["model_was_chosen"],
+            richer_probability=float(stored.get("richer_probability", 0.0)),
+            calibrations=_calibrations(stored),
             goodness=goodness and Goodness(float(goodness["p_value"]), float(goodness["misfit"])),
             equipartition={name: _estimate(value) for name, value in stored["equipartition"].items()},
             rotation=float(stored["rotation"]),
         )
     except UNREADABLE:
         return None
+
+
+def _calibrations(stored: Plain) -> tuple[Calibration, ...]:
+    """Release 0.1.0 stored only a warning about those that it set aside."""
+    warned = {notice["code"] for notice in stored["warnings"]}
+    kept = [c for c in _conditions(stored["conditions"]).calibrations if not {f"{c}_mismatch", f"{c}_unused"} & warned]
+    return tuple(map(Calibration, stored.get("calibrations", kept)))
 
 
 def _store_conditions(conditions: Conditions) -> Plain:
