@@ -14,7 +14,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.harness import RHEOTRAP, Row, run_command
-from rheotrap.app.files.recording import ROW, Journal
+from rheotrap.app.errors import InputError
+from rheotrap.app.files.recording import Journal
 
 LADDER = (20_000, 40_000, 60_000, 80_000, 100_000, 130_000, 160_000, 200_000)
 
@@ -28,8 +29,8 @@ def record(folder, rate, seconds, *options, freeze=0):
         while process.poll() is None:
             time.sleep(0.02)
             try:
-                rows = journal.track_file.stat().st_size // ROW.itemsize
-            except FileNotFoundError:
+                rows = len(journal.records())
+            except InputError:
                 continue
             if 0 < rows < rate * seconds:
                 starts.append(time.monotonic() - rows / rate)

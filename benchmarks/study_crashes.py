@@ -18,7 +18,8 @@ import numpy as np
 import psutil
 
 from benchmarks.harness import RHEOTRAP, Row, run_command
-from rheotrap.app.files.recording import ROW, Journal, read_recording
+from rheotrap.app.errors import InputError
+from rheotrap.app.files.recording import Journal, read_recording
 from rheotrap.app.files.recording.hdf5 import FRAMES_OFFSET
 from rheotrap.app.measurement.streaming import track_video
 
@@ -38,8 +39,8 @@ def camera_start(journal, process):
         if process.poll() is not None:
             raise RuntimeError("The command ended before it recorded.")
         time.sleep(0.003)
-        with contextlib.suppress(FileNotFoundError):
-            if rows := journal.track_file.stat().st_size // ROW.itemsize:
+        with contextlib.suppress(InputError):
+            if rows := len(journal.records()):
                 guesses.append(time.monotonic() - rows / RATE)
     return min(guesses)
 

@@ -88,5 +88,6 @@ def print_outcome(
         return
     if result:
         print_result(result, file, [("Simulated", describe_truth(simulation))] if simulation else [])
-    saved = f"Saved {progress.frames:,} frames in {file}; {progress.lost:,} were lost."
-    say(f"{outcome.message} {saved}" if outcome.success else saved)
+    if outcome.saved is not None:
+        saved = f"Saved {outcome.saved:,} frames in {file}; {progress.lost:,} were lost."
+        say(f"{outcome.message} {saved}" if outcome.success else saved)

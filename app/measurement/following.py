@@ -39,7 +39,7 @@ class Follower:
         rows = np.empty(len(tracked), ROW)
         rows["frame"], self._ids = np.split(self._ids, [len(rows)])
         rows["t"], self._times = np.split(self._times, [len(rows)])
-        for field in ("x", "y", "quality", "flags"):
+        for field in tracked.dtype.names or ():
             rows[field] = tracked[field]
         return rows
 

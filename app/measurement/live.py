@@ -137,7 +137,9 @@ class LiveCamera(Session):
         if self._stop_wanted:
             return Outcome(*STOPPED)
         self._link.send(Start(settings))
-        reply = self._link.reply()
+        while (reply := self._link.reply(UPDATE_INTERVAL)) is None:
+            if self._stop_wanted:
+                self._link.hurry()
         if isinstance(reply, Refused):
             return Outcome(reply.reason, reply.message)
         if not isinstance(reply, Started):

@@ -47,6 +47,8 @@ class Outcome:
     result: "Result | None" = None
     """From the good frames, whatever the reason."""
     path: Path | None = None
+    saved: int | None = None
+    """How many frames the finished file holds. `None` if there is no such file; the message then says why."""
 
     @property
     def success(self) -> bool:

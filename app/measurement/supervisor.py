@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ...analysis import Notice
 from ..errors import InputError, describe
-from ..files.recording import Ending, Event, Journal, recover
-from .acquisition.link import DIED, Link
+from ..files.recording import Ending, Event, Journal, Records, recover, saved_frames
+from .acquisition.link import Link
 from .acquisition.messages import Ended, Revise, Saved, Started, Stop
 from .estimation import Estimation
 from .session import DRAWING_INTERVAL, UPDATE_INTERVAL
@@ -15,6 +15,7 @@ from .settings import RunSettings
 from .status import Finish, Outcome, Progress
 
 ROWS_AT_ONCE = 2**15
+DELETED = "The journal folder was deleted or moved during the run."
 ALARM_REPEATS = 10.0
 """Seconds of quiet after which the same alarm is a new event."""
 
@@ -24,6 +25,8 @@ class Supervisor:
         assert settings.path
         self._link = link
         self._journal = Journal(settings.path)
+        self._records: Records | None = None
+        self._read = 0
         self._estimation = Estimation(settings, started.source, plots)
         self._stopped_for: tuple[Finish, str] | None = None
         self._last_alarmed: dict[str, float] = {}
@@ -33,6 +36,7 @@ class Supervisor:
     def stop(self, reason: Finish, message: str) -> None:
         if self._stopped_for is None:
             self._stopped_for = reason, message
+            self._link.hurry()
             self._link.send(Stop())
 
     def step(self, settings: RunSettings, want_curves: bool) -> Progress | None:
@@ -66,11 +70,12 @@ class Supervisor:
         if problem := self._save(Ending(outcome.reason.value, outcome.message, outcome.result, warnings)):
             reason = Finish.ERROR if outcome.success else outcome.reason
             outcome = replace(outcome, reason=reason, message=f"{outcome.message} {problem}")
-        return outcome if self._journal.path.exists() else replace(outcome, path=None)
+        path = self._journal.path
+        return replace(outcome, path=path if self._journal.holds_run() else None, saved=saved_frames(path))
 
     def _await_end(self, timeout: float | None) -> Ended | None:
         if self._ended is None and (reply := self._link.reply(timeout)) is not None:
-            self._ended = reply if isinstance(reply, Ended) else Ended(Finish.INTERRUPTED, DIED)
+            self._ended = reply if isinstance(reply, Ended) else Ended(Finish.INTERRUPTED, self._link.why_gone)
         return self._ended
 
     def _save(self, ending: Ending) -> str | None:
@@ -79,15 +84,22 @@ class Supervisor:
             return reply.problem
         try:
             recover(self._journal.path, ending)
+            if not self._journal.holds_run():
+                raise InputError(DELETED)
         except (OSError, InputError) as error:
             return self._journal.why_unfinished(error)
         return None
 
     def _read_journal(self, deadline: float) -> None:
         while time.monotonic() < deadline:
-            rows = self._journal.rows(self._estimation.frames, ROWS_AT_ONCE)
-            self._estimation.add(rows)
-            if len(rows) < ROWS_AT_ONCE:
+            if not self._journal.track_file.exists():
+                raise InputError(DELETED)
+            if self._records is None:
+                self._records = self._journal.records()
+            records, sound = self._records.read(self._read, ROWS_AT_ONCE)
+            self._read += len(records)
+            self._estimation.add(records["row"][sound])
+            if len(records) < ROWS_AT_ONCE:
                 return
 
     def _note_alarms(self, progress: Progress) -> None:

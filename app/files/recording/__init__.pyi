@@ -7,8 +7,10 @@ from .journal import JournalWriter as JournalWriter
 from .reading import read_header as read_header
 from .reading import read_recording as read_recording
 from .reading import recover as recover
+from .reading import saved_frames as saved_frames
 from .recognition import check_free as check_free
 from .recognition import is_recording as is_recording
+from .records import Records as Records
 from .space import DiskForecast as DiskForecast
 from .space import forecast_disk as forecast_disk
 from .stacks import STACK_SUFFIXES as STACK_SUFFIXES
@@ -16,6 +18,8 @@ from .stacks import write_stack as write_stack
 from .track import ROW as ROW
 from .track import RateMeter as RateMeter
 from .track import Track as Track
+from .track import blank_rows as blank_rows
+from .track import rows_of as rows_of
 from .track import spread as spread
 from .track_table import csv_lines as csv_lines
 from .track_table import write_track_table as write_track_table

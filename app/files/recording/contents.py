@@ -10,9 +10,10 @@ from pydantic import ConfigDict, with_config
 from ....analysis import Notice, Result, StoppingRule, Trajectory
 from ....drivers import SourceInfo
 from ...results.stored import StoredConditions, StoredNotice, StoredResult
-from .track import Track
+from .track import ROW, Track
 
-VERSION = 1
+VERSION = 2
+CHANNELS_OF_FORMAT_1 = {"frame": "<i8", "t": "<f8", "x": "<f8", "y": "<f8", "quality": "<f4", "flags": "|u1"}
 PLAIN_JSON = ConfigDict(ser_json_inf_nan="strings")
 
 
@@ -36,6 +37,12 @@ class Header:
     labels: dict[str, str] = field(default_factory=dict)
     simulation: dict[str, Any] | None = None
     format_version: int = VERSION
+    channels: dict[str, str] = field(default_factory=lambda: {name: ROW[name].str for name in ROW.names or ()})
+    """The name and NumPy type of each number in a row."""
+
+    @property
+    def row_type(self) -> np.dtype:
+        return np.dtype(list((self.channels if self.format_version > 1 else CHANNELS_OF_FORMAT_1).items()))
 
     @property
     def frame_type(self) -> np.dtype:

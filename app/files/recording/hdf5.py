@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from ...errors import InputError
 from .contents import VERSION, Ending, Event, Header
-from .recognition import FORMAT, root_attributes
-from .track import COLUMN_NAMES, ROW, RateMeter
+from .recognition import FORMAT, HDF5_SIGNATURE, root_attributes
+from .track import COLUMN_NAMES, RateMeter, rows_of
 
 FRAMES_OFFSET = 65536
 """The journal of frames leaves this much room for the start of the HDF5 file that it will become."""
@@ -23,7 +23,7 @@ BLOCK = 2**16
 UNFINISHED = "unfinished"
 EVENT_ROW = np.dtype([("t_s", "f8"), ("code", h5py.string_dtype()), ("message", h5py.string_dtype())])
 
-Rows = Callable[[int, int], NDArray[np.void]]
+Blocks = Callable[[], Iterator[NDArray[np.void]]]
 
 
 def check_version(path: Path, version: int) -> None:
@@ -32,18 +32,24 @@ def check_version(path: Path, version: int) -> None:
 
 
 def is_finished(path: Path) -> bool:
-    """Whether something other than our placeholder has this name."""
-    return path.exists() and path.stat().st_size > 0 and root_attributes(path).get("finish") != UNFINISHED
+    """Whether something other than our placeholder has this name. A damaged placeholder is known by its size."""
+    if finish := root_attributes(path).get("finish"):
+        return finish != UNFINISHED
+    return path.exists() and path.stat().st_size not in (0, len(_placeholder()))
 
 
-def write_placeholder(path: Path) -> None:
+def _placeholder() -> bytes:
     image = io.BytesIO()
     with h5py.File(image, "w") as file:
         file.attrs.update(format=FORMAT, format_version=VERSION, finish=UNFINISHED)
         file.attrs["note"] = "The data are in the .journal folder beside this file. Open the file with rheotrap."
+    return image.getvalue()
+
+
+def write_placeholder(path: Path) -> None:
     with path.open("xb") as file:
         try:
-            file.write(image.getvalue())
+            file.write(_placeholder())
             file.flush()
             os.fsync(file.fileno())
         except OSError:
@@ -85,25 +91,27 @@ class _AroundFrames(io.FileIO):
 
 
 def write_around_frames(
-    path: Path, header: Header, count: int, rows: Rows, events: tuple[Event, ...], ending: Ending
+    path: Path, header: Header, count: int, blocks: Blocks, events: tuple[Event, ...], ending: Ending
 ) -> None:
     """Make the journal of frames at `path` a whole recording, without moving a frame."""
     frame_bytes = count * header.frame_bytes
     in_place = frame_bytes >= ALIGNED
     with _AroundFrames(path, frame_bytes * in_place) as raw:
+        raw.write(HDF5_SIGNATURE)  # from here on, what follows the frames is not more frames
+        raw.seek(raw.truncate(0))
         # The frames are the first large allocation, so this alignment puts them at their offset.
         with h5py.File(raw, "w", alignment_threshold=ALIGNED, alignment_interval=FRAMES_OFFSET) as file:
             if in_place:
                 _adopt_frames(file, header, count)
             elif header.save_video:
                 file["frames"] = np.fromfile(path, header.frame_type, count, offset=FRAMES_OFFSET)
-            rate = _write_track(file, count, rows)
+            rate = _write_track(file, header.row_type, count, blocks)
             _write_description(file, header, events, ending, rate)
         if raw.failure:
             raise raw.failure
         io.FileIO.truncate(raw, raw.size)
         os.fsync(raw.fileno())
-    _verify(path, in_place, count, rows)
+    _verify(path, in_place, blocks)
 
 
 def _adopt_frames(file: h5py.File, header: Header, count: int) -> None:
@@ -115,17 +123,19 @@ def _adopt_frames(file: h5py.File, header: Header, count: int) -> None:
     h5py.h5d.create(file.id, b"frames", h5py.h5t.py_create(header.frame_type.base), space, dcpl=properties)
 
 
-def _write_track(file: h5py.File, count: int, rows: Rows) -> float | None:
-    columns = {
-        field: file.create_dataset(f"track/{name}", (count,), ROW[field]) for field, name in COLUMN_NAMES.items()
-    }
-    meter = RateMeter()
-    for start in range(0, count, BLOCK):
-        block = rows(start, BLOCK)
+def _write_track(file: h5py.File, row_type: np.dtype, count: int, blocks: Blocks) -> float | None:
+    columns = {name: file.create_dataset(_dataset(name), (count,), row_type[name]) for name in row_type.names or ()}
+    meter, start = RateMeter(), 0
+    for block in blocks():
         meter.add(block)
-        for field, column in columns.items():
-            column[start : start + len(block)] = block[field]
+        for name, column in columns.items():
+            column[start : start + len(block)] = block[name]
+        start += len(block)
     return meter.rate
+
+
+def _dataset(channel: str) -> str:
+    return f"track/{COLUMN_NAMES.get(channel, channel)}"
 
 
 def _write_description(
@@ -138,22 +148,25 @@ def _write_description(
     file["events"] = np.array([(event.time, event.code, event.message) for event in events], EVENT_ROW)
 
 
-def _verify(path: Path, in_place: bool, count: int, rows: Rows) -> None:
-    with h5py.File(path, "r") as file:
+def _verify(path: Path, in_place: bool, blocks: Blocks) -> None:
+    with h5py.File(path, "r") as opened:
+        file: Any = opened
         read_description(path, file)
-        frames: Any = file.get("frames")
-        same = (read_rows(file, i, BLOCK).tobytes() == rows(i, BLOCK).tobytes() for i in range(0, count, BLOCK))
-        if (in_place and frames.id.get_offset() != FRAMES_OFFSET) or not all(same):
+        same, start = not in_place or file["frames"].id.get_offset() == FRAMES_OFFSET, 0
+        for block in blocks():
+            for name in block.dtype.names or ():
+                same &= file[_dataset(name)][start : start + len(block)].tobytes() == block[name].tobytes()
+            start += len(block)
+        if not same:
             raise OSError(f"{path} does not read back as it was written")
 
 
-def read_rows(file: Any, start: int = 0, count: int | None = None) -> NDArray[np.void]:
-    total = len(file["track/frame"])
-    stop = total if count is None else min(total, start + count)
-    rows = np.empty(max(0, stop - start), ROW)
-    for field, name in COLUMN_NAMES.items():
-        rows[field] = file["track"][name][start:stop]
-    return rows
+def read_length(file: Any) -> int:
+    return len(file[_dataset("frame")])
+
+
+def read_rows(file: Any, header: Header) -> NDArray[np.void]:
+    return rows_of({name: file[_dataset(name)] for name in header.row_type.names or ()})
 
 
 def read_description(path: Path, file: Any) -> tuple[Header, tuple[Event, ...], Ending]:

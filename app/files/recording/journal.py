@@ -4,6 +4,8 @@ import contextlib
 import io
 import os
 import shutil
+import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +13,16 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 from pydantic import TypeAdapter, ValidationError
 
+from ....analysis import Notice
 from ...errors import InputError, describe
 from .contents import Ending, Event, Header
 from .hdf5 import FRAMES_OFFSET, check_version, is_finished, write_around_frames, write_placeholder
-from .recognition import check_free, journal_folder
-from .track import ROW
+from .recognition import HDF5_SIGNATURE, check_free, journal_folder
+from .records import Records
+from .salvage import Salvage
 
 HEADER, ENDING, EVENT = TypeAdapter(Header), TypeAdapter(Ending), TypeAdapter(Event)
+HEADER_NAMES = ("header.json", "header-copy.json")
 
 
 class StillRecording(InputError):
@@ -32,6 +37,7 @@ class Journal:
         self.folder = journal_folder(path)
         self.track_file = self.folder / "track.bin"
         self.frames_file = self.folder / "frames.bin"
+        self.kept_mark = self.folder / "kept-because-damaged"
         self._lock = FileLock(self.folder / "lock", thread_local=False)
 
     def lock(self, timeout: float = 0.0) -> None:
@@ -45,63 +51,86 @@ class Journal:
         self._lock.release()
 
     def header(self) -> Header:
-        try:
-            header = HEADER.validate_json((self.folder / "header.json").read_bytes())
-        except (FileNotFoundError, ValidationError):
-            raise InputError(f"{self.path} holds no data: its run ended before the first frame.") from None
-        check_version(self.path, header.format_version)
-        return header
+        for name in HEADER_NAMES:
+            with contextlib.suppress(FileNotFoundError, ValidationError):
+                header = HEADER.validate_json((self.folder / name).read_bytes())
+                check_version(self.path, header.format_version)
+                return header
+        if not _size(self.track_file):
+            raise InputError(f"{self.path} holds no data: its run ended before the first frame.")
+        raise InputError(
+            f"The header.json in {self.folder} is damaged or missing. The data there cannot be read without it."
+        )
 
-    def ending(self) -> Ending:
-        try:
-            return ENDING.validate_json((self.folder / "ending.json").read_bytes())
-        except (FileNotFoundError, ValidationError):
-            return Ending()
+    def holds_run(self) -> bool:
+        return self.track_file.exists() or is_finished(self.path)
 
-    def events(self) -> tuple[Event, ...]:
-        events = []
-        for line in (self.folder / "events.jsonl").read_bytes().splitlines():
-            with contextlib.suppress(ValidationError):  # a torn line
-                events.append(EVENT.validate_json(line))
-        return tuple(sorted(events, key=lambda event: event.time))
+    def records(self) -> Records:
+        return Records(self.track_file, self.header())
 
-    def rows(self, start: int, count: int) -> NDArray[np.void]:
-        """Up to `count` whole rows. Safe while another process appends."""
-        with self.track_file.open("rb") as file:
-            file.seek(start * ROW.itemsize)
-            data = file.read(count * ROW.itemsize)
-        return np.frombuffer(data, ROW, len(data) // ROW.itemsize)
+    def salvage(self, header: Header, check_frames: bool = False) -> Salvage:
+        records, frames = Records(self.track_file, header), 0
+        if header.save_video and (size := _size(self.frames_file)):
+            frames = max(0, size - FRAMES_OFFSET) // header.frame_bytes
+            with self.frames_file.open("rb") as file:
+                begun = file.read(len(HDF5_SIGNATURE)) == HDF5_SIGNATURE
+            if begun or (not records.checked and (self.folder / "ending.json").exists()):
+                frames = min(frames, len(records))  # an attempt to finish has written behind them
+        return Salvage(records, header, self.frames_file, frames, check_frames)
 
-    def length(self, header: Header) -> int:
-        """How many frames are whole in every file."""
-        count = self.track_file.stat().st_size // ROW.itemsize
-        if header.save_video:
-            count = min(count, max(0, self.frames_file.stat().st_size - FRAMES_OFFSET) // header.frame_type.itemsize)
-        # A power cut can leave zeros where the last rows should be.
-        start = max(0, count - 2**18)
-        stalled = np.flatnonzero(np.diff(self.rows(start, count - start)["frame"]) <= 0)
-        return start + int(stalled[0]) + 1 if len(stalled) else count
+    def description(self) -> tuple[tuple[Event, ...], Ending, bool]:
+        """The events and the ending as far as they can be read, and whether that is all of them."""
+        events, ending, files = [], Ending(), (self.folder / "events.jsonl", self.folder / "ending.json")
+        log, last = (file.read_bytes() if file.exists() else b"" for file in files)
+        for line in log.splitlines():
+            with contextlib.suppress(ValidationError):
+                events.append(EVENT.validate_json(line[max(0, line.rfind(b'{"time"')) :]))
+        with contextlib.suppress(ValidationError):
+            ending, last = ENDING.validate_json(last), b""
+        whole = not last and len(events) == len(log.splitlines()) == (b"\n" + log).count(b'\n{"time"')
+        return tuple(sorted(events, key=lambda event: event.time)), ending, whole
 
-    def finish(self, ending: Ending | None = None) -> None:
+    def finish(self, ending: Ending | None = None, check_frames: bool = True) -> None:
         """Turn the locked journal into the recording. If that fails or is killed, it can be done again."""
         if not is_finished(self.path):
-            header = self.header()
-            if ending is not None:
-                self._replace("ending.json", ENDING.dump_json(ending))
-            count = self.length(header)
-            # The frames' file is about to grow, so from here on the track alone must tell the length.
-            os.truncate(self.track_file, count * ROW.itemsize)
-            write_around_frames(self.frames_file, header, count, self.rows, self.events(), self.ending())
-            self.frames_file.replace(self.path)
-        elif self.frames_file.exists():
+            self._take_in(ending, check_frames)
+        elif self.frames_file.exists() and not self.kept_mark.exists():
             raise InputError(f"{self.folder} is the journal of another run than {self.path}. Move one of the two.")
-        self._remove_folder()
+        if not self.kept_mark.exists():
+            self._remove_folder()
+
+    def _take_in(self, ending: Ending | None, check_frames: bool) -> None:
+        header = self.header()
+        self.frames_file.open("ab").close()
+        salvage = self.salvage(header, check_frames)
+        if ending is not None:
+            self._replace("ending.json", ENDING.dump_json(ending))
+        events, ending, whole = self.description()
+        notices, target = tuple(salvage.notices()), self.frames_file
+        if salvage.damaged or not whole:
+            notices += (Notice("damaged", f"{self.folder.name} could not be read whole, so it was kept."),)
+        if not salvage.frames_stay:
+            target = self.folder / "sound-frames.bin"
+            salvage.copy_frames(target)
+        elif salvage.count > len(records := self.records()):
+            # The frames' file is about to grow, so from here on the track alone must tell the length.
+            records.lengthen(salvage.count)
+        ending = replace(ending, warnings=ending.warnings + notices)
+        write_around_frames(target, header, salvage.count, salvage.blocks, events, ending)
+        if salvage.damaged or not whole:
+            self.kept_mark.touch()
+        target.replace(self.path)
 
     def why_unfinished(self, error: Exception) -> str:
-        return (
-            f"{self.path.name} could not be finished: {describe(error)} The data are safe in {self.folder.name}; "
-            "keep the two together, and the next opening with room on the disk finishes the file."
-        )
+        where = "None of its positions are on disk."
+        with contextlib.suppress(OSError, InputError):
+            where = f"What was written is in {self.folder.name}." if _size(self.track_file) else where
+            if count := self.salvage(self.header()).count:
+                where = (
+                    f"The data of {count:,} frames are safe in {self.folder.name}; keep the two together, "
+                    "and the next opening with room on the disk finishes the file."
+                )
+        return f"{self.path.name} could not be finished: {describe(error)} {where}"
 
     def _remove_folder(self) -> None:
         self.unlock()
@@ -123,12 +152,15 @@ class JournalWriter(Journal):
         super().__init__(path)
         check_free(path)
         self.folder.mkdir()
-        self._frame_bytes = header.frame_bytes
+        self._header, self._frame_bytes, self._records = header, header.frame_bytes, Records(self.track_file, header)
+        self._rows = 0
+        self._frame_crcs: list[int] = []
+        """Of the frames that wait for their rows."""
         self._files: list[io.FileIO] = []
         try:
             self.lock(timeout=5)
             for file in (self.track_file, self.frames_file, self.folder / "events.jsonl"):
-                self._files.append(io.FileIO(file, "a"))
+                self._files.append(io.FileIO(file, "a+"))
             self._track, self._frames, self._events = self._files
             _write_all(self._frames, bytes(FRAMES_OFFSET))
             self.amend(header)
@@ -139,18 +171,34 @@ class JournalWriter(Journal):
             raise
 
     def amend(self, header: Header) -> None:
-        self._replace("header.json", HEADER.dump_json(header))
+        self._header = header
+        for name in HEADER_NAMES:
+            self._replace(name, HEADER.dump_json(header))
 
     def append(self, rows: NDArray[np.void], pixels: NDArray | None = None) -> None:
         """Unbuffered: once this returns, a kill cannot lose them. Frames go first, so that each row has its frame."""
         if self._frame_bytes and pixels is not None:
+            self._frame_crcs += map(zlib.crc32, np.ascontiguousarray(pixels))
             try:
                 _write_all(self._frames, pixels.reshape(-1).view(np.uint8).data)
             except OSError:
                 fitted = (self._frames.tell() - FRAMES_OFFSET) // self._frame_bytes
-                _write_all(self._track, rows[: fitted - self._track.tell() // ROW.itemsize].tobytes())
+                self.append(rows[: fitted - self._rows])
                 raise
-        _write_all(self._track, rows.tobytes())
+        _write_all(self._track, self._records.encode(rows, self._rows, self._frame_crcs[: len(rows)]))
+        self._rows += len(rows)
+        del self._frame_crcs[: len(rows)]
+
+    def restore(self) -> None:
+        """After the last row. Files that were deleted meanwhile can still be read through their open handles."""
+        for file in self._files:
+            if not (path := Path(file.name)).exists():
+                self.folder.mkdir(parents=True, exist_ok=True)
+                file.seek(0)
+                with path.open("xb") as copy:
+                    shutil.copyfileobj(file, copy)
+        if not (self.folder / HEADER_NAMES[0]).exists():
+            self.amend(self._header)
 
     def note(self, event: Event) -> None:
         with contextlib.suppress(OSError):  # a full disk is reported by `append`
@@ -169,6 +217,10 @@ class JournalWriter(Journal):
         self.close()
         self.path.unlink(missing_ok=True)
         self._remove_folder()
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
 
 
 def _write_all(file: io.FileIO, data: bytes | memoryview) -> None:

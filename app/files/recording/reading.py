@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import h5py
+import numpy as np
 from pydantic import ValidationError
 
 from ....analysis import Notice
 from ...errors import InputError
 from .contents import Ending, Event, Header, Recording
-from .hdf5 import read_description, read_rows
+from .hdf5 import is_finished, read_description, read_length, read_rows
 from .journal import Journal
 from .recognition import is_recording
-from .track import Track
+from .track import Track, blank_rows, completed
 
 LOCK_PATIENCE = 4.0
 """An acquisition process whose parent was killed needs a moment to finish the file."""
@@ -22,12 +23,19 @@ LOCK_PATIENCE = 4.0
 def recover(path: Path, ending: Ending | None = None) -> None:
     """Finish a recording whose writer is gone. Does nothing to a finished one, and refuses one being written."""
     journal = Journal(Path(path))
-    if journal.folder.is_dir():
+    if journal.folder.is_dir() and not (journal.kept_mark.exists() and is_finished(journal.path)):
         journal.lock(LOCK_PATIENCE)
         try:
             journal.finish(ending)
         finally:
             journal.unlock()
+
+
+def saved_frames(path: Path) -> int | None:
+    """How many rows the finished file really holds. `None` if there is none."""
+    with contextlib.suppress(InputError, OSError), _opened(path) as file:
+        return read_length(file)
+    return None
 
 
 def read_header(path: Path) -> Header:
@@ -42,11 +50,11 @@ def read_recording(path: Path) -> Recording:
     try:
         recover(path)
     except OSError as error:
-        if Journal(path).frames_file.exists():
+        if Journal(path).track_file.exists() and not is_finished(path):
             return _from_journal(Journal(path), error)
     with _opened(path) as file:
         header, events, ending = read_description(path, file)
-        return _recording(path, header, Track(read_rows(file)), events, ending)
+        return _recording(path, header, Track(read_rows(file, header)), events, ending)
 
 
 @contextlib.contextmanager
@@ -64,14 +72,15 @@ def _opened(path: Path) -> Iterator[h5py.File]:
 def _from_journal(journal: Journal, error: OSError) -> Recording:
     """The data stay readable on a full or read-only disk."""
     header = journal.header()
-    message = journal.why_unfinished(error)
-    track = Track(journal.rows(0, journal.length(header)))
-    return _recording(journal.path, header, track, journal.events(), journal.ending(), Notice("unfinished", message))
+    salvage, (events, ending, _) = journal.salvage(header), journal.description()
+    track = Track(completed(np.concatenate([blank_rows(0, header.row_type), *salvage.blocks()])))
+    unfinished = Notice("unfinished", journal.why_unfinished(error))
+    return _recording(journal.path, header, track, events, ending, *salvage.notices(), unfinished)
 
 
 def _recording(
     path: Path, header: Header, track: Track, events: tuple[Event, ...], ending: Ending, *more: Notice
 ) -> Recording:
-    if ending.reason == Ending.reason and not ending.warnings:
+    if ending.reason == Ending.reason and all(notice.code != ending.reason for notice in ending.warnings):
         more += (Notice(ending.reason, ending.message),)
     return Recording(path, header, track, events, ending.reason, ending.result, ending.warnings + more)

@@ -8,6 +8,8 @@ from ...units import format_duration
 from .track import ROW
 
 SPARE_BYTES = 2**20
+CHECKSUM_BYTES = 11
+"""At most, beside each row in the journal."""
 
 
 @dataclass(frozen=True)
@@ -26,4 +28,6 @@ class DiskForecast:
 def forecast_disk(folder: Path, rate: float, frame_bytes: int = 0, frames_so_far: int = 0) -> DiskForecast:
     """`frame_bytes` is 0 without video. Finishing needs room for a second copy of the track, but not of the frames."""
     room = shutil.disk_usage(folder).free - SPARE_BYTES - frames_so_far * ROW.itemsize
-    return DiskForecast(rate * (frame_bytes + ROW.itemsize), max(0.0, room / (rate * (frame_bytes + 2 * ROW.itemsize))))
+    return DiskForecast(
+        rate * (frame_bytes + ROW.itemsize), max(0.0, room / (rate * (frame_bytes + 2 * ROW.itemsize + CHECKSUM_BYTES)))
+    )

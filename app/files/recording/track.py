@@ -1,16 +1,44 @@
 """One row for each frame that arrived: its number and time, and where the bead was."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ....analysis import Trajectory
-from ....tracking import usable
+from ....tracking import ROW as TRACKED
+from ....tracking import Flag, usable
 from ...errors import MissingInput
 
-ROW = np.dtype([("frame", "<i8"), ("t", "<f8"), ("x", "<f8"), ("y", "<f8"), ("quality", "<f4"), ("flags", "u1")])
+ROW = np.dtype([("frame", "<i8"), ("t", "<f8"), *TRACKED.descr])
+"""Each field is a channel: one number a frame. Recordings store channels by name, so a new one needs no new format."""
 COLUMN_NAMES = {"frame": "frame", "t": "t_s", "x": "x_px", "y": "y_px", "quality": "quality", "flags": "flags"}
+"""What files call the channels that every track has. Any other goes by its own name."""
+
+
+def blank_rows(count: int, row_type: np.dtype = ROW) -> NDArray[np.void]:
+    """Rows of a lost bead, in which no channel has been measured."""
+    rows = np.zeros(count, row_type)
+    for name in row_type.names or ():
+        rows[name] = np.nan if row_type[name].kind == "f" else 0
+    rows["quality"], rows["flags"] = 0, Flag.LOST
+    return rows
+
+
+def rows_of(channels: Mapping[str, Any]) -> NDArray[np.void]:
+    """Rows with every channel of `ROW` and any others that are given. One that is not given is blank."""
+    others = [(name, values.dtype) for name, values in channels.items() if name not in (ROW.names or ())]
+    rows = blank_rows(len(channels["frame"]), np.dtype(ROW.descr + others))
+    for name, values in channels.items():
+        rows[name] = values[:]
+    return rows
+
+
+def completed(rows: NDArray[np.void]) -> NDArray[np.void]:
+    """Rows of any release, with the channels of this one."""
+    return rows if rows.dtype == ROW else rows_of({name: rows[name] for name in rows.dtype.names or ()})
 
 
 class RateMeter:

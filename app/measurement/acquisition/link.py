@@ -4,14 +4,23 @@ import contextlib
 import queue
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import Callable
 from dataclasses import replace
 
 from ..settings import CameraChoice
 from .channel import Channel
-from .messages import Gone, Open, View
+from .messages import Alive, Gone, Open, View
 
 DIED = "The acquisition process ended unexpectedly."
+FROZE = "The acquisition process no longer answered, and was ended."
+SILENCE = 15.0
+"""Seconds without a sign of life after which the process counts as frozen."""
+SILENCE_AT_STOP = 5.0
+LONGEST_WAIT = 60.0
+"""While a camera's SDK loads, and for an answer once the user has asked to stop."""
+TICK = 0.25
 
 
 class Link:
@@ -19,6 +28,9 @@ class Link:
         self._view = View()
         self._on_view = on_view
         self._replies: queue.SimpleQueue[object] = queue.SimpleQueue()
+        self.why_gone = DIED
+        self._silence = 0.0
+        self._awaited: float | None = None
         # Not multiprocessing, which would import the user's main script again and kill or wait for the child at exit.
         # In a group of its own, the child sees no Ctrl-C: it is told to stop, or finds its parent gone.
         self.process = subprocess.Popen(
@@ -32,12 +44,18 @@ class Link:
         self._channel = Channel(self.process.stdout, self.process.stdin, self._receive)
         self.send = self._channel.send
         self.send(Open(camera, previews))
+        threading.Thread(target=self._watch, name="watch", daemon=True).start()
+
+    def hurry(self) -> None:
+        """The user is waiting for the next reply."""
+        self._awaited = self._awaited or 0.0
 
     def reply(self, timeout: float | None = None) -> object | None:
         try:
             message = self._replies.get(timeout=timeout)
         except queue.Empty:
             return None
+        self._awaited = None
         if isinstance(message, Gone):
             self._replies.put(message)  # it answers every later question too
         return message
@@ -49,11 +67,26 @@ class Link:
         self.process.kill()
         self.process.wait()
 
+    def _watch(self) -> None:
+        """Counts ticks, not the clock, so that a sleeping computer does not look like a frozen process."""
+        while self.process.poll() is None:
+            time.sleep(TICK)
+            self._silence += TICK
+            limit = SILENCE if self._view.ready else LONGEST_WAIT
+            if (awaited := self._awaited) is not None:
+                self._awaited, limit = awaited + TICK, SILENCE_AT_STOP
+            if self._silence > limit or (awaited or 0.0) > LONGEST_WAIT:
+                self.why_gone = FROZE
+                self.process.kill()
+
     def _receive(self, message: object) -> None:
+        self._silence = 0.0
+        if isinstance(message, Alive):
+            return
         if isinstance(message, View):
             self._view = message
             self._on_view(message)
             return
         if isinstance(message, Gone) and not self._view.failed:
-            self._on_view(replace(self._view, failed=True, message=DIED))
+            self._on_view(replace(self._view, failed=True, message=self.why_gone))
         self._replies.put(message)

@@ -68,6 +68,11 @@ class Saved:
 
 
 @dataclass(frozen=True)
+class Alive:
+    """Sent when there is nothing new, so that silence means a frozen process."""
+
+
+@dataclass(frozen=True)
 class Gone:
     """The other process has ended."""
 

@@ -15,7 +15,7 @@ from ...files.recording import Ending, Event
 from ..settings import RunSettings
 from ..status import Finish, Outcome
 from .channel import Channel
-from .messages import Centre, Configure, Ended, Gone, Open, Refused, Revise, Saved, Start, Started, Stop, View
+from .messages import Alive, Centre, Configure, Ended, Gone, Open, Refused, Revise, Saved, Start, Started, Stop, View
 from .run import Run
 from .viewfinder import SILENT, Viewfinder, open_source
 
@@ -130,6 +130,8 @@ class AcquisitionProcess:
         assert run.recorder.ending
         reason, message = run.recorder.ending
         self._view = View(True, reason is Finish.CAMERA, message if reason is Finish.CAMERA else "", run.header.source)
+        with contextlib.suppress(OSError):  # saving then says what is on disk
+            run.journal.restore()
         self._replies.put(Ended(reason, message, run.recorder.warnings))
         failure = () if Outcome(reason, message).success else (Notice(reason.value, message),)
         ending = Ending(reason.value, message, warnings=run.recorder.warnings + failure)
@@ -159,5 +161,7 @@ class AcquisitionProcess:
                 self._channel.send(replace(view, preview=preview))
             elif view != sent_view:
                 self._channel.send(view)
+            else:
+                self._channel.send(Alive())
             sent_view, sent_preview = view, preview
             time.sleep(VIEW_INTERVAL)

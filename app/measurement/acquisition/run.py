@@ -89,7 +89,7 @@ class Run:
         self.journal.close()
         try:
             if self.recorder.frames:
-                self.journal.finish(ending)
+                self.journal.finish(ending, check_frames=False)
             else:
                 self.journal.discard()
         except (OSError, InputError) as error:

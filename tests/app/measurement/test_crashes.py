@@ -1,4 +1,5 @@
 import math
+import shutil
 import subprocess
 import sys
 
@@ -26,7 +27,7 @@ def has_ended(process):
 
 
 def rows_in(journal):
-    return len(journal.rows(0, 10**6)) if journal.track_file.exists() else 0
+    return len(journal.records()) if journal.path.exists() else 0
 
 
 def test_a_killed_acquisition_is_recovered_with_its_result(tmp_path):
@@ -82,3 +83,36 @@ def test_a_full_disk_keeps_every_whole_frame(tmp_path):
     assert stored.finish == Finish.DISK_FULL
     assert (2**23 - 2**16) // 4096 == len(stored.track) == outcome.result.samples
     np.testing.assert_array_equal(stored.track.rows["frame"], np.arange(len(stored.track)))
+
+
+@pytest.mark.parametrize("stop", [False, True])
+def test_a_frozen_acquisition_is_ended_and_its_data_are_saved(tmp_path, monkeypatch, stop):
+    with LiveCamera(FAST, preview=False) as camera:
+        camera.start(RunSettings(tmp_path / "run.h5", duration=math.inf, estimate=False))
+        seen = until(lambda: camera.status.progress.frames)
+        psutil.Process(camera.process_id).suspend()
+        monkeypatch.setattr(f"rheotrap.app.measurement.acquisition.link.SILENCE{'_AT_STOP' * stop}", 0.5)
+        if stop:
+            camera.stop()
+        outcome = camera.wait(12)
+    assert (outcome.reason, "no longer answered" in outcome.message) == (Finish.INTERRUPTED, True)
+    assert len(read_recording(outcome.path).track) == outcome.saved >= seen
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not delete open files")
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_deleted_journal_is_rescued_or_said_to_be_lost(tmp_path, killed):
+    with LiveCamera(FAST, preview=False) as camera:
+        camera.start(RunSettings(tmp_path / "run.h5", duration=math.inf, estimate=False, save_video=True))
+        seen = until(lambda: camera.status.progress.frames)
+        process = psutil.Process(camera.process_id)
+        process.suspend()
+        shutil.rmtree(tmp_path / "run.h5.journal")
+        process.kill() if killed else process.resume()
+        outcome = camera.wait(120)
+    assert not outcome.success and "was deleted" in outcome.message and "safe" not in outcome.message
+    if killed:
+        assert (outcome.path, outcome.saved, "None of its positions" in outcome.message) == (None, None, True)
+    else:
+        with h5py.File(outcome.path) as file:
+            assert len(file["frames"]) == outcome.saved >= seen

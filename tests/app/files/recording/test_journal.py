@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -38,7 +39,7 @@ def header(side=16, bit_depth=8, save_video=True):
 
 def written(path, count, head=None):
     head, rng = head or header(), np.random.default_rng(count)
-    rows = np.zeros(count, ROW)
+    rows = np.zeros(count, head.row_type)
     rows["frame"] = np.cumsum(rng.integers(1, 3, count))
     rows["t"], rows["x"], rows["y"] = rows["frame"] / 100, *rng.normal(8, 1, (2, count))
     pixels = rng.integers(0, 2**head.source.bit_depth, (count, *head.frame_type.shape), head.frame_type.base)
@@ -60,7 +61,7 @@ def test_plain_h5py_reads_everything(tmp_path, count, side, bit_depth):
     writer.finish(Ending("duration", "Done."))
     assert list(tmp_path.iterdir()) == [path]
     with h5py.File(path) as file:
-        assert (file.attrs["format_version"], file.attrs["finish"]) == (1, "duration")
+        assert (file.attrs["format_version"], file.attrs["finish"]) == (2, "duration")
         np.testing.assert_array_equal(file["track/x_px"], rows["x"])
         np.testing.assert_array_equal(file["frames"], pixels)
         assert json.loads(file["settings"][()])["conditions"]["radius"] == 1e-6
@@ -86,26 +87,122 @@ def test_the_frames_are_not_copied(tmp_path):
     assert writer.path.stat().st_ino == identity
 
 
-@given(st.integers(0, 3 * ROW.itemsize), st.integers(0, 1000), st.integers(0, 100))
-def test_a_crash_loses_only_torn_records(tmp_path_factory, row_bytes, frame_bytes, zeros):
+def codes(stored):
+    return {warning.code for warning in stored.warnings}
+
+
+def overwrite(file, start, data):
+    with file.open("r+b") as opened:
+        opened.seek(start)
+        opened.write(data[: file.stat().st_size - start])
+
+
+@given(st.integers(0, 150), st.integers(0, 1000))
+def test_a_crash_loses_only_torn_records(tmp_path_factory, row_bytes, frame_bytes):
     writer, rows, pixels = written(tmp_path_factory.mktemp("crash") / "run.h5", 40)
     writer.unlock()
-    row_bytes -= row_bytes % ROW.itemsize if zeros else 0
     for file, cut in ((writer.track_file, row_bytes), (writer.frames_file, frame_bytes)):
         os.truncate(file, file.stat().st_size - cut)
-    with writer.track_file.open("ab") as file:
-        file.write(bytes(zeros))
-    whole = 40 - max(-(-row_bytes // ROW.itemsize), -(-frame_bytes // pixels[0].nbytes))
+    whole_rows, whole_frames = len(writer.records()), 40 + -frame_bytes // pixels[0].nbytes
     stored = read_recording(writer.path)
-    assert stored.track.rows.tobytes() == rows[:whole].tobytes()
-    np.testing.assert_array_equal(frames_of(writer.path), pixels[:whole])
-    assert [warning.code for warning in stored.warnings] == ["interrupted"]
+    assert len(stored.track) == max(whole_rows, whole_frames) and whole_rows >= 36
+    assert stored.track.rows[:whole_rows].tobytes() == rows[:whole_rows].tobytes()
+    np.testing.assert_array_equal(frames_of(writer.path)[:whole_frames], pixels[:whole_frames])
+    assert "interrupted" in codes(stored)
+    assert writer.folder.exists() == (whole_frames < whole_rows)
+
+
+@given(st.booleans(), st.sampled_from(["zeros", "garbage", "misplaced"]), st.data())
+def test_damage_anywhere_becomes_a_gap_and_the_journal_is_kept(tmp_path_factory, video, kind, data):
+    writer, rows, pixels = written(tmp_path_factory.mktemp("damage") / "run.h5", 400, header(8, save_video=video))
+    writer.unlock()
+    size = writer.records().type.itemsize
+    before = {file: file.read_bytes() for file in (writer.track_file, writer.frames_file)[: 1 + video]}
+    for file, start in ((writer.track_file, 0), (writer.frames_file, 2**16))[: 1 + video]:
+        for _ in range(data.draw(st.integers(0, 2))):
+            at, length = (
+                data.draw(st.integers(start, len(before[file]) - 1)),
+                data.draw(st.sampled_from([1, 512, 4096])),
+            )
+            blocks = {"zeros": bytes(length), "garbage": np.random.default_rng(at).bytes(length)}
+            overwrite(file, at, blocks.get(kind, before[file][max(start, at - 5 * size) :][:length]))
+
+    def untouched(file):
+        same = np.frombuffer(file.read_bytes(), "u1") == np.frombuffer(before[file], "u1")
+        return same[2**16 * (file == writer.frames_file) :].reshape(400, -1).all(axis=1)
+
+    track, good_rows = writer.track_file.read_bytes(), untouched(writer.track_file)
+    good_frames = untouched(writer.frames_file) if video else np.ones(400, bool)
+    for stored in (read_recording(writer.path), read_recording(writer.path)):
+        placed = stored.track.rows["flags"] == 0
+        assert stored.track.rows[placed].tobytes() == rows[good_rows].tobytes()
+        assert (np.diff(stored.track.rows["frame"]) > 0).all()
+        assert ("damaged" in codes(stored)) == (not (good_rows & good_frames).all()) == writer.folder.exists()
+    assert not writer.folder.exists() or writer.track_file.read_bytes() == track
+    if video:
+        np.testing.assert_array_equal(frames_of(writer.path)[placed], (pixels * good_frames[:, None, None])[good_rows])
+
+
+@pytest.mark.parametrize("name", ["header.json", "events.jsonl", "ending.json", "../run.h5"])
+@pytest.mark.parametrize("harm", ["zeros", "garbage", "deleted"])
+def test_no_side_file_blocks_recovery(tmp_path, name, harm):
+    writer, rows, _ = written(tmp_path / "run.h5", 40)
+    writer.unlock()
+    (writer.folder / "events.jsonl").write_text('{"time":1,"code":"a","message":"b"}\n')
+    (writer.folder / "ending.json").write_text('{"reason":"user","message":""}')
+    if harm == "deleted":
+        (writer.folder / name).unlink()
+    else:
+        overwrite(writer.folder / name, 0, bytes(4096) if harm == "zeros" else np.random.default_rng(1).bytes(4096))
+    assert read_recording(writer.path).track.rows.tobytes() == rows.tobytes()
+    assert writer.folder.exists() == (harm != "deleted" and name in ("events.jsonl", "ending.json"))
+
+
+def test_frames_that_were_saved_while_the_bead_was_learned_are_kept(tmp_path):
+    writer, pixels = JournalWriter(tmp_path / "run.h5", header()), np.full((30, 16, 20), 7, "u1")
+    writer.append(np.empty(0, ROW), pixels)
+    writer.close()
+    writer.unlock()
+    stored = read_recording(writer.path)
+    np.testing.assert_array_equal(frames_of(writer.path), pixels)
+    np.testing.assert_allclose(stored.track.rows["t"], np.arange(30) / 100, atol=1e-12)
+    assert np.isnan(stored.trajectory().positions).all() and "untracked" in codes(stored)
+
+
+def test_a_channel_is_one_more_name(tmp_path):
+    head = header()
+    head = replace(head, channels=head.channels | {"stage_x_nm": "<f4"}, save_video=False)
+    writer = JournalWriter(tmp_path / "run.h5", head)
+    rows = recording.rows_of({"frame": np.arange(3), "t": np.arange(3.0), "stage_x_nm": np.float32([5, 6, 7])})
+    writer.append(rows)
+    writer.close()
+    writer.finish()
+    assert read_recording(writer.path).track.rows.tobytes() == rows.tobytes()
+    with h5py.File(writer.path) as file:
+        assert list(file["track/stage_x_nm"]) == [5, 6, 7]
+
+
+@pytest.mark.parametrize("start", [None, 0, 4096, 8192 + 17, 16384, 20480])
+@pytest.mark.parametrize("block", [bytes(4096), np.random.default_rng(0).bytes(4096)], ids=["zeros", "garbage"])
+def test_a_journal_of_format_1_keeps_all_that_is_sound(tmp_path, start, block):
+    path = Path(shutil.copytree(Path(__file__).parents[1] / "stored" / "version-1", tmp_path / "old")) / "killed.h5"
+    if start is not None:
+        overwrite(recording.Journal(path).track_file, start, block)
+    stored = read_recording(path)
+    rows, frames = stored.track.rows, frames_of(path)
+    slots, placed = rows["frame"] - 3 * (rows["frame"] >= 503), rows["flags"] == 0
+    assert placed.sum() >= (600 if start is None else 600 - 4096 // 37 - 4)
+    np.testing.assert_allclose(rows["x"][placed] + 1j * rows["y"][placed], 2 + 2j + 1j * np.exp(-1j * slots[placed]))
+    np.testing.assert_array_equal(frames[:, 0, 0], slots * 16 % 251)
+    assert (len(frames) == 600) == (start != 16384)  # only frames on both sides of a loss cannot be numbered
+    assert stored.events == (Event(1.5, "drift", "It drifts."),) and rows.dtype == ROW
+    assert recording.Journal(path).folder.exists() == (start is not None)
 
 
 def test_finishing_can_be_repeated_after_it_failed(tmp_path, monkeypatch):
     writer, rows, pixels = written(tmp_path / "run.h5", 100)
     writer.unlock()
-    os.truncate(writer.frames_file, writer.frames_file.stat().st_size - 10 * pixels[0].nbytes)
+    os.truncate(writer.track_file, 90 * writer.records().type.itemsize)
 
     def full(*_):
         raise OSError(28, "No space left on device")
@@ -113,11 +210,10 @@ def test_finishing_can_be_repeated_after_it_failed(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("rheotrap.app.files.recording.hdf5._verify", full)
         stored = read_recording(writer.path)
-    assert stored.track.rows.tobytes() == rows[:90].tobytes()
+    assert stored.track.rows[:90].tobytes() == rows[:90].tobytes()
     assert "unfinished" in [warning.code for warning in stored.warnings]
-    assert len(read_recording(writer.path).track) == 90
-    np.testing.assert_array_equal(frames_of(writer.path), pixels[:90])
-    assert not writer.folder.exists()
+    assert len(read_recording(writer.path).track) == 100
+    np.testing.assert_array_equal(frames_of(writer.path), pixels)
 
 
 def test_a_journal_in_use_is_left_alone(tmp_path, monkeypatch):
@@ -152,7 +248,7 @@ def test_files_that_cannot_be_read_say_why(tmp_path):
     writer.finish()
     (tmp_path / "cut.h5").write_bytes(writer.path.read_bytes()[:3000])
     with h5py.File(writer.path, "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] = 3
     for name, cause in (("placeholder.h5", "never finished"), ("cut.h5", "damaged"), ("run.h5", "newer rheotrap")):
         with pytest.raises(InputError, match=cause):
             read_recording(tmp_path / name)
@@ -189,7 +285,7 @@ def test_the_forecast_keeps_room_for_finishing(tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     forecast = forecast_disk(tmp_path, 1000.0, 4096)
     assert "14.9 GB an hour" in str(forecast)
-    assert 0.99e9 < forecast.seconds * 1000 * (4096 + 2 * ROW.itemsize) < 1e9
+    assert 0.99e9 < forecast.seconds * 1000 * (4096 + 2 * ROW.itemsize + 11) < 1e9
     assert forecast_disk(tmp_path, 1000.0, frames_so_far=10**9 // ROW.itemsize).seconds == 0
 
 
