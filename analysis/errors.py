@@ -1,2 +1,5 @@
-class AnalysisError(ValueError):
+from ..errors import RheotrapError
+
+
+class AnalysisError(RheotrapError, ValueError):
     """The input cannot be analysed. The message names the cause."""

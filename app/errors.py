@@ -2,12 +2,10 @@
 
 from pathlib import Path
 
-from ..analysis.errors import AnalysisError
-from ..drivers.errors import SourceError
-from ..tracking.errors import TrackingError
+from ..errors import RheotrapError
 
 
-class InputError(ValueError):
+class InputError(RheotrapError, ValueError):
     """A file or setting cannot be used. The message names the cause."""
 
 
@@ -23,7 +21,7 @@ class MissingInput(InputError):
         self.suggestion = suggestion
 
 
-USER_ERRORS = (InputError, AnalysisError, SourceError, TrackingError, OSError)
+USER_ERRORS = (RheotrapError, OSError)
 
 
 class Cancelled(Exception):
