@@ -21,7 +21,7 @@ from benchmarks.harness import RHEOTRAP, Row, run_command
 from rheotrap.app.errors import InputError
 from rheotrap.app.files.recording import Journal, read_recording
 from rheotrap.app.files.recording.hdf5 import FRAMES_OFFSET
-from rheotrap.app.measurement.streaming import track_video
+from rheotrap.app.measurement.video_tracking import track_video
 
 RATE, DURATION = 1000, 0.5
 ALLOWED_LOSS = 0.2
@@ -53,7 +53,7 @@ def is_running(process):
 
 def is_sound(path):
     rows = read_recording(path).track.rows
-    again = track_video(path).track.rows
+    again = track_video(path).rows
     return np.array_equal(rows["frame"], np.arange(len(rows))) and rows.tobytes() == again.tobytes()
 
 

@@ -18,7 +18,7 @@ import tifffile
 
 from benchmarks.harness import Row, best_time, duration, run_command
 from rheotrap.analysis import Conditions, Fluid
-from rheotrap.app.measurement.streaming import track_video
+from rheotrap.app.measurement.video_tracking import track_video
 from rheotrap.fake_hardware import Simulation, film, simulate
 from tests.drivers.video.writers import write_container
 

@@ -197,17 +197,17 @@ def features(folder, table, video, free_beads, rheometer):
     analysing("the same with the viscosity against time", lambda: review.set_timeline(True))
     times["show every plot"] = driver.timed(show_every_plot, lambda: True)
     review.wants_timeline = False
-    analysing("conventional fit", lambda: review.ask(method="acf"))
-    analysing("neural network", lambda: review.ask(method="cnn"))
-    analysing("two-step fit", lambda: review.ask(method="bayes", two_step=True))
-    analysing("half as a stretch", lambda: review.ask(two_step=False, end=review.dataset.trajectory.duration / 2))
-    analysing("correct the radius", lambda: review.correct(radius=1.1e-6))
+    analysing("conventional fit", lambda: review.change(method="acf"))
+    analysing("neural network", lambda: review.change(method="cnn"))
+    analysing("two-step fit", lambda: review.change(method="bayes", two_step=True))
+    analysing("half as a stretch", lambda: review.change(two_step=False, end=review.dataset.trajectory.duration / 2))
+    analysing("correct the radius", lambda: review.change(radius=1.1e-6))
     saving("rheometer overlay", lambda: state.overlay(Path(rheometer)))
     saving("PDF figure", lambda: state.exports.plot(review.analysis.plots["msd"], folder / "msd.pdf"))
     saving("report", lambda: state.exports.report(Path(table), review.overrides, review.request, folder / "report.pdf"))
     analysing("open a video: track and analyse", lambda: commands.open_path(Path(video)))
     driver.timed(lambda: commands.open_path(Path(free_beads)), lambda: review.file.path == Path(free_beads).resolve())
-    analysing("free beads in a video", lambda: review.ask(free_beads=True))
+    analysing("free beads in a video", lambda: review.change(free_beads=True))
     return driver, {"times": times, "block": driver.longest}
 
 

@@ -2,21 +2,23 @@
 
 import contextlib
 import enum
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..errors import InputError
 from ..files.result_json import json_line
 from ..results import wording
 from ..units import format_estimate
 from . import inputs, options, terminal
-from .terminal import error_line, note_error, progress_bar
+from .terminal import error_line, note, note_error, progress_bar
 
 if TYPE_CHECKING:
-    from ..measurement.offline import Analysis, Failure, Overrides, Request
+    from ..measurement.offline import Analysis, Failure, Overrides
 
 OUTPUT = "Output"
 
@@ -31,11 +33,11 @@ def _output(text: str, *flags: str, metavar: str = "OUT.csv") -> Any:
     return typer.Option(*flags, help=text, metavar=metavar, rich_help_panel=OUTPUT)
 
 
-@options.including(settings=inputs.known_settings, wanted=inputs.wanted_analysis)
+@options.including(settings=inputs.known_settings)
 def analyze(
     files: inputs.Files,
     settings: "partial[Overrides]",
-    wanted: "Callable[[], Request]",
+    rheometer: inputs.Rheometer = None,
     as_json: options.Json = False,
     output: Annotated[Path | None, _output("The results, one row a file.", "--output", "-o")] = None,
     moduli: Annotated[Path | None, _output("Model-free G', G'' and complex viscosity.")] = None,
@@ -47,7 +49,7 @@ def analyze(
     scan: Annotated[Path | None, _output("The conventional Jeffreys fit for each fitting range.")] = None,
     figures: Annotated[Path | None, _output("Every plot as a figure.", metavar="FOLDER")] = None,
     figure_format: Annotated[FigureFormat, typer.Option(rich_help_panel=OUTPUT)] = FigureFormat.svg,
-    keep: Annotated[bool, typer.Option("--keep", help="Keep the given settings beside each file, for later.")] = False,
+    keep: Annotated[bool, typer.Option("--keep", help="Keep the settings beside each file, for later.")] = False,
     overwrite: options.Overwrite = False,
     jobs: inputs.Jobs = None,
     scheduler: Annotated[
@@ -62,19 +64,29 @@ def analyze(
     tables = {"moduli": moduli, "compliance": compliance, "msd": msd, "spectrum": spectrum, "allan": allan}
     tables |= {"timeline": timeline, "scan": scan}
     exports = Exports(output, {name: path for name, path in tables.items() if path}, figures, figure_format, overwrite)
-    request = exports.completed(wanted())
+    request = exports.completed(offline.Request(rheometer=rheometer))
     also_read = request.rheometer, settings.keywords["water"], settings.keywords["stuck"]
     exports.check([*paths, *filter(None, also_read)])
+    if settings.keywords["free_beads"] and (request.curves or request.scan or request.timeline):
+        raise InputError("Free beads give one viscosity by the Bayesian fit: no other method, curve or figure.")
     overrides = settings()
+    if timeline:
+        overrides = replace(overrides, changes=True)
 
     outcomes: list[Analysis | Failure] = []
+    told = set()
     with progress_bar() as show:
         batch = offline.analyse_files(paths, overrides, request, show, jobs=jobs, scheduler=scheduler)
         with contextlib.closing(batch):
             for outcome in batch:
                 _announce(outcome, as_json, alone=len(paths) == 1)
-                if keep and isinstance(outcome, offline.Analysis):
-                    offline.keep(outcome, overrides)
+                if isinstance(outcome, offline.Analysis):
+                    remarks = outcome.recipe.remarks if as_json else outcome.remarks
+                    for remark in [remark for remark in remarks if remark not in told]:
+                        (note if as_json else terminal.say)(f"Note on {outcome.path.name}: {remark.message}")
+                        told.add(remark)
+                    if keep:
+                        offline.keep(outcome)
                 outcomes.append(outcome)
         problems = exports.write(outcomes, show)
     if not as_json and len(paths) > 1:
@@ -106,7 +118,10 @@ def _announce(outcome: "Analysis | Failure", as_json: bool, alone: bool) -> None
 
 def _more_keys(analysis: "Analysis") -> dict[str, Any]:
     keys: dict[str, Any] = {"file": str(analysis.path), "pixel_size_m": analysis.pixel_size}
-    keys |= {"origin": analysis.origin, "notes": analysis.notes, "rejected": analysis.rejected}
+    keys |= {"origin": analysis.provenance, "notes": analysis.notes, "rejected": analysis.rejected}
+    recipe = analysis.recipe
+    settings = {name: {"value": value, "origin": recipe.origin(name)} for name, value in recipe.settings.said().items()}
+    keys |= {"status": analysis.status, "remarks": analysis.remarks, "settings": settings}
     if timeline := analysis.timeline:
         keys["change_test"] = {"window_s": timeline.window, "p_value": timeline.p_value, "changes": timeline.changes}
     if analysis.rheometer:
@@ -124,10 +139,11 @@ def _print_batch(outcomes: "Sequence[Analysis | Failure]") -> None:
     rows = [
         [str(analysis.path), wording.model_label(analysis.result.model)]
         + [format_estimate(e) if (e := analysis.result.parameters.get(name)) else "" for name in names]
+        + [analysis.status]
         for analysis in analyses
     ]
     if rows:
-        terminal.print_table(rows, ["File", "Model", *map(wording.parameter_label, names)])
+        terminal.print_table(rows, ["File", "Model", *map(wording.parameter_label, names), "Status"])
     warned: dict[str, list[str]] = {}
     for analysis in analyses:
         for warning in analysis.result.warnings:

@@ -1,6 +1,5 @@
 """The options that `analyze` and `report` share: which files, what is known about them, and how to analyse them."""
 
-import dataclasses
 import enum
 import glob
 from pathlib import Path
@@ -9,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from .. import units
-from ..errors import USER_ERRORS, InputError
+from ..errors import InputError
 from . import options
-from .terminal import error_line, note, progress_bar
+from .terminal import note, progress_bar
 
 if TYPE_CHECKING:
-    from ..measurement.offline import Overrides, Request
+    from ..files.profiles import RigProfile
+    from ..measurement.offline import Overrides
 
 FILES, CALIBRATION, ANALYSIS = "Tables and videos", "Calibrations and their uncertainties (1 SD)", "Analysis"
 
@@ -49,6 +49,7 @@ Files = Annotated[
     list[Path],
     typer.Argument(metavar="FILE", help="Recordings, videos, tables or series folders. Wildcards are expanded."),
 ]
+Rheometer = Annotated[Path | None, _option(ANALYSIS, "Compare with this frequency sweep.", "TABLE")]
 Jobs = Annotated[
     int | None, _option(ANALYSIS, "How many files at a time. By default, as many as pays.", "N", min=1, max=61)
 ]
@@ -103,62 +104,13 @@ def known_settings(
     pixel_size_uncertainty: Annotated[float | None, _uncertainty("1%")] = None,
     temperature_uncertainty: Annotated[float | None, _uncertainty("1K", units.TEMPERATURE_STEP)] = None,
     height_uncertainty: Annotated[float | None, _uncertainty("10%")] = None,
-) -> "Overrides":
-    given = locals()
-    from ..files.amendments import Overrides
-
-    overrides = Overrides(**{field.name: given[field.name] for field in dataclasses.fields(Overrides)})
-    if (water and stiffness is not None) or (stuck and noise is not None):
-        raise InputError("Give --water or --stiffness, and --stuck or --noise, not both.")
-    if profile:
-        overrides = _with_profile(overrides, profile)
-    return _with_calibrations(overrides, stuck, water) if stuck or water else overrides
-
-
-def _with_profile(overrides: "Overrides", name: str) -> "Overrides":
-    from ..files.amendments import Overrides
-    from ..files.profiles import ProfileStore
-
-    profile = ProfileStore().load(name)
-    # Applied first, so that another radius or pixel size voids the calibrations that were made without it.
-    pixel_size = overrides.pixel_size or profile.pixel_size
-    profile = dataclasses.replace(profile, conditions=overrides.applied_to(profile.conditions), pixel_size=pixel_size)
-    conditions, notices = profile.calibrated()
-    for notice in notices:
-        note(f"Warning: {notice.message}", "yellow")
-    return overrides.over(Overrides(**vars(conditions), pixel_size=pixel_size))
-
-
-def _with_calibrations(overrides: "Overrides", stuck: Path | None, water: Path | None) -> "Overrides":
-    from ..measurement import offline
-
-    path = None
-    with progress_bar() as show:
-        try:
-            if path := stuck:
-                noise = offline.measure_noise_floor(path, overrides, show)
-                note(f"Tracking noise of {path.name}: {units.format_estimate(noise)}")
-                overrides = dataclasses.replace(overrides, noise=noise.value)
-            if path := water:
-                check = offline.measure_water(path, overrides, show)
-                if not check.passed:
-                    raise InputError(check.message)
-                note(f"Water calibration {path.name}. {check.message}")
-                uncertainty = overrides.stiffness_uncertainty or check.stiffness_uncertainty
-                overrides = dataclasses.replace(overrides, stiffness=check.stiffness, stiffness_uncertainty=uncertainty)
-        except USER_ERRORS as error:
-            raise InputError(f"The calibration {path} cannot be used. {error_line(error)}") from None
-    return overrides
-
-
-def wanted_analysis(
     model: Annotated[
         str | None,
         options.checked(options.read_model, "MODEL", options.MODELS, "--model", rich_help_panel=ANALYSIS),
     ] = None,
     method: Annotated[
-        Method, _option(ANALYSIS, "Bayesian fit (the default), conventional fit or network.")
-    ] = Method.bayes,
+        Method | None, _option(ANALYSIS, "Bayesian fit (the default), conventional fit or network.")
+    ] = None,
     two_step: Annotated[
         bool, _option(ANALYSIS, "Stiffness by equipartition first, then the fluid.", None, "--two-step")
     ] = False,
@@ -176,11 +128,24 @@ def wanted_analysis(
             units.DURATION, "For the viscosity against time.", show_default="1s", rich_help_panel=ANALYSIS
         ),
     ] = None,
-    rheometer: Annotated[Path | None, _option(ANALYSIS, "Compare with this frequency sweep.", "TABLE")] = None,
-) -> "Request":
-    from ..results.analysed import Request
+) -> "Overrides":
+    """A new setting needs only a parameter here, under the name of its field in `Settings`."""
+    given = {name: value for name, value in locals().items() if value is not False}
+    from ..measurement import offline
 
-    timeline = changes or window is not None
-    return Request(
-        model, method.value, two_step, free_beads, start, end, timeline=timeline, window=window, rheometer=rheometer
-    )
+    given |= {"method": method and method.value, "changes": changes or window is not None or None}
+    del given["water"], given["stuck"]
+    given["profile"] = load_profile(profile)
+    overrides = offline.Overrides(**given)
+    if not (stuck or water):
+        return overrides
+    with progress_bar() as show:
+        return offline.with_calibrations(overrides, stuck, water, note, show)
+
+
+def load_profile(name: str | None) -> "RigProfile | None":
+    if not name:
+        return None
+    from ..files.profiles import ProfileStore
+
+    return ProfileStore().load(name)

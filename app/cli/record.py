@@ -9,12 +9,13 @@ import typer
 from .. import units
 from ..errors import InputError
 from . import options, simulated
-from .inputs import read_point
+from .inputs import load_profile, read_point
 from .record_display import print_outcome, watching
 from .terminal import note
 
 if TYPE_CHECKING:
-    from ..files.profiles import RigProfile
+    from ..measurement.opening import Overrides
+    from ..measurement.settings import CameraChoice
 
 FULL_FIELD = "full"
 INTERRUPTED = 130
@@ -48,26 +49,21 @@ def rig_settings(
         ),
     ] = None,
     noise: options.Noise = None,
-) -> "RigProfile":
-    """The profile with the options laid over it, and with those of its calibrations that then still apply."""
-    from ..files.amendments import Overrides
-    from ..files.profiles import ProfileStore, RigProfile
+) -> "tuple[CameraChoice, Overrides]":
+    from ...drivers import CameraSettings
+    from ..measurement.opening import Overrides
+    from ..measurement.settings import SIMULATED, CameraChoice
 
-    rig = ProfileStore().load(profile) if profile else RigProfile("")
+    rig = load_profile(profile)
     asked = {"rate": rate, "exposure": exposure, "gain": gain, "bit_depth": bit_depth}
-    given = Overrides(radius, temperature, noise=noise, stiffness=stiffness, height=height)
-    rig = dataclasses.replace(
-        rig,
-        camera=camera or rig.camera,
-        camera_settings=dataclasses.replace(rig.camera_settings, **{k: v for k, v in asked.items() if v is not None}),
-        pixel_size=pixel_size or rig.pixel_size,
-        conditions=given.applied_to(rig.conditions),
+    asked = {name: value for name, value in asked.items() if value is not None}
+    choice = CameraChoice(
+        camera or (rig.camera if rig else SIMULATED),
+        dataclasses.replace(rig.camera_settings if rig else CameraSettings(), **asked),
     )
-    conditions, notices = rig.calibrated()
-    for notice in notices:
-        note(f"Warning: {notice.message}", "yellow")
-    # The exposure that the camera really takes is filled in when it has been set.
-    return dataclasses.replace(rig, conditions=dataclasses.replace(given.applied_to(conditions), exposure=None))
+    rig = rig and dataclasses.replace(rig, camera=choice.name, camera_settings=choice.settings)
+    known = {"pixel_size": pixel_size, "noise": noise, "stiffness": stiffness, "height": height}
+    return choice, Overrides(radius, temperature, profile=rig, **known)
 
 
 @options.including(rig=rig_settings, sample=simulated.simulated_sample)
@@ -102,19 +98,34 @@ def record(
     The run ends when the fluid is known well enough, after --duration, or at Ctrl-C. The simulated camera needs no other option: it films a bead in water at 1000 Hz.
     """  # noqa: E501
     from ...analysis import StoppingRule
+    from ..measurement.lab_rules import Purpose, settings_for
     from ..measurement.live import measure
     from ..measurement.settings import SIMULATED, CameraChoice, RunSettings, new_run_path
     from ..measurement.status import Finish
 
-    profile: RigProfile = rig()
-    conditions, asked, simulation = profile.conditions, profile.camera_settings, None
-    if profile.camera.lower() == SIMULATED:
+    camera, given = rig()
+    usual = camera.settings.roi
+    chosen = RunSettings(
+        path=output or new_run_path(Path()),
+        model=model,
+        rule=StoppingRule(precision, stop_de),
+        save_video=save_video,
+        tracker=tracker,
+        bead=bead_at,
+        roi_size=None if roi == FULL_FIELD else roi or ((usual.width, usual.height) if usual else (64, 64)),
+        labels={"notes": notes or ""},
+    )
+    settings, remarks = settings_for(Purpose.NOISE_FLOOR if stuck else Purpose.SAMPLE, given, chosen)
+    for remark in remarks:
+        note(f"Warning: {remark.message}", "yellow")
+    conditions, simulation = settings.conditions, None
+    if camera.name.lower() == SIMULATED:
         simulation = sample()(
             radius=conditions.radius,
             temperature=conditions.temperature,
-            pixel_size=profile.pixel_size,
-            rate=asked.rate,
-            exposure=asked.exposure,
+            pixel_size=settings.pixel_size,
+            rate=camera.settings.rate,
+            exposure=camera.settings.exposure,
             stiffness=sim_stiffness or conditions.stiffness,
             real_time=not fast,
         )
@@ -122,22 +133,9 @@ def record(
         conditions = dataclasses.replace(conditions, radius=simulation.radius, temperature=simulation.temperature)
     elif sim_stiffness or fast or any(value is not None for value in sample.keywords.values()):
         raise InputError("The options of the simulated sample apply only to --camera sim.")
-    settings = RunSettings(
-        path=output or new_run_path(Path()),
-        conditions=conditions,
-        pixel_size=profile.pixel_size,
-        model=model,
-        rule=StoppingRule(precision, stop_de),
-        duration=duration or (10.0 if stuck else None),
-        save_video=save_video,
-        tracker=tracker,
-        bead=bead_at,
-        roi_size=None if roi == FULL_FIELD else roi or _usual_size(profile),
-        estimate=not stuck,
-        labels={name: text for name, text in (("profile", profile.name), ("notes", notes)) if text},
-    )
+    settings = dataclasses.replace(settings, conditions=conditions, duration=duration or settings.duration)
     # The bead is looked for in the full field, wherever the profile's region was.
-    camera = CameraChoice(profile.camera, dataclasses.replace(asked, roi=None), simulation)
+    camera = CameraChoice(camera.name, dataclasses.replace(camera.settings, roi=None), simulation)
     with watching() as watcher:
         outcome = measure(camera, settings, watcher)
     print_outcome(outcome, watcher.progress, settings, simulation, as_json)
@@ -145,8 +143,3 @@ def record(
         raise typer.Exit(INTERRUPTED)
     if not outcome.success:
         raise InputError(outcome.message)
-
-
-def _usual_size(profile: "RigProfile") -> tuple[int, int]:
-    roi = profile.camera_settings.roi
-    return (roi.width, roi.height) if roi else (64, 64)

@@ -10,22 +10,22 @@ from . import inputs, options
 from .terminal import note_error, progress_bar, say
 
 if TYPE_CHECKING:
-    from ..measurement.offline import Overrides, Request
+    from ..measurement.offline import Overrides
 
 
-@options.including(settings=inputs.known_settings, wanted=inputs.wanted_analysis)
+@options.including(settings=inputs.known_settings)
 def report(
     files: inputs.Files,
     output: Annotated[Path, typer.Option("--output", "-o", help="The report to write.", metavar="OUT.pdf")],
     settings: "Callable[[], Overrides]",
-    wanted: "Callable[[], Request]",
+    rheometer: inputs.Rheometer = None,
     overwrite: options.Overwrite = False,
     jobs: inputs.Jobs = None,
 ) -> None:
     """Write a PDF with the figures, results, settings and methods of a run or a series."""
-    from ..measurement.offline import write_report
+    from ..measurement.offline import Request, write_report
 
-    request, overrides = wanted(), settings()
+    request, overrides = Request(rheometer=rheometer), settings()
     with progress_bar() as show:
         failures = write_report(inputs.expanded(files), output, overrides, request, overwrite, show, jobs)
     for failure in failures:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import MissingInput, describe
+from ..errors import describe
 from ..files.result_json import json_line, result_object
 from ..results import wording
 
@@ -14,6 +14,17 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from ...analysis import Estimate, Notice, Result
+
+_HOW_TO_GIVE = {
+    "rate": "Give the frame rate with --rate, such as 500Hz.",
+    "pixel_size": "Give it with --pixel-size, such as 100nm.",
+    "columns": "Name the columns in order with --columns, such as t,x,y; frame and bead are names too, _ skips one.",
+    "unit": "Give it with --unit m, mm, um, nm or px.",
+    "sheet": "Choose with --sheet.",
+    "bead": "Choose with --bead.",
+    "bead_at": "Give it with --bead-at, such as 120,85.",
+    "overwrite": "--overwrite replaces it.",
+}
 
 
 @functools.cache
@@ -38,12 +49,10 @@ def note(text: str, style: str = "") -> None:
 def error_line(error: BaseException) -> str:
     """The cause, and the option that answers it."""
     text = describe(error)
-    if isinstance(error, MissingInput) and error.option:
-        flag = "--" + error.option.replace("_", "-")
-        if flag not in text:
-            text += f" Give it with {flag}."
-        if error.suggestion and error.suggestion not in text:
-            text += f" It may be {error.suggestion}."
+    if option := getattr(error, "option", ""):
+        text += " " + _HOW_TO_GIVE.get(option, f"Give it with --{option.replace('_', '-')}.")
+        if (suggestion := getattr(error, "suggestion", None)) and suggestion not in text:
+            text += f" It may be {suggestion}."
     return text
 
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..errors import InputError, require_file
-from ..files.output import check_table, new_file
+from ..files.output import check_table
 from . import options
 from .inputs import read_point
 from .terminal import note, progress_bar, say
 
 if TYPE_CHECKING:
-    from ..measurement.streaming import VideoTracking
+    from ..measurement.video_tracking import VideoTracking
 
 MOST_LISTED = 8
 
@@ -33,27 +33,31 @@ def track(
 ) -> None:
     """Follow a bead through a video and write its positions.
 
-    The columns are frame, t_s, x_px, y_px, quality and flags, and lossy if the video is. The first pixel's centre is (0, 0). t_s stays empty unless the file has the camera's times or --rate is given. A frame with a lost, doubled or defocused bead has no position.
+    The columns are frame, t_s, x_px, y_px, quality and flags, then pixel_size_nm if it is known and lossy if the video is. The first pixel's centre is (0, 0). t_s stays empty unless the file has the camera's times or --rate is given. A frame with a lost, doubled or defocused bead has no position.
     """  # noqa: E501
-    from ..files.recording import write_track_table
-    from ..measurement.streaming import VideoTracking
+    from ...tracking import usable
+    from ..measurement.offline.exporting import export_positions
+    from ..measurement.opening import Overrides, open_input
+    from ..measurement.video_tracking import VideoTracking
 
     require_file(video)
     # The dot in a folder named "0.5 mM" starts no suffix.
     output = output or (Path(f"{video.resolve()}.csv") if video.is_dir() else video.with_suffix(".csv"))
     check_table(output, overwrite, [video])
-    with VideoTracking(video, tracker, bead_at, sheet) as tracking:
+    with open_input(video, Overrides(rate=rate, bead_at=bead_at, tracker=tracker, sheet=sheet)) as opened:
+        tracking = VideoTracking(opened)
         choices = _choose_bead(tracking, bead) if bead or not tracking.bead else None
-        with new_file(output, overwrite) as temporary, progress_bar() as show:
-            blocks = tracking.blocks(lambda done, total: show(f"Tracking {video.name}", done / total))
-            frames, placed = write_track_table(temporary, blocks, rate, tracking.info.lossy)
-        if choices:
-            note(choices)
-        for warning in tracking.warnings:
-            note(f"Warning: {warning.message}", "yellow")
-        if not (rate or tracking.info.rate):
-            note("t_s is empty, since the file does not state the rate at which it was filmed. --rate gives it.")
-    say(f"Wrote {frames:,} frames to {output}, {placed:,} of them with a position.")
+        with progress_bar() as show:
+            tracked = tracking.track(show)
+        export_positions(opened, tracked.rows, tracked.rate, output, overwrite)
+    if choices:
+        note(choices)
+    for warning in (*opened.recipe.remarks, *tracked.warnings):
+        note(f"Warning: {warning.message}", "yellow")
+    if not tracked.rate:
+        note("t_s is empty, since the file does not state the rate at which it was filmed. --rate gives it.")
+    placed = usable(tracked.rows["flags"]).sum()
+    say(f"Wrote {len(tracked.rows):,} frames to {output}, {placed:,} of them with a position.")
 
 
 def _choose_bead(tracking: "VideoTracking", number: int | None) -> str | None:

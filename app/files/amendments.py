@@ -1,78 +1,115 @@
 """What a user says about a data file after the fact. It is kept beside the file, which stays as it is."""
 
+import collections
 import dataclasses
-from dataclasses import dataclass
+import functools
+import hashlib
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...analysis import Conditions
+from ...analysis import Notice
 from ..errors import InputError
+from ..results.recipe import Settings
 from .documents import DocumentFormat
+from .recording.recognition import journal_folder
 
 SUFFIX = ".rheotrap.json"
-
-
-@dataclass(frozen=True)
-class Overrides:
-    """Settings that replace or complete a file's own. `None` leaves one alone. SI units."""
-
-    radius: float | None = None
-    temperature: float | None = None
-    exposure: float | None = None
-    noise: float | None = None
-    stiffness: float | tuple[float, float] | None = None
-    height: float | None = None
-    stiffness_uncertainty: float | None = None
-    noise_uncertainty: float | None = None
-    radius_uncertainty: float | None = None
-    pixel_size_uncertainty: float | None = None
-    temperature_uncertainty: float | None = None
-    height_uncertainty: float | None = None
-    rate: float | None = None
-    pixel_size: float | None = None
-    columns: str | None = None
-    unit: str | None = None
-    sheet: str | None = None
-    bead: str | None = None
-    """Of a table with several."""
-    bead_at: tuple[float, float] | None = None
-    """In a video's first frame, in pixels."""
-    tracker: str | None = None
-
-    def given(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value is not None}
-
-    def over(self, other: "Overrides") -> "Overrides":
-        return dataclasses.replace(other, **self.given())
-
-    def applied_to(self, conditions: Conditions) -> Conditions:
-        return dataclasses.replace(conditions, **{k: v for k, v in self.given().items() if hasattr(conditions, k)})
+_SAMPLES, _SAMPLE_BYTES = 16, 2**16
 
 
 @dataclass(frozen=True)
 class Amendments:
-    overrides: Overrides = dataclasses.field(default_factory=Overrides)
+    overrides: Settings = field(default_factory=Settings)
     notes: str = ""
     rejected: str | None = None
     """The reason, if the run is left out of statistics."""
+    profile: Settings = field(default_factory=Settings)
+    """What a rig profile gave when the settings were kept."""
+    series: tuple[str, ...] = ()
+    """Other folders than the file's own whose series hold its result."""
+    content: str | None = None
+    """The data's fingerprint. Format 1 and a run that is going on have none, and belong to the file's name."""
 
 
-_FORMAT = DocumentFormat("rheotrap amendments", 1, Amendments)
-
-
-def _sidecar(path: Path) -> Path:
-    path = path.absolute()
-    return path.with_name(path.name + SUFFIX)
+_FORMAT = DocumentFormat("rheotrap amendments", 2, Amendments)
 
 
 def read_amendments(path: Path) -> Amendments:
-    return _FORMAT.load(_sidecar(path)) if _sidecar(path).exists() else Amendments()
+    """Those that are stored under the file's name, whatever it holds by now. A series knows its runs by name."""
+    return _FORMAT.load(_side_file(path)) if _side_file(path).exists() else Amendments()
+
+
+def find_amendments(path: Path) -> tuple[Amendments, tuple[Notice, ...]]:
+    """Those that belong to the file's content, and what there is to say if they are not the ones of its name."""
+    own = _side_file(path)
+    if (found := _find(path)) == own:
+        return _FORMAT.load(own), ()
+    if found:
+        message = f"This file was renamed. What was kept for it in {found.name} applies."
+        return _FORMAT.load(found), (Notice("renamed", message),)
+    message = f"{own.name} was kept for a file with other data. Its settings, notes and rejection are not used."
+    return Amendments(), (Notice("kept_for_other_data", message),) * own.exists()
 
 
 def amend(path: Path, **changes: Any) -> Amendments:
     """Replace some fields of the amendments to the file at `path`."""
-    amendments = dataclasses.replace(read_amendments(path), **changes)
-    if amendments.rejected is not None and not amendments.rejected.strip():
+    if (reason := changes.get("rejected")) is not None and not reason.strip():
         raise InputError("Give a reason for rejecting the run.")
-    _FORMAT.save(amendments, _sidecar(path))
-    return amendments
+    own, found = _side_file(path), _find(path)
+    if own.exists() and found != own:
+        # The file that these belong to may have been renamed, and will find them by its content.
+        own.replace(own.with_name(f"{path.absolute().name}.{_content_of(own)}{SUFFIX}"))
+    if found and found != own:
+        found.replace(own)
+    changes["content"] = _fingerprint(path)
+    return _FORMAT.update(own, lambda old: dataclasses.replace(old or Amendments(), **changes))
+
+
+def _side_file(path: Path) -> Path:
+    path = path.absolute()
+    return path.with_name(path.name + SUFFIX)
+
+
+def _find(path: Path) -> Path | None:
+    own = _side_file(path)
+    if not own.exists() and not any(own.parent.glob(f"*{SUFFIX}")):
+        return None
+    content = _fingerprint(path)
+    if own.exists() and (content is None or _FORMAT.load(own).content in (None, content)):
+        return own
+    alike = (other for other in sorted(own.parent.glob(f"*{SUFFIX}")) if content and _content_of(other) == content)
+    # A copy takes nothing from an original that is still there.
+    return next((side for side in alike if _fingerprint(Path(str(side).removesuffix(SUFFIX))) != content), None)
+
+
+def _content_of(side_file: Path) -> str | None:
+    try:
+        return _stored_content(side_file, side_file.stat().st_mtime_ns)
+    except (InputError, OSError):  # the damage is reported to whoever opens that file
+        return None
+
+
+@functools.lru_cache(10_000)
+def _stored_content(side_file: Path, _written: int) -> str | None:
+    """Cached, since each file of a batch looks through all the side files of its folder."""
+    return _FORMAT.load(side_file).content
+
+
+def _fingerprint(path: Path) -> str | None:
+    """Of the size and of evenly spread samples, so that a long video costs no more than a short one."""
+    if not path.exists() or journal_folder(path.absolute()).exists():
+        return None
+    files = [path]
+    if path.is_dir():  # of images, among which a file manager leaves files of its own
+        files = sorted(file for file in path.glob("[!.]*") if file.is_file())
+        commonest = collections.Counter(file.suffix for file in files).most_common(1)
+        files = [file for file in files if file.suffix == commonest[0][0]]
+    digest = hashlib.blake2b(str(len(files)).encode(), digest_size=12)
+    for file in files[:1] + files[1:][-1:]:
+        digest.update(str(size := file.stat().st_size).encode())
+        with file.open("rb") as data:
+            for sample in range(_SAMPLES):
+                data.seek(max(size - _SAMPLE_BYTES, 0) * sample // (_SAMPLES - 1))
+                digest.update(data.read(_SAMPLE_BYTES))
+    return digest.hexdigest()

@@ -72,7 +72,7 @@ def save_curve_table(
         for record in _TABLES[name](analysis)
     ]
     if not records:
-        warnings = (warning for analysis in analyses for warning in analysis.result.warnings)
+        warnings = (warning for analysis in analyses for warning in analysis.result.warnings + analysis.remarks)
         reason = next((w.message for w in warnings if w.code in ("no_moduli", "lossy_spoiled")), "")
         raise InputError(f"{path} was not written: the data do not determine the {name}. {reason}")
     write_records(records, path, overwrite)

@@ -28,7 +28,7 @@ class Exports:
         return dataclasses.replace(
             request,
             curves=bool(self.figures or self.tables.keys() - {"timeline", "scan"}),
-            timeline=request.timeline or "timeline" in self.tables,
+            timeline="timeline" in self.tables,
             scan="scan" in self.tables,
         )
 
@@ -41,7 +41,7 @@ class Exports:
             check_table(path, self.overwrite, inputs)
         if self.figures:
             if self.figures.is_file():
-                raise InputError(f"{self.figures} is a file. --figures takes a folder.")
+                raise InputError(f"{self.figures} is a file. Figures go into a folder.")
             self.figures.mkdir(parents=True, exist_ok=True)
 
     def write(
@@ -58,8 +58,7 @@ class Exports:
                 problems.append(InputError(describe(error)))
 
         if self.results and (analyses or len(outcomes) > 1):
-            rows = [(o.path, o.result if isinstance(o, Analysis) else str(o.error)) for o in outcomes]
-            attempt(save_results_csv, rows, self.results, self.overwrite)
+            attempt(save_results_csv, outcomes, self.results, self.overwrite)
         for name, path in self.tables.items() if analyses else ():
             attempt(save_curve_table, name, analyses, path, self.overwrite, len(outcomes) > 1)
         stems = [analysis.path.stem.casefold() for analysis in analyses]

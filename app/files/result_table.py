@@ -6,8 +6,10 @@ from typing import Any
 
 from ...analysis import Estimate, Result
 from ..errors import InputError
+from ..results.analysed import Analysis, Failure
 from ..results.series import SeriesContents
 from ..results.series_statistics import parameter_names, summarise
+from ..results.wording import status
 from .spreadsheet import column_name, write_records
 
 
@@ -34,11 +36,13 @@ def estimate_cells(name: str, estimate: Estimate) -> dict[str, float | None]:
     return {column_name(column, estimate.unit): value for column, value in values.items()}
 
 
-def save_results_csv(results: Sequence[tuple[Path, Result | str]], path: Path, overwrite: bool = False) -> None:
+def save_results_csv(outcomes: Sequence[Analysis | Failure], path: Path, overwrite: bool = False) -> None:
     """One row a file. In place of a result, a file may have the message that says why it has none."""
     records = [
-        {"file": str(file)} | ({"error": result} if isinstance(result, str) else {"error": ""} | _result_cells(result))
-        for file, result in results
+        {"file": str(outcome.path), "error": str(outcome.error)}
+        if isinstance(outcome, Failure)
+        else {"file": str(outcome.path), "error": ""} | _result_cells(outcome.result) | {"status": outcome.status}
+        for outcome in outcomes
     ]
     write_records(records, path, overwrite)
 
@@ -58,6 +62,7 @@ def save_series_csv(series: SeriesContents, path: Path, overwrite: bool = False)
             "notes": run.notes,
         }
         | (_result_cells(run.result) if run.result else {})
+        | {"status": status(run.result, run.rejected)}
         for run in series.runs
     ]
     if not records:

@@ -9,9 +9,9 @@ from PyQt6.QtWidgets import QWidget
 
 from ..errors import USER_ERRORS, InputError
 from ..files.series import is_series
+from ..measurement.lab_rules import Purpose
 from .dialogs.files import ask_for_file, ask_for_folder
 from .dialogs.question import TextQuestion
-from .state.runs import Purpose
 from .state.window_state import WindowState
 from .widgets.fields import commit_fields
 from .widgets.text import tooltip

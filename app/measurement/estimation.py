@@ -12,6 +12,7 @@ from ...analysis import AnalysisError, LiveEstimator, Notice, Outlook, Result, V
 from ...drivers import SourceInfo
 from ..errors import describe
 from ..files.recording import RateMeter, spread
+from ..results.wording import with_warnings
 from .health import Health, stuck_notice
 from .history import EstimateHistory, PositionHistory
 from .settings import RunSettings
@@ -56,6 +57,10 @@ class Estimation:
     @property
     def frames(self) -> int:
         return self._health.frames
+
+    @property
+    def next_frame(self) -> int:
+        return self._health.next_frame
 
     def add(self, rows: NDArray[np.void]) -> None:
         if not len(rows):
@@ -120,8 +125,7 @@ class Estimation:
         if not outcome.success:
             warnings += (Notice(outcome.reason.value, outcome.message),)
         if result:
-            told = {notice.message for notice in result.warnings}
-            result = replace(result, warnings=result.warnings + tuple(w for w in warnings if w.message not in told))
+            result = with_warnings(result, warnings)
         if outcome.reason is Finish.PRECISION:
             progress = replace(progress, fraction=1.0, time_left=0.0)
         return replace(progress, result=result), replace(outcome, result=result), warnings

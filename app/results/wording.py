@@ -1,12 +1,13 @@
 """A result in words, the same in the terminal, the window and the report."""
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..units import estimate_parts, format_duration, format_estimate, format_number, format_percent, format_value
 
 if TYPE_CHECKING:
-    from ...analysis import Conditions, Estimate, Result
+    from ...analysis import Conditions, Estimate, Notice, Result
 
 METHODS = {"bayes": "Bayesian fit", "acf": "conventional ACF fit", "cnn": "neural network"}
 
@@ -51,6 +52,20 @@ def headline(result: "Result") -> str:
     in_doubt = any(notice.code in ("drift_or_viscoelastic", "further_mode") for notice in result.warnings)
     fluid = f"{model_label(result.model)} fluid" + " within its band" * in_doubt
     return fluid + (f", by {method}" if method else "")
+
+
+def status(result: "Result | None", rejected: str | None = None) -> str:
+    """The one verdict on a run: `Good`, `2 warnings`, `Rejected: …` or `No result`."""
+    if rejected or result is None:
+        return f"Rejected: {rejected}" if rejected else "No result"
+    count = len(result.warnings)
+    return f"{count} warning{'s' * (count > 1)}" if count else "Good"
+
+
+def with_warnings(result: "Result", more: "tuple[Notice, ...]") -> "Result":
+    """Each thing is said once, so that a run has as many warnings from its file as it had live."""
+    told = {notice.message for notice in result.warnings}
+    return replace(result, warnings=result.warnings + tuple(notice for notice in more if notice.message not in told))
 
 
 def parameter_rows(parameters: "dict[str, Estimate]") -> list[ParameterRow]:

@@ -13,11 +13,10 @@ from ..errors import SourceError
 from ..source import CameraSettings, FrameBlock, Roi, SourceInfo
 from .clock import RATE_TOLERANCE, ClockError, fit_clock
 from .lossy import LOSSY, spoiled_by_compression
-from .pixels import Levels, copies
+from .pixels import Levels
 from .stack import Note, Stack, check_size, reading
 
 _BLOCK_BYTES = 8 << 20
-_STILL_FRAMES = 8
 
 
 class Video:
@@ -36,9 +35,7 @@ class Video:
         self._block_frames = max(1, _BLOCK_BYTES // first.nbytes)
         self._ids: NDArray[np.int64] | None = None
         self._times: NDArray[np.float64] | None = None
-        self._next = self._copies = self._checked = 0
-        self._still: bool | None = None
-        self._before: tuple[int, np.ndarray] | None = None
+        self._next = 0
         rate = stack.recorded_rate or self._read_clock()
         self._info = SourceInfo(
             name=path.name,
@@ -104,7 +101,7 @@ class Video:
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        """Copied and damaged frames are only noted once they have been read."""
+        """A damaged frame is only noted once it has been read."""
         with self._lock:
             return tuple(Note(code, message) for code, message in self._notes.items())
 
@@ -158,8 +155,6 @@ class Video:
                 return None
             self._next = start + len(pixels)
             ids, times = self._stamps(start, self._next)
-            if self._stack.recorded_rate is None and (copied := self._copied(start, pixels)).any():
-                pixels, ids, times = pixels[~copied], ids[~copied], times[~copied]
             return FrameBlock(self._cropped(pixels), ids, times)
 
     def _load(self, start: int, stop: int) -> np.ndarray:
@@ -184,30 +179,6 @@ class Video:
             np.arange(start, stop, dtype=np.int64) if self._ids is None else self._ids[start:stop].copy(),
             np.full(stop - start, np.nan) if self._times is None else self._times[start:stop].copy(),
         )
-
-    def _copied(self, start: int, pixels: np.ndarray) -> np.ndarray:
-        """The frames to leave out because they repeat the one before."""
-        if start and (self._before is None or self._before[0] != start - 1):
-            self._before = start - 1, self._load(start - 1, start)[0]
-        copied = copies(pixels, self._before[1] if start and self._before else None)
-        self._before = start + len(pixels) - 1, pixels[-1].copy()
-        unseen = copied[max(0, self._checked - start) :]
-        self._checked = max(self._checked, start + len(pixels))
-        if not copied.any():
-            return copied
-        if self._still is None:
-            # A video that opens on a run of equal frames is a still scene without noise, not a faulty recording.
-            first = self._load(0, 1)
-            self._still = all(
-                np.array_equal(first, self._load(i, i + 1)) for i in range(1, min(len(self), _STILL_FRAMES))
-            )
-        self._copies += int(unseen.sum())
-        self._notes["duplicated_frames"] = f"{self._copies:,} of the frames are exact copies of the one before. " + (
-            "The scene starts still and free of noise, so they are kept."
-            if self._still
-            else "Each counts as a lost frame, so the frame rate has to count them too."
-        )
-        return copied & (not self._still)
 
     def _cropped(self, pixels: np.ndarray) -> np.ndarray:
         roi = self._info.roi

@@ -1,6 +1,6 @@
-"""A track as a CSV file, written as it streams by."""
+"""A track as a CSV file."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,8 @@ from pydantic_core import to_json
 
 from ....tracking import usable
 from .track import COLUMN_NAMES
+
+_BLOCK = 2**16
 
 
 def csv_lines(columns: Sequence[NDArray]) -> bytes:
@@ -20,21 +22,19 @@ def csv_lines(columns: Sequence[NDArray]) -> bytes:
 
 
 def write_track_table(
-    path: Path, blocks: Iterable[NDArray[np.void]], rate: float | None = None, lossy: bool = False
-) -> tuple[int, int]:
-    """Returns how many rows there were, and how many of them have a position. A `rate` replaces the rows' times.
+    path: Path, track: NDArray[np.void], rate: float | None, pixel_size: float | None, lossy: bool = False
+) -> None:
+    """A `rate` replaces the rows' times.
 
-    A flagged frame gets no position, so that no program that reads the table takes it into a fit. A `lossy`
-    video is marked by a column, which outlasts a spreadsheet as a comment would not.
+    A flagged frame gets no position, so that no program that reads the table takes it into a fit. The pixel size,
+    and that a video was `lossy`, stand in columns, which outlast a spreadsheet as a comment would not.
     """
-    total = placed = 0
+    constants = {"pixel_size_nm": pixel_size and float(f"{pixel_size * 1e9:.12g}"), "lossy": int(lossy)}
+    constants = {name: value for name, value in constants.items() if value}
     with path.open("wb") as file:
-        file.write(",".join(COLUMN_NAMES.values()).encode() + b",lossy" * lossy + b"\n")
-        for rows in blocks:
-            good = usable(rows["flags"])
+        file.write(",".join([*COLUMN_NAMES.values(), *constants]).encode() + b"\n")
+        for rows in np.split(track, range(_BLOCK, len(track), _BLOCK)):
             times = rows["frame"] / rate if rate else rows["t"]
-            x, y = (np.where(good, rows[axis], np.nan) for axis in "xy")
+            x, y = (np.where(usable(rows["flags"]), rows[axis], np.nan) for axis in "xy")
             columns = [rows["frame"], times, x, y, rows["quality"].astype(float).round(4), rows["flags"]]
-            file.write(csv_lines(columns + [np.ones(len(rows), int)] * lossy))
-            total, placed = total + len(rows), placed + int(good.sum())
-    return total, placed
+            file.write(csv_lines(columns + [np.full(len(rows), value) for value in constants.values()]))

@@ -72,6 +72,8 @@ def _results(pages: Pages, analysis: Analysis) -> None:
     pages.table(wording.parameter_rows(result.parameters), wording.PARAMETER_HEADINGS)
     for warning in result.warnings:
         pages.paragraph(f"Warning: {warning.message}", ALERT)
+    for remark in analysis.remarks:
+        pages.paragraph(f"Note: {remark.message}", FAINT)
     pages.table(wording.result_facts(result) + analysis.facts())
     if rheometer := analysis.rheometer:
         pages.heading(f"Jeffreys fit to the rheometer's {rheometer.path.name}")
@@ -79,7 +81,7 @@ def _results(pages: Pages, analysis: Analysis) -> None:
         for warning in rheometer.fit.warnings:
             pages.paragraph(f"Warning: {warning.message}", ALERT)
     pages.heading("Settings")
-    origin = [(label, text) for label, text in analysis.origin.items() if text]
+    origin = [(label, text) for label, text in analysis.provenance.items() if text]
     pages.table(
         [("File", analysis.path.name), *origin, *wording.condition_facts(result.conditions, analysis.pixel_size)]
     )
@@ -124,17 +126,12 @@ def _runs(pages: Pages, series: SeriesContents, failures: Sequence[Failure]) -> 
     def row(run: SeriesRun) -> tuple[str, ...]:
         parameters = run.result.parameters if run.result else {}
         estimate = parameters.get("viscosity") or parameters.get("drag")
-        warnings = len(run.result.warnings) if run.result else 0
-        remark = (
-            f"Rejected: {run.rejected}"
-            if run.rejected
-            else f"{warnings} warning{'s' * (warnings > 1)}" * bool(warnings)
-        )
+        status = wording.status(run.result, run.rejected)
         model = wording.model_label(run.result.model) if run.result else "failed"
-        return run.path.name, model, format_estimate(estimate) if estimate else NOT_DETERMINED, remark
+        return run.path.name, model, format_estimate(estimate) if estimate else NOT_DETERMINED, status
 
     pages.heading("Runs")
-    pages.table([row(run) for run in series.runs], ("File", "Model", "Viscosity or drag (95% interval)", "Remarks"))
+    pages.table([row(run) for run in series.runs], ("File", "Model", "Viscosity or drag (95% interval)", "Status"))
     for failure in failures:
         pages.paragraph(f"Not analysed: {failure.path.name}. {failure.error}", ALERT)
 

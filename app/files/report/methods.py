@@ -57,7 +57,7 @@ def _recording(analyses: Sequence[Analysis]) -> str:
         ),
         ", at a temperature of {}": span(lambda result: result.conditions.temperature, "K"),
     }
-    beads = "freely diffusing" if analyses[0].request.free_beads else "optically trapped"
+    beads = "freely diffusing" if analyses[0].recipe.settings.free_beads else "optically trapped"
     return f"Positions of {beads} beads" + "".join(form.format(text) for form, text in phrases.items() if text) + "."
 
 
@@ -78,7 +78,8 @@ def methods_paragraph(analyses: Sequence[Analysis], software: str) -> str:
         f"The data were analysed with {software}.",
         *dict.fromkeys(_METHODS.get(result.method.replace("two-step", "bayes"), "") for result in results),
         where(
-            lambda a: a.request.two_step, "The stiffness was first fixed by equipartition, as in the two steps of [1]"
+            lambda a: a.recipe.settings.two_step,
+            "The stiffness was first fixed by equipartition, as in the two steps of [1]",
         ),
         where(
             lambda a: a.result.conditions.stiffness and a.result.method not in ("acf", "free"),

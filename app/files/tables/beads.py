@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
 from ....analysis.notices import Notice
+from ....analysis.regular_clock import clock_of_positions
 from ....analysis.trajectory import Trajectory
 from ....drivers.video.lossy import LOSSY, spoiled_by_compression
 from ...errors import InputError, MissingInput
@@ -16,11 +17,11 @@ from .cells import as_text
 from .headings import UNITS, is_pixels, metres
 from .layout import Field, Layout, TableOptions, find_layout
 from .opening import open_table
-from .repeats import repeated
 from .rows import MIXED, repeated_rows, usable_rows
-from .table import MAX_ROWS, Contents, Floats, find_name, listed, quoted, reading
+from .table import MAX_ROWS, Contents, Floats, Table, find_name, listed, quoted, reading
 from .timing import Integers, find_timing
 
+PIXEL_SIZE_COLUMN = "pixel_size_nm"
 _FEW_ROWS = 30
 
 
@@ -45,6 +46,7 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
                 raise InputError(f"The {name} must be positive, not {value:g}.")
         table = open_table(path, options.sheet, options.column_count)
         layout = find_layout(table, options)
+        options = replace(options, pixel_size=options.pixel_size or _own_pixel_size(table))
         scales = {field: _scale(field, options) for axes in layout.positions.values() for field in axes}
         contents = table.load({field.column for field in layout.fields})
         warnings = [*contents.warnings, *_overridden_units(scales, options)]
@@ -55,7 +57,7 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
         timing = find_timing(count, numbers, times, layout.time, rate, shared=layout.bead is not None)
         del numbers, times
 
-        beads, room = [], 2 * MAX_ROWS
+        found, room = [], 2 * MAX_ROWS
         for name, axes, rows in _chosen(list(_tracks(layout, contents)), options.bead):
             axes = [field for field in axes if np.isfinite(columns[field.column][rows]).any()]
             if not axes:
@@ -65,19 +67,34 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
             positions = np.stack([columns[field.column][rows] for field in axes], axis=1)
             positions *= [scales[field] for field in axes]
             notices = [*warnings, *timing.warnings]
-            frames = timing.frames[rows]
-            positions = _on_clock(positions, frames, room, notices)
-            room -= len(positions)
-            pixel_size = options.pixel_size if is_pixels(options.unit or axes[0].unit) else None
+            frames, positions = _in_order(timing.frames[rows], positions, room, notices)
+            room -= int(frames[-1] - frames[0]) + 1
+            found.append((name, is_pixels(options.unit or axes[0].unit), notices, (frames, positions)))
+        stated_rate = timing.stated_rate or table.rate
+        clock = clock_of_positions([track for *_, track in found], timing.rate, stated_rate)
+
+        beads = []
+        for name, in_pixels, notices, track in found:
+            first, positions = clock.spread(*track)
+            notices += clock.notices
+            pixel_size = options.pixel_size if in_pixels else None
             if any(heading.casefold() == "lossy" for heading in table.headings):
                 spoiled = spoiled_by_compression(positions / pixel_size) if pixel_size else None
                 notices += (Notice(note.code, note.message) for note in (LOSSY, spoiled) if note)
-            beads.append(
-                TableBead(name, Trajectory(positions, timing.rate), tuple(notices), pixel_size, int(frames.min()))
-            )
+            trajectory = Trajectory(positions, clock.rate or timing.rate)
+            beads.append(TableBead(name, trajectory, tuple(notices), pixel_size, first))
         if not beads:
             raise InputError("It holds no positions.")
     return tuple(sorted(beads, key=lambda bead: -bead.trajectory.samples) if len(beads) > 1 else beads)
+
+
+def _own_pixel_size(table: Table) -> float | None:
+    """From the column that rheotrap writes beside positions in pixels."""
+    if PIXEL_SIZE_COLUMN not in table.headings:
+        return None
+    column = table.headings.index(PIXEL_SIZE_COLUMN)
+    sizes = table.load([column]).columns[column]
+    return float(f"{sizes[(sizes > 0).argmax()]}e-9") if table.numeric[column] and (sizes > 0).any() else None
 
 
 def _varies(values: Floats) -> bool:
@@ -140,8 +157,8 @@ def _chosen(tracks: list[_BeadRows], wanted: str | None) -> list[_BeadRows]:
     return [tracks[names.index(name)]]
 
 
-def _on_clock(positions: Floats, frames: Integers, room: int, warnings: list[Notice]) -> Floats:
-    """One row for each frame from the first to the last, NaN where the bead has no position of its own."""
+def _in_order(frames: Integers, positions: Floats, room: int, warnings: list[Notice]) -> tuple[Integers, Floats]:
+    """Each frame once, with NaN for both axes where one lacks a number."""
     if (np.diff(frames) <= 0).any():
         order = np.argsort(frames, kind="stable")
         positions, frames = positions[order], frames[order]
@@ -153,13 +170,5 @@ def _on_clock(positions: Floats, frames: Integers, room: int, warnings: list[Not
     length = int(frames[-1] - frames[0]) + 1
     if length > min(room, 100 * len(frames) + 10_000):
         raise InputError(f"Its {len(frames):,} rows are spread over {length:,} frames. Check the frame numbers.")
-    unusable = repeated(positions)
-    if copies := np.count_nonzero(unusable):
-        message = f"{copies:,} of {len(positions):,} frames repeat the position before them exactly, and count as lost."
-        warnings.append(Notice("repeated_frames", message))
-    positions[unusable | ~np.isfinite(positions[:, 0]) | ~np.isfinite(positions[:, -1])] = np.nan
-    if length == len(frames):
-        return positions
-    regular = np.full((length, positions.shape[1]), np.nan)
-    regular[frames - frames[0]] = positions
-    return regular
+    positions[~np.isfinite(positions[:, 0]) | ~np.isfinite(positions[:, -1])] = np.nan
+    return frames, positions

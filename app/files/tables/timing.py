@@ -24,6 +24,8 @@ class Timing:
     """One for each row."""
     rate: float
     warnings: tuple[Notice, ...] = ()
+    stated_rate: float | None = None
+    """That of the times."""
 
 
 def find_timing(
@@ -59,7 +61,7 @@ def _with_rate(frames: Integers, clock: Clock, field: Field, rate: float | None)
         if abs(measured / rate - 1) > RATE_TOLERANCE and (unit or measured > _SLOWEST_LIKELY_RATE):
             message = f"The times give {measured:.6g} rows a second. The {rate:.6g} Hz that you gave is used."
             warnings.append(Notice("rate_mismatch", message))
-        return Timing(frames, rate, tuple(warnings))
+        return Timing(frames, rate, tuple(warnings), measured)
     ask = "Give the frame rate with --rate, or the unit with --columns, as in t_ms,x,y."
     if unit is None and field.unit:
         raise MissingInput(f"{quoted(field.unit)} is no known unit of time. {ask}", "rate")
@@ -71,7 +73,7 @@ def _with_rate(frames: Integers, clock: Clock, field: Field, rate: float | None)
         )
     if unit is None and not field.chosen:
         warnings.append(Notice("time_unit", f"The times have no unit and are read as seconds: {measured:.6g} Hz."))
-    return Timing(frames, float(f"{measured:.12g}"), tuple(warnings))
+    return Timing(frames, float(f"{measured:.12g}"), tuple(warnings), measured)
 
 
 def _whole(numbers: Floats) -> Integers:

@@ -8,12 +8,12 @@ from PyQt6.QtWidgets import QWidget
 from ....analysis import Conditions
 from ... import units
 from ...errors import InputError, MissingInput, describe
+from ...measurement.opening import Kind
 from ...results.wording import shortened
 from ..state.window_state import WindowState
 from ..widgets.fields import Button, Check, Choice, QuantityField
 from ..widgets.layout import Form, row
 from ..widgets.table import TableView
-from ..widgets.text import without_options
 from .question import Question
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class _FileQuestion(Question):
         )
         self.temperature = QuantityField(units.TEMPERATURE, "°C", "Of the sample.", empty="22 assumed")
         self.free = Check("Free beads, without a trap", "Link all the beads, and take out their common drift.")
-        self.free.setChecked(review.request.free_beads)
+        self.free.setChecked(bool(review.settings.free_beads))
         self._fields = {name: getattr(self, name) for name in ("rate", "pixel_size", "radius", "temperature")}
         for name, field in self._fields.items():
             field.show_value(getattr(review.settings, name))
@@ -48,7 +48,9 @@ class _FileQuestion(Question):
     def _submit(self, **more: Any) -> None:
         Conditions(radius=self.radius.value, temperature=self.temperature.value)  # refuses a wrong unit
         given = {name: field.value for name, field in self._fields.items()}
-        self._review.correct(self.free.isChecked(), **given, **more)
+        if (free := self.free.isChecked()) != bool(self._review.settings.free_beads):
+            given |= {"free_beads": free, "method": None, "two_step": None, "model": None}
+        self._review.change(**given, **more)
 
 
 class VideoQuestion(_FileQuestion):
@@ -89,7 +91,7 @@ class TableQuestion(_FileQuestion):
     def __init__(
         self, parent: QWidget, state: WindowState, preview: "TablePreview", question: MissingInput | None
     ) -> None:
-        reason = without_options(describe(question)) + " " if question else ""
+        reason = describe(question) + " " if question else ""
         text = f"{reason}Say what each column holds, and in which unit."
         super().__init__(parent, state, text, "Cancel", "from the times")
         self._state, self._must_name_columns = state, question is not None and question.option == "columns"
@@ -176,9 +178,9 @@ def preview_of(state: WindowState, **changes: Any) -> "TablePreview":
 
 def ask_about_file(parent: QWidget, state: WindowState, question: MissingInput | None = None) -> None:
     file = state.review.file
-    if file and file.kind == "video":
+    if file and file.kind is Kind.VIDEO:
         VideoQuestion(parent, state).open()
-    elif file and file.kind == "table":
+    elif file and file.kind is Kind.TABLE:
 
         def show(preview: "TablePreview") -> None:
             if state.review.file is file:

@@ -5,10 +5,10 @@ from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QBoxLayout, QGridLayout
 
 from ....analysis import Result
-from ...results.wording import headline, parameter_rows
+from ...results.wording import headline, parameter_rows, shortened, status
 from ..state.readings import Readings
 from ..widgets.layout import STRETCH, Card, column, holding, row, scrolling
-from ..widgets.text import ElidedLabel, Label, Paragraph, without_options
+from ..widgets.text import ElidedLabel, Label, Paragraph
 
 MAIN = ("viscosity", "drag")
 SIDE_BY_SIDE = 98
@@ -65,11 +65,12 @@ class AnswerCard(Card):
         self.systematic.setText(f"{main.systematic} systematic" if main and main.systematic else "")
         self.remark.say(_remark(result, readings))
         notes = readings.warnings
-        self.count.setText(f"⚠ {len(notes)} warning{'s' * (len(notes) > 1)}" if notes and result else "")
+        rejected = readings.analysis and readings.analysis.rejected
+        self.count.setText(f"⚠ {shortened(status(result, rejected), 30)}" if result and (notes or rejected) else "")
         self.method.say(headline(result) if result else "")
         for label in (self.interval, self.systematic, self.count):
             label.setVisible(bool(label.text()))
-        self.warnings.say("\n".join(f"⚠ {without_options(note)}" for note in notes))
+        self.warnings.say("\n".join([*(f"⚠ {note}" for note in notes), *readings.remarks]))
 
         while len(self._cells) < len(rows):
             self._cells.append((Label(role="muted"), Label(), Label(role="muted", tip="The 95% interval.")))
@@ -85,8 +86,8 @@ class AnswerCard(Card):
 def _remark(result: Result | None, readings: Readings) -> str:
     if result:
         without_radius = "Give the bead's radius to get the viscosity." if "drag" in result.parameters else ""
-        request = readings.analysis.request if readings.analysis else None
-        stretch = request and (request.start or request.end)
+        settings = readings.analysis.recipe.settings if readings.analysis else None
+        stretch = settings and (settings.start or settings.end)
         return ("From the chosen stretch only. " if stretch else "") + without_radius
     if readings.is_running:
         return "Analysing…" if readings.is_review else "Waiting for enough frames…"

@@ -9,7 +9,7 @@ from ..state.notices import Message
 from ..state.window_state import WindowState
 from ..widgets.fields import FlatButton
 from ..widgets.layout import Card, column, row
-from ..widgets.text import Paragraph, set_role, without_options
+from ..widgets.text import Paragraph, set_role
 
 MOST_BANNERS = 3
 LONGEST = 500
@@ -68,6 +68,6 @@ class Banners(QWidget):
             banner.setVisible(index < len(ranked))
         for banner, (topic, message) in zip(self._banners, ranked, strict=False):
             banner.topic = topic
-            banner.text.say(("⚠ " if message.is_alarm else "") + without_options(message.text)[:LONGEST])
+            banner.text.say(("⚠ " if message.is_alarm else "") + message.text[:LONGEST])
             set_role(banner, "alarm" if message.is_alarm else "note")
         self.setVisible(bool(ranked))

@@ -66,7 +66,8 @@ def _page(readings: Readings) -> str:
             for fit in analysis.ranges
         ]
         notes = [("Notes", analysis.notes)] if analysis.notes else []
-        parts += [_table("Fitting ranges", ranges), _table("The file", [*analysis.origin.items(), *notes])]
+        parts.append(_table("Notes on this analysis", [(remark.message,) for remark in analysis.remarks]))
+        parts += [_table("Fitting ranges", ranges), _table("The file", [*analysis.provenance.items(), *notes])]
     if rheometer:
         rows = [*(row[:3] for row in parameter_rows(rheometer.fit.parameters))]
         parts.append(_table(f"Jeffreys fit to {rheometer.path.name}", rows))

@@ -43,7 +43,7 @@ class MonitorCard(Card):
         self.setLayout(column(self.state, self.bar, self.message, grid, margin=10, spacing=5))
 
     def show_readings(self, readings: Readings) -> None:
-        if readings.analysis and readings.analysis.request.free_beads and readings.status.outcome:
+        if readings.analysis and readings.analysis.recipe.settings.free_beads and readings.status.outcome:
             # The replay follows one bead, and how that ended says nothing about the fit of them all.
             readings = replace(readings, status=replace(readings.status, outcome=FREE_BEADS_PLAYED))
         status, progress = readings.status, readings.progress

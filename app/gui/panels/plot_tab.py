@@ -104,7 +104,7 @@ class TraceTab(PlotTab):
             duration = review.dataset.trajectory.duration
             self.stretch.blockSignals(True)
             self.stretch.setBounds((0, duration))
-            self.stretch.setRegion((review.request.start or 0, review.request.end or duration))
+            self.stretch.setRegion((review.settings.start or 0, review.settings.end or duration))
             self.stretch.blockSignals(False)
             self._recolour()
 
@@ -112,13 +112,13 @@ class TraceTab(PlotTab):
         review = self._state.review
         start, end = (round(float(edge), 3) for edge in self.stretch.getRegion())  # type: ignore[arg-type]
         if review.dataset and end > start:
-            review.ask(start=start or None, end=end if end < review.dataset.trajectory.duration - 1e-3 else None)
+            review.change(start=start or None, end=end if end < review.dataset.trajectory.duration - 1e-3 else None)
 
     def _recolour(self) -> None:
         colours = self._theme.colours
         tint = QColor(colours.good)
-        request = self._state.review.request
-        tint.setAlpha(40 if request.start or request.end else 0)
+        settings = self._state.review.settings
+        tint.setAlpha(40 if settings.start or settings.end else 0)
         self.stretch.setBrush(tint)
         self.stretch.setHoverBrush(tint)
         for line in self.stretch.lines:

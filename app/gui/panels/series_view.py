@@ -10,7 +10,7 @@ from ...results.plots.description import Plot
 from ...results.plots.series import series_plot
 from ...results.series import SeriesContents, SeriesRun
 from ...results.series_statistics import parameter_names, summarise
-from ...results.wording import model_label, parameter_label
+from ...results.wording import model_label, parameter_label, status
 from ...units import format_estimate, format_number, format_value
 from ..state.window_state import WindowState
 from ..theme import Theme
@@ -99,13 +99,13 @@ def _sheet(series: SeriesContents, parameter: str) -> _SeriesTables:
 def _run_row(run: SeriesRun, parameter: str) -> tuple[str, ...]:
     result = run.result
     estimate = result.parameters.get(parameter) if result else None
-    status = "No result" if result is None else f"⚠ {result.warnings[0].message}" if result.warnings else "Good"
+    first = f": {result.warnings[0].message}" if result and result.warnings and not run.rejected else ""
     return (
         run.sample,
         str(run.bead),
         format_estimate(estimate) if estimate else "",
         model_label(result.model) if result else "",
-        f"Rejected: {run.rejected}" if run.rejected else status,
+        status(result, run.rejected) + first,
         run.notes,
         run.path.name,
     )

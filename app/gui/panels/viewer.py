@@ -5,6 +5,7 @@ import math
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QSlider, QWidget
 
+from ...measurement.opening import Kind
 from ...measurement.status import State
 from ..commands import Commands
 from ..state.window_state import WindowState
@@ -40,7 +41,7 @@ class Viewer(QWidget):
     @property
     def _can_pick(self) -> bool:
         file, state = self._state.review.file, self._state
-        return file.kind == "video" if file else state.status.state is State.PREVIEW and not state.runs.is_active
+        return file.kind is Kind.VIDEO if file else state.status.state is State.PREVIEW and not state.runs.is_active
 
     def _pick(self, x: float, y: float) -> None:
         state = self._state
@@ -48,7 +49,7 @@ class Viewer(QWidget):
             state.camera.centre_on((x, y))
         elif self._can_pick and state.preview and state.preview.index == 0:
             state.notices.dismiss("pick")
-            state.review.correct(bead_at=(x, y))
+            state.review.change(bead_at=(x, y))
         elif self._can_pick:
             # A bead is named by its place in the first frame.
             state.player.rewind()
@@ -63,7 +64,7 @@ class Viewer(QWidget):
         review, status = state.review, state.status
         given = review.settings.pixel_size if review.file else state.rig.profile.pixel_size
         self.image.pixel_size = given or (status.info.pixel_size if status.info else None)
-        has_none = review.file and review.file.kind != "video" and review.dataset
+        has_none = review.file and review.file.kind is not Kind.VIDEO and review.dataset
         self.image.show_placeholder("This file holds positions, and no images." if has_none else status.message)
         self.image.setCursor(Qt.CursorShape.CrossCursor if self._can_pick else Qt.CursorShape.ArrowCursor)
         self.image.setToolTip(tooltip("Click a bead to follow it." if self._can_pick else ""))

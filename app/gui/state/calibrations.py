@@ -8,13 +8,14 @@ from ....analysis import Estimate
 from ...errors import InputError
 from ...files.profiles import RigProfile
 from ...measurement import offline
-from ...measurement.status import Finish, Outcome
+from ...measurement.lab_rules import Purpose, can_calibrate
+from ...measurement.status import Outcome
 from ...results.water_check import WaterCheck
 from ...units import format_estimate, format_value
 from .camera import Camera
 from .notices import Notices
 from .rig import Rig
-from .runs import Purpose, Ticket
+from .runs import Ticket
 from .tasks import Tasks
 
 if TYPE_CHECKING:
@@ -35,11 +36,11 @@ class Calibrations:
 
         def measure(_task: object) -> "PixelCalibration":
             from ....tracking import calibrate_pixel_size
-            from ...measurement.streaming import open_frames
+            from ...measurement.opening import open_input
 
             if picture:
-                with open_frames(picture) as video:
-                    return calibrate_pixel_size(video.frame(0), spacing, tolerance * spacing)
+                with open_input(picture) as opened:
+                    return calibrate_pixel_size(opened.frames().frame(0), spacing, tolerance * spacing)
             if preview is None:
                 raise InputError("The camera shows no image yet.")
             return calibrate_pixel_size(preview.pixels, spacing, tolerance * spacing)
@@ -55,7 +56,7 @@ class Calibrations:
         path, profile = outcome.path, self._rig.profile
         if ticket.purpose is Purpose.SAMPLE:
             return
-        if path is None or not outcome.success or outcome.reason is Finish.USER:
+        if path is None or not can_calibrate(outcome):
             self._notices.tell(TOPIC, "The run did not complete, so the calibration stays as it was.", is_alarm=True)
         elif ticket.purpose is Purpose.NOISE_FLOOR:
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from itertools import chain, count
 from pathlib import Path
 
-from ...files.amendments import Overrides
 from ...measurement import offline
+from ...measurement.opening import Overrides
 from ...results.analysed import Analysis, Request
 from ...results.plots.description import Plot
 from ...results.series import SeriesContents
@@ -35,7 +35,7 @@ class ExportTasks:
     def result(self, analysis: Analysis, path: Path) -> None:
         from ...files.result_table import save_results_csv
 
-        self._save(path, lambda out, _: save_results_csv([(analysis.path, analysis.result)], out))
+        self._save(path, lambda out, _: save_results_csv([analysis], out))
 
     def moduli(self, analysis: Analysis, path: Path) -> None:
         from ...files.curve_tables import save_curve_table

@@ -8,7 +8,6 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from ....analysis import Result
 from ...errors import InputError
 from ...files.amendments import amend
 from ...files.series import Series
@@ -58,10 +57,6 @@ class OpenSeries(QObject):
 
     def annotate(self, path: Path, **changes: Any) -> None:
         self.edit(lambda _: amend(path, **changes))
-
-    def add_as_new_bead(self, path: Path, result: Result) -> None:
-        sample = self.sample.name
-        self.edit(lambda series: series.add_run(path, sample, None, result))
 
     def edit(self, change: Callable[[Series], object] = lambda _: None, resume: bool = False) -> None:
         """Change the series on disk, and read it again. With `resume`, go on with the sample of its last run."""

@@ -3,10 +3,8 @@
 import logging
 from typing import TYPE_CHECKING
 
-from ....analysis import Conditions
 from ...errors import USER_ERRORS
-from ...measurement.offline.loading import SPOILING
-from ...measurement.settings import RunSettings
+from ...measurement.opening import Kind
 from ...measurement.status import State
 from .review import Review
 from .tasks import Tasks
@@ -62,26 +60,15 @@ class Player:
         review = self._review
         self._drop(self.replay)
         self.replay, self._turn = None, self._turn + 1
-        file, dataset, given, turn = review.file, review.dataset, review.settings, self._turn
-        if file is None:
-            return
-        source = file.path if file.kind != "table" else dataset and dataset.trajectory
+        file, given, turn = review.file, review.overrides, self._turn
+        source = file and (review.dataset if file.kind is Kind.TABLE else file.path)
         if source is None:
             return
-        is_spoiled = dataset is not None and any(warning.code == SPOILING for warning in dataset.warnings)
-        estimate = not (review.request.free_beads or is_spoiled)
 
         def build(_task: object) -> "Replay":
             from ...measurement.replay import Replay
 
-            settings = RunSettings(
-                conditions=given.applied_to(Conditions()),
-                pixel_size=given.pixel_size,
-                rate=given.rate,
-                bead=given.bead_at,
-                estimate=estimate,
-            )
-            self._opened.append(replay := Replay(source, settings))
+            self._opened.append(replay := Replay(source, given))
             return replay
 
         def adopt(replay: "Replay") -> None:
@@ -96,9 +83,11 @@ class Player:
     def _begin(self) -> None:
         """Images play as soon as their rate is known. Bare positions run through quickly, after their analysis."""
         replay, review = self.replay, self._review
+        if replay and review.dataset:
+            replay.follow(review.dataset.recipe)
         if not (replay and self._is_fresh):
             return
-        if replay.preview and (review.settings.rate or replay.status.rate):
+        if replay.preview and replay.status.rate:
             self.toggle()
         elif review.analysis:
             self.toggle()

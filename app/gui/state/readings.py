@@ -11,8 +11,6 @@ from ...results.plots.description import Plot
 if TYPE_CHECKING:
     from ...results.rheometry import Rheometry
 
-ABOUT_PLOTS = ("no_moduli", "apparent_viscosity")
-
 
 @dataclass(frozen=True, eq=False)
 class Readings:
@@ -43,11 +41,17 @@ class Readings:
 
     @property
     def warnings(self) -> list[str]:
-        """About the answer. Those about the moduli or the timeline stand under their plots."""
         if self.problem or self.result is None:
             return [self.problem] if self.problem else []
-        of_moduli = self.analysis.moduli.warnings if self.analysis and self.analysis.moduli else ()
-        return [w.message for w in self.result.warnings if w not in of_moduli and w.code not in ABOUT_PLOTS]
+        return [warning.message for warning in self.result.warnings]
+
+    @property
+    def remarks(self) -> list[str]:
+        """Of a file. Those about the moduli or the timeline stand under their plots."""
+        if not (analysis := self.analysis):
+            return []
+        changed = analysis.timeline.notice if analysis.timeline else None
+        return [r.message for r in analysis.remarks if r in analysis.recipe.remarks or r == changed]
 
     def differs_from(self, other: "Readings | None") -> bool:
         """In more than the camera's rate, which changes with every frame."""

@@ -1,52 +1,25 @@
 """The file under review, and its analysis."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from ....analysis import Conditions
-from ....drivers import SourceInfo
-from ...errors import MissingInput, describe, require_file
-from ...files.amendments import Overrides, read_amendments
+from ...errors import MissingInput, describe
+from ...files.amendments import Amendments, read_amendments
 from ...measurement import offline
+from ...measurement.opening import Input, Kind, Overrides, open_input, resolve
 from ...results.analysed import Analysis, Request
 from ...results.plots.description import Plot
 from ...results.plots.positions import trace_plot
+from ...results.recipe import STRETCH, Settings
 from .notices import Notices
 from .tasks import Task, Tasks
 
 TIMELINE_UNASKED = 300.0
 """Seconds. The viscosity against time takes a fit for every half second, so a longer record gets it on request."""
-
-
-@dataclass(frozen=True)
-class OpenFile:
-    path: Path
-    kind: Literal["recording", "video", "table"]
-    kept: Overrides
-    """The corrections that are stored beside it."""
-    info: SourceInfo | None = None
-    """Of a video."""
-
-
-def inspect(path: Path) -> OpenFile:
-    from ....drivers.video import is_video, open_video
-    from ...files.recording import is_recording
-
-    if is_recording(path):
-        return OpenFile(path, "recording", read_amendments(path).overrides)
-    require_file(path)
-    if is_video(path):
-        with open_video(path) as video:
-            return OpenFile(path, "video", read_amendments(path).overrides, video.info)
-    return OpenFile(path, "table", read_amendments(path).overrides)
-
-
-def _leave_positions_alone(changes: dict[str, Any]) -> bool:
-    return all(hasattr(Conditions, name) and value is not None for name, value in changes.items())
 
 
 class Review(QObject):
@@ -67,18 +40,27 @@ class Review(QObject):
         return self._task in self._tasks.shown
 
     @property
-    def settings(self) -> Overrides:
-        return self.overrides.over(self.file.kept) if self.file else self.overrides
+    def settings(self) -> Settings:
+        """What the user has said about the file, now or for good."""
+        return resolve(self.overrides, self.file.kept if self.file else None).settings
+
+    @property
+    def is_kept(self) -> bool:
+        return self.file is None or self.settings == resolve(Overrides(), self.file.kept).settings
 
     def open(self, path: Path) -> None:
-        def begin(file: OpenFile) -> None:
+        def inspect(_task: Task) -> Input:
+            with open_input(path.resolve()) as opened:
+                return opened
+
+        def begin(file: Input) -> None:
             self._notices.clear()
             self._reset(file)
-            self._reload()
+            self.change()
             self.opened.emit()
 
         self._tasks.cancel(self._task)
-        self._task = self._tasks.run(lambda _: inspect(path.resolve()), begin, f"Opening {path.name}")
+        self._task = self._tasks.run(inspect, begin, f"Opening {path.name}")
 
     def close(self) -> None:
         self._tasks.cancel(self._task)
@@ -87,90 +69,75 @@ class Review(QObject):
             self.source_changed.emit()
             self.changed.emit()
 
-    def correct(self, free_beads: bool | None = None, **changes: Any) -> None:
-        """Fields of `Overrides`. They hold until the file is closed, unless they are kept."""
+    def change(self, **changes: Any) -> None:
+        """Fields of `Settings`. They hold until the file is closed, unless they are kept."""
+        if self.file is None:
+            return
+        before = self.settings
+        if changes.keys() & STRETCH:  # one edge is changed, and the other stays even if it was a kept one
+            changes = {"end": before.end} | changes | {"start": changes.get("start", before.start) or 0.0}
         overrides = replace(self.overrides, **changes)
         if self.dataset:
             overrides.applied_to(self.dataset.conditions)  # refuses what is implausible, before any work
-        changes = {name: value for name, value in changes.items() if value != getattr(self.overrides, name)}
-        self.overrides = overrides
-        if free_beads not in (None, self.request.free_beads):
-            self.request = Request(free_beads=bool(free_beads))
-        elif self.dataset and self.file and self.file.kind == "video" and _leave_positions_alone(changes):
-            # Tracking a long video again would take minutes.
-            self.dataset = replace(self.dataset, conditions=overrides.applied_to(self.dataset.conditions))
-            self._analyse()
-            self.source_changed.emit()
-            return
-        self._reload()
+        path, self.overrides = self.file.path, overrides
+        if not self.settings.gives_the_positions_of(before):
+            self.dataset = self.whole_trace = None
+        earlier, trace = self.dataset, self.whole_trace
 
-    def ask(self, **changes: Any) -> None:
-        """Fields of `Request`."""
-        before, self.request = self.request, replace(self.request, **changes)
-        if before.free_beads or self.request.free_beads or self.dataset is None:
-            self._reload()
-        else:
-            self._analyse()
+        def read(task: Task) -> "tuple[offline.Dataset, Plot]":
+            dataset = offline.load(path, overrides, task.report, earlier)
+            return dataset, trace or trace_plot(dataset.trajectory.positions, dataset.trajectory.rate)
+
+        def loaded(found: "tuple[offline.Dataset, Plot]") -> None:
+            self.dataset, self.whole_trace = found
+            self._analyse(self.dataset)
+            if earlier is None and self.file and self.file.kind is Kind.TABLE:
+                self.source_changed.emit()
+            if earlier is None and self.dataset.other_beads and not overrides.said():
+                self.needs_input.emit(MissingInput("The file holds several beads.", "bead"))
+
+        self._begin(read, loaded)
+        if earlier is None:
+            self.source_changed.emit()
 
     def set_timeline(self, wanted: bool) -> None:
         self.wants_timeline = wanted
-        self.ask()
+        self.change()
 
-    def keep(self, then: Callable[[], object]) -> None:
-        """Store the corrections beside the file."""
-        file, analysis, overrides = self.file, self.analysis, self.overrides
+    def keep(self, store: Callable[[Analysis], object], then: Callable[[], object]) -> None:
+        """`store` keeps the analysis's recipe beside its file."""
+        file, analysis = self.file, self.analysis
         if file is None or analysis is None:
             return
 
-        def kept(_: None) -> None:
+        def work(_task: Task) -> Amendments:
+            store(analysis)
+            return read_amendments(file.path)
+
+        def kept(amendments: Amendments) -> None:
             if self.file is file:
-                self.file = replace(file, kept=overrides.over(file.kept))
+                self.file = replace(file, kept=amendments)
                 self.changed.emit()
-            self._notices.tell("saved", f"The corrections are kept beside {file.path.name}, which is unchanged.")
+            message = f"The settings, stretch, model and method are kept beside {file.path.name}, which is unchanged."
+            self._notices.tell("saved", message)
             then()
 
-        self._tasks.run(lambda _: offline.keep(analysis, overrides), kept, "Keeping the corrections")
+        self._tasks.run(work, kept, "Keeping the settings")
 
-    def _reset(self, file: OpenFile | None) -> None:
-        self.file = file
-        self.overrides, self.request = Overrides(), Request()
+    def _reset(self, file: Input | None) -> None:
+        self.file, self.overrides, self.request = file, Overrides(), Request()
         self.wants_timeline: bool | None = None
         self.dataset: offline.Dataset | None = None
         self.whole_trace: Plot | None = None
         self.analysis: Analysis | None = None
         self.problem = ""
 
-    def _reload(self) -> None:
-        if self.file is None:
-            return
-        path, overrides, request = self.file.path, self.overrides, self.request
-        self.dataset = self.whole_trace = self.analysis = None
-
-        def read(task: Task) -> "tuple[offline.Dataset, Plot]":
-            dataset = offline.load(path, overrides, task.report)
-            return dataset, trace_plot(dataset.trajectory.positions, dataset.trajectory.rate)
-
-        def loaded(found: "tuple[offline.Dataset, Plot]") -> None:
-            self.dataset, self.whole_trace = found
-            if self.wants_timeline is None:
-                self.wants_timeline = self.dataset.trajectory.duration <= TIMELINE_UNASKED
-            self._analyse()
-            if self.file and self.file.kind == "table":
-                self.source_changed.emit()
-            if any(warning.code == "several_beads" for warning in self.dataset.warnings) and not overrides.given():
-                self.needs_input.emit(MissingInput("The file holds several beads.", "bead"))
-
-        if request.free_beads:
-            self._begin(lambda task: offline.analyse_file(path, overrides, request, task.report), self._show)
-        else:
-            self._begin(read, loaded)
-        self.source_changed.emit()
-
-    def _analyse(self) -> None:
-        dataset, request = self.dataset, self.request
-        scan = request.method == "acf" and request.model == "jeffreys"
-        request = replace(request, curves=True, scan=scan, timeline=bool(self.wants_timeline))
-        assert dataset
+    def _analyse(self, dataset: "offline.Dataset") -> None:
+        if self.wants_timeline is None:
+            self.wants_timeline = dataset.trajectory.duration <= TIMELINE_UNASKED
+        settings = dataset.recipe.settings
+        scan = settings.method == "acf" and settings.model == "jeffreys"
+        self.request = request = Request(curves=True, scan=scan, timeline=self.wants_timeline)
         self._begin(lambda task: offline.analyse(dataset, request, task.report), self._show)
 
     def _begin(self, work: Callable[[Task], Any], then: Callable[[Any], None]) -> None:

@@ -2,32 +2,21 @@
 
 import math
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from pathlib import Path
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from ....analysis import StoppingRule
-from ...files.amendments import amend
+from ...errors import InputError
 from ...files.series import Series
+from ...measurement.lab_rules import Purpose, file_run, settings_for
 from ...measurement.live import LiveCamera
+from ...measurement.opening import Overrides
 from ...measurement.settings import RunSettings, new_run_path
-from ...measurement.status import Finish, Outcome, State
-from ...units import format_value
+from ...measurement.status import Outcome, State
 from .camera import Camera
 from .notices import Notices
 from .open_series import OpenSeries
 from .rig import Rig
-
-NOISE_DURATION = 5.0
-ROUGHEST_KEPT = 0.2
-WATER_RULE = StoppingRule(precision=0.02)
-
-
-class Purpose(Enum):
-    SAMPLE = auto()
-    NOISE_FLOOR = auto()
-    WATER = auto()
 
 
 @dataclass
@@ -47,7 +36,7 @@ class Ticket:
     def title(self) -> str:
         if self.purpose is Purpose.SAMPLE:
             return f"{self.sample}, bead {self.bead}" if self.bead else self.sample
-        return "Noise floor" if self.purpose is Purpose.NOISE_FLOOR else "Water calibration"
+        return self.purpose.value
 
 
 class Runs(QObject):
@@ -70,12 +59,15 @@ class Runs(QObject):
             return
         self._notices.clear()
         self._camera.ensure_connected()
-        ticket, folder, settings = (
-            Ticket(purpose, self._series.sample.name),
-            self._series.folder,
-            self._for(purpose),
-        )
-
+        try:
+            ticket, folder, settings = (
+                Ticket(purpose, self._series.sample.name),
+                self._series.folder,
+                self._for(purpose),
+            )
+        except InputError as error:
+            self._notices.report(error)
+            return
         ticket.is_endless = settings.duration == math.inf
 
         def begin(live: LiveCamera) -> None:
@@ -87,7 +79,7 @@ class Runs(QObject):
                 labels = {"sample": ticket.sample, "bead": str(ticket.bead)}
             else:
                 (folder / "calibration").mkdir(parents=True, exist_ok=True)
-                ticket.path, labels = new_run_path(folder / "calibration"), {"purpose": ticket.title}
+                ticket.path, labels = new_run_path(folder / "calibration"), {}
             live.start(replace(settings, path=ticket.path, labels=labels | settings.labels))
             ticket.is_started = True
 
@@ -116,7 +108,6 @@ class Runs(QObject):
             self.changed.emit()
             self.ended.emit(ticket, outcome)
         elif status.state is State.MEASURING and not ticket.is_filed:
-            # Filed at once, so that the series still knows the run after a power cut.
             ticket.is_filed = True
             self._series.edit(lambda series: _file(series, ticket, None))
 
@@ -133,23 +124,9 @@ class Runs(QObject):
             self._camera.command(finish)
 
     def _for(self, purpose: Purpose) -> RunSettings:
-        profile, size = self._rig.profile, self._camera.roi_size
-        conditions, stale = profile.calibrated()
-        labels = {"profile": profile.name, "objective": profile.objective, "bead_type": profile.bead}
-        labels["laser_power"] = format_value(profile.laser_power, "W") if profile.laser_power else ""
-        settings = replace(
-            self.options,
-            conditions=conditions,
-            pixel_size=profile.pixel_size,
-            bead=self._camera.bead,
-            roi_size=(size, size),
-            labels={name: text for name, text in labels.items() if text},
-        )
-        if purpose is Purpose.NOISE_FLOOR:
-            return replace(settings, conditions=profile.conditions, duration=NOISE_DURATION, estimate=False)
-        if purpose is Purpose.WATER:
-            unknown = replace(conditions, stiffness=None)
-            return replace(settings, conditions=unknown, model="auto", rule=WATER_RULE, duration=None)
+        size = self._camera.roi_size
+        options = replace(self.options, bead=self._camera.bead, roi_size=(size, size))
+        settings, stale = settings_for(purpose, Overrides(profile=self._rig.profile), options)
         for notice in stale:
             self._notices.tell(notice.code, notice.message, is_alarm=True)
         return settings
@@ -162,17 +139,4 @@ class Runs(QObject):
 
 def _file(series: Series, ticket: Ticket, outcome: Outcome | None) -> None:
     if ticket.purpose is Purpose.SAMPLE and ticket.path and ticket.path.exists():
-        series.add_run(ticket.path, ticket.sample, ticket.bead, outcome and outcome.result)
-        if outcome and (reason := why_rejected(outcome)):
-            amend(ticket.path, rejected=reason)
-
-
-def why_rejected(outcome: Outcome) -> str | None:
-    """Every bead counts the same in a mean, so one that was started by mistake must not count at all."""
-    if not outcome.success:
-        return outcome.message
-    parameters = outcome.result.parameters if outcome.result else {}
-    answer = parameters.get("viscosity") or parameters.get("drag")
-    if outcome.reason is Finish.USER and not (answer and answer.precision and answer.precision <= ROUGHEST_KEPT):
-        return f"Stopped before the viscosity was known to ±{ROUGHEST_KEPT:.0%}."
-    return None
+        file_run(series, ticket.path, ticket.sample, ticket.bead, outcome)

@@ -1,8 +1,8 @@
 """Step 3: the noise floor from a stuck bead, and the stiffness from water."""
 
+from ...measurement.lab_rules import NOISE_DURATION, Purpose
 from ...units import format_estimate, format_percent, format_value
 from ..commands import Commands
-from ..state.runs import NOISE_DURATION, Purpose
 from ..state.window_state import WindowState
 from ..widgets.fields import Button
 from ..widgets.layout import Form, row
@@ -20,7 +20,9 @@ class CalibratePage(Page):
             "Record stuck bead", f"Takes {NOISE_DURATION:g} s.", lambda: commands.run(Purpose.NOISE_FLOOR)
         )
         self.measure_water = Button(
-            "Measure in water", "Compares the viscosity with the table's, and stops by itself.", self._measure_water
+            "Measure in water",
+            "Compares the viscosity with the table's, and stops by itself.",
+            lambda: commands.run(Purpose.WATER),
         )
         self.forget_noise = Button("Forget", "Fit the noise in each run.", lambda: state.rig.change(noise_floor=None))
         self.forget_water = Button("Forget", "Fit the stiffness in each run.", lambda: state.rig.change(water=None))
@@ -62,9 +64,3 @@ class CalibratePage(Page):
             f"Later runs use {' and '.join(used)} ± {spread}, from {water.date}." if used and water else ""
         )
         self.stale.say("\n".join(f"⚠ {notice.message}" for notice in stale))
-
-    def _measure_water(self) -> None:
-        if self.state.rig.profile.conditions.radius is None:
-            self.state.notices.tell("error", "A water calibration needs the bead's radius. Give it under Set up.", True)
-        else:
-            self.commands.run(Purpose.WATER)

@@ -10,9 +10,9 @@ from PyQt6.QtCore import Qt
 from ....analysis import StoppingRule
 from ... import units
 from ...errors import InputError
+from ...measurement.lab_rules import Purpose
 from ..commands import Commands
 from ..dialogs.files import ask_for_folder
-from ..state.runs import Purpose
 from ..state.window_state import WindowState
 from ..widgets.fields import NUMBER, ActionButton, Button, Check, Choice, QuantityField, TextField
 from ..widgets.layout import Form, row

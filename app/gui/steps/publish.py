@@ -5,8 +5,8 @@ from functools import partial
 from PyQt6.QtCore import QUrl
 from PyQt6.QtGui import QDesktopServices
 
-from ...files.amendments import Overrides
 from ...files.names import safe_stem
+from ...measurement.opening import Overrides
 from ...results.analysed import Request
 from ..commands import Commands
 from ..dialogs.files import CSV, PDF, ask_where_to_save

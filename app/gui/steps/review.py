@@ -2,9 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from ... import units
 from ...files.names import safe_stem
+from ...files.series import Series
+from ...measurement import offline
+from ...measurement.opening import Kind
+from ...results.recipe import METHOD, Settings
 from ..commands import Commands
 from ..dialogs.files import CSV, PDF, ask_where_to_save
 from ..dialogs.importing import ask_about_file
@@ -21,7 +26,7 @@ METHODS = [
     ("Neural network", ("cnn", False, False)),
     ("Free beads, no trap", ("bayes", False, True)),
 ]
-"""The method, two_step and free_beads of a request."""
+"""The method, two_step and free_beads of the settings."""
 METHOD_TIP = "The Bayesian fit is the most precise. The others are the papers' procedures, for comparison."
 CORRECTIONS = (
     ("Radius", "radius", units.LENGTH, "µm"),
@@ -42,22 +47,24 @@ class ReviewPage(Page):
         super().__init__(state, commands)
         review = state.review
         self.method = Choice(METHODS, METHOD_TIP, self._choose_method)
-        self.model = Choice(MODELS, MODEL_TIP, lambda model: review.ask(model=model))
+        self.model = Choice(MODELS, MODEL_TIP, lambda model: review.change(model=model))
         stretch_tip = "The stretch to analyse. You can also drag its edges in the trace."
-        self.start = QuantityField(units.DURATION, "s", stretch_tip, lambda t: review.ask(start=t), "start", zero=True)
-        self.end = QuantityField(units.DURATION, "s", stretch_tip, lambda t: review.ask(end=t), "end")
+        self.start = QuantityField(
+            units.DURATION, "s", stretch_tip, lambda t: review.change(start=t), "start", zero=True
+        )
+        self.end = QuantityField(units.DURATION, "s", stretch_tip, lambda t: review.change(end=t), "end")
         self.timeline = Check(
             "Over time", "Also follow the viscosity, and test whether it changed.", review.set_timeline
         )
         self.window_length = QuantityField(
-            units.DURATION, "s", "The length of the sliding window.", lambda t: review.ask(window=t), "window"
+            units.DURATION, "s", "The length of the sliding window.", lambda t: review.change(window=t), "window"
         )
         self.corrections = {
             name: QuantityField(kind, unit, "Replaces the file's own value.", partial(self._correct, name))
             for _, name, kind, unit in CORRECTIONS
         }
-        self.again = Button("Analyse again", "After a cancellation or an error.", review.ask)
-        self.keep = Button("Keep", "Store the corrections beside the file. The raw data are not touched.", self._keep)
+        self.again = Button("Analyse again", "After a cancellation or an error.", lambda: review.change())
+        self.keep = Button("Keep", "Store all these choices beside the file. The raw data are not touched.", self._keep)
         self.columns = Button("Columns…", "The table's columns, unit and bead.", lambda: ask_about_file(self, state))
         self.add = Button("Add to series", "File this as a new bead of the current sample.", self._add_to_series)
         self.saves = {
@@ -87,31 +94,31 @@ class ReviewPage(Page):
 
     def refresh(self) -> None:
         review = self.state.review
-        request, analysis, dataset = review.request, review.analysis, review.dataset
+        settings, analysis, dataset = review.settings, review.analysis, review.dataset
         for form in self._forms:
             form.setEnabled(review.file is not None)
-        self.method.show_value((request.method, request.two_step, request.free_beads))
-        self.model.show_value(request.model or (dataset.model if dataset else "auto"))
-        self.model.setEnabled(request.method != "cnn" and not request.free_beads)
+        self.method.show_value((settings.method or "bayes", bool(settings.two_step), bool(settings.free_beads)))
+        self.model.show_value(settings.model or (dataset and dataset.recipe.settings.model) or "auto")
+        self.model.setEnabled(not settings.is_newtonian_only)
         self.again.setVisible(review.file is not None and analysis is None and not review.is_busy)
-        self.start.show_value(request.start)
-        self.end.show_value(request.end)
+        self.start.show_value(settings.start or None)
+        self.end.show_value(settings.end)
         self.timeline.setChecked(bool(review.wants_timeline))
-        self.timeline.setEnabled(not request.free_beads)
-        self.window_length.setEnabled(bool(review.wants_timeline) and not request.free_beads)
-        self.window_length.show_value(request.window)
+        self.timeline.setEnabled(not settings.free_beads)
+        self.window_length.setEnabled(bool(review.wants_timeline) and not settings.free_beads)
+        self.window_length.show_value(settings.window)
         own = {}
         if dataset:
             own = vars(dataset.conditions) | {"pixel_size": dataset.pixel_size, "rate": dataset.trajectory.rate}
         for _, name, kind, unit in CORRECTIONS:
-            given, known = getattr(review.settings, name), own.get(name)
+            given, known = getattr(settings, name), own.get(name)
             self.corrections[name].show_value(None if isinstance(given, tuple) else given)
             values = known if isinstance(known, tuple) else (known,) if known else ()
             self.corrections[name].setPlaceholderText(
                 ", ".join(units.format_value(v, kind.unit, 4) for v in values) or unit
             )
-        self.keep.setEnabled(analysis is not None and review.settings != (review.file and review.file.kept))
-        self.columns.setEnabled(review.file is not None and review.file.kind == "table")
+        self.keep.setEnabled(analysis is not None and not review.is_kept)
+        self.columns.setEnabled(review.file is not None and review.file.kind is Kind.TABLE)
         self.add.setEnabled(analysis is not None and self.state.series.run_at(analysis.path) is None)
         for name, button in self.saves.items():
             button.setEnabled(analysis is not None and (name != "moduli" or analysis.moduli is not None))
@@ -122,20 +129,19 @@ class ReviewPage(Page):
         self.refresh()
 
     def _choose_method(self, chosen: tuple[str, bool, bool]) -> None:
-        method, two_step, free_beads = chosen
-        model = None if method == "cnn" or free_beads else self.state.review.request.model
-        self.state.review.ask(method=method, two_step=two_step, free_beads=free_beads, model=model)
+        review, changes = self.state.review, dict[str, Any](zip(METHOD, chosen, strict=True))
+        review.change(**changes, model=None if Settings(**changes).is_newtonian_only else review.overrides.model)
 
     def _correct(self, name: str, value: float | None) -> None:
-        self.state.review.correct(None, **{name: value})
+        self.state.review.change(**{name: value})
 
     def _keep(self) -> None:
-        self.state.review.keep(self.state.series.edit)
+        self.state.review.keep(offline.keep, self.state.series.edit)
 
     def _add_to_series(self) -> None:
-        # The series' report opens the file again, and needs its settings for that.
-        if analysis := self.state.review.analysis:
-            self.state.review.keep(lambda: self.state.series.add_as_new_bead(analysis.path, analysis.result))
+        series = self.state.series
+        folder, sample = series.folder, series.sample.name
+        self.state.review.keep(lambda analysis: offline.add_to_series(analysis, Series(folder), sample), series.edit)
 
     def _save(self, what: str) -> None:
         if analysis := self.state.review.analysis:
@@ -145,6 +151,6 @@ class ReviewPage(Page):
     def _save_report(self) -> None:
         state = self.state
         if analysis := state.review.analysis:
-            request = replace(analysis.request, rheometer=state.rheometer.path if state.rheometer else None)
+            request = replace(state.review.request, rheometer=state.rheometer.path if state.rheometer else None)
             write = partial(state.exports.report, analysis.path, state.review.overrides, request)
             ask_where_to_save(self, state.preferences, f"{safe_stem(analysis.path.stem)}-report", PDF, write)

@@ -1,7 +1,6 @@
 """Labels and tooltips. Qt takes any text that looks like HTML for HTML, so all text enters through here."""
 
 import html
-import re
 
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QPainter, QPaintEvent
@@ -11,11 +10,6 @@ from PyQt6.QtWidgets import QLabel, QSizePolicy, QWidget
 def tooltip(text: str) -> str:
     """Plain text as a tooltip that wraps."""
     return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
-
-
-def without_options(message: str) -> str:
-    """A message without its sentences about the command line's options, for which the window has fields."""
-    return " ".join(sentence for sentence in re.split(r"(?<=\.) ", message) if "--" not in sentence) or message
 
 
 def set_role(widget: QWidget, role: str) -> None:

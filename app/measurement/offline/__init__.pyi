@@ -6,7 +6,9 @@ from .batch import Failure as Failure
 from .batch import analyse_files as analyse_files
 from .calibrating import measure_noise_floor as measure_noise_floor
 from .calibrating import measure_water as measure_water
-from .correcting import keep as keep
+from .calibrating import with_calibrations as with_calibrations
+from .keeping import add_to_series as add_to_series
+from .keeping import keep as keep
 from .loading import Dataset as Dataset
 from .loading import Overrides as Overrides
 from .loading import load as load

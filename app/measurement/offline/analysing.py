@@ -5,6 +5,8 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from .... import analysis as physics
 from ....analysis import AnalysisError, Conditions, Estimate, Notice, Result, Trajectory
 from ...errors import InputError
@@ -13,10 +15,13 @@ from ...results.analysed import Analysis, Request
 from ...results.plots import curves as curve_plots
 from ...results.plots import moduli as moduli_plots
 from ...results.plots import positions as position_plots
+from ...results.wording import with_warnings
 from ...units import format_duration
-from .loading import NO_OVERRIDES, SPOILING, Dataset, OnProgress, Overrides, load, quiet
+from ..opening import NO_OVERRIDES, OnProgress, Overrides, quiet
+from .loading import Dataset, load
 
 if TYPE_CHECKING:
+    from ....analysis.changes import Change
     from ....analysis.living import Timeline
 
 DEFAULT_REQUEST = Request()
@@ -28,27 +33,24 @@ def analyse_file(
     request: Request = DEFAULT_REQUEST,
     progress: OnProgress | None = None,
 ) -> Analysis:
-    if request.free_beads:
-        from .free_beads import analyse_free_beads
-
-        return analyse_free_beads(path, overrides, request, progress or quiet)
     return analyse(load(path, overrides, progress), request, progress)
 
 
 def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnProgress | None = None) -> Analysis:
-    progress = progress or quiet
-    trajectory, conditions = _stretch(dataset.trajectory, request), dataset.conditions
+    """By the dataset's recipe. Every number, table, figure and sentence about a run comes from what this returns."""
+    progress, recipe, kept = progress or quiet, dataset.recipe, dataset.kept
+    trajectory = stretch_of(dataset)
     rheometer = read_rheometer(request.rheometer) if request.rheometer else None
-    spoiled = any(warning.code == SPOILING for warning in dataset.warnings)
 
     progress(f"Fitting {dataset.path.name}", None)
-    result = _fit(trajectory, conditions, request, dataset.model) if not spoiled else _nothing(trajectory, conditions)
-    result = dataclasses.replace(result, warnings=dataset.warnings + result.warnings)
-    known = dataset.pixel_size, dataset.origin, dataset.notes, dataset.rejected
-    analysis = Analysis(dataset.path, request, result, *known, rheometer=rheometer)
-    if spoiled:
+    result = with_warnings(_fit(dataset, trajectory), dataset.warnings)
+    known = dataset.pixel_size, dataset.provenance, kept.notes, kept.rejected, recipe.remarks
+    analysis = Analysis(dataset.path, recipe, result, *known, rheometer=rheometer)
+    if dataset.spoiled or dataset.free_beads:
         return analysis
 
+    if request.timeline or recipe.settings.changes:
+        analysis = _with_timeline(analysis, trajectory, progress)
     if request.curves:
         progress("Computing the curves and moduli", None)
         analysis = _with_curves(analysis, trajectory)
@@ -56,30 +58,49 @@ def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnPr
         from ....analysis.acf import scan_acf
 
         progress("Scanning the fitting ranges", None)
-        analysis = dataclasses.replace(analysis, ranges=scan_acf(trajectory, conditions))
-    if request.timeline:
-        analysis = _with_timeline(analysis, trajectory, progress)
+        analysis = dataclasses.replace(analysis, ranges=scan_acf(trajectory, dataset.conditions))
     return analysis
 
 
-def _stretch(trajectory: Trajectory, request: Request) -> Trajectory:
-    start, end = request.start or 0.0, min(request.end or math.inf, trajectory.duration)
+def stretch_of(dataset: Dataset) -> Trajectory:
+    trajectory, settings = dataset.trajectory, dataset.recipe.settings
+    start, end = settings.start or 0.0, min(settings.end or math.inf, trajectory.duration)
     if start and start >= end:
         ends = format_duration(trajectory.duration)
         raise InputError(f"The stretch starts at {format_duration(start)}, but the record ends at {ends}.")
     return trajectory.between(start, end)
 
 
-def _fit(trajectory: Trajectory, conditions: Conditions, request: Request, recorded_model: str) -> Result:
-    if request.method == "acf":
+def _fit(dataset: Dataset, trajectory: Trajectory) -> Result:
+    settings, conditions = dataset.recipe.settings, dataset.conditions
+    if dataset.free_beads:
+        return _fit_free_beads(dataset)
+    if dataset.spoiled:
+        return _nothing(trajectory, conditions)
+    if settings.method == "acf":
         from ....analysis.acf import fit_acf
 
-        return fit_acf(trajectory, conditions, request.model or "auto")
-    if request.method == "cnn":
+        return fit_acf(trajectory, conditions, settings.model or "auto")
+    if settings.method == "cnn":
         from ....analysis.network import fit_network
 
         return fit_network(trajectory, conditions)
-    return physics.fit(trajectory, conditions, request.model or recorded_model, two_step=request.two_step)
+    return physics.fit(trajectory, conditions, settings.model or "auto", two_step=bool(settings.two_step))
+
+
+def _fit_free_beads(dataset: Dataset) -> Result:
+    from ....analysis.free_beads import fit_free_beads
+
+    if dataset.spoiled:
+        raise InputError(dataset.spoiled.message)
+    tracks, rate, settings = dataset.free_beads, dataset.trajectory.rate, dataset.recipe.settings
+    frames = np.concatenate([first + np.arange(len(track)) for first, track in tracks])
+    beads = np.repeat(np.arange(len(tracks)), [len(track) for _, track in tracks])
+    positions, times = np.concatenate([track for _, track in tracks]), frames / rate
+    used = np.isfinite(positions).all(axis=1) & (times >= (settings.start or 0)) & (times < (settings.end or math.inf))
+    if not used.any():
+        raise InputError("No bead has a position in this stretch.")
+    return fit_free_beads(frames[used], beads[used], positions[used], rate, dataset.conditions)
 
 
 def _nothing(trajectory: Trajectory, conditions: Conditions) -> Result:
@@ -91,19 +112,14 @@ def _nothing(trajectory: Trajectory, conditions: Conditions) -> Result:
     return Result("none", "undetermined", samples, len(trajectory) - samples, trajectory.rate, conditions, parameters)
 
 
-def _warned(analysis: Analysis, *notices: Notice) -> Analysis:
-    warnings = tuple(dict.fromkeys(analysis.result.warnings + notices))
-    return dataclasses.replace(analysis, result=dataclasses.replace(analysis.result, warnings=warnings))
-
-
 def _with_curves(analysis: Analysis, trajectory: Trajectory) -> Analysis:
     from ....analysis import curves as model_free
 
-    result, rheometer = analysis.result, analysis.rheometer
+    result, rheometer, start = analysis.result, analysis.rheometer, analysis.recipe.settings.start or 0.0
     clean = physics.cleaned(trajectory)
     curves = model_free.curves_of(clean)
     plots = {
-        "trace": position_plots.trace_plot(trajectory.positions, trajectory.rate, analysis.request.start or 0.0),
+        "trace": position_plots.trace_plot(trajectory.positions, trajectory.rate, start),
         **({"cloud": position_plots.cloud_plot(clean.positions)} if clean.axes == 2 else {}),
         "histogram": position_plots.histogram_plot(clean.positions),
         "msd": curve_plots.msd_plot(curves, result),
@@ -121,31 +137,39 @@ def _with_curves(analysis: Analysis, trajectory: Trajectory) -> Analysis:
         plots["complex_viscosity"] = moduli_plots.complex_viscosity_plot(moduli, result, rheometer)
     if moduli:
         plots["compliance"] = moduli_plots.compliance_plot(moduli, result, rheometer)
-    return _warned(dataclasses.replace(analysis, curves=curves, moduli=moduli, plots=plots), *notices)
+    plots, remarks = plots | analysis.plots, analysis.remarks + notices
+    return dataclasses.replace(analysis, curves=curves, moduli=moduli, plots=plots, remarks=remarks)
 
 
 def _with_timeline(analysis: Analysis, trajectory: Trajectory, progress: OnProgress) -> Analysis:
     from ....analysis.living import ViscosityMonitor
 
-    monitor = ViscosityMonitor(trajectory.rate, analysis.result.conditions, analysis.request.window)
+    settings = analysis.recipe.settings
+    monitor = ViscosityMonitor(trajectory.rate, analysis.result.conditions, settings.window)
     block = 50_000
     for first in range(0, len(trajectory), block):
         progress("Following the viscosity", first / len(trajectory))
         monitor.extend(trajectory.positions[first : first + block])
-    timeline = _shifted(monitor.timeline(), analysis.request.start or 0.0)
-    apparent = analysis.result.viscoelastic
-    plots = analysis.plots | {"timeline": position_plots.timeline_plot(timeline, apparent)}
-    notices = [timeline.notice] if timeline.notice else []
-    if apparent:
+    timeline = _shifted(monitor.timeline(), settings.start or 0.0)
+    result, remarks = analysis.result, analysis.remarks
+    if timeline.notice and settings.changes:
+        result = with_warnings(result, (timeline.notice,))
+    elif timeline.notice:
+        remarks += (timeline.notice,)
+    if result.viscoelastic:
         message = "The viscosity against time treats the fluid as Newtonian: it follows changes, but is not zero-shear."
-        notices.append(Notice("apparent_viscosity", message))
-    return _warned(dataclasses.replace(analysis, timeline=timeline, plots=plots), *notices)
+        remarks += (Notice("apparent_viscosity", message),)
+    plots = {"timeline": position_plots.timeline_plot(timeline, result.viscoelastic)}
+    return dataclasses.replace(analysis, result=result, remarks=remarks, timeline=timeline, plots=plots)
 
 
 def _shifted(timeline: "Timeline", start: float) -> "Timeline":
     """On the file's clock instead of the stretch's."""
-    changes = tuple(
-        dataclasses.replace(c, time=c.time + start, earliest=c.earliest + start, latest=c.latest + start)
-        for c in timeline.changes
-    )
-    return dataclasses.replace(timeline, times=timeline.times + start, changes=changes)
+
+    def later(changes: "tuple[Change, ...]") -> "tuple[Change, ...]":
+        times = ("time", "earliest", "latest")
+        return tuple(dataclasses.replace(c, **{name: getattr(c, name) + start for name in times}) for c in changes)
+
+    changes, stiffness_changes = later(timeline.changes), later(timeline.stiffness_changes)
+    times = timeline.times + start
+    return dataclasses.replace(timeline, times=times, changes=changes, stiffness_changes=stiffness_changes)

@@ -15,8 +15,8 @@ from typing import Any
 
 from ...errors import USER_ERRORS, Cancelled, InputError, describe
 from ...results.analysed import Analysis, Failure, Request
+from ..opening import NO_OVERRIDES, OnProgress, Overrides, quiet
 from .analysing import DEFAULT_REQUEST, analyse_file
-from .loading import NO_OVERRIDES, OnProgress, Overrides, quiet
 
 Outcomes = Generator[Analysis | Failure, None, None]
 

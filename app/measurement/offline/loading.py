@@ -1,153 +1,118 @@
-"""A recording, a video or a table as a trajectory, with all that is known about it."""
+"""An opened input as positions on a regular clock, with all that is known about them."""
 
-import contextlib
-import dataclasses
-import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ....analysis import Conditions, Notice, Trajectory
-from ....drivers import SourceInfo
-from ....drivers.video import is_video
-from ...errors import InputError, MissingInput, require_file
+from ....analysis.trajectory import Floats
+from ...errors import InputError
 from ...files import recording
-from ...files.amendments import Overrides, read_amendments
+from ...files.amendments import Amendments
+from ...results.recipe import Origin, Recipe
+from ..opening import NO_OVERRIDES, Input, Kind, OnProgress, Overrides, open_input, quiet
 
 if TYPE_CHECKING:
-    from ...files.tables import TableBead
+    from ..video_tracking import Tracked
 
-OnProgress = Callable[[str, float | None], None]
-NO_OVERRIDES = Overrides()
-RESAMPLED = Notice(
-    "duplicated_frames",
-    "Copies of frames pad the video in a steady rhythm. They are left out, and the rate counts none.",
-)
 SPOILING = "lossy_spoiled"
 """The code of a notice after which no number from the positions can be trusted."""
-
-
-def quiet(text: str, fraction: float | None) -> None:
-    """The progress callback of those who give none."""
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     path: Path
     trajectory: Trajectory
-    conditions: Conditions
+    """Of free beads, the longest track, on the clock of them all."""
+    recipe: Recipe
     pixel_size: float | None = None
+    """If the positions were in pixels."""
     warnings: tuple[Notice, ...] = ()
-    model: str = "auto"
-    origin: dict[str, str] = field(default_factory=dict)
-    notes: str = ""
-    rejected: str | None = None
+    provenance: dict[str, str] = field(default_factory=dict)
+    kept: Amendments = field(default_factory=Amendments)
+    free_beads: tuple[tuple[int, Floats], ...] = ()
+    """Each one's first frame, and its positions from there on."""
+    other_beads: tuple[str, ...] = ()
+    """Of a table with several, when none was chosen."""
+
+    @property
+    def conditions(self) -> Conditions:
+        return self.recipe.conditions
+
+    @property
+    def spoiled(self) -> Notice | None:
+        return next((warning for warning in self.warnings if warning.code == SPOILING), None)
 
 
-def load(path: Path, overrides: Overrides = NO_OVERRIDES, progress: OnProgress | None = None) -> Dataset:
-    """`overrides` win over the corrections kept beside the file, and those over the file's own settings."""
+def load(
+    path: Path, overrides: Overrides = NO_OVERRIDES, progress: OnProgress | None = None, earlier: Dataset | None = None
+) -> Dataset:
+    """The positions of an `earlier` load of the same file are used again if the settings leave them as they were."""
     progress = progress or quiet
-    progress(f"Reading {path.name}", None)
-    require_file(path)
-    amendments = read_amendments(path)
-    overrides = overrides.over(amendments.overrides)
-    if recording.is_recording(path):
-        dataset = _from_recording(path, overrides)
-    elif is_video(path):
-        dataset = _from_video(path, overrides, progress)
-    else:
-        dataset = _from_table(path, overrides)
-    warnings = dataset.warnings
-    if kept := [name for name, value in amendments.overrides.given().items() if getattr(overrides, name) == value]:
-        names = ", ".join(kept).replace("_", " ")
-        warnings += (Notice("kept_settings", f"Settings that were kept beside the file apply: {names}."),)
-    if amendments.rejected:
-        warnings += (Notice("rejected", f"This run was rejected: {amendments.rejected}"),)
-    return dataclasses.replace(dataset, warnings=warnings, notes=amendments.notes, rejected=amendments.rejected)
+    progress(f"Reading {Path(path).name}", None)
+    with open_input(path, overrides) as opened:
+        if earlier and opened.recipe.settings.gives_the_positions_of(earlier.recipe.settings):
+            return replace(earlier, recipe=opened.recipe, kept=opened.kept)
+        return read_positions(opened, progress)
 
 
-def refuse_spoiled(warnings: tuple[Notice, ...]) -> None:
-    for warning in warnings:
-        if warning.code == SPOILING:
-            raise InputError(warning.message)
+def read_positions(opened: Input, progress: OnProgress = quiet) -> Dataset:
+    from ..video_tracking import Tracked, VideoTracking
 
-
-def _from_recording(path: Path, overrides: Overrides) -> Dataset:
-    if overrides.tracker or overrides.bead_at:
+    settings = opened.recipe.settings
+    if opened.kind is Kind.TABLE:
+        return _from_table(opened)
+    if settings.bead and opened.kind is Kind.VIDEO:
+        raise InputError("A video's beads have no names. Choose one by its place in pixels.", "bead_at")
+    rate, pixel_size = opened.scales()
+    if settings.free_beads:
+        beads, true_rate, warnings = VideoTracking(opened).free_beads(progress)
+        beads = [(first, positions * pixel_size) for first, positions in beads]
+        return _of_free_beads(opened, beads, true_rate or rate, pixel_size, warnings)
+    if opened.stored is None:
+        return dataset_of(opened, VideoTracking(opened).track(progress))
+    if Origin.GIVEN in map(opened.recipe.origin, ("tracker", "bead_at")):
         raise InputError("A recording holds tracked positions. To track its frames anew, use rheotrap track.")
-    run = recording.read_recording(path)
-    header, warnings = run.header, run.warnings
-    conditions, pixel_size = header.conditions, overrides.pixel_size or header.pixel_size
-    rescaled = not math.isclose(pixel_size or 0.0, header.pixel_size or pixel_size or 0.0, rel_tol=1e-3)
-    if rescaled and (conditions.stiffness or conditions.noise):
-        conditions = dataclasses.replace(conditions, stiffness=None, noise=None)
-        message = "The recording's calibrated stiffness and noise rest on its old pixel size, and are not used."
-        warnings += (Notice("stale_calibration", message),)
-    origin = {"Recorded": header.started, "Camera": header.source.name, "Tracker": header.tracker}
-    origin |= {label.replace("_", " ").capitalize(): text for label, text in header.labels.items()}
-    trajectory = run.trajectory(pixel_size, overrides.rate)
-    return Dataset(path, trajectory, overrides.applied_to(conditions), pixel_size, warnings, header.model, origin)
+    return dataset_of(opened, Tracked(opened.stored.track.rows, rate, opened.stored.warnings))
 
 
-def video_scales(path: Path, info: SourceInfo, overrides: Overrides) -> tuple[float, float, Conditions]:
-    """A video's rate, pixel size and conditions. They are asked for before the long work of tracking."""
-    rate, pixel_size = overrides.rate or info.rate, overrides.pixel_size or info.pixel_size
-    if rate is None:
-        offered = f"{info.playback_rate:g}Hz" if info.playback_rate else None
-        header = f" Its header says {offered}, which may be only a playback rate." if offered else ""
-        raise MissingInput(f"{path.name} does not state the rate at which it was filmed.{header}", "rate", offered)
-    if pixel_size is None:
-        raise MissingInput(f"{path.name} does not state the size of a pixel in the sample.", "pixel_size")
-    return rate, pixel_size, overrides.applied_to(Conditions(exposure=info.exposure))
+def dataset_of(opened: Input, tracked: "Tracked") -> Dataset:
+    _, pixel_size = opened.scales()
+    trajectory = recording.Track(tracked.rows).trajectory(pixel_size, tracked.rate)
+    provenance = opened.provenance or {"Tracker": opened.recipe.settings.tracker or "template"}
+    return Dataset(opened.path, trajectory, opened.recipe, pixel_size, tracked.warnings, provenance, opened.kept)
 
 
-def _from_video(path: Path, overrides: Overrides, progress: OnProgress) -> Dataset:
-    from ..streaming import VideoTracking
-
-    if overrides.bead:
-        raise InputError("A video's beads have no names. Choose one by its place in pixels, such as --bead-at 120,85.")
-    with VideoTracking(path, overrides.tracker, overrides.bead_at, overrides.sheet) as video:
-        rate, pixel_size, conditions = video_scales(path, video.info, overrides)
-        rows = video.blocks(lambda done, total: progress(f"Tracking {path.name}", done / total))
-        with contextlib.closing(rows):
-            track = np.concatenate(list(rows))
-        warnings = video.warnings
-        if _was_resampled(track["frame"], video.info, rate, warnings):
-            track["frame"] = np.arange(len(track))
-            warnings = tuple(RESAMPLED if notice.code == RESAMPLED.code else notice for notice in warnings)
-        origin = {"Tracker": overrides.tracker or "template"}
-        trajectory = recording.Track(track).trajectory(pixel_size, rate)
-        return Dataset(path, trajectory, conditions, pixel_size, warnings, origin=origin)
-
-
-def _was_resampled(frames: NDArray[np.int64], info: SourceInfo, rate: float, warnings: tuple[Notice, ...]) -> bool:
-    """Whether copies pad the video to its playback rate, in a steady rhythm, and `rate` is the camera's own."""
-    copied = any(notice.code == RESAMPLED.code for notice in warnings)
-    if not copied or info.rate or math.isclose(rate, info.playback_rate or 0.0, rel_tol=0.005):
-        return False
-    steady = np.linspace(frames[0], frames[-1], len(frames))
-    return bool(frames[-1] - frames[0] >= len(frames) + 4 and np.ptp(frames - steady) < 2)
-
-
-def table_beads(path: Path, overrides: Overrides) -> "tuple[TableBead, ...]":
+def _from_table(opened: Input) -> Dataset:
     from ...files.tables import TableOptions, read_beads
 
-    names = (option.name for option in dataclasses.fields(TableOptions))
-    return read_beads(path, TableOptions(**{name: getattr(overrides, name) for name in names}))
-
-
-def _from_table(path: Path, overrides: Overrides) -> Dataset:
-    bead, *others = table_beads(path, overrides)
-    warnings = bead.warnings
+    recipe = opened.recipe
+    options = TableOptions(**{option.name: getattr(recipe.settings, option.name) for option in fields(TableOptions)})
+    bead, *others = beads = read_beads(opened.path, options)
+    if recipe.settings.free_beads:
+        tracks = [(bead.first_frame, bead.trajectory.positions) for bead in beads]
+        warnings = tuple({warning.code: warning for bead in beads for warning in bead.warnings}.values())
+        return _of_free_beads(opened, tracks, bead.trajectory.rate, bead.pixel_size, warnings)
+    warnings, names = bead.warnings, tuple(other.name for other in others)
     if others:
-        names = ", ".join(other.name for other in others[:8]) + (" and more" if len(others) > 8 else "")
-        message = f"Of the file's {len(others) + 1} beads, this is '{bead.name}'. Choose another with --bead: {names}."
+        listed = ", ".join(names[:8]) + " and more" * (len(names) > 8)
+        message = f"Of the file's {len(beads)} beads, this is '{bead.name}'. The others are {listed}."
         warnings += (Notice("several_beads", message),)
-    if overrides.pixel_size and bead.pixel_size is None:
+    if bead.pixel_size is None and recipe.origin("pixel_size") in (Origin.GIVEN, Origin.KEPT):
         warnings += (Notice("pixel_size_unused", "The positions are lengths already, so the pixel size is not used."),)
-    origin = {"Bead": bead.name} if bead.name else {}
-    return Dataset(path, bead.trajectory, overrides.applied_to(Conditions()), bead.pixel_size, warnings, origin=origin)
+    provenance = {"Bead": bead.name} if bead.name else {}
+    return Dataset(opened.path, bead.trajectory, recipe, bead.pixel_size, warnings, provenance, opened.kept, (), names)
+
+
+def _of_free_beads(
+    opened: Input, beads: list[tuple[int, Floats]], rate: float, pixel_size: float | None, warnings: tuple[Notice, ...]
+) -> Dataset:
+    start, end = min(first for first, _ in beads), max(first + len(positions) for first, positions in beads)
+    first, longest = max(beads, key=lambda bead: len(bead[1]))
+    shown = np.pad(longest, ((first - start, end - first - len(longest)), (0, 0)), constant_values=np.nan)
+    provenance = opened.provenance | {"Tracks": str(len(beads))}
+    tracks = tuple((first - start, positions) for first, positions in beads)
+    trajectory = Trajectory(shown, rate)
+    return Dataset(opened.path, trajectory, opened.recipe, pixel_size, warnings, provenance, opened.kept, tracks)

@@ -10,9 +10,9 @@ from ...files.output import check_new
 from ...files.series import Series, is_series
 from ...results.analysed import Analysis, Failure, Request
 from ...results.series import Sample, SeriesContents, SeriesRun
+from ..opening import NO_OVERRIDES, OnProgress, Overrides, quiet
 from .analysing import DEFAULT_REQUEST
 from .batch import analyse_files
-from .loading import NO_OVERRIDES, OnProgress, Overrides, quiet
 
 
 def data_files(paths: Sequence[Path]) -> list[Path]:
@@ -43,23 +43,23 @@ def write_report(
     if out.suffix.lower() != ".pdf":
         raise InputError(f"A report is a PDF file: name it {out.stem}.pdf.")
     check_new(out, overwrite, files)
-    request = dataclasses.replace(request, curves=not request.free_beads)
+    request = dataclasses.replace(request, curves=True)
     with contextlib.closing(analyse_files(files, overrides, request, progress, jobs=jobs)) as batch:
         outcomes = list(batch)
     analyses = [outcome for outcome in outcomes if isinstance(outcome, Analysis)]
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     if not analyses:
         raise failures[0].error
-    series = _as_series(outcomes) if len(files) > 1 else None
+    series = _as_series(outcomes, paths) if len(files) > 1 else None
     save_report(analyses, series, failures, out, overwrite, progress)
     rejected = {run.path for run in series.runs if run.rejected} if series else set()
     return [failure for failure in failures if failure.path not in rejected]
 
 
-def _as_series(outcomes: Sequence[Analysis | Failure]) -> SeriesContents:
-    """A file keeps its sample and bead from the series that it lies in. Any other is a sample of its own."""
-    folders = dict.fromkeys(outcome.path.resolve().parent for outcome in outcomes)
-    stored = [Series(folder) for folder in folders if is_series(folder)]
+def _as_series(outcomes: Sequence[Analysis | Failure], named: Sequence[Path]) -> SeriesContents:
+    """A file keeps its sample and bead from a series that is named, or that it lies in. Any other is a sample."""
+    folders = filter(is_series, [*named, *(outcome.path.resolve().parent for outcome in outcomes)])
+    stored = list({series.folder: series for series in map(Series, dict.fromkeys(folders))}.values())
     if len({series.concentration_unit for series in stored}) > 1:
         raise InputError("These series give their concentrations in different units. Report them one by one.")
     places: dict[Path, tuple[Sample, SeriesRun]] = {}

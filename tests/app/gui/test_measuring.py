@@ -3,7 +3,7 @@ import pytest
 from rheotrap.analysis import Conditions, Estimate, Result
 from rheotrap.app.files.recording import read_recording
 from rheotrap.app.files.series import Series
-from rheotrap.app.gui.state.runs import why_rejected
+from rheotrap.app.measurement.lab_rules import why_rejected
 from rheotrap.app.measurement.status import Finish, Outcome
 from rheotrap.app.units import estimate_parts
 from rheotrap.fake_hardware import Fault, Simulation

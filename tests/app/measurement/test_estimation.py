@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,9 +8,10 @@ from rheotrap.analysis import Conditions, Fluid, Result, fit
 from rheotrap.app.files.recording import ROW
 from rheotrap.app.measurement.health import Health
 from rheotrap.app.measurement.history import MOST_MOMENTS, MOST_OVERVIEW_ROWS, EstimateHistory, PositionHistory
+from rheotrap.app.measurement.offline import Dataset
 from rheotrap.app.measurement.replay import Replay
-from rheotrap.app.measurement.settings import RunSettings
 from rheotrap.app.measurement.status import State
+from rheotrap.app.results.recipe import Recipe, Settings
 from rheotrap.fake_hardware import Simulation, film, simulate
 from rheotrap.tracking import Flag
 from tests.app.measurement.runs import until
@@ -51,7 +53,7 @@ def test_a_trajectory_replays_to_its_fit(axes):
     conditions = Conditions(1e-6, 295.0)
     trajectory = simulate(Fluid(1e-3), 2e-6, conditions, 500.0, 10.0, axes=axes)
     trajectory.positions[100:110] = np.nan
-    with Replay(trajectory, RunSettings(conditions=conditions), speed=math.inf) as replay:
+    with Replay(Dataset(Path(), trajectory, Recipe(Settings.of(conditions))), speed=math.inf) as replay:
         replay.play()
         assert replay.wait(120).result == fit(trajectory, conditions)
 

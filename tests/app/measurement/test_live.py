@@ -7,13 +7,14 @@ import pytest
 
 from rheotrap.analysis import Conditions, StoppingRule, fit
 from rheotrap.app.errors import InputError
-from rheotrap.app.files.amendments import Overrides, amend
+from rheotrap.app.files.amendments import amend
 from rheotrap.app.files.recording import read_recording
 from rheotrap.app.measurement.live import LiveCamera
 from rheotrap.app.measurement.replay import Replay
 from rheotrap.app.measurement.settings import CameraChoice, RunSettings
 from rheotrap.app.measurement.status import Finish, State
-from rheotrap.app.measurement.streaming import track_video
+from rheotrap.app.measurement.video_tracking import track_video
+from rheotrap.app.results.recipe import Settings as Overrides
 from rheotrap.app.results.stored import store_result
 from rheotrap.drivers import CameraSettings
 from rheotrap.fake_hardware import Effects, Simulation
@@ -61,7 +62,7 @@ def test_a_duration_is_exact_and_the_result_is_that_of_the_file(filmed):
 
 
 def test_the_saved_video_gives_the_live_positions(filmed):
-    assert track_video(filmed.path).track.rows.tobytes() == read_recording(filmed.path).track.rows.tobytes()
+    assert track_video(filmed.path).rows.tobytes() == read_recording(filmed.path).track.rows.tobytes()
 
 
 def test_a_replay_gives_the_live_result_also_after_seeking(filmed):

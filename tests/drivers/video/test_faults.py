@@ -119,19 +119,6 @@ def test_seeking_is_exact_and_starts_at_the_nearest_key_frame(tmp_path, monkeypa
             video.frame(count)
 
 
-@pytest.mark.parametrize("block", [1, 5, 100])
-def test_a_duplicated_frame_becomes_a_gap(tmp_path, block):
-    frames = w.noise()
-    frames[[1, 5, 6]] = frames[[0, 4, 4]]
-    pixels, ids, _, notes, _ = w.play(w.write_npy(tmp_path / "a.npy", frames), block)
-    assert (ids.tolist(), notes) == ([0, 2, 3, 4, *range(7, 12)], {"duplicated_frames"})
-    np.testing.assert_array_equal(pixels, frames[ids])
-
-
-def test_a_still_scene_without_noise_keeps_its_frames(tmp_path):
-    assert len(w.play(w.write_npy(tmp_path / "a.npy", w.noise(1).repeat(20, axis=0)))[1]) == 20
-
-
 @pytest.mark.parametrize(
     ("name", "write"),
     [

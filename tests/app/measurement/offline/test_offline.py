@@ -45,7 +45,7 @@ def test_a_correction_lasts_and_leaves_the_data_alone(recorded, tmp_path):
     before = offline.analyse_file(path)
     series.add_run(path, "water", 1, before.result)
     given = Overrides(radius=2 * SCENE.radius)
-    offline.keep(offline.analyse_file(path, given), given)
+    offline.keep(offline.analyse_file(path, given))
     assert viscosity(offline.analyse_file(path)) == viscosity(series.runs[0])
     assert viscosity(series.runs[0]) == pytest.approx(viscosity(before) / 2, rel=1e-3)
     assert viscosity(offline.analyse_file(path, Overrides(radius=SCENE.radius))) == viscosity(before)
