@@ -6,16 +6,7 @@ from ..errors import RheotrapError
 
 
 class InputError(RheotrapError, ValueError):
-    """A file or setting cannot be used. The message names the cause, and no option of any front end.
-
-    `option` is the setting that answers it (`"unit"`, `"rate"`), and `suggestion` a value to offer. The commands, the
-    window and Python each say in their own way how to give it.
-    """
-
-    def __init__(self, message: str, option: str = "", suggestion: str | None = None) -> None:
-        super().__init__(message)
-        self.option = option
-        self.suggestion = suggestion
+    """A file or setting cannot be used."""
 
 
 class MissingInput(InputError):

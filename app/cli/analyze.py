@@ -13,6 +13,7 @@ import typer
 from ..errors import InputError
 from ..files.result_json import json_line
 from ..results import wording
+from ..results.codes import InputCaveat
 from ..units import format_estimate
 from . import inputs, options, terminal
 from .terminal import error_line, note, note_error, progress_bar
@@ -108,6 +109,8 @@ def _announce(outcome: "Analysis | Failure", as_json: bool, alone: bool) -> None
         terminal.print_json(outcome.result, **_more_keys(outcome))
     elif alone:
         terminal.print_result(outcome.result, outcome.path.name, outcome.facts())
+        if outcome.result.warning(InputCaveat.SEVERAL_BEADS):
+            terminal.say("Choose another with --bead.")
         if rheometer := outcome.rheometer:
             terminal.say()
             terminal.say(f"Jeffreys fit to the rheometer's {rheometer.path.name}", "bold")

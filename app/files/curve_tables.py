@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
 from ..results.analysed import Analysis
+from ..results.codes import InputCaveat
 from ..results.plots.positions import AXIS_NAMES
 from .result_table import estimate_cells
 from .spreadsheet import column_name, write_records
@@ -73,6 +74,6 @@ def save_curve_table(
     ]
     if not records:
         warnings = (warning for analysis in analyses for warning in analysis.result.warnings + analysis.remarks)
-        reason = next((w.message for w in warnings if w.code in ("no_moduli", "lossy_spoiled")), "")
+        reason = next((w.message for w in warnings if w.code in (InputCaveat.NO_MODULI, InputCaveat.LOSSY_SPOILED)), "")
         raise InputError(f"{path} was not written: the data do not determine the {name}. {reason}")
     write_records(records, path, overwrite)

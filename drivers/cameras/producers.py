@@ -8,7 +8,7 @@ from ..errors import SourceError
 SEARCH_PATH = "GENICAM_GENTL64_PATH"
 NO_PRODUCER = (
     "No GenTL producer is installed, which cameras other than Basler's need. Install the maker's software, then "
-    f"put the folder of its .cti file into {SEARCH_PATH}, or name the file: --camera gentl:FILE.cti"
+    f"put the folder of its .cti file into {SEARCH_PATH}, or name the file in the camera's address: gentl:FILE.cti"
 )
 
 

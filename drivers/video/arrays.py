@@ -79,7 +79,7 @@ class Hdf5Stack(Stack):
                 raise SourceError("It holds no dataset of the shape (frames, height, width).")
             chosen = dataset.lstrip("/") if dataset else names[0] if len(names) == 1 else None
             if chosen not in names:
-                raise SourceError(f"It holds the stacks {', '.join(names[:10])}. Choose one with --sheet.")
+                raise SourceError(f"It holds the stacks {', '.join(names[:10])}.", "sheet")
             self._frames = self._file[chosen]
             check_size(*self._frames.shape[:3])
             self.count = len(self._frames)

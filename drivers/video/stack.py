@@ -70,7 +70,7 @@ def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except SourceError as error:
-        raise SourceError(f"{path.name}: {error}") from error
+        raise SourceError(f"{path.name}: {error}", error.option) from error
     except Exception as error:
         cause = " ".join(str(getattr(error, "strerror", None) or error).split()).rstrip(".")
         raise SourceError(

@@ -14,7 +14,7 @@ from ....analysis.trajectory import Trajectory
 from ....drivers.video.lossy import LOSSY, spoiled_by_compression
 from ...errors import InputError, MissingInput
 from .cells import as_text
-from .headings import UNITS, is_pixels, metres
+from .headings import is_pixels, metres
 from .layout import Field, Layout, TableOptions, find_layout
 from .opening import open_table
 from .rows import MIXED, repeated_rows, usable_rows
@@ -106,16 +106,14 @@ def _scale(field: Field, options: TableOptions) -> float:
     unit = options.unit or field.unit
     if is_pixels(unit):
         if options.pixel_size is None:
-            raise MissingInput(
-                "Its positions are in pixels. Give their size with --pixel-size, such as 100nm.", "pixel_size"
-            )
+            raise MissingInput("Its positions are in pixels. Their size is needed.", "pixel_size")
         return options.pixel_size
     if size := metres(unit):
         return size
     problem = f"{quoted(unit)} is no known unit of length" if unit else "The unit of its positions is not stated"
     if "\ufffd" in (unit or ""):
         problem = "The unit of its positions has a letter that is not saved as UTF-8, perhaps a µ"
-    raise MissingInput(f"{problem}. Give it with --unit {'|'.join(UNITS)}.", "unit")
+    raise MissingInput(f"{problem}.", "unit")
 
 
 def _overridden_units(scales: dict[Field, float], options: TableOptions) -> list[Notice]:
@@ -153,7 +151,7 @@ def _chosen(tracks: list[_BeadRows], wanted: str | None) -> list[_BeadRows]:
         return tracks if len(tracks) > 1 else [("", *tracks[0][1:])]
     names = [name for name, _, _ in tracks]
     if (name := find_name(names, wanted)) is None:
-        raise MissingInput(f"It has no bead {quoted(wanted)}. Choose with --bead: {listed(names)}.", "bead", names[0])
+        raise MissingInput(f"It has no bead {quoted(wanted)}. Its beads are {listed(names)}.", "bead", names[0])
     return [tracks[names.index(name)]]
 
 

@@ -9,7 +9,6 @@ from .table import Table, find_name, listed, quoted
 
 SKIP = "_"
 ROLES = (SKIP, "x", "y", "t", "frame", "bead")
-_EXAMPLE = "Name them in order with --columns, such as t,x,y; frame and bead are names too, and _ skips one."
 
 
 @dataclass(frozen=True)
@@ -63,14 +62,12 @@ def find_layout(table: Table, options: TableOptions) -> Layout:
             raise MissingInput(f"--columns {options.columns} names no x or y column.", "columns")
         headings = [heading for heading in table.headings if heading]
         problem = f"None of its headings ({listed(headings)}) is x or y." if headings else ""
-        raise MissingInput(
-            f"{table.doubt or problem or f'Its {len(table.headings)} columns have no names.'} {_EXAMPLE}", "columns"
-        )
+        raise MissingInput(table.doubt or problem or f"Its {len(table.headings)} columns have no names.", "columns")
 
     def only(role: str) -> Field | None:
         found = [field for field in fields if field.role == role]
         if len(found) > 1 and (options.columns or (role == "t" and len(positions) > 1)):
-            raise MissingInput(f"More than one column is '{role}'. Keep one, with its bead. {_EXAMPLE}", "columns")
+            raise MissingInput(f"More than one column is '{role}'. Keep one, with its bead.", "columns")
         return max(found, key=lambda field: seconds(field.unit) is not None, default=None)
 
     return Layout(positions, only("t"), only("frame"), only("bead"))
@@ -82,7 +79,7 @@ def _refuse_text(table: Table, roles: tuple[str, ...]) -> None:
             cell = next(row[column] for row in table.rows if len(row) > column and is_text(row[column]))
             problem = f"Its column {quoted(heading)} holds text such as {quoted(cell)}."
             if role == "t":
-                raise MissingInput(f"{problem} Write the times as plain numbers, or give --rate.", "rate")
+                raise MissingInput(f"{problem} Write the times as plain numbers, or give the rate.", "rate")
             raise InputError(f"{problem} Write plain numbers, with no unit or thousands separator.")
 
 
@@ -132,11 +129,11 @@ def chosen_fields(table: Table, columns: str) -> list[Field]:
         if heading.role is None:
             raise MissingInput(f"--columns takes {', '.join(ROLES)}, not {quoted(role)}.", "columns")
         if heading.role != "bead" and not table.numeric[column]:
-            raise MissingInput(f"Column {column + 1} holds text, so --columns cannot make it {role}.", "columns")
+            raise MissingInput(f"Column {column + 1} holds text, so it cannot be {role}.", "columns")
         unit = heading.unit or Heading.of(table.headings[column]).unit
         fields.append(Field(column, heading.role, unit, heading.number, chosen=True))
     if table.doubt and "=" not in columns and len(entries) < width and not any(table.headings):
-        raise MissingInput(f"{table.doubt} Name all {width} with --columns.", "columns")
+        raise MissingInput(f"{table.doubt} All {width} columns have to be named.", "columns")
     return fields
 
 

@@ -9,7 +9,7 @@ from .layout import Layout
 from .repeats import interleaved, written_twice
 from .table import Floats
 
-MIXED = "If it holds several beads or runs, name the column that tells them apart as 'bead' in --columns."
+MIXED = "If it holds several beads or runs, the column that tells them apart has to be named 'bead'."
 
 Columns = dict[int, Floats]
 
@@ -31,7 +31,7 @@ def usable_rows(columns: Columns, layout: Layout, warnings: list[Notice]) -> Col
     for index in places:
         values = columns[index]
         if len(values) > 30 and (values[1:] >= values[:-1]).all() and len(np.unique(values[:1000])) > 20:
-            raise MissingInput(f"Column {index + 1} only ever rises, like a time. Check --columns.", "columns")
+            raise MissingInput(f"Column {index + 1} only ever rises, like a time.", "columns")
     if layout.time and clocks == [layout.time.column] and not layout.bead:
         times = columns[layout.time.column]
         if (times[1:] == times[:-1]).any():

@@ -52,7 +52,7 @@ class Table:
 
 class WhichSheet(MissingInput):
     def __init__(self, problem: str, sheets: Sequence[str]) -> None:
-        super().__init__(f"{problem} Choose with --sheet: {listed(sheets)}.", "sheet", sheets[0])
+        super().__init__(f"{problem} There is a choice of {listed(sheets)}.", "sheet", sheets[0])
         self.sheets = tuple(sheets)
 
 

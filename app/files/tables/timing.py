@@ -39,7 +39,7 @@ def find_timing(
     rate = rate and rate / stride
     if times is None or field is None or count < 2:
         if rate is None:
-            raise MissingInput("It has no times. Give the frame rate with --rate, such as 500Hz.", "rate")
+            raise MissingInput("It has no times.", "rate")
         return Timing(frames, rate)
     try:
         clock, frames = _by_times(times, shared) if numbers is None else _by_frames(times, frames)
@@ -47,7 +47,7 @@ def find_timing(
         if numbers is None and (shared or (np.diff(times) < 0).any()):
             raise InputError(f"The times {error}. Sort the rows, or give each run a file of its own.") from error
         if rate is None:
-            raise MissingInput(f"The times {error}. If the frames are evenly spaced, give --rate.", "rate") from error
+            raise MissingInput(f"The times {error}. Evenly spaced frames need only their rate.", "rate") from error
         return Timing(frames, rate, (Notice("bad_timestamps", f"The times {error}. They are ignored."),))
     return _with_rate(frames, clock, field, rate)
 
@@ -62,15 +62,13 @@ def _with_rate(frames: Integers, clock: Clock, field: Field, rate: float | None)
             message = f"The times give {measured:.6g} rows a second. The {rate:.6g} Hz that you gave is used."
             warnings.append(Notice("rate_mismatch", message))
         return Timing(frames, rate, tuple(warnings), measured)
-    ask = "Give the frame rate with --rate, or the unit with --columns, as in t_ms,x,y."
+    ask = "Either the frame rate is needed, or a unit in the name of that column, as in t_ms."
     if unit is None and field.unit:
         raise MissingInput(f"{quoted(field.unit)} is no known unit of time. {ask}", "rate")
     if unit is None and measured <= _SLOWEST_LIKELY_RATE:
         raise MissingInput(f"The times have no unit, and as seconds would mean {measured:.3g} Hz. {ask}", "rate")
     if measured == 1 and unit == 1:
-        raise MissingInput(
-            "The times count 1 s a frame, as a tracker does that was told no rate. Give --rate.", "rate", "1Hz"
-        )
+        raise MissingInput("The times count 1 s a frame, as a tracker does that was told no rate.", "rate", "1Hz")
     if unit is None and not field.chosen:
         warnings.append(Notice("time_unit", f"The times have no unit and are read as seconds: {measured:.6g} Hz."))
     return Timing(frames, float(f"{measured:.12g}"), tuple(warnings), measured)
@@ -78,9 +76,7 @@ def _with_rate(frames: Integers, clock: Clock, field: Field, rate: float | None)
 
 def _whole(numbers: Floats) -> Integers:
     if (odd := (numbers != np.rint(numbers)) | (np.abs(numbers) > 2**53)).any():
-        raise MissingInput(
-            f"The frame number {numbers[odd.argmax()]:g} is not a whole number. Check --columns.", "columns"
-        )
+        raise MissingInput(f"The frame number {numbers[odd.argmax()]:g} is not a whole number.", "columns")
     return (numbers - numbers.min()).astype(np.int64)
 
 

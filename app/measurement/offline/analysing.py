@@ -12,6 +12,7 @@ from ....analysis import AnalysisError, Conditions, Estimate, Notice, Result, Tr
 from ...errors import InputError
 from ...files.rheometer import read_rheometer
 from ...results.analysed import Analysis, Request
+from ...results.codes import InputCaveat
 from ...results.plots import curves as curve_plots
 from ...results.plots import moduli as moduli_plots
 from ...results.plots import positions as position_plots
@@ -131,7 +132,7 @@ def _with_curves(analysis: Analysis, trajectory: Trajectory) -> Analysis:
         moduli = model_free.moduli(curves, result.conditions, result)
         notices = moduli.warnings
     except AnalysisError as error:
-        moduli, notices = None, (Notice("no_moduli", str(error)),)
+        moduli, notices = None, (Notice(InputCaveat.NO_MODULI, str(error)),)
     if moduli or rheometer:
         plots["moduli"] = moduli_plots.moduli_plot(moduli, result, rheometer)
         plots["complex_viscosity"] = moduli_plots.complex_viscosity_plot(moduli, result, rheometer)

@@ -149,7 +149,10 @@ def _attempt(path: Path, overrides: Overrides, request: Request, progress: OnPro
             raise
         # Without its traceback an error holds on to no arrays, and as an InputError it can be pickled.
         return Failure(
-            path, error.with_traceback(None) if isinstance(error, InputError) else InputError(describe(error))
+            path,
+            error.with_traceback(None)
+            if isinstance(error, InputError)
+            else InputError(describe(error), getattr(error, "option", "")),
         )
 
 

@@ -11,14 +11,12 @@ from ....analysis.trajectory import Floats
 from ...errors import InputError
 from ...files import recording
 from ...files.amendments import Amendments
+from ...results.codes import InputCaveat
 from ...results.recipe import Origin, Recipe
 from ..opening import NO_OVERRIDES, Input, Kind, OnProgress, Overrides, open_input, quiet
 
 if TYPE_CHECKING:
     from ..video_tracking import Tracked
-
-SPOILING = "lossy_spoiled"
-"""The code of a notice after which no number from the positions can be trusted."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +41,7 @@ class Dataset:
 
     @property
     def spoiled(self) -> Notice | None:
-        return next((warning for warning in self.warnings if warning.code == SPOILING), None)
+        return next((warning for warning in self.warnings if warning.code == InputCaveat.LOSSY_SPOILED), None)
 
 
 def load(
@@ -99,7 +97,7 @@ def _from_table(opened: Input) -> Dataset:
     if others:
         listed = ", ".join(names[:8]) + " and more" * (len(names) > 8)
         message = f"Of the file's {len(beads)} beads, this is '{bead.name}'. The others are {listed}."
-        warnings += (Notice("several_beads", message),)
+        warnings += (Notice(InputCaveat.SEVERAL_BEADS, message),)
     if bead.pixel_size is None and recipe.origin("pixel_size") in (Origin.GIVEN, Origin.KEPT):
         warnings += (Notice("pixel_size_unused", "The positions are lengths already, so the pixel size is not used."),)
     provenance = {"Bead": bead.name} if bead.name else {}

@@ -5,7 +5,6 @@ import pytest
 
 from rheotrap.analysis import Fluid, Notice
 from rheotrap.app.measurement import offline
-from rheotrap.app.measurement.offline.loading import SPOILING
 from rheotrap.fake_hardware import Simulation, film
 
 
@@ -141,7 +140,7 @@ def test_bad_files_get_a_message_and_long_work_can_be_cancelled(open_window, wri
 
 
 def test_positions_that_compression_spoiled_give_no_number_in_the_replay_either(open_window, write_table, monkeypatch):
-    spoiled, load = (Notice(SPOILING, "Spoiled by compression."),), offline.load
+    spoiled, load = (Notice("lossy_spoiled", "Spoiled by compression."),), offline.load
     monkeypatch.setattr(offline, "load", lambda *given: replace(load(*given), warnings=spoiled))
     user = open_window(write_table("spoiled.csv", (0.002, 2)))
     user.settle()

@@ -71,7 +71,7 @@ def test_tracker_export(tmp_path):
     assert (first.name, second.name) == preview(path).beads == ("mass A", "mass B")
     check(first, codes=["time_unit"])
     check(read(path, unit="nm", bead="MASS b", columns=",".join(preview(path).roles)), 2 * without(0))
-    with pytest.raises(MissingInput, match="--bead: 'mass A', 'mass B'"):
+    with pytest.raises(MissingInput, match="'mass A', 'mass B'"):
         read(path, unit="nm", bead="C")
 
 

@@ -43,7 +43,7 @@ def test_two_sheets_of_data_are_asked_about(tmp_path):
     path = workbook(
         tmp_path / "a.xlsx", One=[["Data1(mu)"], *MATRIX[:, 1:2].tolist()], Two=[list(NAMED), *MATRIX.tolist()]
     )
-    with pytest.raises(MissingInput, match="--sheet: 'One', 'Two'"):
+    with pytest.raises(MissingInput, match="'One', 'Two'"):
         read(path)
     check(read(path, sheet="one", rate=250), 1e3 * METRES[:, :1])
     assert (preview(path).sheets, preview(path).sheet) == (("One", "Two"), "One")
@@ -61,7 +61,7 @@ def test_matlab_vectors(tmp_path, variables):
 
 def test_matlab_matrices(tmp_path):
     savemat(tmp_path / "a.mat", {"tall": MATRIX, "wide": MATRIX.T, "row": MATRIX[None, :, 1]})
-    with pytest.raises(MissingInput, match="--sheet"):
+    with pytest.raises(MissingInput, match="choice of"):
         read(tmp_path / "a.mat")
     for name in ("tall", "wide"):
         check(read(tmp_path / "a.mat", sheet=name, columns="t,x,y", unit="nm"))

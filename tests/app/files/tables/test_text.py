@@ -84,7 +84,7 @@ def test_units_in_any_spelling(tmp_path, header, metres, rate):
     ],
 )
 def test_what_cannot_be_known_is_asked_for(tmp_path, header, options, option):
-    with pytest.raises(MissingInput, match="--" + option.replace("_", "-")) as asked:
+    with pytest.raises(MissingInput) as asked:
         read(saved(tmp_path, clean(header)), **options)
     assert asked.value.option == option
 
@@ -101,8 +101,9 @@ def test_options_overrule_the_file_with_a_warning(tmp_path):
 
 @pytest.mark.parametrize("header", ["time,x_nm", "t (sec),x_nm"])
 def test_times_that_may_be_frames_or_milliseconds_are_not_taken_for_seconds(tmp_path, header):
-    with pytest.raises(MissingInput, match="--rate"):
+    with pytest.raises(MissingInput) as asked:
         read(saved(tmp_path, [header, *lines(range(60), NANOMETRES[:, 0])]))
+    assert asked.value.option == "rate"
 
 
 @pytest.mark.parametrize("header", ["x (nm)", ""])
@@ -161,7 +162,7 @@ def test_a_footer_is_left_out(tmp_path):
         (b"some,words\nand,more\n", "no numbers"),
         (b"t_s,x_nm\n0,\n1,\n", "no positions"),
         (clean().encode("utf-16"), "UTF-16"),
-        (clean("t_s,x_µm,y_µm").encode("cp1252"), "UTF-8.*--unit"),
+        (clean("t_s,x_µm,y_µm").encode("cp1252"), "UTF-8"),
         (clean().replace(".", ",").encode(), "decimal mark"),
         (clean().replace("\n0.0,", "\nabout 0,").encode(), "'about 0' in data row 1"),
         ("\n".join(["t_s\tx_nm", *(f"{t}\t1 500.5" for t in TIMES)]).encode(), "thousands"),
