@@ -56,7 +56,7 @@ def analyze(
     scheduler: Annotated[
         str | None, typer.Option(help="Run on this Dask cluster.", metavar="ADDRESS", rich_help_panel=inputs.ANALYSIS)
     ] = None,
-) -> None:
+) -> "list[Analysis | Failure]":
     """Find the trap's stiffness and the fluid's viscosity and viscoelasticity in files."""
     from ..files.exports import Exports
     from ..measurement import offline
@@ -96,6 +96,7 @@ def analyze(
         note_error(problem)
     if problems or any(isinstance(outcome, offline.Failure) for outcome in outcomes):
         raise typer.Exit(1)
+    return outcomes
 
 
 def _announce(outcome: "Analysis | Failure", as_json: bool, alone: bool) -> None:

@@ -2,6 +2,8 @@
 
 import functools
 import inspect
+import math
+import numbers
 import re
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -14,7 +16,7 @@ from ..errors import InputError
 SETUP = "Bead, trap and camera"
 MODELS = "auto, newtonian, jeffreys or maxwell:N."
 
-Command = Callable[..., None]
+Command = Callable[..., Any]
 
 
 def including(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
@@ -24,10 +26,10 @@ def including(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
         members = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
         @functools.wraps(command)
-        def combined(**given: Any) -> None:
+        def combined(**given: Any) -> Any:
             for name, group in groups.items():
                 given[name] = functools.partial(group, **{member: given.pop(member) for member in members[name]})
-            command(**given)
+            return command(**given)
 
         parameters = [
             member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
@@ -41,13 +43,25 @@ def including(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def checked(read: Callable[[str], Any], metavar: str, text: str, *flags: str, **settings: Any) -> Any:
-    """An option whose text goes through `read`, which raises InputError."""
+def _pair(given: Any) -> Any:
+    """A size, a place, or a value for each axis."""
+    try:
+        x, y = given
+        return tuple(value if isinstance(value, int) else float(value) for value in (x, y))
+    except (TypeError, ValueError):
+        raise InputError(f"{given!r} cannot be used. Give it as text, as on the command line.") from None
+
+
+def checked(
+    read: Callable[[str], Any], metavar: str, text: str, *flags: str, read_numbers: bool = False, **settings: Any
+) -> Any:
+    """An option whose text goes through `read`, which raises InputError. Python may give numbers in its place."""
 
     def parser(given: Any) -> Any:
         try:
-            # Defaults come through here too, and are in SI units already.
-            return read(given) if isinstance(given, str) else given
+            if isinstance(given, str) or read_numbers:
+                return read(given)
+            return float(given) if read is units.parse_stiffness and isinstance(given, numbers.Real) else _pair(given)
         except InputError as error:
             raise typer.BadParameter(str(error)) from None
 
@@ -58,13 +72,16 @@ def checked(read: Callable[[str], Any], metavar: str, text: str, *flags: str, **
 def quantity(kind: units.Kind, text: str, *flags: str, zero: bool = False, **settings: Any) -> Any:
     """An option that takes a positive quantity with its unit; with `zero`, also zero."""
 
-    def read(given: str) -> float:
-        value = units.parse(given, kind)
+    def read(given: Any) -> float:
+        # Defaults come through here too, and are in SI units already.
+        if not (isinstance(given, str) or (isinstance(given, numbers.Real) and math.isfinite(given))):
+            raise InputError(f"{given!r} is not a {kind.name}, such as {kind.example}.")
+        value = units.parse(given, kind) if isinstance(given, str) else float(given)
         if value < 0 or (value == 0 and not zero):
             raise InputError(f"'{given}' must be {'zero or more' if zero else 'more than zero'}.")
         return value
 
-    return checked(read, kind.name.split()[0].upper(), text, *flags, **settings)
+    return checked(read, kind.name.split()[0].upper(), text, *flags, read_numbers=True, **settings)
 
 
 def read_model(text: str) -> str:

@@ -1,7 +1,7 @@
 """`rheotrap plan`."""
 
 import dataclasses
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from .. import units
 from ..errors import InputError
@@ -39,7 +39,7 @@ def plan(
     stop_de: options.StopDe = None,
     duration: options.Duration = None,
     as_json: options.Json = False,
-) -> None:
+) -> Any:
     """Predict how long a measurement takes and how precise it will be.
 
     What is not given is a bead of radius 1 um in water at 22 C, filmed at 1000 Hz without blur or noise.
@@ -59,7 +59,7 @@ def plan(
     forecast = analysis.plan(fluid, stiffness, conditions, rate, rule, duration)
     if as_json:
         print(json_line(vars(forecast)))
-        return
+        return forecast
     say(
         f"A bead of radius {units.format_value(radius, 'm', 4)} in a trap of {units.format_value(stiffness, 'N/m')}, "
         f"in a {'Jeffreys' if modes else 'Newtonian'} fluid of {units.format_value(fluid.viscosity, 'Pa s')}, "
@@ -67,6 +67,7 @@ def plan(
         "bold",
     )
     _print_plan(forecast)
+    return forecast
 
 
 def _print_plan(forecast: "Plan") -> None:

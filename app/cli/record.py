@@ -16,6 +16,7 @@ from .terminal import note
 if TYPE_CHECKING:
     from ..measurement.opening import Overrides
     from ..measurement.settings import CameraChoice
+    from ..measurement.status import Outcome
 
 FULL_FIELD = "full"
 INTERRUPTED = 130
@@ -92,7 +93,7 @@ def record(
     fast: Annotated[
         bool, typer.Option("--fast", help="Do not wait for real time to pass.", rich_help_panel=simulated.PANEL)
     ] = False,
-) -> None:
+) -> "Outcome":
     """Measure with a camera, without the window.
 
     The run ends when the fluid is known well enough, after --duration, or at Ctrl-C. The simulated camera needs no other option: it films a bead in water at 1000 Hz.
@@ -143,3 +144,4 @@ def record(
         raise typer.Exit(INTERRUPTED)
     if not outcome.success:
         raise InputError(outcome.message)
+    return outcome

@@ -44,7 +44,7 @@ def simulate(
     roi: Annotated[Any, options.checked(simulated.read_size, "WxH", "A video's size.", show_default="64x64")] = None,
     bit_depth: simulated.BitDepth = None,
     overwrite: options.Overwrite = False,
-) -> None:
+) -> "Simulation":
     """Write a simulated trajectory or video.
 
     What is not given is a bead of radius 1 um in water at 22 C, in a trap of 4 uN/m, filmed at 1000 Hz. A video has an exposure of 0.5 ms and pixels of 100 nm; a trajectory has no blur and no noise.
@@ -87,6 +87,7 @@ def simulate(
         known += f" --rate {simulation.rate:g}Hz --pixel-size {simulation.pixel_size * 1e9:g}nm"
     blur = (exposure if as_table else simulation.conditions.exposure) or 0
     say(f"Analyse it with {known} --exposure {blur * 1e3:g}ms")
+    return simulation
 
 
 def _write_trajectory(

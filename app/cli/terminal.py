@@ -2,7 +2,9 @@
 
 import contextlib
 import functools
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,11 +29,34 @@ _HOW_TO_GIVE = {
 }
 
 
-@functools.cache
+_SILENT = ContextVar("silent", default=False)
+
+
+@contextlib.contextmanager
+def silenced() -> Iterator[None]:
+    """For Python's calls of a command: nothing is printed, a warning becomes Python's, and an error is raised."""
+    before = _SILENT.set(True)
+    try:
+        yield
+    finally:
+        _SILENT.reset(before)
+
+
+def warn(text: str) -> None:
+    warnings.warn_explicit(wording.printable(text), UserWarning, "rheotrap", 0)
+
+
 def console(stderr: bool = False) -> "Console":
+    return _console(stderr, _SILENT.get())
+
+
+@functools.cache
+def _console(stderr: bool, silent: bool) -> "Console":
     """Without markup, so that a name such as `[red]` stays text."""
     from rich.console import Console
 
+    if silent:
+        return Console(quiet=True, force_terminal=False, force_jupyter=False, markup=False)
     # In a file or a pipe, a table's row stays one line.
     width = None if Console(stderr=stderr).is_terminal else 300
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
@@ -43,6 +68,8 @@ def say(text: str = "", style: str = "") -> None:
 
 def note(text: str, style: str = "") -> None:
     """One line on standard error."""
+    if _SILENT.get() and style == "yellow":
+        warn(text.removeprefix("Warning: "))
     console(stderr=True).print(wording.printable(text), style=style, soft_wrap=True)
 
 
@@ -57,6 +84,10 @@ def error_line(error: BaseException) -> str:
 
 
 def note_error(error: BaseException, path: Path | None = None) -> None:
+    if _SILENT.get():
+        if path and path.name not in str(error):
+            error.args = (f"{path}: {error}",)
+        raise error
     text = error_line(error)
     note(f"Error: {path}: {text}" if path and path.name not in text else f"Error: {text}", "red")
 
@@ -81,8 +112,8 @@ def print_parameters(parameters: "dict[str, Estimate]") -> None:
     print_table(wording.parameter_rows(parameters), wording.PARAMETER_HEADINGS)
 
 
-def print_warnings(warnings: "Iterable[Notice]") -> None:
-    for warning in warnings:
+def print_warnings(notices: "Iterable[Notice]") -> None:
+    for warning in notices:
         say(f"Warning: {warning.message}", "yellow")
 
 

@@ -52,7 +52,7 @@ def _scan_records(analysis: Analysis) -> Records:
     return records
 
 
-_TABLES: dict[str, Callable[[Analysis], Records]] = {
+TABLES: dict[str, Callable[[Analysis], Records]] = {
     "moduli": lambda analysis: _records(analysis.moduli.columns()) if analysis.moduli else [],
     "compliance": lambda analysis: _records(analysis.moduli.compliance_columns()) if analysis.moduli else [],
     "msd": lambda analysis: _curve_records(analysis, "lag_s", "msd", "acf", "nmsd", "npaf"),
@@ -70,7 +70,7 @@ def save_curve_table(
     records = [
         record | ({"file": str(analysis.path)} if name_files else {})
         for analysis in analyses
-        for record in _TABLES[name](analysis)
+        for record in TABLES[name](analysis)
     ]
     if not records:
         warnings = (warning for analysis in analyses for warning in analysis.result.warnings + analysis.remarks)

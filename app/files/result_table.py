@@ -36,22 +36,25 @@ def estimate_cells(name: str, estimate: Estimate) -> dict[str, float | None]:
     return {column_name(column, estimate.unit): value for column, value in values.items()}
 
 
-def save_results_csv(outcomes: Sequence[Analysis | Failure], path: Path, overwrite: bool = False) -> None:
+def result_records(outcomes: Sequence[Analysis | Failure]) -> list[dict[str, Any]]:
     """One row a file. In place of a result, a file may have the message that says why it has none."""
-    records = [
+    return [
         {"file": str(outcome.path), "error": str(outcome.error)}
         if isinstance(outcome, Failure)
         else {"file": str(outcome.path), "error": ""} | _result_cells(outcome.result) | {"status": outcome.status}
         for outcome in outcomes
     ]
-    write_records(records, path, overwrite)
 
 
-def save_series_csv(series: SeriesContents, path: Path, overwrite: bool = False) -> None:
+def save_results_csv(outcomes: Sequence[Analysis | Failure], path: Path, overwrite: bool = False) -> None:
+    write_records(result_records(outcomes), path, overwrite)
+
+
+def series_records(series: SeriesContents) -> list[dict[str, Any]]:
     """One row a run, rejected ones included."""
     concentrations = {sample.name: sample.concentration for sample in series.samples}
     unit = series.concentration_unit
-    records = [
+    return [
         {
             "sample": run.sample,
             "concentration": concentrations[run.sample],
@@ -65,15 +68,18 @@ def save_series_csv(series: SeriesContents, path: Path, overwrite: bool = False)
         | {"status": status(run.result, run.rejected)}
         for run in series.runs
     ]
-    if not records:
+
+
+def save_series_csv(series: SeriesContents, path: Path, overwrite: bool = False) -> None:
+    if not (records := series_records(series)):
         raise InputError("The series has no runs yet.")
     write_records(records, path, overwrite)
 
 
-def save_summary_csv(series: SeriesContents, path: Path, overwrite: bool = False) -> None:
+def summary_records(series: SeriesContents) -> list[dict[str, Any]]:
     """One row for each sample and parameter."""
     unit = series.concentration_unit
-    records = [
+    return [
         {
             "sample": summary.sample.name,
             "concentration": summary.sample.concentration,
@@ -92,6 +98,9 @@ def save_summary_csv(series: SeriesContents, path: Path, overwrite: bool = False
         for name in parameter_names(series)
         for summary in summarise(series, name)
     ]
-    if not records:
+
+
+def save_summary_csv(series: SeriesContents, path: Path, overwrite: bool = False) -> None:
+    if not (records := summary_records(series)):
         raise InputError("The series has no result to summarise yet.")
     write_records(records, path, overwrite)

@@ -1,0 +1,1 @@
+"""What `import rheotrap` offers. It calls the commands' own functions, so it has their options and their numbers."""

@@ -1,0 +1,63 @@
+"""The report's plots in a matplotlib figure of the user's."""
+
+import math
+from typing import TYPE_CHECKING, cast
+
+from ..errors import InputError
+from ..files.figures import FIGURE_INCHES, draw, figure_style
+from ..results.plots.description import Plot
+from ..results.plots.positions import trace_plot
+from ..results.plots.series import series_plot
+from ..results.series_statistics import parameter_names
+from .data import Data
+from .results import Result, Series
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+OVERVIEW = ("trace", "msd", "spectrum", "moduli")
+
+
+def plot(subject: Result | Data | Series, *names: str, ax: "Axes | None" = None) -> "Figure":
+    """Draw a result, loaded data or a series, and return the matplotlib figure.
+
+        rt.plot(result).savefig("overview.pdf")
+        rt.plot(result, "moduli", ax=my_axes)
+
+    A result's plots are trace, cloud, histogram, msd, acf, spectrum, allan, moduli, complex_viscosity, compliance
+    and timeline; without names it shows an overview. Data have their trace. A series has one plot for each of its
+    parameters. A notebook shows the figure by itself, and a script with `matplotlib.pyplot.show()`.
+    """
+    plots = _plots(subject, names)
+    if ax is not None and len(plots) != 1:
+        raise InputError("Name the one plot that is to be drawn in ax.")
+    from matplotlib import pyplot
+
+    columns = min(len(plots), 2)
+    rows = math.ceil(len(plots) / columns)
+    # Made outside our style, so that pyplot chooses its backend and interactive mode from the user's settings.
+    size = (FIGURE_INCHES[0] * columns, FIGURE_INCHES[1] * rows)
+    figure = cast("Figure", ax.figure) if ax else pyplot.figure(figsize=size, layout="constrained")
+    with figure_style():
+        for number, described in enumerate(plots, 1):
+            draw(described, ax or figure.add_subplot(rows, columns, number))
+    return figure
+
+
+def _plots(subject: Result | Data | Series, names: tuple[str, ...]) -> list[Plot]:
+    if isinstance(subject, Result):
+        known = subject._with("curves").plots | (subject._with("timeline").plots if "timeline" in names else {})
+        names = names or tuple(name for name in OVERVIEW if name in known)
+    elif isinstance(subject, Data):
+        known, names = {"trace": trace_plot(subject.positions, subject.rate, 0.0)}, names or ("trace",)
+    elif isinstance(subject, Series):
+        known = {name: series_plot(subject, name) for name in parameter_names(subject)}
+        names = names or (subject._main_parameter,)
+    else:
+        raise InputError(f"One result, loaded data or a series can be plotted, but no {type(subject).__name__}.")
+    if not known:
+        raise InputError("These data give nothing to plot.")
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"There is no plot named '{unknown[0]}' here. Choose from {', '.join(known)}.")
+    return [known[name] for name in names]
