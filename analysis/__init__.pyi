@@ -1,3 +1,7 @@
+from . import curves as curves
+from . import free_beads as free_beads
+from . import living as living
+from . import network as network
 from .conditions import Calibration as Calibration
 from .conditions import Conditions as Conditions
 from .errors import AnalysisError as AnalysisError

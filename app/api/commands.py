@@ -27,7 +27,7 @@ def _paths(source: Any) -> list[str] | None:
 
 
 @overload
-def analyze(source: list[str] | list[Path] | Series, **options: Any) -> Results: ...
+def analyze(source: list[str] | list[Path] | Series, **options: Any) -> Results: ...  # pyright: ignore[reportOverlappingOverload]
 @overload
 def analyze(source: Any, **options: Any) -> Result: ...
 def analyze(source: Any, **options: Any) -> Result | Results:
