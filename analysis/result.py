@@ -108,6 +108,11 @@ class Result:
     def with_role(self, *roles: Role) -> dict[str, Estimate]:
         return {name: estimate for name, estimate in self.parameters.items() if role_of(name) in roles}
 
+    @property
+    def zero_shear(self) -> Estimate | None:
+        """The viscosity or, without a radius, the drag."""
+        return next(iter(self.with_role(Role.ZERO_SHEAR).values()), None)
+
     def warning(self, *codes: str) -> Notice | None:
         return next((notice for notice in self.warnings if notice.code in codes), None)
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import chdtrc
 
-from ..changes import story
 from ..model import AxisModel
 from ..notices import Caveat, Correction, Effect, Notice
 from ..result import Estimate, Goodness
@@ -140,11 +139,8 @@ def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah
     if summary.findings.stuck:
         code = Caveat.STUCK if summary.findings.stuck_now else Caveat.WAS_STUCK
         yield Notice(code, "The bead stuck during the record. Only the time when it moved freely was used.")
-    if changes := summary.findings.activity.changes(peak.posterior.rate):
-        text = f"The mean squared step between frames {story(changes)}: the sample, the focus or the light changed."
-        yield Notice(
-            Caveat.UNSTEADY, f"{text} One fit may not describe this record: look at the viscosity against time."
-        )
+    if unsteady := summary.findings.activity.notice(peak.posterior.rate):
+        yield unsteady
     if fit.p_value < 1e-3 and fit.misfit > 0.02:
         text = f"The model misses the spectrum by {fit.misfit:.0%}, so the real errors exceed the intervals."
         yield Notice(Caveat.POOR_FIT, f"{text} Look at the spectrum, and at whether the sample changed.")

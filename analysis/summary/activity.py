@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numba import njit
 
-from ..changes import Change, find_changes
+from ..changes import Change, find_changes, story
+from ..notices import Caveat, Notice
 from ..trajectory import Floats
 from .screening import WINDOW, window_msd
 
@@ -40,7 +41,15 @@ class Activity:
         _tally(x, start, length, sums)
         return Activity(length, sums)
 
-    def changes(self, rate: float) -> tuple[Change, ...]:
+    def notice(self, rate: float, start: float = 0.0) -> Notice | None:
+        """For a record whose first frame is at the time `start`."""
+        if not (changes := self.changes(rate, start)):
+            return None
+        text = f"The mean squared step between frames {story(changes)}: the sample, the focus or the light changed."
+        advice = "One fit may not describe this record: look at the viscosity against time."
+        return Notice(Caveat.UNSTEADY, f"{text} {advice}")
+
+    def changes(self, rate: float, start: float = 0.0) -> tuple[Change, ...]:
         """Of the mean squared step."""
         weights = np.where(self.sums[0] > 0, self.sums[0], np.nan)
         logs = self.sums[1] / weights
@@ -49,4 +58,4 @@ class Activity:
         if len(known) < 4 or 2 * known.var() < 1.3 * np.mean(np.diff(known) ** 2):
             return ()
         errors = np.sqrt(3 / (WINDOW * weights))
-        return find_changes(logs.repeat(2), errors.repeat(2), 0.0, self.length / rate / 2, HARMLESS)[0]
+        return find_changes(logs.repeat(2), errors.repeat(2), start, self.length / rate / 2, HARMLESS)[0]

@@ -56,8 +56,7 @@ def watching() -> Iterator[Watcher]:
 
 def _summary(progress: Progress) -> str:
     parts = [units.format_duration(progress.elapsed)]
-    parameters = progress.result.parameters if progress.result else {}
-    if estimate := parameters.get("viscosity") or parameters.get("drag"):
+    if estimate := progress.result and progress.result.zero_shear:
         parts.append(units.format_estimate(estimate))
     if (verdict := progress.verdict) and verdict.deborah:
         parts.append(f"De {'≥ ' * verdict.deborah_is_lower_bound}{units.format_number(verdict.deborah, 2)}")

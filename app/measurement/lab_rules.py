@@ -56,8 +56,7 @@ def why_rejected(outcome: Outcome) -> str | None:
     """Every bead counts the same in a mean, so one that was started by mistake must not count at all."""
     if not outcome.success:
         return outcome.message
-    parameters = outcome.result.parameters if outcome.result else {}
-    answer = parameters.get("viscosity") or parameters.get("drag")
+    answer = outcome.result and outcome.result.zero_shear
     if outcome.reason is Finish.USER and not (answer and answer.precision and answer.precision <= ROUGHEST_KEPT):
         return f"Stopped before the viscosity was known to ±{ROUGHEST_KEPT:.0%}."
     return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...analysis import Estimate
+from ...analysis import Estimate, Role, role_of
 from .series import Sample, SeriesContents, SeriesRun
 from .water_check import Z95, relative_error
 
@@ -32,7 +32,7 @@ class SampleSummary:
 def parameter_names(series: SeriesContents) -> list[str]:
     """The fluid's parameters first, then the trap's."""
     names = dict.fromkeys(name for run in series.runs if run.result for name in run.result.parameters)
-    return sorted(names, key=lambda name: name.startswith("stiffness"))
+    return sorted(names, key=lambda name: role_of(name) is Role.STIFFNESS)
 
 
 def summarise(series: SeriesContents, parameter: str = "viscosity") -> list[SampleSummary]:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ...analysis import Estimate, Result, water_viscosity
+from ...analysis import Estimate, Result, Role, water_viscosity
 from ...analysis.conditions import ROOM_TEMPERATURE
 from ..errors import InputError
 from ..units import format_estimate, format_percent, format_value
@@ -42,7 +42,7 @@ def check_water(result: Result) -> WaterCheck:
     viscosity = result.parameters["viscosity"]
     temperature = result.conditions.temperature or ROOM_TEMPERATURE
     expected = water_viscosity(temperature)
-    estimates = [result.parameters[name] for name in ("stiffness_x", "stiffness_y") if name in result.parameters]
+    estimates = list(result.with_role(Role.STIFFNESS).values())
     values = [estimate.value or 0.0 for estimate in estimates]
     errors = [relative_error(estimate) or math.inf for estimate in estimates]
     stiffness_error = max(errors, default=math.inf)

@@ -49,8 +49,7 @@ def format_p_value(p_value: float) -> str:
 
 def headline(result: "Result") -> str:
     method = (METHODS | {"two-step": "two-step Bayesian fit", "free": "Bayesian fit of free beads"}).get(result.method)
-    in_doubt = any(notice.code in ("drift_or_viscoelastic", "further_mode") for notice in result.warnings)
-    fluid = f"{model_label(result.model)} fluid" + " within its band" * in_doubt
+    fluid = f"{model_label(result.model)} fluid" + " within its band" * result.model_in_doubt
     return fluid + (f", by {method}" if method else "")
 
 

@@ -124,8 +124,7 @@ def _summary_row(summary: SampleSummary) -> tuple[str, ...]:
 
 def _runs(pages: Pages, series: SeriesContents, failures: Sequence[Failure]) -> None:
     def row(run: SeriesRun) -> tuple[str, ...]:
-        parameters = run.result.parameters if run.result else {}
-        estimate = parameters.get("viscosity") or parameters.get("drag")
+        estimate = run.result and run.result.zero_shear
         status = wording.status(run.result, run.rejected)
         model = wording.model_label(run.result.model) if run.result else "failed"
         return run.path.name, model, format_estimate(estimate) if estimate else NOT_DETERMINED, status

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from ....analysis import Result
+from ....analysis import Calibration, Result
 from ...results.analysed import Analysis
 from ...results.wording import model_label
 from ...units import format_duration, format_value
@@ -65,7 +65,7 @@ def methods_paragraph(analyses: Sequence[Analysis], software: str) -> str:
     results = [analysis.result for analysis in analyses]
     models = ", ".join(dict.fromkeys(model_label(result.model) for result in results))
     effects = dict.fromkeys(c.code.replace("_", " ") for result in results for c in result.corrections)
-    compared = any(len({name.partition("+")[0] for name in result.probabilities}) > 1 for result in results)
+    compared = any(result.model_was_chosen for result in results)
 
     def where(holds: Callable[[Analysis], object], sentence: str) -> str:
         count = sum(bool(holds(analysis)) for analysis in analyses)
@@ -82,10 +82,11 @@ def methods_paragraph(analyses: Sequence[Analysis], software: str) -> str:
             "The stiffness was first fixed by equipartition, as in the two steps of [1]",
         ),
         where(
-            lambda a: a.result.conditions.stiffness and a.result.method not in ("acf", "free"),
+            lambda a: Calibration.STIFFNESS in a.result.calibrations,
             "A calibrated stiffness entered with its uncertainty",
         ),
-        where(lambda a: a.result.conditions.noise, "The tracking noise was taken from a calibration"),
+        where(lambda a: Calibration.NOISE in a.result.calibrations, "The tracking noise was taken from a calibration"),
+        where(lambda a: a.recipe.settings.start or a.recipe.settings.end, "Only a stretch of the record was analysed"),
         f"The fluid's model ({models}) was "
         + ("chosen by Bayesian evidence." if compared else "used for the results."),
         f"The analysis corrected for: {', '.join(effects)}." if effects else "",

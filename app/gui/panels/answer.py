@@ -4,13 +4,12 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QBoxLayout, QGridLayout
 
-from ....analysis import Result
+from ....analysis import Result, Role, role_of
 from ...results.wording import headline, parameter_rows, shortened, status
 from ..state.readings import Readings
 from ..widgets.layout import STRETCH, Card, column, holding, row, scrolling
 from ..widgets.text import ElidedLabel, Label, Paragraph
 
-MAIN = ("viscosity", "drag")
 SIDE_BY_SIDE = 98
 """The width, in characters, from which the other parameters stand beside the answer and not below it."""
 ROOMY = "QLabel { font-size: 12pt; } QLabel[role=answer] { font-size: 42pt; }"
@@ -58,7 +57,7 @@ class AnswerCard(Card):
         result = readings.result
         self.title.say(readings.title)
         rows = dict(zip(result.parameters, parameter_rows(result.parameters), strict=True)) if result else {}
-        main = next((rows.pop(name) for name in MAIN if name in rows), None)
+        main = next((rows.pop(name) for name in list(rows) if role_of(name) is Role.ZERO_SHEAR), None)
         self.quantity.setText(main.label if main else "Viscosity")
         self.value.setText(main.value if main else "—")
         self.interval.setText(f"95% interval {main.interval}" if main and main.interval else "")
@@ -85,7 +84,7 @@ class AnswerCard(Card):
 
 def _remark(result: Result | None, readings: Readings) -> str:
     if result:
-        without_radius = "Give the bead's radius to get the viscosity." if "drag" in result.parameters else ""
+        without_radius = "Give the bead's radius to get the viscosity." if result.conditions.radius is None else ""
         settings = readings.analysis.recipe.settings if readings.analysis else None
         stretch = settings and (settings.start or settings.end)
         return ("From the chosen stretch only. " if stretch else "") + without_radius

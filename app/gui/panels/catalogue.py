@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ....analysis import Role
 from ...results.plots import curves, moduli, positions
 from ...results.plots.description import Plot
 from ..state.readings import Readings
@@ -60,8 +61,8 @@ def _moduli(draw: Callable[..., Plot], readings: Readings) -> Plot | tuple[Plot,
     return draw(None, result, readings.rheometer) if readings.rheometer else None
 
 
-def _estimates(word: str, readings: Readings) -> Plot | None:
-    return estimates_plot(readings.progress.history, word)
+def _estimates(roles: tuple[Role, ...], readings: Readings) -> Plot | None:
+    return estimates_plot(readings.progress.history, roles)
 
 
 def _models(readings: Readings) -> Plot | None:
@@ -117,8 +118,9 @@ FLUID = (
         "Estimates",
         "How the estimates and their 95% intervals converge as the record grows.",
         {
-            name.replace("_", " ").capitalize(): partial(_estimates, name)
-            for name in ("viscosity", "stiffness", "relaxation_time")
+            "Viscosity": partial(_estimates, (Role.ZERO_SHEAR, Role.SOLVENT, Role.POLYMER)),
+            "Stiffness": partial(_estimates, (Role.STIFFNESS,)),
+            "Relaxation time": partial(_estimates, (Role.RELAXATION_TIME,)),
         },
         interval=0.2,
     ),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ....analysis import Role, role_of
 from ...measurement.status import Moment
 from ...results.plots.description import PALETTE, Axis, Layer, Plot
 from ...results.wording import parameter_label
@@ -10,11 +11,10 @@ from ...units import lab_unit
 TIME = Axis("Length of the record", "s", log=True)
 
 
-def estimates_plot(history: tuple[Moment, ...], word: str) -> Plot | None:
-    """The parameters whose names hold `word`, each with its interval."""
+def estimates_plot(history: tuple[Moment, ...], roles: tuple[Role, ...]) -> Plot | None:
+    """The parameters that have these roles, each with its interval."""
     latest = history[-1].parameters if history else {}
-    word = "drag" if word == "viscosity" and "drag" in latest else word
-    names = [name for name in latest if word in name]
+    names = [name for name in latest if role_of(name) in roles]
     if not names:
         return None
     times = np.array([moment.time for moment in history])
@@ -24,9 +24,9 @@ def estimates_plot(history: tuple[Moment, ...], word: str) -> Plot | None:
         estimates = (moment.parameters.get(name) for moment in history)
         numbers = [(e.value, e.low, e.high) if e else (None,) * 3 for e in estimates]
         value, low, high = np.array(numbers, dtype=np.float64).T / size
-        label = "estimate and 95% interval" if len(names) == 1 else name.replace(word, "").strip("_").replace("__", " ")
-        layers.append(Layer(label or "zero-shear", times, value, "line", PALETTE[index % len(PALETTE)], low, high))
-    quantity = parameter_label(word)
+        label = "estimate and 95% interval" if len(names) == 1 else parameter_label(name)
+        layers.append(Layer(label, times, value, "line", PALETTE[index % len(PALETTE)], low, high))
+    quantity = parameter_label(next((name for name in names if role_of(name) is Role.ZERO_SHEAR), roles[0].name))
     return Plot(f"{quantity} as the record grows", TIME, Axis(quantity, unit, log=True), tuple(layers))
 
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from .... import analysis as physics
 from ....analysis import AnalysisError, Conditions, Estimate, Notice, Result, Trajectory
+from ....analysis.notices import Caveat
+from ....analysis.roles import STIFFNESSES, unit_of
 from ...errors import InputError
 from ...files.rheometer import read_rheometer
 from ...results.analysed import Analysis, Request
@@ -44,7 +46,8 @@ def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnPr
     rheometer = read_rheometer(request.rheometer) if request.rheometer else None
 
     progress(f"Fitting {dataset.path.name}", None)
-    result = with_warnings(_fit(dataset, trajectory), dataset.warnings)
+    result = _on_the_files_clock(_fit(dataset, trajectory), trajectory, recipe.settings.start)
+    result = with_warnings(result, dataset.warnings)
     known = dataset.pixel_size, dataset.provenance, kept.notes, kept.rejected, recipe.remarks
     analysis = Analysis(dataset.path, recipe, result, *known, rheometer=rheometer)
     if dataset.spoiled or dataset.free_beads:
@@ -89,6 +92,17 @@ def _fit(dataset: Dataset, trajectory: Trajectory) -> Result:
     return physics.fit(trajectory, conditions, settings.model or "auto", two_step=bool(settings.two_step))
 
 
+def _on_the_files_clock(result: Result, stretch: Trajectory, start: float | None) -> Result:
+    """The fit saw only the stretch, and timed a change from its beginning."""
+    if not (start and (early := result.warning(Caveat.UNSTEADY))):
+        return result
+    from ....analysis.summary.stream import RecordStream
+
+    summary = RecordStream(stretch.positions).summary()
+    notice = (summary and summary.findings.activity.notice(stretch.rate, start)) or early
+    return dataclasses.replace(result, warnings=tuple(notice if w is early else w for w in result.warnings))
+
+
 def _fit_free_beads(dataset: Dataset) -> Result:
     from ....analysis.free_beads import fit_free_beads
 
@@ -106,9 +120,8 @@ def _fit_free_beads(dataset: Dataset) -> Result:
 
 def _nothing(trajectory: Trajectory, conditions: Conditions) -> Result:
     """A result in which no parameter is determined."""
-    units = dict.fromkeys(["stiffness_x", "stiffness_y"][: trajectory.axes], "N/m")
-    units |= {"viscosity": "Pa s"} if conditions.radius else {"drag": "N s/m"}
-    parameters = {name: Estimate(None, None, None, unit) for name, unit in units.items()}
+    names = *STIFFNESSES[: trajectory.axes], conditions.friction_name
+    parameters = {name: Estimate(None, None, None, unit_of(name)) for name in names}
     samples = trajectory.samples
     return Result("none", "undetermined", samples, len(trajectory) - samples, trajectory.rate, conditions, parameters)
 
