@@ -102,7 +102,7 @@ def _fingerprint(path: Path) -> str | None:
         return None
     files = [path]
     if path.is_dir():  # of images, among which a file manager leaves files of its own
-        files = sorted(file for file in path.glob("[!.]*") if file.is_file())
+        files = sorted(file for file in path.rglob("[!.]*") if file.is_file())
         commonest = collections.Counter(file.suffix for file in files).most_common(1)
         files = [file for file in files if file.suffix == commonest[0][0]]
     digest = hashlib.blake2b(str(len(files)).encode(), digest_size=12)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from ...analysis import Notice
 from ...drivers import SourceInfo
-from ...drivers.video import Video, is_video, open_video
+from ...drivers.video import VIDEO_SUFFIXES, Video, is_video, open_video
 from ..errors import InputError, MissingInput, require_file
 from ..files import recording
 from ..files.amendments import Amendments, find_amendments
@@ -44,7 +44,7 @@ def resolve(given: Overrides, kept: Amendments | None = None, own: Settings | No
         rig, remarks = _from_profile(given.profile, Recipe.of(layers).settings, own)
     recipe = Recipe.of([*layers, (Origin.PROFILE, rig), (Origin.FILE, own)])
     unasked = recipe.part(Origin.KEPT, *[Origin.PROFILE] * (given.profile is None)).said()
-    if names := ", ".join(unasked).replace("_", " "):
+    if names := ", ".join(name for name, value in unasked.items() if value is not False).replace("_", " "):
         remarks += (Notice("kept_settings", f"Settings that were kept beside the file apply: {names}."),)
     return replace(recipe, remarks=recipe.remarks + remarks)
 
@@ -97,9 +97,13 @@ class Input:
             self.video.close()
 
     def frames(self) -> Video:
+        if self.video is None and self.stored:
+            raise InputError(f"{self.path} holds positions but no frames: it was recorded without saving the video.")
         if self.video is None:
-            why = ": it was recorded without saving the video" * (self.kind is Kind.RECORDING)
-            raise InputError(f"{self.path} holds no frames{why}.")
+            kinds = ", ".join(VIDEO_SUFFIXES)
+            raise InputError(
+                f"{self.path} holds no frames. A video is a folder of images, or a file in one of {kinds}."
+            )
         return self.video
 
     def scales(self) -> tuple[float, float]:

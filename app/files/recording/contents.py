@@ -85,10 +85,6 @@ class Recording:
     """The estimate at the end of the run."""
     warnings: tuple[Notice, ...] = ()
 
-    @property
-    def has_frames(self) -> bool:
-        return self.header.save_video
-
     def trajectory(self, pixel_size: float | None = None, rate: float | None = None) -> Trajectory:
         """The arguments correct the recorded pixel size and the measured rate."""
         rate = rate or self.track.rate or self.header.source.rate

@@ -35,12 +35,12 @@ class Calibrations:
             raise InputError("Give the distance between the graticule's lines first.")
 
         def measure(_task: object) -> "PixelCalibration":
+            from ....drivers.video import open_video
             from ....tracking import calibrate_pixel_size
-            from ...measurement.opening import open_input
 
             if picture:
-                with open_input(picture) as opened:
-                    return calibrate_pixel_size(opened.frames().frame(0), spacing, tolerance * spacing)
+                with open_video(picture) as video:
+                    return calibrate_pixel_size(video.frame(0), spacing, tolerance * spacing)
             if preview is None:
                 raise InputError("The camera shows no image yet.")
             return calibrate_pixel_size(preview.pixels, spacing, tolerance * spacing)

@@ -79,8 +79,9 @@ class Review(QObject):
         overrides = replace(self.overrides, **changes)
         if self.dataset:
             overrides.applied_to(self.dataset.conditions)  # refuses what is implausible, before any work
+        after = resolve(overrides, self.file.kept).settings
         path, self.overrides = self.file.path, overrides
-        if not self.settings.gives_the_positions_of(before):
+        if not after.gives_the_positions_of(before):
             self.dataset = self.whole_trace = None
         earlier, trace = self.dataset, self.whole_trace
 
