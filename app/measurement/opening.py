@@ -130,7 +130,7 @@ def open_input(path: Path, given: Overrides = NO_OVERRIDES) -> Input:
         header = stored.header
         kind, own, provenance = Kind.RECORDING, _recorded_settings(stored), _recorded_provenance(header)
         info = header.source
-        if header.save_video and not recording.Journal(path).folder.exists():
+        if header.save_video and recording.saved_frames(path) is not None:
             video = open_video(path)
             info = replace(video.info, bit_depth=header.source.bit_depth)
     elif is_video(path):

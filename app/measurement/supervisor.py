@@ -15,7 +15,6 @@ from .settings import RunSettings
 from .status import Finish, Outcome, Progress
 
 ROWS_AT_ONCE = 2**15
-DELETED = "The journal folder was deleted or moved during the run."
 ALARM_REPEATS = 10.0
 """Seconds of quiet after which the same alarm is a new event."""
 
@@ -85,7 +84,7 @@ class Supervisor:
         try:
             recover(self._journal.path, ending)
             if not self._journal.holds_run():
-                raise InputError(DELETED)
+                raise InputError("Its journal is gone.")
         except (OSError, InputError) as error:
             return self._journal.why_unfinished(error)
         return None
@@ -93,7 +92,7 @@ class Supervisor:
     def _read_journal(self, deadline: float) -> None:
         while time.monotonic() < deadline:
             if not self._journal.track_file.exists():
-                raise InputError(DELETED)
+                raise InputError("The journal folder was deleted or moved during the run.")
             if self._records is None:
                 self._records = self._journal.records()
             records, sound = self._records.read(self._read, ROWS_AT_ONCE)

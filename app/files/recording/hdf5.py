@@ -173,7 +173,7 @@ def read_description(path: Path, file: Any) -> tuple[Header, tuple[Event, ...], 
     check_version(path, int(file.attrs["format_version"]))
     if file.attrs["finish"] == UNFINISHED:
         raise InputError(
-            f"{path} was never finished. Its data are in the folder {path.name}.journal: put that beside it."
+            f"{path} was never finished. Its data went to the folder {path.name}.journal, which is not beside it."
         )
     events = tuple(Event(float(time), code.decode(), message.decode()) for time, code, message in file["events"][()])
     try:

@@ -25,6 +25,7 @@ from rheotrap.app.files.recording import (
     is_recording,
     read_recording,
 )
+from rheotrap.app.measurement.opening import open_input
 from rheotrap.drivers import Roi, SourceInfo
 from rheotrap.tracking import Flag
 
@@ -114,7 +115,7 @@ def test_a_crash_loses_only_torn_records(tmp_path_factory, row_bytes, frame_byte
 
 @given(st.booleans(), st.sampled_from(["zeros", "garbage", "misplaced"]), st.data())
 def test_damage_anywhere_becomes_a_gap_and_the_journal_is_kept(tmp_path_factory, video, kind, data):
-    writer, rows, pixels = written(tmp_path_factory.mktemp("damage") / "run.h5", 400, header(8, save_video=video))
+    writer, rows, pixels = written(tmp_path_factory.mktemp("damage") / "run.h5", 400, header(16, save_video=video))
     writer.unlock()
     size = writer.records().type.itemsize
     before = {file: file.read_bytes() for file in (writer.track_file, writer.frames_file)[: 1 + video]}
@@ -140,6 +141,8 @@ def test_damage_anywhere_becomes_a_gap_and_the_journal_is_kept(tmp_path_factory,
         assert ("damaged" in codes(stored)) == (not (good_rows & good_frames).all()) == writer.folder.exists()
     assert not writer.folder.exists() or writer.track_file.read_bytes() == track
     if video:
+        with open_input(writer.path) as opened:
+            assert len(opened.frames()) == len(stored.track)
         np.testing.assert_array_equal(frames_of(writer.path)[placed], (pixels * good_frames[:, None, None])[good_rows])
 
 
