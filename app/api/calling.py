@@ -46,7 +46,7 @@ def as_library() -> Iterator[None]:
             yield
     except typer.BadParameter as error:
         raise InputError(f"{error.param.name}: {error.message}" if error.param else error.message) from None
-    except typer.Exit:  # errors have been raised by now, which leaves Ctrl-C
+    except typer.Exit:  # in silence, only Ctrl-C leads here
         raise KeyboardInterrupt from None
     except OSError as error:
         raise InputError(describe(error)) from error

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from ..cli.inputs import known_settings
+from ..cli.terminal import warn
 from ..errors import InputError
 from ..files.amendments import read_amendments
 from ..files.output import check_new
@@ -26,6 +27,17 @@ def _paths(source: Any) -> list[str] | None:
     return list(map(os.fspath, sources)) if sources and all(map(is_path, sources)) else None
 
 
+def _tell_of_failures(outcomes: list[Any], tolerated: bool) -> None:
+    for failure in (outcome for outcome in outcomes if isinstance(outcome, offline.Failure)):
+        error = failure.error
+        if failure.path.name not in str(error):
+            error.args = (f"{failure.path}: {error}",)
+        if not tolerated:
+            with as_library():
+                raise error
+        warn(f"A run is left out. {error}")
+
+
 @overload
 def analyze(source: list[str] | list[Path] | Series, **options: Any) -> Results: ...  # pyright: ignore[reportOverlappingOverload]
 @overload
@@ -37,7 +49,7 @@ def analyze(source: Any, **options: Any) -> Result | Results:
         result.parameters["viscosity"].value
 
     `source` is anything that `load` takes or returns, and gives a `Result`. A list of files, a name with wildcards
-    or a series gives `Results`, and the first file that cannot be analysed raises its error.
+    or a series gives `Results`. A file that cannot be analysed raises its error; a series leaves such a run out and warns.
 
     Options are named as the command's, with underscores, and are numbers in SI units or text with a unit:
 
@@ -59,7 +71,9 @@ def analyze(source: Any, **options: Any) -> Result | Results:
         data = load(source, **options)
         with as_library():
             return result_of(offline.analyse(data._dataset), functools.partial(load, data))
-    analyses = call(command, options | {"files": paths, "jobs": options.get("jobs") or 1})
+    outcomes = call(command, options | {"files": paths, "jobs": options.get("jobs") or 1})
+    analyses = [outcome for outcome in outcomes if isinstance(outcome, offline.Analysis)]
+    _tell_of_failures(outcomes, tolerated=bool(analyses) and all(is_series(Path(path)) for path in paths))
     results = Results(result_of(a, functools.partial(load, a.path.absolute(), **settings)) for a in analyses)
     return results[0] if is_path(source) and Path(source).exists() and not is_series(Path(source)) else results
 
@@ -151,7 +165,7 @@ def report(source: Any, output: AnyPath, overwrite: bool = False, **options: Any
     output = Path(output)
     if (paths := _paths(source)) is not None:
         files = {"files": paths, "output": output, "overwrite": overwrite, "jobs": options.get("jobs") or 1}
-        call(command, options | files)
+        _tell_of_failures(call(command, options | files), tolerated=True)  # the report lists them
         return output
     if isinstance(source, Results) or (isinstance(source, Result) and options):
         raise InputError("Give one result as it is, or the files with their options.")

@@ -95,7 +95,7 @@ def analyze(
     for problem in problems:
         note_error(problem)
     if problems or any(isinstance(outcome, offline.Failure) for outcome in outcomes):
-        raise typer.Exit(1)
+        terminal.exit_as_failed()
     return outcomes
 
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from . import inputs, options
-from .terminal import note_error, progress_bar, say
+from .terminal import exit_as_failed, note_error, progress_bar, say
 
 if TYPE_CHECKING:
-    from ..measurement.offline import Overrides
+    from ..measurement.offline import Failure, Overrides
 
 
 @options.including(settings=inputs.known_settings)
@@ -21,7 +21,7 @@ def report(
     rheometer: inputs.Rheometer = None,
     overwrite: options.Overwrite = False,
     jobs: inputs.Jobs = None,
-) -> None:
+) -> "list[Failure]":
     """Write a PDF with the figures, results, settings and methods of a run or a series."""
     from ..measurement.offline import Request, write_report
 
@@ -32,4 +32,5 @@ def report(
         note_error(failure.error, failure.path)
     say(f"Wrote {output}")
     if failures:
-        raise typer.Exit(1)
+        exit_as_failed()
+    return failures

@@ -8,6 +8,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import typer
+
 from ..errors import describe
 from ..files.result_json import json_line, result_object
 from ..results import wording
@@ -34,7 +36,7 @@ _SILENT = ContextVar("silent", default=False)
 
 @contextlib.contextmanager
 def silenced() -> Iterator[None]:
-    """For Python's calls of a command: nothing is printed, a warning becomes Python's, and an error is raised."""
+    """For Python's calls of a command: nothing is printed, and a warning becomes Python's."""
     before = _SILENT.set(True)
     try:
         yield
@@ -84,12 +86,16 @@ def error_line(error: BaseException) -> str:
 
 
 def note_error(error: BaseException, path: Path | None = None) -> None:
-    if _SILENT.get():
-        if path and path.name not in str(error):
-            error.args = (f"{path}: {error}",)
+    if _SILENT.get() and path is None:
         raise error
     text = error_line(error)
     note(f"Error: {path}: {text}" if path and path.name not in text else f"Error: {text}", "red")
+
+
+def exit_as_failed() -> None:
+    """After the errors of single files. A caller in Python is given those, and decides for itself."""
+    if not _SILENT.get():
+        raise typer.Exit(1)
 
 
 def print_json(result: "Result", **more: Any) -> None:

@@ -12,7 +12,7 @@ from ...analysis import Notice
 from ..errors import InputError
 from ..results.recipe import Settings
 from .documents import DocumentFormat
-from .recording.recognition import journal_folder
+from .recording.recognition import awaits_finishing
 
 SUFFIX = ".rheotrap.json"
 _SAMPLES, _SAMPLE_BYTES = 16, 2**16
@@ -98,7 +98,7 @@ def _stored_content(side_file: Path, _written: int) -> str | None:
 
 def _fingerprint(path: Path) -> str | None:
     """Of the size and of evenly spread samples, so that a long video costs no more than a short one."""
-    if not path.exists() or journal_folder(path.absolute()).exists():
+    if not path.exists() or awaits_finishing(path.absolute()):
         return None
     files = [path]
     if path.is_dir():  # of images, among which a file manager leaves files of its own

@@ -110,6 +110,16 @@ def test_a_series_and_its_users_text():
         assert "<img" not in shown._repr_html_() and "&lt;img" in shown._repr_html_()
 
 
+def test_a_series_goes_on_past_a_damaged_side_file():
+    for path in (Path("run.csv"), rt.simulate("other.csv", duration=1)):
+        Series(Path()).add_run(path, "water", None, None)
+    Path("other.csv.rheotrap.json").write_text("{")
+    with pytest.warns(UserWarning, match="left out.*damaged"):
+        assert [result.path.name for result in rt.analyze(".", **KNOWN)] == ["run.csv"]
+    with pytest.raises(rt.RheotrapError, match="damaged"):
+        rt.analyze(["run.csv", "other.csv"], **KNOWN)
+
+
 def test_a_file_that_changed_is_not_plotted_as_the_old_result():
     result = rt.analyze("run.csv", **KNOWN)
     rt.simulate("run.csv", duration=2, overwrite=True)

@@ -17,7 +17,7 @@ from ....analysis import Notice
 from ...errors import InputError, describe
 from .contents import Ending, Event, Header
 from .hdf5 import FRAMES_OFFSET, check_version, is_finished, write_around_frames, write_placeholder
-from .recognition import HDF5_SIGNATURE, check_free, journal_folder
+from .recognition import HDF5_SIGNATURE, KEPT_MARK, check_free, journal_folder
 from .records import Records
 from .salvage import Salvage
 
@@ -37,7 +37,7 @@ class Journal:
         self.folder = journal_folder(path)
         self.track_file = self.folder / "track.bin"
         self.frames_file = self.folder / "frames.bin"
-        self.kept_mark = self.folder / "kept-because-damaged"
+        self.kept_mark = self.folder / KEPT_MARK
         self._lock = FileLock(self.folder / "lock", thread_local=False)
 
     def lock(self, timeout: float = 0.0) -> None:

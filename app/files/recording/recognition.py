@@ -7,11 +7,17 @@ from ...errors import InputError
 from ..output import check_new
 
 FORMAT = "rheotrap recording"
+KEPT_MARK = "kept-because-damaged"
 HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
 
 def journal_folder(path: Path) -> Path:
     return path.with_name(path.name + ".journal")
+
+
+def awaits_finishing(path: Path) -> bool:
+    """A damaged journal stays beside its finished recording, with a mark."""
+    return journal_folder(path).exists() and not (journal_folder(path) / KEPT_MARK).exists()
 
 
 def check_free(path: Path) -> None:
