@@ -49,7 +49,7 @@ def analyze(source: Any, **options: Any) -> Result | Results:
         result.parameters["viscosity"].value
 
     `source` is anything that `load` takes or returns, and gives a `Result`. A list of files, a name with wildcards
-    or a series gives `Results`. A file that cannot be analysed raises its error; a series leaves such a run out and warns.
+    or a series gives `Results`. A file that cannot be analysed raises its error, but in a series only a warning.
 
     Options are named as the command's, with underscores, and are numbers in SI units or text with a unit:
 

@@ -52,7 +52,7 @@ def test_ctrl_c_finishes_a_recording_that_was_not_named(tmp_path):
     with subprocess.Popen([*command, "--duration", "200s"], stdout=subprocess.PIPE) as process:
         try:
             journal = Journal(until(lambda: next(tmp_path.glob("run-*.h5"), None)))
-            until(lambda: len(journal.rows(0, 300)) == 300)
+            until(lambda: len(journal.records()) >= 300)
             process.send_signal(signal.SIGINT)
             result = json.loads(process.communicate(timeout=120)[0])
         finally:
