@@ -295,6 +295,6 @@ def test_the_forecast_keeps_room_for_finishing(tmp_path, monkeypatch):
 def test_a_recording_without_video_has_no_frames(tmp_path):
     writer, _, _ = written(tmp_path / "run.h5", 20, replace(header(), save_video=False))
     writer.finish()
-    assert not read_recording(writer.path).has_frames
+    assert not read_recording(writer.path).header.save_video
     with h5py.File(writer.path) as file:
         assert "frames" not in file
