@@ -21,7 +21,7 @@ def check_new(path: Path, overwrite: bool = False, inputs: Iterable[Path] = ()) 
         if any(source.exists() and path.samefile(source) for source in inputs):
             raise InputError(f"{path} is an input. Choose another name for the output.")
         if not overwrite:
-            raise InputError(f"{path} already exists. Choose another name, or have it replaced.", "overwrite")
+            raise InputError(f"{path} already exists. Choose another name.", "overwrite")
 
 
 def check_table(path: Path, overwrite: bool, inputs: Iterable[Path]) -> None:

@@ -57,11 +57,11 @@ class LiveCamera(Session):
         path = Path(settings.path or new_run_path()).absolute()
         check_free(path)
         with self._lock:
-            self._settings, self._stop_wanted = replace(settings, path=path), False
+            self._stop_wanted = False
             self._idle.clear()
             self._phase, self._progress = State.PREPARING, Progress()
             self._refresh(path=path, outcome=None)
-        self._runs.put(self._settings)
+        self._runs.put(replace(settings, path=path))
 
     def stop(self) -> None:
         self._stop_wanted = True
@@ -147,7 +147,7 @@ class LiveCamera(Session):
         supervisor = Supervisor(self._link, settings, reply, self._plots)
         self._enter(State.MEASURING)
         try:
-            while (progress := supervisor.step(self._settings, self.want_curves)) is not None:
+            while (progress := supervisor.step(self.want_curves)) is not None:
                 self._show(progress)
                 if self._stop_wanted:
                     supervisor.stop(*STOPPED)

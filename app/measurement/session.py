@@ -6,8 +6,6 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Any, Self
 
-from ...analysis import Conditions, StoppingRule
-from .settings import RunSettings
 from .status import Outcome, Preview, State, Status
 
 UPDATE_INTERVAL = 0.1
@@ -21,7 +19,6 @@ class Session(ABC):
         self.status = status
         self.preview: Preview | None = None
         self.want_curves = False
-        self._settings = RunSettings()
         self._lock = threading.RLock()
         self._idle = threading.Event()
 
@@ -33,15 +30,6 @@ class Session(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
-
-    def revise(
-        self, conditions: Conditions | None = None, model: str | None = None, rule: StoppingRule | None = None
-    ) -> None:
-        """Change what the running estimate assumes, or when it stops."""
-        now = self._settings
-        self._settings = replace(
-            now, conditions=conditions or now.conditions, model=model or now.model, rule=rule or now.rule
-        )
 
     def wait(self, timeout: float | None = None) -> Outcome | None:
         """The outcome of the run, or `None` if it has not ended in time."""

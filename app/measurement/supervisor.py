@@ -8,7 +8,7 @@ from ...analysis import Notice
 from ..errors import InputError, describe
 from ..files.recording import Ending, Event, Journal, Records, recover, saved_frames
 from .acquisition.link import Link
-from .acquisition.messages import Ended, Revise, Saved, Started, Stop
+from .acquisition.messages import Ended, Saved, Started, Stop
 from .estimation import Estimation
 from .session import DRAWING_INTERVAL, UPDATE_INTERVAL
 from .settings import RunSettings
@@ -38,13 +38,10 @@ class Supervisor:
             self._link.hurry()
             self._link.send(Stop())
 
-    def step(self, settings: RunSettings, want_curves: bool) -> Progress | None:
+    def step(self, want_curves: bool) -> Progress | None:
         """Wait a moment and catch up. `None` once the acquisition has ended."""
         if self._await_end(self._pause):
             return None
-        if settings is not self._estimation.settings:
-            self._estimation.settings = settings
-            self._link.send(Revise(settings))
         self._read_journal(time.monotonic() + 5 * UPDATE_INTERVAL)
         progress = self._estimation.update(want_curves)
         self._note_alarms(progress)

@@ -33,11 +33,6 @@ class Start:
 
 
 @dataclass(frozen=True)
-class Revise:
-    settings: RunSettings
-
-
-@dataclass(frozen=True)
 class Stop:
     pass
 

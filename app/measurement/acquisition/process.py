@@ -15,7 +15,7 @@ from ...files.recording import Ending, Event
 from ..settings import RunSettings
 from ..status import Finish, Outcome
 from .channel import Channel
-from .messages import Alive, Centre, Configure, Ended, Gone, Open, Refused, Revise, Saved, Start, Started, Stop, View
+from .messages import Alive, Centre, Configure, Ended, Gone, Open, Refused, Saved, Start, Started, Stop, View
 from .run import Run
 from .viewfinder import SILENT, Viewfinder, open_source
 
@@ -117,8 +117,6 @@ class AcquisitionProcess:
                     run.recorder.stop(Finish.USER, "Stopped by the user.")
                 case Gone():
                     run.recorder.stop(Finish.INTERRUPTED, Ending.message)
-                case Revise(revised):
-                    run.revise(revised)
                 case Event() as event:
                     run.journal.note(event)
             run.tend()

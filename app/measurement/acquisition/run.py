@@ -1,9 +1,7 @@
 """A recording from the claim on its name to the finished file, as the acquisition process sees it."""
 
-import contextlib
 import dataclasses
 import time
-from dataclasses import replace
 from datetime import datetime
 from importlib.metadata import version
 
@@ -64,12 +62,6 @@ class Run:
             left = format_duration(self.forecast.seconds)
             alarms.append(Alarm("disk", f"The disk has room for another {left}. Free some space."))
         return tuple(alarms)
-
-    def revise(self, settings: RunSettings) -> None:
-        settings = settings.completed_by(self.header.source)
-        self.header = replace(self.header, conditions=settings.conditions, model=settings.model, rule=settings.rule)
-        with contextlib.suppress(OSError):  # a full disk is about to end the run
-            self.journal.amend(self.header)
 
     def tend(self) -> None:
         """Against a power cut, and to end while there is still room to finish the file."""

@@ -97,15 +97,13 @@ def test_the_rule_ends_a_run_without_a_name(camera):
     assert corrected == pytest.approx(outcome.result.parameters["viscosity"].value / 2, rel=1e-3)
 
 
-def test_a_run_is_revised_and_stopped(camera, filmed, tmp_path):
+def test_a_run_is_stopped_and_keeps_its_settings(camera, filmed, tmp_path):
     with pytest.raises(InputError, match="never overwrites"):
         camera.start(RunSettings(filmed.path))
-    camera.start(RunSettings(tmp_path / "run.h5", rule=StoppingRule(deborah=1e-9)))
+    camera.start(RunSettings(tmp_path / "run.h5", Conditions(radius=1e-6), rule=StoppingRule(deborah=1e-9)))
     with pytest.raises(InputError, match="Stop it first"):
         camera.configure(CameraSettings())
     until(lambda: camera.status.progress.result)
-    camera.revise(conditions=Conditions(radius=1e-6))
-    until(lambda: "viscosity" in camera.status.progress.result.parameters)
     camera.stop()
     assert camera.wait(120).reason is Finish.USER
     assert read_recording(tmp_path / "run.h5").header.conditions == Conditions(radius=1e-6, exposure=0.5e-3)
