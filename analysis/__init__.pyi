@@ -11,6 +11,7 @@ from .estimator import tracking_noise as tracking_noise
 from .estimator import warm_up as warm_up
 from .fluid import Fluid as Fluid
 from .fluid import MaxwellMode as MaxwellMode
+from .fluid import PowerLaw as PowerLaw
 from .fluid import water_viscosity as water_viscosity
 from .kalman import innovations as innovations
 from .kalman import log_likelihood as log_likelihood

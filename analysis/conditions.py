@@ -28,7 +28,7 @@ class Conditions:
     noise: float | None = None
     """The tracking noise of one axis, as measured on a stuck bead."""
     stiffness: float | tuple[float, float] | None = None
-    """From a calibration: one value for both axes, or (x, y)."""
+    """From a calibration: one value for both axes, or (x, y). Zero is a bead without a trap."""
     height: float | None = None
     """From the coverslip to the bead's centre."""
     stiffness_uncertainty: float = 0.03
@@ -39,11 +39,17 @@ class Conditions:
     height_uncertainty: float = 0.1
     gain_uncertainty: float = 0.0
     """Of the ratio of tracked to true motion. Unlike the systematic errors above, it widens the intervals."""
+    fluid_density: float = 1000.0
+    """In kg/m³. Zero leaves inertia out."""
+    frequency: float = 10.0
+    """In rad/s: where the moduli among a result's parameters are taken."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
             given = getattr(self, field.name)
-            may_be_zero = field.name in ("exposure", "noise") or field.name.endswith("uncertainty")
+            may_be_zero = field.name in ("exposure", "noise", "stiffness", "fluid_density") or field.name.endswith(
+                "uncertainty"
+            )
             for value in given if isinstance(given, tuple) else (given,):
                 if value is not None and not (0 < value < math.inf or (may_be_zero and value == 0)):
                     raise AnalysisError(f"The {field.name.replace('_', ' ')} must be positive, not {value:g}.")
@@ -51,6 +57,10 @@ class Conditions:
             raise AnalysisError(f"A temperature of {self.temperature:g} K is outside 200 to 500 K. Check its unit.")
         if self.radius is not None and not 1e-9 <= self.radius <= 1e-4:
             raise AnalysisError(f"A bead radius of {self.radius:g} m is outside 1 nm to 100 µm. Check its unit.")
+        if isinstance(self.stiffness, tuple) and self.has_trap and 0 in self.stiffness:
+            raise AnalysisError("The stiffness must be positive along both axes, or zero along both.")
+        if not (self.fluid_density == 0 or 100 <= self.fluid_density <= 20_000):
+            raise AnalysisError(f"No liquid has a density of {self.fluid_density:g} kg/m³. Check its unit.")
         if self.height is not None and (self.radius is None or self.height <= self.radius):
             raise AnalysisError("The height runs from the coverslip to the bead's centre: give a smaller radius too.")
 
@@ -61,6 +71,10 @@ class Conditions:
     @property
     def drag_per_viscosity(self) -> float | None:
         return None if self.radius is None else drag_per_viscosity(self.radius, self.height)
+
+    @property
+    def has_trap(self) -> bool:
+        return self.stiffness not in (0, (0, 0))
 
     @property
     def friction_name(self) -> str:
@@ -78,6 +92,10 @@ class Conditions:
 
     def without(self, *calibrations: Calibration) -> "Conditions":
         return replace(self, **dict.fromkeys(calibrations))
+
+    @property
+    def plateau_name(self) -> str:
+        return "plateau_stiffness" if self.radius is None else "plateau_modulus"
 
     def check_rate(self, rate: float) -> None:
         if self.exposure and self.exposure * rate > 1.02:

@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .bayes.candidates import modes_of
-from .bayes.conclusion import Inference, conclude
-from .bayes.inference import in_two_steps, infer
+from .bayes.conclusion import conclude
+from .bayes.inference import Inference, infer
 from .bayes.problem import NothingToFit, Problem
 from .bayes.search import followed
+from .bayes.two_steps import in_two_steps
 from .conditions import Conditions
 from .errors import AnalysisError
+from .models.catalogue import ModelChoice
 from .notices import Caveat, Notice
 from .result import Z95, Estimate, Result
 from .stopping import Outlook, StoppingRule, Verdict, judge
@@ -31,7 +32,7 @@ class LiveEstimator:
     """
 
     def __init__(self, rate: float, conditions: Conditions | None = None, model: str = "auto") -> None:
-        modes_of(model)
+        ModelChoice.parse(model)
         self.rate, self.conditions, self.model = rate, conditions or Conditions(), model
         self._stream = RecordStream()
         self._inference: Inference | None = None
@@ -51,7 +52,7 @@ class LiveEstimator:
             self._inference = (None if thorough else self._followed()) or self._searched_afresh()
         except NothingToFit:
             return None
-        return conclude(self._inference, self.conditions, modes_of(self.model) is None)
+        return conclude(self._inference, self.conditions, ModelChoice.parse(self.model).is_auto)
 
     def check(self, rule: StoppingRule) -> tuple[Result | None, Verdict]:
         """An update, and whether to stop. Only a thorough update ends a run."""
@@ -64,7 +65,7 @@ class LiveEstimator:
     def _searched_afresh(self) -> Inference:
         problem = Problem.posed(self._stream, self.rate, self.conditions)
         self._searched = self._stream.samples, self.conditions, self.model
-        return infer(problem, modes_of(self.model))
+        return infer(problem, ModelChoice.parse(self.model))
 
     def _followed(self) -> Inference | None:
         if self._inference is None or self._searched is None or self._searched[1:] != (self.conditions, self.model):
@@ -72,12 +73,17 @@ class LiveEstimator:
         if self._stream.samples > SEARCH_AFTER_GROWTH * self._searched[0]:
             return None
         before = self._inference.comparison.chosen
-        problem = Problem.posed(self._stream, self.rate, before.posterior.conditions, exact=False)
-        comparison = followed(self._inference.comparison, replace(problem, unit=before.posterior.unit))
-        same = (
-            all(peak.cost < math.inf for peak in comparison.peaks) and comparison.chosen.candidate == before.candidate
+        problem = Problem.posed(self._stream, self.rate, before.problem.conditions, exact=False)
+        comparison = followed(
+            self._inference.comparison, replace(problem, unit=before.problem.unit).on(before.problem.rig)
         )
-        return replace(self._inference, comparison=comparison) if same else None
+        if (
+            not all(peak.cost < math.inf for peak in comparison.peaks)
+            or comparison.chosen.model.rank != before.model.rank
+        ):
+            return None
+        same = comparison.chosen.candidate == before.candidate
+        return replace(self._inference, comparison=comparison) if same else Inference.of(comparison)
 
 
 def _at_slower_rate(trajectory: Trajectory) -> Trajectory | None:
@@ -95,9 +101,10 @@ def fit(
 ) -> Result:
     """The trap's stiffness and the fluid's viscosity and viscoelasticity, with 95% intervals.
 
-    `model` is `auto`, `newtonian`, `jeffreys` or `maxwell:N`. `two_step` takes the stiffness from equipartition first.
+    `model` is `auto`, `newtonian`, `jeffreys`, `maxwell:N`, `kelvin-voigt`, `power-law` or `spectrum`.
+    `two_step` takes the stiffness from equipartition first.
     """
-    modes, conditions = modes_of(model), conditions or Conditions()
+    choice, conditions = ModelChoice.parse(model), conditions or Conditions()
     try:
         problem = Problem.posed(RecordStream(trajectory.positions), trajectory.rate, conditions)
     except TooSparse:
@@ -106,9 +113,9 @@ def fit(
         result = fit(slower, conditions, model, two_step)
         text = f"Most frames are missing in a steady rhythm, so the rest were fitted at {slower.rate:.4g} Hz."
         return replace(result, warnings=(*result.warnings, Notice(Caveat.SLOWER_RATE, text)))
-    inference = infer(problem, modes)
-    result = in_two_steps(problem, inference) if two_step else conclude(inference, conditions)
-    return replace(result, model_was_chosen=modes is None)
+    inference = infer(problem, choice)
+    result = in_two_steps(inference, conditions) if two_step else conclude(inference, conditions)
+    return replace(result, model_was_chosen=choice.is_auto)
 
 
 def tracking_noise(trajectory: Trajectory) -> Estimate:
@@ -131,4 +138,4 @@ def warm_up() -> None:
     steps = np.random.default_rng(0).standard_normal((13000, 2))
     positions = 1e-9 * (steps.cumsum(axis=0) / 10 + 5 * np.sin(np.arange(len(steps)))[:, None])
     positions[-100] = np.nan
-    fit(Trajectory(positions, 1000.0), model="newtonian")
+    fit(Trajectory(positions, 1000.0), Conditions(radius=1e-6), "newtonian")

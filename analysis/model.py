@@ -11,51 +11,11 @@ from numpy.typing import ArrayLike
 from .conditions import Conditions
 from .errors import AnalysisError
 from .fluid import Fluid
+from .ladder import Ladder, normal_modes
 from .trajectory import Floats
 
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def normal_modes(stiffness: float, drags: Floats, times: Floats, amplitudes: Floats, rates: Floats) -> None:
-    """Fill in ⟨x(t) x(0)⟩ / kB T = Σ Aᵢ exp(−λᵢ t) for the solvent's drag, `drags[0]`, and the Maxwell modes after it.
-
-    Diagonalises Γ^-½ K Γ^-½ by Jacobi rotations, which unlike LAPACK keep a slow rate accurate beside a fast one.
-    """
-    n = len(drags)
-    m = np.zeros((n, n))
-    v = amplitudes  # the eigenvectors' first components
-    v[:] = 0.0
-    v[0] = 1.0
-    m[0, 0] = stiffness / drags[0]
-    for i in range(1, n):
-        spring = drags[i] / times[i - 1]
-        m[0, 0] += spring / drags[0]
-        m[i, i] = spring / drags[i]
-        m[0, i] = m[i, 0] = -spring / math.sqrt(drags[0] * drags[i])
-    for _ in range(30):
-        diagonal = True
-        for p in range(n):
-            for q in range(p + 1, n):
-                off = m[p, q]
-                if off * off <= 1e-30 * abs(m[p, p] * m[q, q]):
-                    continue
-                diagonal = False
-                z = (m[q, q] - m[p, p]) / (2 * off)
-                t = math.copysign(1.0, z) / (abs(z) + math.sqrt(1 + z * z))
-                c = 1 / math.sqrt(1 + t * t)
-                s = t * c
-                m[p, p] -= t * off
-                m[q, q] += t * off
-                m[p, q] = m[q, p] = 0.0
-                for r in range(n):
-                    if r != p and r != q:
-                        m[r, p], m[r, q] = c * m[r, p] - s * m[r, q], s * m[r, p] + c * m[r, q]
-                        m[p, r], m[q, r] = m[r, p], m[r, q]
-                v[p], v[q] = c * v[p] - s * v[q], s * v[p] + c * v[q]
-        if diagonal:
-            break
-    for i in range(n):
-        rates[i] = m[i, i]
-        amplitudes[i] = v[i] ** 2 / (drags[0] * rates[i])
+WEAKEST_TRAP = 1e-14
+"""N/m. It stands for no trap: in water it takes three weeks to pull a bead back."""
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -96,17 +56,15 @@ class AxisModel:
         """The model for a known fluid. An unknown exposure or noise counts as zero."""
         if conditions.drag_per_viscosity is None:
             raise AnalysisError("The motion in a given fluid depends on the bead's radius: give one.")
-        drags = np.array([fluid.solvent_viscosity, *(mode.viscosity for mode in fluid.modes)])
-        times = np.array([mode.relaxation_time for mode in fluid.modes], dtype=np.float64)
-        amplitudes, rates = np.empty(len(drags)), np.empty(len(drags))
-        normal_modes(float(stiffness), drags * conditions.drag_per_viscosity, times, amplitudes, rates)
-        return cls(
-            tuple((amplitudes * conditions.thermal_energy).tolist()),
-            tuple(rates.tolist()),
-            1 / rate,
-            conditions.exposure or 0.0,
-            (conditions.noise or 0.0) ** 2,
-        )
+        ladder = fluid.ladder(conditions.drag_per_viscosity, 1 / rate)
+        camera = 1 / rate, conditions.exposure or 0.0, (conditions.noise or 0.0) ** 2
+        return cls.in_ladder(ladder, stiffness or WEAKEST_TRAP, conditions.thermal_energy, *camera)
+
+    @classmethod
+    def in_ladder(cls, ladder: Ladder, stiffness: float, thermal_energy: float, *camera: float) -> "AxisModel":
+        """`camera` is the interval, the exposure and the noise variance."""
+        amplitudes, rates, _, _ = normal_modes(ladder.logs, ladder.slopes, float(stiffness))
+        return cls(tuple((amplitudes * thermal_energy).tolist()), tuple(rates.tolist()), *camera)
 
     @property
     def slowest_time(self) -> float:

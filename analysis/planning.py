@@ -5,20 +5,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .bayes.candidates import Candidate
-from .bayes.likelihood import NOISE, STIFFNESS, own_start
+from .bayes.averaging import fluid_posterior
 from .bayes.parameters import quantities
-from .bayes.posterior import Peak, Posterior
-from .conditions import ROOM_TEMPERATURE, Conditions
+from .bayes.posterior import Candidate, Part, Peak, Posterior
+from .bayes.problem import Problem
+from .bayes.search import Comparison, with_inertia
+from .conditions import ROOM_TEMPERATURE, Calibration, Conditions
 from .errors import AnalysisError
 from .fluid import Fluid, water_viscosity
-from .model import AxisModel
+from .model import WEAKEST_TRAP, AxisModel
+from .models.base import Span
+from .models.catalogue import model_of
 from .result import Z95
 from .stopping import GUARD_DEBORAH, LONGEST_RUN, SHORTEST_WATCH, StoppingRule, awaited
 from .summary.record_summary import RecordSummary
 from .summary.segment import FEWEST_FRAMES
 
 Stiffness = float | tuple[float, float]
+MODULI = "complex_modulus"
+"""What stands for |G*| over the rule's band among a plan's parameters."""
 PAPER_DEBORAH = 0.001
 PAPER_WATER_DURATION = 17 * 60.0
 
@@ -30,6 +35,7 @@ class Plan:
     precision: dict[str, float | None]
     """Half-widths of the 95% intervals at that duration (or after a day), relative. `None` where over 100%."""
     slowest_time: float
+    """Infinite without a trap, or in a power law. So is all that follows from it."""
     deborah: float
     window_position: float
     """T_a."""
@@ -39,6 +45,34 @@ class Plan:
     """Until De_OT = 0.001."""
     paper_cubic_duration: float
     """By the learning paper's 17 minutes × (η / η_water)³, which overstates it: the time really goes as η."""
+
+
+def _foreseen(
+    fluid: Fluid, stiffness: Stiffness, truth: Conditions, given: Conditions, rate: float, duration: float, axes: int
+) -> Peak:
+    """The peak that a record of this fluid would have on average, with its information."""
+    if not FEWEST_FRAMES <= duration * rate < 1e13:
+        raise AnalysisError(f"A record needs from {FEWEST_FRAMES} to 10¹³ frames, not {duration * rate:.3g}.")
+    truth.check_rate(rate)
+    traps = np.maximum(np.resize(stiffness, axes), WEAKEST_TRAP)
+    motion, frames = AxisModel.of(fluid, traps[0], truth, rate), round(duration * rate)
+    unit, scale = motion.frame_terms()[2], truth.drag_per_viscosity or 1.0
+    summary = replace(RecordSummary.foreseen(frames, axes), covariance=np.eye(axes) * motion.msd(frames))
+    given = replace(
+        given, exposure=truth.exposure or 0.0, stiffness=given.stiffness if traps[0] > WEAKEST_TRAP else 0.0
+    )
+    problem = with_inertia(Problem(summary, rate, given, unit), abs(fluid.modulus(rate)) / rate * scale, traps[0])
+    model, theta = model_of(fluid, scale, Span(1 / rate, duration))
+    posterior = Posterior(problem, Candidate(model))
+    noise = np.full(axes, (truth.noise or 0.0) ** 2 / unit)
+    theta = posterior.theta_of({Part.FLUID: theta, Part.STIFFNESS: np.log(traps), Part.NOISE: noise})
+    return Peak(posterior, theta, 0.0, posterior.slopes(theta)[2])
+
+
+def _deviations(peak: Peak) -> dict[str, float]:
+    deviations = {name: quantity.log_and_deviation(peak)[1] for name, quantity in quantities(peak).items()}
+    # Beyond this the weak priors would be what bounds the parameter.
+    return {name: deviation if deviation < 1 else math.inf for name, deviation in deviations.items()}
 
 
 def cramer_rao(
@@ -56,29 +90,9 @@ def cramer_rao(
 
     `conditions` holds the true exposure and noise. A stiffness in it counts as a calibration, with its uncertainty.
     """
-    if not FEWEST_FRAMES <= duration * rate < 1e13:
-        raise AnalysisError(f"A record needs from {FEWEST_FRAMES} to 10¹³ frames, not {duration * rate:.3g}.")
-    conditions.check_rate(rate)
-    truth = replace(conditions, stiffness=stiffness)
-    unit = AxisModel.of(fluid, truth.stiffness_of(0) or 0.0, conditions, rate).frame_terms()[2]
-    given = replace(truth, stiffness_uncertainty=0.0) if stiffness_known else conditions
-    noise = conditions.noise or 0.0
-    given = replace(
-        given, exposure=conditions.exposure or 0.0, noise=noise if noise_known else None, noise_uncertainty=0
-    )
-    modes, factor = len(fluid.modes), conditions.drag_per_viscosity or 1.0
-    posterior = Posterior(RecordSummary.foreseen(round(duration * rate), axes), rate, given, Candidate(modes), unit)
-    theta = np.full(own_start(modes, axes), np.nan)
-    values = [value for mode in fluid.modes for value in (mode.viscosity * factor, mode.relaxation_time)]
-    theta[: 1 + 2 * modes] = np.log([fluid.solvent_viscosity * factor, *values])
-    for axis in range(axes):
-        theta[own_start(modes, axis) + STIFFNESS] = math.log(truth.stiffness_of(axis) or 0.0)
-        theta[own_start(modes, axis) + NOISE] = noise**2 / unit
-    theta = posterior.completed(theta)
-    peak = Peak(posterior, theta, 0.0, posterior.slopes(theta)[2])
-    deviations = {name: q.log_and_deviation(peak)[1] for name, q in quantities(modes, axes, conditions).items()}
-    # Beyond this the weak priors would be what bounds the parameter.
-    return {name: deviation if deviation < 1 else math.inf for name, deviation in deviations.items()}
+    given = replace(conditions, stiffness=stiffness, stiffness_uncertainty=0.0) if stiffness_known else conditions
+    given = replace(given, noise=(conditions.noise or 0.0) if noise_known else None, noise_uncertainty=0)
+    return _deviations(_foreseen(fluid, stiffness, conditions, given, rate, duration, axes))
 
 
 def plan(
@@ -92,22 +106,35 @@ def plan(
     """Predict when `rule` stops a measurement of this fluid, or what a measurement of a given `duration` achieves."""
     rule = rule or StoppingRule()
     models = [AxisModel.of(fluid, k, conditions, rate) for k in np.atleast_1d(stiffness)]
-    slowest = max(model.slowest_time for model in models)
+    endless = fluid.power_laws or not (np.max(stiffness) or fluid.plateau_modulus)
+    slowest = math.inf if endless else max(model.slowest_time for model in models)
+
+    has_few_parameters = fluid.viscosity < math.inf and len(fluid.modes) < 2
 
     def precision_after(seconds: float) -> dict[str, float]:
-        return {name: Z95 * sd for name, sd in cramer_rao(fluid, stiffness, conditions, rate, seconds).items()}
+        peak = _foreseen(fluid, stiffness, conditions, conditions.without(Calibration.NOISE), rate, seconds, 2)
+        reached = {name: Z95 * deviation for name, deviation in _deviations(peak).items()}
+        if has_few_parameters:
+            return reached
+        posterior = fluid_posterior(Comparison((peak,)))
+        return reached | {MODULI: posterior.precision(*posterior.within(*rule.band))}
 
     if duration is not None:
         limited_by, needed = "duration", duration
     elif rule.deborah is not None:
         limited_by, needed = "deborah", slowest / rule.deborah
     else:
-        floors = {"deborah": slowest / GUARD_DEBORAH, "watch": max(SHORTEST_WATCH, FEWEST_FRAMES / rate)}
+        floors = {
+            "deborah": slowest / GUARD_DEBORAH if has_few_parameters and not endless else 0.0,
+            "watch": max(SHORTEST_WATCH, FEWEST_FRAMES / rate),
+        }
         limited_by = max(floors, key=lambda name: floors[name])
         needed, fastest = floors[limited_by], max(max(model.rates) for model in models) / rate
         while needed <= LONGEST_RUN:
             reached = precision_after(needed)
-            worst = max(awaited(list(reached), fastest), key=lambda name: reached[name])
+            worst = (
+                max(awaited(list(reached), fastest), key=lambda name: reached[name]) if has_few_parameters else MODULI
+            )
             if reached[worst] <= rule.precision:
                 break
             limited_by = worst

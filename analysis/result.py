@@ -2,12 +2,18 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from .conditions import Calibration, Conditions
 from .fluid import Fluid
 from .model import AxisModel
 from .notices import Caveat, Correction, Effect, Notice
 from .roles import Role, role_of
+
+if TYPE_CHECKING:
+    from .moduli.bands import Moduli
+    from .moduli.posterior import FluidPosterior
 
 Z95 = 1.959964
 
@@ -46,6 +52,11 @@ class Estimate:
 
         return replace(self, low=moved(self.low, -1), high=moved(self.high, 1))
 
+    def reaching(self, number: float) -> "Estimate":
+        """With limits that hold this number too."""
+        low, high = self.low and min(self.low, number), self.high and max(self.high, number)
+        return replace(self, low=low or None, high=high)
+
     def covers(self, value: float) -> bool:
         return (self.low is None or self.low <= value) and (self.high is None or value <= self.high)
 
@@ -65,12 +76,14 @@ class Result:
 
     `parameters` holds `stiffness_x`, `stiffness_y` and the zero-shear `viscosity`. A viscoelastic fluid adds
     `solvent_viscosity`, `polymer_viscosity` and `relaxation_time`, the last two numbered (`_1`, `_2`, fastest first)
-    when there are several modes. Without a radius every `viscosity` is a `drag` instead.
+    when there are several modes. A gel adds `plateau_modulus`, and a power law or a spectrum its `exponent`. Every
+    fluid has `storage_modulus`, `loss_modulus` and `complex_viscosity` at `conditions.frequency`. Without a radius
+    there are no moduli, and every `viscosity` is a `drag` instead.
     """
 
     method: str
     model: str
-    """`newtonian`, `jeffreys`, `maxwell:N` or `undetermined`."""
+    """`newtonian`, `jeffreys`, `maxwell:N`, `kelvin-voigt`, `power-law`, `spectrum` or `undetermined`."""
     samples: int
     missing: int
     rate: float
@@ -100,6 +113,27 @@ class Result:
     """The fitted motion along each of the trap's axes, for drawing."""
     rotation: float = 0.0
     """From the camera's x axis to the trap's, in radians."""
+    posterior: "FluidPosterior | None" = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def moduli(self) -> "Moduli | None":
+        """From the posterior. `None` without a radius, by another method, or if the record determines none."""
+        return self.posterior and self.posterior.moduli(self.fluid)
+
+    @property
+    def has_few_parameters(self) -> bool:
+        """Whether a viscosity and a relaxation time or two describe the fluid. Otherwise its moduli do."""
+        named = not self.model_was_chosen and bool(self.with_role(Role.RELAXATION_TIME))
+        return named or self.model in ("newtonian", "undetermined") or (self.model == "jeffreys" and not self.is_gel)
+
+    @property
+    def is_gel(self) -> bool:
+        return any(estimate.low for estimate in self.with_role(Role.PLATEAU).values())
+
+    @property
+    def stiffness_includes_plateau(self) -> bool:
+        """Without a calibration, an elasticity that never relaxes cannot be told from the trap."""
+        return bool(self.with_role(Role.STIFFNESS)) and Calibration.STIFFNESS not in self.calibrations
 
     @property
     def viscoelastic(self) -> bool:

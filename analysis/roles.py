@@ -12,6 +12,11 @@ class Role(Enum):
     SOLVENT = auto()
     POLYMER = auto()
     RELAXATION_TIME = auto()
+    PLATEAU = auto()
+    EXPONENT = auto()
+    AT_FREQUENCY = auto()
+    """G′, G″ or |η*| at `Conditions.frequency`."""
+    CROSSOVER = auto()
     DIFFUSION = auto()
     OTHER = auto()
 
@@ -23,6 +28,13 @@ _KINDS = {
     **{f"{part}viscosity": (role, "Pa s") for part, role in _FRICTIONS.items()},
     **{f"{part}drag": (role, "N s/m") for part, role in _FRICTIONS.items()},
     "relaxation_time": (Role.RELAXATION_TIME, "s"),
+    "plateau_modulus": (Role.PLATEAU, "Pa"),
+    "plateau_stiffness": (Role.PLATEAU, "N/m"),
+    "exponent": (Role.EXPONENT, ""),
+    "storage_modulus": (Role.AT_FREQUENCY, "Pa"),
+    "loss_modulus": (Role.AT_FREQUENCY, "Pa"),
+    "complex_viscosity": (Role.AT_FREQUENCY, "Pa s"),
+    "crossover_frequency": (Role.CROSSOVER, "rad/s"),
     "diffusion": (Role.DIFFUSION, "m2/s"),
 }
 

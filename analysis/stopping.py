@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from .errors import AnalysisError
 from .notices import Caveat, Effect
-from .result import Result
+from .result import Z95, Result
 from .roles import Role, role_of
 
 GUARD_DEBORAH = 0.02
@@ -27,12 +27,18 @@ FASTEST_RESOLVED = 1.5
 
 @dataclass(frozen=True)
 class StoppingRule:
-    """Stop when the fluid's parameters are known to ±`precision`, or, if `deborah` is given, when De_OT falls to it."""
+    """Stop when the fluid is known to ±`precision`, or, if `deborah` is given, when De_OT falls to it.
+
+    For a fluid with a few parameters that means each of them. For any other it means |G*| all through `band`, in rad/s.
+    """
 
     precision: float = 0.05
     deborah: float | None = None
+    band: tuple[float, float] = (10.0, 100.0)
 
     def __post_init__(self) -> None:
+        if not 0 < self.band[0] <= self.band[1] < math.inf:
+            raise AnalysisError("The band to wait for needs two positive frequencies, the lower one first.")
         if not 0 < self.precision < 1:
             raise AnalysisError(f"The precision must lie between 0% and 100%, not {self.precision:.0%}.")
         if self.deborah is not None and not 0 < self.deborah < 1:
@@ -52,7 +58,7 @@ class Verdict:
     progress: float = 0.0
     time_left: float | None = None
     precision: float | None = None
-    """Of the fluid's least certain parameter."""
+    """Of the fluid's least certain parameter, or of |G*| where it is least certain within the rule's band."""
     deborah: float | None = None
     deborah_is_lower_bound: bool = False
     window_position: float | None = None
@@ -61,11 +67,31 @@ class Verdict:
 
 def awaited(names: list[str], fastest_decay: float) -> list[str]:
     """The parameters that the rule waits for: the fluid's, but for a solvent that acts only between two frames."""
-    skipped = (Role.STIFFNESS, Role.SOLVENT) if fastest_decay > FASTEST_RESOLVED else (Role.STIFFNESS,)
-    return [name for name in names if role_of(name) not in skipped]
+    roles = {Role.ZERO_SHEAR, Role.POLYMER, Role.RELAXATION_TIME, Role.SOLVENT}
+    return [
+        name
+        for name in names
+        if role_of(name) in roles - ({Role.SOLVENT} if fastest_decay > FASTEST_RESOLVED else set())
+    ]
 
 
-def _needs(result: Result, rule: StoppingRule, precision: float | None, elapsed: float) -> dict[str, float]:
+def _goal(result: Result, rule: StoppingRule, fastest_decay: float) -> tuple[str, float | None]:
+    """What the rule waits for, and how well it is known. Errors that no longer record would shrink are left out."""
+    if result.posterior and not result.has_few_parameters:
+        low, high = result.posterior.within(*rule.band)
+        return f"|G*| from {low:.3g} to {high:.3g} rad/s", result.posterior.precision(low, high)
+    # Where a weak plateau may explain the stiffness, the zero-shear viscosity has no upper limit to wait for.
+    open_ended = result.with_role(Role.PLATEAU) and result.with_role(Role.SOLVENT)
+    names = awaited(list(result.parameters), 0.0 if open_ended and not result.viscoelastic else fastest_decay)
+    estimates = [result.parameters[name] for name in names if not (open_ended and role_of(name) is Role.ZERO_SHEAR)]
+    if any(estimate.precision is None for estimate in estimates):
+        return "the fluid", None
+    gain = Z95 * 2 * result.conditions.gain_uncertainty
+    squares = [math.asinh(e.precision or 0.0) ** 2 - (gain**2 if e.unit != "s" else 0.0) for e in estimates]
+    return "the fluid", math.sinh(math.sqrt(max(*squares, 0.0)))
+
+
+def _needs(result: Result, rule: StoppingRule, goal: str, precision: float | None, elapsed: float) -> dict[str, float]:
     """The measuring time that each condition asks for, by what it is waiting on."""
     slowest = (result.deborah or 0.0) * elapsed
 
@@ -75,13 +101,16 @@ def _needs(result: Result, rule: StoppingRule, precision: float | None, elapsed:
     if rule.deborah is not None:
         return {f"De_OT to fall to {rule.deborah:g}": until_deborah(rule.deborah)}
     needs = {
-        f"the fluid to be known to ±{rule.precision * 100:g}%": (
+        f"{goal} to be known to ±{rule.precision * 100:g}%": (
             math.inf if precision is None else elapsed * (precision / rule.precision) ** 2
         ),
-        "the bead to explore the trap": until_deborah(GUARD_DEBORAH),
     }
+    if result.has_few_parameters and result.conditions.has_trap:
+        needs["the bead to explore the trap"] = until_deborah(GUARD_DEBORAH)
     if result.model_was_chosen:
-        hinted = result.richer_probability > (FURTHER_HINT if result.viscoelastic else FIRST_HINT)
+        hinted = result.has_few_parameters and result.richer_probability > (
+            FURTHER_HINT if result.viscoelastic else FIRST_HINT
+        )
         doubt = min(1.25 * elapsed, LONGEST_DOUBT) if hinted else 0.0
         watch = WATCH_WITH_WANDER if result.wanders else SHORTEST_WATCH
         needs["a slow relaxation to show, if there is one"] = max(watch, doubt)
@@ -92,7 +121,7 @@ def _time_to_give_up(result: Result, needed: float) -> float:
     """A forecast is trusted early only if the slowest mode has been seen and every parameter has an interval."""
     if result.warning(Caveat.FURTHER_MODE):
         return LONGEST_RUN  # Such a hint either grows into a mode or fades.
-    if needed < math.inf and not result.deborah_is_lower_bound:
+    if needed < math.inf and not (result.deborah_is_lower_bound and result.has_few_parameters):
         return LONGEST_DOUBT
     return 3600.0 if result.deborah_is_lower_bound or result.wanders else LONGEST_RUN
 
@@ -106,10 +135,8 @@ def judge(result: Result | None, rule: StoppingRule) -> Verdict:
         return Verdict(Outlook.HOPELESS if stuck_for >= PATIENCE else Outlook.WAIT, notice.message)
     elapsed -= stuck.size if stuck else 0.0
     fastest = max((max(axis.rates) for axis in result.axes), default=0.0) / result.rate
-    names = awaited(list(result.parameters), fastest)
-    precisions = [result.parameters[name].precision for name in names]
-    precision = None if None in precisions else max(p or 0.0 for p in precisions)
-    reason, needed = max(_needs(result, rule, precision, elapsed).items(), key=lambda need: need[1])
+    goal, precision = _goal(result, rule, fastest)
+    reason, needed = max(_needs(result, rule, goal, precision, elapsed).items(), key=lambda need: need[1])
     frames = elapsed * result.rate
     too_stiff = result.model == "newtonian" and fastest > FASTEST_RESOLVED and needed > LONGEST_DOUBT
     advice = " The trap relaxes within a frame: a higher rate or less laser power would be much quicker." * too_stiff
@@ -125,9 +152,11 @@ def judge(result: Result | None, rule: StoppingRule) -> Verdict:
     )
     if needed <= elapsed and (precision is not None or rule.deborah is not None):
         reached = (
-            f"De_OT has fallen to {rule.deborah:g}." if rule.deborah else f"The fluid is known to ±{precision:.1%}."
+            f"De_OT has fallen to {rule.deborah:g}."
+            if rule.deborah
+            else f"{goal[0].upper()}{goal[1:]} is known to ±{precision:.1%}."
         )
-        skipped = len(names) < len(awaited(list(result.parameters), 0.0))
+        skipped = result.has_few_parameters and fastest > FASTEST_RESOLVED and bool(result.with_role(Role.SOLVENT))
         return replace(verdict, outlook=Outlook.DONE, message=reached + " The solvent needs a faster camera." * skipped)
     if needed > LONGEST_RUN and elapsed >= _time_to_give_up(result, needed):
         text = f"It would take more than a day for {reason}. "

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from .errors import AnalysisError
 
 Floats = NDArray[np.float64]
+Complexes = NDArray[np.complex128]
 AXES = ("x", "y")
 """The names of a bead's channels, in the order of the columns."""
 

@@ -31,10 +31,10 @@ def steps_in(fluid: Fluid, stiffness: Stiffness, conditions: Conditions, rate: f
         raise AnalysisError(f"The frame rate must be positive, not {rate:g}.")
     if exposure * rate > 1 + 1e-9:
         raise AnalysisError(f"An exposure of {exposure * 1e3:g} ms does not fit into a frame at {rate:g} Hz.")
-    drags = conditions.drag_per_viscosity * np.array([fluid.solvent_viscosity, *(m.viscosity for m in fluid.modes)])
-    times = np.array([mode.relaxation_time for mode in fluid.modes])
+    ladder = fluid.ladder(conditions.drag_per_viscosity, 1 / rate)
+    drags, times = np.r_[ladder.drag, ladder.springs / ladder.rates], 1 / ladder.rates
     camera = (1 / rate, min(exposure, 1 / rate), noise)
-    steps = {k: frame_step(k, drags, times, conditions.thermal_energy, *camera) for k in set(pair)}
+    steps = {k: frame_step(k + ladder.plateau, drags, times, conditions.thermal_energy, *camera) for k in set(pair)}
     return [steps[k] for k in pair]
 
 

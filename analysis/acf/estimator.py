@@ -8,7 +8,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..bayes.candidates import modes_of
 from ..conditions import Calibration, Conditions
 from ..curves.correlator import curves_of
 from ..curves.curve import Curves
@@ -16,6 +15,7 @@ from ..errors import AnalysisError
 from ..fluid import Fluid
 from ..log_normal import LogNormal
 from ..model import AxisModel
+from ..models.catalogue import ModelChoice
 from ..moduli.corrected_msd import exposure_doubt
 from ..notices import Caveat, Notice
 from ..prepared import Prepared
@@ -49,8 +49,10 @@ class _Screened:
 
     @classmethod
     def of(cls, trajectory: Trajectory, conditions: Conditions, model: str) -> "_Screened":
-        if (modes_of(model) or 0) > 1:
+        if ModelChoice.parse(model).name not in ("auto", "newtonian", "jeffreys"):
             raise AnalysisError(f"The ACF method fits a Newtonian or a Jeffreys fluid, not {model}.")
+        if not conditions.has_trap:
+            raise AnalysisError("The ACF method needs a trap: a free bead's position has no autocorrelation to fit.")
         uncalibrated = conditions.without(Calibration.STIFFNESS)
         prepared = Prepared.of(trajectory, uncalibrated, model)
         if prepared.reference.model not in ("newtonian", "jeffreys"):
@@ -158,6 +160,7 @@ def fit_acf(trajectory: Trajectory, conditions: Conditions | None = None, model:
         deborah=max(axis.slowest_time for axis in axes) * reference.rate / record.curves.samples,
         warnings=tuple(notices),
         goodness=None,
+        posterior=None,
         fluid=fluid,
         axes=axes,
     )

@@ -12,8 +12,9 @@ from ..curves import expected, scatter
 from ..curves.curve import Curves
 from ..curves.multitau import LAGS, WIDTHS
 from ..errors import AnalysisError
+from ..ladder import Ladder
 from ..log_normal import LogNormal
-from ..model import AxisModel, normal_modes
+from ..model import AxisModel
 from ..trajectory import Floats
 
 FEWEST_LAGS = 8
@@ -81,14 +82,13 @@ class JeffreysAcf:
         return JeffreysFit(float(curves.acf.x[count - 1]), quantities, naive, self._with_noise(theta))
 
     def _models(self, theta: Floats, noise_variances: Floats | None = None) -> tuple[AxisModel, ...]:
-        values, interval, models = np.exp(theta), 1 / self._curves.rate, []
-        for axis, stiffness in enumerate(values[:-3]):
-            amplitudes, rates = np.empty(2), np.empty(2)
-            normal_modes(stiffness, values[-3:-1], values[-1:], amplitudes, rates)
-            modes = tuple((amplitudes * self._thermal_energy).tolist()), tuple(rates.tolist())
-            noise_variance = 0.0 if noise_variances is None else float(noise_variances[axis])
-            models.append(AxisModel(*modes, interval, self._duty * interval, noise_variance))
-        return tuple(models)
+        *stiffnesses, solvent, polymer, time = np.exp(theta)
+        ladder, interval = Ladder.of(solvent, [polymer / time], [1 / time]), 1 / self._curves.rate
+        noises = np.zeros(len(stiffnesses)) if noise_variances is None else noise_variances
+        return tuple(
+            AxisModel.in_ladder(ladder, stiffness, self._thermal_energy, interval, self._duty * interval, float(noise))
+            for stiffness, noise in zip(stiffnesses, noises, strict=True)
+        )
 
     def _with_noise(self, theta: Floats) -> tuple[AxisModel, ...]:
         first = [expected.msd(model, self._curves.indices[:1])[0] for model in self._models(theta)]

@@ -1,84 +1,61 @@
-"""What a fit has to tell its user: how well the model fits, what was corrected, and what to beware of."""
+"""What a fit has to tell its user: its band, what was corrected, and what to beware of."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 import numpy as np
-from scipy.special import chdtrc
 
 from ..model import AxisModel
 from ..notices import Caveat, Correction, Effect, Notice
 from ..result import Estimate, Goodness
 from ..roles import STIFFNESSES
-from ..summary.record_summary import BLOCK, RecordSummary, S
+from ..summary.record_summary import BLOCK
 from ..trajectory import Floats
-from .candidates import NO_WANDER
-from .likelihood import BEND, PER_AXIS, WALK, own_start
-from .posterior import Peak
+from .posterior import Part, Peak
+from .rig import Resonance
 
 TEMPERATURE_ASSUMED = Notice(Caveat.TEMPERATURE_ASSUMED, "No temperature was given, so 22 °C was used.")
-MOTION_THRESHOLD = 25.0
-"""Twice the log-likelihood ratio by which a fit must beat white noise."""
-
-
-def _ratios(summary: RecordSummary, expected: Floats) -> tuple[Floats, Floats]:
-    """Counts, and observed over expected power, with the single coefficients in groups of eight."""
-    size, nodes = summary.head.shape[1], summary.counts.shape[1]
-    starts = [*range(2, size, 8), *range(size, nodes)]
-    whitened = summary.own_powers / (summary.nodes[S] * expected)
-    counts = np.add.reduceat(summary.counts, starts, axis=1)
-    return counts, np.maximum(np.add.reduceat(whitened, starts, axis=1) / counts, 1e-300)
-
-
-def _deviance(counts: Floats, ratios: Floats) -> float:
-    return float((counts * (ratios - 1 - np.log(ratios)) / (1 + 1 / (3 * np.maximum(counts, 1)))).sum())
-
-
-def goodness(peak: Peak) -> Goodness:
-    """The innovations' spectrum is the record's over the model's, so their whiteness is tested on the whole record."""
-    counts, ratios = _ratios(peak.posterior.summary, peak.posterior.expected_powers(peak.theta))
-    deviance, freedom = _deviance(counts, ratios), max(counts.size - len(peak.posterior.free) + 1, 1)
-    return Goodness(float(chdtrc(freedom, deviance)), math.sqrt(2 * max(deviance - freedom, 0) / counts.sum()))
-
-
-def shows_motion(peak: Peak) -> bool:
-    """Whether thermal motion explains the record better than white noise does, with the same wander."""
-    summary = peak.posterior.summary
-    expected = peak.posterior.expected_powers(peak.theta)
-    wander = expected - _without_wander(peak)
-    level = summary.half_steps[:, None] / summary.nodes[BLOCK]
-    for _ in range(3):
-        counts, ratios = _ratios(summary, wander + level)
-        level = level * np.average(ratios, axis=1, weights=counts, keepdims=True)
-    gain = _deviance(*_ratios(summary, wander + level)) - _deviance(*_ratios(summary, expected))
-    return gain > MOTION_THRESHOLD
-
-
-def _without_wander(peak: Peak) -> Floats:
-    theta, first = peak.theta.copy(), own_start(peak.candidate.modes, 0)
-    theta[first + WALK :: PER_AXIS] = theta[first + BEND :: PER_AXIS] = NO_WANDER
-    return peak.posterior.expected_powers(theta)
-
-
-def wander_variances(peak: Peak) -> Floats:
-    """By axis, about a straight line."""
-    summary = peak.posterior.summary
-    power = (peak.posterior.expected_powers(peak.theta) - _without_wander(peak)) * summary.counts * summary.nodes[BLOCK]
-    return power[:, 1:].sum(axis=1) / summary.span
 
 
 def band(peak: Peak) -> tuple[float, float]:
-    """From one cycle in the record, or from where thermal motion outweighs the wander, to the Nyquist frequency."""
-    summary, rate = peak.posterior.summary, peak.posterior.rate
-    lowest = 2 * math.pi / summary.span
+    """From one cycle in the record, or from where thermal motion outweighs the wander, to the highest fitted."""
+    summary, rate = peak.problem.summary, peak.problem.rate
+    drowned = (2 * peak.powers_of(Part.WANDER) > peak.expected_powers).all(axis=0)
+    lowest = float(summary.omegas[drowned].max(initial=2 * math.pi / summary.span))
+    return lowest * rate, min(peak.problem.rig.filtered_below or math.pi, math.pi) * rate
+
+
+def variances_of(peak: Peak, *parts: Hashable) -> Floats:
+    """What these terms add to each axis's variance about a straight line."""
+    summary = peak.problem.summary
+    power = sum(peak.powers_of(part) for part in parts) * summary.counts * summary.nodes[BLOCK]
+    return power[:, 1:].sum(axis=1) / summary.span
+
+
+def _rig_corrections(peak: Peak) -> Iterator[Correction]:
+    problem, rig = peak.problem, peak.problem.rig
     if peak.candidate.wander:
-        drowned = (2 * _without_wander(peak) < peak.posterior.expected_powers(peak.theta)).all(axis=0)
-        lowest = float(summary.omegas[drowned].max(initial=lowest))
-    return lowest * rate, math.pi * rate
+        size = math.sqrt(variances_of(peak, Part.WANDER).sum())
+        yield Correction(Effect.WANDER, size, "m", f"The trap's centre wandered by about {size * 1e9:.2g} nm.")
+    for number in range(len(rig.resonances)):
+        size = math.sqrt(variances_of(peak, number).sum())
+        hertz = Resonance.frequency(peak.parts[number]) * problem.rate / (2 * math.pi)
+        text = f"A resonance of the rig, {size * 1e9:.2g} nm near {hertz:.3g} Hz, was fitted beside the fluid."
+        yield Correction(Effect.RESONANCE, size, "m", text)
+    if rig.filtered_below:
+        top = band(peak)[1]
+        text = f"The positions look smoothed or filtered, so a filter was fitted with them, up to {top:.3g} rad/s."
+        yield Correction(Effect.FILTER, top, "rad/s", text)
+    if (
+        rig.inertia
+        and (size := -float(np.average(problem.factors.shapes[0], weights=problem.summary.counts[0]))) > 1e-3
+    ):
+        text = f"Inertia lowers the spectrum by up to {size:.1%}. A wall may screen it, so its strength was left open."
+        yield Correction(Effect.INERTIA, size, "", text)
 
 
 def corrections(peak: Peak, axes: tuple[AxisModel, ...], rotation: float) -> Iterator[Correction]:
-    summary, rate, conditions = peak.posterior.summary, peak.posterior.rate, peak.posterior.conditions
+    summary, rate, conditions = peak.problem.summary, peak.problem.rate, peak.problem.conditions
     findings = summary.findings
     noise = float(np.mean([axis.noise_variance for axis in axes]))
     if conditions.exposure is None:
@@ -108,16 +85,14 @@ def corrections(peak: Peak, axes: tuple[AxisModel, ...], rotation: float) -> Ite
         where = f"{line.frequency * rate:.4g} Hz{_mains(line.frequency, rate)}"
         text = f"A line of {amplitude * 1e9:.2g} nm at {where} was removed."
         yield Correction(Effect.LINE, amplitude, "m", text)
-    expected = peak.posterior.expected_powers(peak.theta)
+    expected = peak.expected_powers
     speed = float(np.linalg.norm(summary.slope))
     # A line of slope v puts v N^1.5 / √12 into the first coefficient.
     if speed**2 * summary.span**3 / 12 > 12 * summary.nodes[BLOCK, 0] * expected[:, 0].max():
         yield Correction(
             Effect.DRIFT, speed * rate, "m/s", f"A linear drift of {speed * rate * 1e9:.3g} nm/s was removed."
         )
-    if peak.candidate.wander:
-        size = math.sqrt(wander_variances(peak).sum())
-        yield Correction(Effect.WANDER, size, "m", f"The trap's centre wandered by about {size * 1e9:.2g} nm.")
+    yield from _rig_corrections(peak)
     if rotation:
         text = f"The trap's axes are turned by {math.degrees(rotation):.1f}°; the stiffnesses are along them."
         yield Correction(Effect.ROTATION, rotation, "rad", text)
@@ -135,17 +110,17 @@ def _mains(frequency: float, rate: float) -> str:
 
 
 def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah: float) -> Iterator[Notice]:
-    summary, conditions = peak.posterior.summary, peak.posterior.conditions
+    summary, conditions = peak.problem.summary, peak.problem.conditions
     if summary.findings.stuck:
         code = Caveat.STUCK if summary.findings.stuck_now else Caveat.WAS_STUCK
         yield Notice(code, "The bead stuck during the record. Only the time when it moved freely was used.")
-    if unsteady := summary.findings.activity.notice(peak.posterior.rate):
+    if unsteady := summary.findings.activity.notice(peak.problem.rate):
         yield unsteady
-    if fit.p_value < 1e-3 and fit.misfit > 0.02:
-        text = f"The model misses the spectrum by {fit.misfit:.0%}, so the real errors exceed the intervals."
+    if peak.problem.rig.trust < 1 and fit.misfit > 0.02:
+        text = f"The model misses the spectrum by {fit.misfit:.0%}, so the limits were widened."
         yield Notice(Caveat.POOR_FIT, f"{text} Look at the spectrum, and at whether the sample changed.")
     variances, steps = np.diag(summary.covariance), summary.half_steps
-    stiffnesses = [e for name, e in parameters.items() if name in STIFFNESSES]
+    stiffnesses = [e for name, e in parameters.items() if name in STIFFNESSES] or [Estimate(None, None, None, "N/m")]
     lows, highs = [e.low or 0 for e in stiffnesses], [e.high or math.inf for e in stiffnesses]
     # Two variances can be compared once each holds a hundred independent excursions.
     ratio = max(variances.max() / variances.min() * (deborah < 0.01), steps.max() / steps.min())
@@ -158,7 +133,10 @@ def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah
             Caveat.AXES_DISAGREE, f"{text} Check the tracking, the trap's alignment, and for drift along one axis."
         )
     if min(lows) > conditions.thermal_energy / 3e-9**2:
-        yield Notice(Caveat.BARELY_MOVES, "The bead moves by under 3 nm. Unless the trap is very stiff, it is stuck.")
+        yield Notice(
+            Caveat.BARELY_MOVES,
+            "The bead moves by under 3 nm. Unless the trap is very stiff, or the sample a gel, it is stuck.",
+        )
     viscosity = parameters.get("viscosity")
     if viscosity and viscosity.high and viscosity.high < 1e-4:
         yield Notice(

@@ -1,74 +1,40 @@
 """From the peaks of the candidates to the `Result` that users see."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+import numpy as np
 
 from ..conditions import Conditions
+from ..mixture import limits
+from ..models.base import Rank
+from ..moduli.posterior import FluidPosterior
 from ..notices import Caveat, Notice
-from ..result import Estimate, Result
-from ..roles import STIFFNESSES
+from ..result import Z95, Estimate, Result
+from ..roles import STIFFNESSES, Role, role_of, unit_of
 from . import checks
-from .candidates import Candidate
+from .averaging import at_frequency, fluid_posterior, from_logs
+from .calibrations import allow_for_calibrations
 from .equipartition import equipartition
-from .intervals import Z95, Quantity, Reach, reach_of
-from .likelihood import STIFFNESS, own_start
-from .parameters import estimate, fluid_of, quantities
-from .posterior import Peak
+from .goodness import goodness, shows_motion
+from .inference import Inference
+from .intervals import Reach
+from .parameters import quantities
+from .posterior import Part, Peak
 from .search import Comparison
 
 SATURATING_DEBORAH = 0.05
 """A record shorter than 20 relaxation times tends to hide a slower one."""
 MIMICKED = 0.3
 """The probability of a mode in place of the wander, beyond which the zero-shear viscosity is only bounded."""
-HINTED = math.log(3)
-
-
-@dataclass(frozen=True, eq=False)
-class Inference:
-    comparison: Comparison
-    reaches: dict[Candidate, dict[str, Reach]]
-    """Of the chosen candidate and, if it is nearly as probable, of its twin with or without wander."""
-    notices: tuple[Notice, ...] = ()
-
-    @classmethod
-    def of(cls, comparison: Comparison, notices: tuple[Notice, ...] = ()) -> "Inference":
-        chosen = comparison.chosen
-        named = quantities(chosen.candidate.modes, chosen.posterior.summary.axes, chosen.posterior.conditions)
-        twin = replace(chosen.candidate, wander=not chosen.candidate.wander)
-        hinted = [p for p in comparison.peaks if p.candidate == twin and p.log_weight > chosen.log_weight - HINTED]
-        reaches = {
-            peak.candidate: {name: reach_of(peak, quantity) for name, quantity in named.items()}
-            for peak in {chosen, *hinted}
-        }
-        return cls(comparison, reaches, notices)
-
-    def estimate(self, name: str, quantity: Quantity) -> Estimate:
-        """Whether the trap wanders shifts the slow parameters, so where that is in doubt the limits span both."""
-        chosen = self.comparison.chosen
-        result = estimate(name, quantity, chosen, self.reaches[chosen.candidate][name])
-        peak = next((p for p in self.comparison.peaks if p is not chosen and p.candidate in self.reaches), None)
-        if peak is None:
-            return result
-        twin = estimate(name, quantity, peak, self.reaches[peak.candidate][name])
-        low, high = result.low or 0.0, result.high or math.inf
-        at_odds = (twin.value or twin.high or math.inf) < low / 2 or (twin.value or twin.low or 0.0) > 2 * high
-        low, high = (
-            min(low, twin.low or (0.0 if at_odds else low)),
-            max(high, twin.high or (math.inf if at_odds else 0.0)),
-        )
-        value = None if at_odds else result.value
-        return replace(result, value=value, low=low or None, high=high if high < math.inf else None)
 
 
 def _slowest_time(peak: Peak, reaches: dict[str, Reach]) -> float:
     """Where a stiffness has only an upper limit, the time at that limit: the least that it can be."""
-    posterior, theta = peak.posterior, peak.theta.copy()
-    named = quantities(peak.candidate.modes, posterior.summary.axes, posterior.conditions)
-    for axis, name in enumerate(list(named)[: posterior.summary.axes]):
-        if reaches[name][0] is None:
-            deviation = named[name].log_and_deviation(peak)[1]
-            theta[own_start(peak.candidate.modes, axis) + STIFFNESS] += (reaches[name][1] or Z95) * deviation
-    return max(posterior.axis_model(theta, axis).slowest_time for axis in range(posterior.summary.axes))
+    theta = peak.theta.copy()
+    for name, quantity in quantities(peak).items():
+        if name in STIFFNESSES and reaches[name][0] is None:
+            theta[quantity.indices] += (reaches[name][1] or Z95) * quantity.log_and_deviation(peak)[1]
+    return max(peak.posterior.axis_model(theta, axis).slowest_time for axis in range(peak.problem.summary.axes))
 
 
 def _floor_by_solvent(parameters: dict[str, Estimate], friction: str) -> None:
@@ -77,81 +43,127 @@ def _floor_by_solvent(parameters: dict[str, Estimate], friction: str) -> None:
         parameters[friction] = replace(parameters[friction], low=parameters[f"solvent_{friction}"].low)
 
 
-def _allow_for_slower_mode(comparison: Comparison, parameters: dict[str, Estimate]) -> list[Notice]:
+def _hull(own: Estimate | None, averaged: Estimate) -> Estimate:
+    if own is None:
+        return averaged
+    low = own.low and averaged.low and min(own.low, averaged.low)
+    high = own.high and averaged.high and max(own.high, averaged.high)
+    return replace(own, value=low and high and own.value, low=low, high=high)
+
+
+def _allow_for_other_models(comparison: Comparison, posterior: FluidPosterior, parameters: dict[str, Estimate]) -> None:
+    """Complex fluids that fit alike differ in what lies beyond the record, so the limits have to span them all."""
+    chosen, conditions = comparison.chosen, posterior.conditions
+    averaged = {conditions.friction_name: posterior.zero_shear()}
+    if chosen.model.has_plateau:
+        averaged[conditions.plateau_name] = posterior.plateau()
+    for name in parameters.keys() & STIFFNESSES:
+        logs = np.array([quantities(peak)[name].log_and_deviation(peak) for peak in comparison.peaks])
+        # First order serves for the stiffness itself, but not for its logarithm once that may be far down.
+        values, weights = np.exp(logs[:, :1].T - logs[:, 0].max()), np.array([*comparison.weights.values()])
+        found = limits(weights, values, values * logs[:, 1])[:, 0]
+        averaged[name] = np.log(found.clip(1e-100)) + logs[:, 0].max()
+    for name, logs in averaged.items():
+        parameters[name] = _hull(parameters.get(name), from_logs(name, logs, posterior))
+
+
+def _allow_for_slower_mode(comparison: Comparison, more: float, parameters: dict[str, Estimate]) -> list[Notice]:
     """Open the limits that a further mode would move, if one is probable although not probable enough to report."""
-    chosen, probabilities = comparison.chosen.candidate, comparison.probabilities
-    more = sum(p for candidate, p in probabilities.items() if candidate.modes > chosen.modes)
-    if more < 0.5 and not (chosen.wander and probabilities.get(Candidate(chosen.modes + 1), 0) > MIMICKED):
+    chosen, conditions = comparison.chosen.candidate, comparison.chosen.problem.conditions
+    instead = comparison.probability(lambda peak: peak.model.rank > chosen.model.rank and not peak.candidate.wander)
+    if more < 0.5 and not (chosen.wander and instead > MIMICKED):
         return []
-    friction = comparison.chosen.posterior.conditions.friction_name
+    friction = conditions.friction_name
     opened = {friction: replace(parameters[friction], high=None)}
-    if comparison.chosen.posterior.conditions.stiffness is None:
+    if conditions.stiffness is None:
         opened |= {name: replace(e, low=None) for name, e in parameters.items() if name in STIFFNESSES}
     if not chosen.wander:
         parameters.update(opened)
-        return [
-            Notice(Caveat.FURTHER_MODE, f"There may be a further relaxation ({more:.0%}). A longer record would tell.")
-        ]
+        text = f"There may be a further relaxation ({more:.0%}). A longer record would tell."
+        return [Notice(Caveat.FURTHER_MODE, text)]
     # The slow motion is there beyond doubt, and if it is the fluid's, the values are off by a large factor.
     parameters.setdefault(f"solvent_{friction}", parameters[friction])
     parameters.update({name: replace(estimate, value=None) for name, estimate in opened.items()})
     text = f"The slow motion may be drift ({1 - more:.0%}) or viscoelasticity ({more:.0%}): this record cannot tell."
-    return [
-        Notice(Caveat.DRIFT_OR_VISCOELASTIC, f"{text} Record for longer, or give the stiffness from a calibration.")
-    ]
+    advice = "Record for longer, or give the stiffness from a calibration."
+    return [Notice(Caveat.DRIFT_OR_VISCOELASTIC, f"{text} {advice}")]
+
+
+def _parameters(
+    inference: Inference, posterior: FluidPosterior, conditions: Conditions, richer: float
+) -> tuple[dict[str, Estimate], list[Notice]]:
+    comparison, model, notices = inference.comparison, inference.comparison.chosen.model, []
+    parameters = {name: inference.estimate(name, quantity) for name, quantity in quantities(comparison.chosen).items()}
+    flows = conditions.friction_name in parameters
+    if flows and model.rank > Rank.NEWTONIAN:
+        _floor_by_solvent(parameters, conditions.friction_name)
+    if not flows or (model.rank is Rank.COMPLEX and any(peak.model != model for peak in comparison.peaks)):
+        _allow_for_other_models(comparison, posterior, parameters)
+    else:
+        notices += _allow_for_slower_mode(comparison, richer, parameters)
+    # That a gel or a power law has no zero-shear viscosity is a result, and no shortcoming of the record.
+    expected = () if flows and model.rank < Rank.COMPLEX else (Role.ZERO_SHEAR,)
+    if bounded := [name for name, e in parameters.items() if e.value is None and role_of(name) not in expected]:
+        text = f"This record does not determine the {', '.join(bounded).replace('_', ' ')}."
+        notices.append(Notice(Caveat.UNDETERMINED, text))
+    notices += allow_for_calibrations(comparison.chosen, conditions, parameters)
+    return parameters | at_frequency(posterior, model.is_continuous, model.rank > Rank.NEWTONIAN), notices
 
 
 def conclude(inference: Inference, conditions: Conditions, model_was_chosen: bool = False) -> Result:
+    """`conditions` are those that were given. The inference's own lack the calibrations that it set aside."""
     comparison = inference.comparison
     peak = comparison.chosen
-    posterior, summary = peak.posterior, peak.posterior.summary
-    named = quantities(peak.candidate.modes, summary.axes, conditions)
-    parameters = {name: inference.estimate(name, quantity) for name, quantity in named.items()}
-    if peak.candidate.modes:
-        _floor_by_solvent(parameters, conditions.friction_name)
-    axes = tuple(posterior.axis_model(peak.theta, axis) for axis in range(summary.axes))
-    samples = summary.samples - summary.findings.glitches - summary.findings.stuck - summary.findings.sparse
-    fit = checks.goodness(peak)
-    deborah = _slowest_time(peak, inference.reaches[peak.candidate]) * posterior.rate / samples
-    notices = [*inference.notices, *checks.warnings(peak, parameters, fit, deborah)]
-    moving = conditions.noise == 0 or checks.shows_motion(peak)
-    if moving:
-        notices += _allow_for_slower_mode(comparison, parameters)
-        if bounded := [name.replace("_", " ") for name, value in parameters.items() if value.value is None]:
-            notices.append(Notice(Caveat.UNDETERMINED, f"This record does not determine the {', '.join(bounded)}."))
-    else:
-        simplest = quantities(0, summary.axes, conditions)
-        parameters = {name: Estimate(None, None, None, parameters[name].unit) for name in simplest}
-        text = "The positions show only noise: the bead is stuck, or the camera is too slow for this trap."
-        notices, deborah = [Notice(Caveat.NO_MOTION, text)], None
-    stiffnesses = list(named)[: summary.axes]
-    settled = deborah is not None and deborah < SATURATING_DEBORAH
-    settled = settled and all(parameters[name].low is not None for name in stiffnesses)
-    by_variance = {
-        name: equipartition(summary.covariance[i, i], wander, samples, axes[i], conditions, settled)
-        for i, (name, wander) in enumerate(zip(stiffnesses, checks.wander_variances(peak), strict=True))
-        if moving
-    }
-    return Result(
+    problem, summary, findings = peak.problem, peak.problem.summary, peak.problem.summary.findings
+    axes = tuple(peak.posterior.axis_model(peak.theta, axis) for axis in range(summary.axes))
+    fit, stiffnesses = goodness(peak), STIFFNESSES[: summary.axes * conditions.has_trap]
+    nothing = {name: Estimate(None, None, None, unit_of(name)) for name in (*stiffnesses, conditions.friction_name)}
+    text = "The positions show only noise: the bead is stuck, or the camera is too slow for this trap."
+    result = Result(
         method="bayes",
-        model=peak.candidate.model if moving else "undetermined",
+        model="undetermined",
         samples=summary.samples,
         missing=summary.frames - summary.samples,
-        rate=posterior.rate,
+        rate=problem.rate,
         conditions=conditions,
-        parameters=parameters,
-        deborah=deborah,
-        deborah_is_lower_bound=moving and not settled,
+        parameters=nothing,
         band=checks.band(peak),
-        warnings=tuple(notices),
+        warnings=(Notice(Caveat.NO_MOTION, text),),
         corrections=tuple(checks.corrections(peak, axes, comparison.rotation)),
-        probabilities={candidate.name: p for candidate, p in comparison.probabilities.items() if moving},
         model_was_chosen=model_was_chosen,
-        richer_probability=sum(p for c, p in comparison.probabilities.items() if c.modes > peak.candidate.modes),
-        calibrations=posterior.conditions.calibrations,
+        calibrations=problem.conditions.calibrations,
         goodness=fit,
-        equipartition=by_variance,
-        fluid=fluid_of(peak) if moving else None,
         axes=axes,
         rotation=comparison.rotation,
+    )
+    if not (conditions.noise == 0 or shows_motion(peak)):
+        return result
+
+    posterior, richer = fluid_posterior(comparison), comparison.probability(lambda p: p.model.rank > peak.model.rank)
+    parameters, notices = _parameters(inference, posterior, conditions, richer)
+    samples = summary.samples - findings.glitches - findings.stuck - findings.sparse
+    deborah = _slowest_time(peak, inference.reaches[peak.candidate]) * problem.rate / samples
+    if peak.model.is_continuous or not conditions.has_trap:
+        # Their slowest mode may lie anywhere beyond what the record shows.
+        deborah = min(deborah, SATURATING_DEBORAH)
+    settled = deborah < SATURATING_DEBORAH and all(parameters[name].low is not None for name in stiffnesses)
+    shaking = checks.variances_of(peak, Part.WANDER, *range(len(problem.rig.resonances)))
+    by_variance = {
+        name: equipartition(summary.covariance[i, i], shaking[i], samples, axes[i], conditions, settled)
+        for i, name in enumerate(stiffnesses)
+        if not problem.rig.filtered_below
+    }
+    scale = conditions.drag_per_viscosity
+    return replace(
+        result,
+        model=peak.model.name,
+        parameters=parameters,
+        deborah=deborah,
+        deborah_is_lower_bound=not settled,
+        warnings=(*checks.warnings(peak, parameters, fit, deborah), *notices),
+        probabilities=comparison.probabilities,
+        richer_probability=richer,
+        equipartition=by_variance,
+        fluid=peak.model.fluid(peak.parts[Part.FLUID], scale) if scale else None,
+        posterior=posterior,
     )

@@ -14,7 +14,7 @@ def equipartition(
 ) -> Estimate:
     """`model` supplies the blur, the noise and the correlation. Unless the bead has `settled`, this is an upper limit.
 
-    The method cannot take a `wander` out of the variance, so the interval reaches up to the value without it.
+    The method cannot take the rig's `wander` out of the variance, so the interval reaches up to the value without it.
     """
     decays, lag_one, half_step = model.frame_terms()
     filmed = lag_one.sum() + half_step

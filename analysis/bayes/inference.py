@@ -1,89 +1,71 @@
-"""A whole inference from scratch: by the joint posterior, or by the Bayesian paper's two steps."""
+"""A whole inference from scratch."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ..conditions import Calibration
-from ..errors import AnalysisError
-from ..notices import Caveat, Notice
-from ..result import Estimate, Result
-from .conclusion import Inference, conclude
-from .posterior import Peak
+from ..models.catalogue import ModelChoice
+from ..result import Estimate
+from .calibrations import is_contradicted
+from .intervals import Quantity, Reach, reach_of
+from .misfit import explaining_rig, is_suspect, trust_in
+from .parameters import estimate, quantities
+from .posterior import Candidate
 from .problem import Problem
-from .search import Comparison, compare
+from .search import Comparison, best, compare
 
-CONFLICT = 10.0
-"""The rise in cost beyond which a calibration contradicts the record: chance gets there once in 20,000."""
-
-
-def _without(problem: Problem, calibration: Calibration) -> Problem:
-    return replace(problem, conditions=problem.conditions.without(calibration))
+HINTED = math.log(3)
 
 
-def _contradicted(problem: Problem, peak: Peak, calibration: Calibration) -> bool:
-    free = replace(_without(problem, calibration), summary=peak.posterior.summary).best_of(peak.candidate, [peak.theta])
-    weak_priors = peak.posterior.weak_prior_cost(peak.theta) - free.posterior.weak_prior_cost(free.theta)
-    return peak.cost - free.cost - weak_priors > CONFLICT
+@dataclass(frozen=True, eq=False)
+class Inference:
+    comparison: Comparison
+    reaches: dict[Candidate, dict[str, Reach]]
+    """Of the chosen candidate and, if it is nearly as probable, of its twin with or without wander."""
 
+    @classmethod
+    def of(cls, comparison: Comparison) -> "Inference":
+        chosen = comparison.chosen
+        twin = replace(chosen.candidate, wander=not chosen.candidate.wander)
+        hinted = [p for p in comparison.peaks if p.candidate == twin and p.log_weight > chosen.log_weight - HINTED]
+        reaches = {
+            peak.candidate: {name: reach_of(peak, quantity) for name, quantity in quantities(peak).items()}
+            for peak in (chosen, *hinted)
+        }
+        return cls(comparison, reaches)
 
-def infer(problem: Problem, modes: int | None) -> Inference:
-    """A noise or stiffness that the record contradicts is set aside, since it would spoil every other parameter."""
-    comparison = compare(problem, modes)
-    notices = []
-    for calibration in problem.conditions.calibrations:
-        # A wrong noise passes for a fast mode, and a wrong stiffness for a slow one.
-        has_modes = modes is None and comparison.chosen.candidate.modes > 0
-        free = compare(_without(problem, calibration), modes) if has_modes else None
-        adds_mode = free is not None and free.chosen.candidate.modes < comparison.chosen.candidate.modes
-        if _contradicted(problem, comparison.chosen, calibration) or (adds_mode and calibration is Calibration.NOISE):
-            problem = _without(problem, calibration)
-            comparison = free or compare(problem, modes)
-            text = f"The {calibration} that was given does not match this record, so it was fitted instead."
-            text += " A relaxation faster than a frame would look the same." * (calibration is Calibration.NOISE)
-            notices.append(Notice(Caveat(f"{calibration}_mismatch"), text))
-        elif adds_mode:
-            text = (
-                "The slowest relaxation shows only against the given stiffness. Check that the calibration still holds."
-            )
-            notices.append(Notice(Caveat.RESTS_ON_CALIBRATION, text))
-    return Inference.of(comparison, tuple(notices))
-
-
-def _widened(centre: Estimate, ends: list[Estimate]) -> Estimate:
-    if centre.value is None or centre.low is None or centre.high is None:
-        return centre
-    if any(end.value is None for end in ends):
-        return replace(centre, value=None, low=None, high=None)
-    shifts = [0.0, *(math.log((end.value or 1) / centre.value) for end in ends)]
-    low = centre.value * math.exp(-math.hypot(math.log(centre.low / centre.value), min(shifts)))
-    high = centre.value * math.exp(math.hypot(math.log(centre.high / centre.value), max(shifts)))
-    return replace(centre, low=low, high=high)
-
-
-def in_two_steps(problem: Problem, joint: Inference) -> Result:
-    """Fix the stiffness at its equipartition value and fit the rest. Its error is carried into their intervals."""
-    first = conclude(joint, problem.conditions)
-    if not first.equipartition or any(e.value is None for e in first.equipartition.values()):
-        raise AnalysisError(
-            "The two-step procedure takes the stiffness from the variance, which this record does not determine: "
-            "it is too short, or the trap wandered. Use the joint fit."
+    def estimate(self, name: str, quantity: Quantity) -> Estimate:
+        """Whether the trap wanders shifts the slow parameters, so where that is in doubt the limits span both."""
+        chosen = self.comparison.chosen
+        result = estimate(name, quantity, chosen, self.reaches[chosen.candidate][name])
+        peak = next((p for p in self.comparison.peaks if p is not chosen and p.candidate in self.reaches), None)
+        if peak is None:
+            return result
+        twin = estimate(name, quantity, peak, self.reaches[peak.candidate][name])
+        low, high = result.low or 0.0, result.high or math.inf
+        at_odds = (twin.value or twin.high or math.inf) < low / 2 or (twin.value or twin.low or 0.0) > 2 * high
+        low, high = (
+            min(low, twin.low or (0.0 if at_odds else low)),
+            max(high, twin.high or (math.inf if at_odds else 0.0)),
         )
-    peak = joint.comparison.chosen
+        value = None if at_odds else result.value
+        return replace(result, value=value, low=low or None, high=high if high < math.inf else None)
 
-    def holding(limit: str) -> Result:
-        values = [getattr(e, limit) for e in first.equipartition.values()]
-        conditions = replace(peak.posterior.conditions, stiffness=(values[0], values[-1]), stiffness_uncertainty=0.0)
-        held = replace(problem, summary=peak.posterior.summary, conditions=conditions)
-        comparison = Comparison((held.best_of(peak.candidate, [peak.theta]),), joint.comparison.rotation)
-        return conclude(Inference.of(comparison, joint.notices), problem.conditions)
 
-    centre, *ends = (holding(limit) for limit in ("value", "low", "high"))
-    parameters = {name: _widened(e, [end.parameters[name] for end in ends]) for name, e in centre.parameters.items()}
-    return replace(
-        centre,
-        method="two-step",
-        parameters=parameters | first.equipartition,
-        probabilities=first.probabilities,
-        richer_probability=first.richer_probability,
-        calibrations=first.calibrations,
-    )
+def infer(problem: Problem, choice: ModelChoice) -> Inference:
+    """Search, and search again whenever the record shows that something was wrongly taken for granted."""
+    comparison = compare(problem, choice)
+    if is_suspect(best(comparison.peaks)):
+        # A model that the user fixed may be what misses, and the rig must not be blamed for that.
+        flexible = comparison if choice.is_auto else compare(problem, ModelChoice("auto"))
+        rig = explaining_rig(flexible.peaks)
+        if rig.resonances or rig.filtered_below:
+            problem = problem.on(rig).without(*[Calibration.NOISE] * bool(rig.filtered_below))
+            comparison = compare(problem, choice)
+    for calibration in problem.conditions.calibrations:
+        if is_contradicted(comparison, calibration):
+            problem = problem.without(calibration)
+            comparison = compare(problem, choice)
+    if (trust := trust_in(best(comparison.peaks))) < 1:
+        comparison = compare(problem.on(replace(problem.rig, trust=trust)), choice)
+    return Inference.of(comparison)

@@ -32,7 +32,6 @@ class Quantity:
 
     def log_and_deviation(self, peak: Peak) -> tuple[float, float]:
         centre, gradient = self.log_and_gradient(peak.theta)
-        gradient = gradient[peak.posterior.free]
         return centre, math.sqrt(gradient @ peak.covariance @ gradient)
 
 
@@ -78,7 +77,7 @@ def _reach(peak: Peak, quantity: Quantity, side: int) -> float | None:
             return None
         else:
             distance = min(distance * min(1.05 * Z95 / max(z, 1e-9), 2.5), FURTHEST)
-    from_prior = posterior.weak_prior_cost(theta) - posterior.weak_prior_cost(peak.theta)
+    from_prior = posterior.prior.weak_cost(theta) - posterior.prior.weak_cost(peak.theta)
     return None if from_prior > MOST_FROM_PRIOR else distance / deviation
 
 

@@ -1,4 +1,4 @@
-"""The likelihood that the Kalman filter computes, evaluated on a record's `RecordSummary` in microseconds.
+"""The likelihood of any fluid's ladder on a record's summary, with its slopes. It is that of the Kalman filter.
 
 In the cosine basis the covariance of a mode with φ = e^−λΔt and lag-1 covariance c₁ is diagonal, but for one term of
 rank one among the even and one among the odd coefficients:
@@ -13,22 +13,14 @@ import math
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-from ..model import blurred_mode, mode_spectrum, normal_modes
+from ..ladder import normal_modes
+from ..model import blurred_mode, mode_spectrum
 from ..summary.record_summary import BLOCK, INVERSE_LENGTH, S
 from ..trajectory import Floats
 
-STIFFNESS, NOISE, WALK, BEND = range(4)
-"""An axis's own parameters: ln k, the noise variance, and the logarithms of the two kinds of wander."""
-PER_AXIS = 4
-_STEP = 2e-5
-
-
-@njit(cache=True, nogil=True, inline="always")
-def own_start(modes: int, axis: int) -> int:
-    """The parameters are ln γ₀, then (ln γ, ln τ) of each mode, then the squared duty, then each axis's own."""
-    return 2 + 2 * modes + PER_AXIS * axis
+_STEP = 1e-6
+_SUMS = {"reassoc", "contract"}
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -41,139 +33,154 @@ def _aliased_excess(decay: float, duty: float) -> float:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _head_cost(y: Floats, kept: Floats, diagonal: Floats, shapes: Floats, s: Floats, ends: Floats) -> float:
-    """Twice the negative log-likelihood of the lowest coefficients, by eliminating one rank-one term at a time."""
-    n = shapes.shape[0]
-    cost = 0.0
-    gram, row = np.empty((n + 2, n + 2)), np.empty(n + 2)
-    for parity in range(2):
-        gram[:] = 0.0
-        for k in range(parity, len(y), 2):
-            for i in range(n):
-                row[i] = shapes[i, k]
-            row[n], row[n + 1] = math.sqrt(1 - s[k] / 4) * s[0] / s[k], y[k]
-            cost += kept[k] * math.log(diagonal[k])
-            for a in range(n + 2):
-                weighted = row[a] / diagonal[k]
-                for b in range(a, n + 2):
-                    gram[a, b] += weighted * row[b]
-        for j in range(n + 1 if parity == 0 and len(y) else n):
-            end = 2 - ends[j] if parity == 0 and j < n else ends[min(j, n - 1)]
-            pivot = 1 - end * gram[j, j] if j < n else gram[j, j]
-            if not pivot > 0:
-                return np.inf
-            cost += math.log(pivot)
-            factor = end / pivot if j < n else -1 / pivot
-            for a in range(j + 1, n + 2):
-                for b in range(a, n + 2):
-                    gram[a, b] += factor * gram[j, a] * gram[j, b]
-        cost += gram[n + 1, n + 1]
-    return float(cost)
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def axis_cost(
-    theta: Floats,
-    modes: int,
-    axis: int,
-    units: Floats,
-    nodes: Floats,
-    counts: Floats,
-    powers: Floats,
-    head: Floats,
-    variances: Floats,
-) -> float:
-    """The negative log-likelihood of one axis. Fills in each node's expected power, `variances`.
-
-    `units` holds the frame interval, kB T over the unit of variance of `powers`, and 1 over that unit.
-    """
-    interval, n, own = units[0], modes + 1, own_start(modes, axis)
-    work = np.empty((6, n))
-    drags, times, amplitudes, rates, lag_one, leaks = work[0], work[1], work[2], work[3], work[4], work[5]
-    drags[0] = math.exp(theta[0])
-    for i in range(modes):
-        drags[i + 1], times[i] = math.exp(theta[1 + 2 * i]), math.exp(theta[2 + 2 * i])
-    normal_modes(math.exp(theta[own + STIFFNESS]), drags, times, amplitudes, rates)
-    duty = math.sqrt(min(max(theta[own_start(modes, 0) - 1], 0.0), 1.0))
-    walk = math.exp(theta[own + WALK]) * interval * units[2]
-    bend = math.exp(theta[own + BEND]) * interval**3 * units[2]
-    shapes, ends = np.empty((n, len(head))), times
-    cost = block = white = 0.0
-    for node in range(nodes.shape[1]):
+def _unit_mode(decay: float, duty: float, nodes: Floats, size: int, out: Floats) -> None:
+    """Fill `out` with a unit mode's variance at each node, and then its term of rank one at the `size` lowest."""
+    count = nodes.shape[1]
+    block = white = lag_one = leak = end = 0.0
+    for node in range(count):
         if nodes[BLOCK, node] != block:
             # Block means are the frames of a slower camera that is always exposing, plus white noise.
             block = nodes[BLOCK, node]
-            white = theta[own + NOISE] / block - (walk * block / 6 if block > 1 else 0.0)
-            for i in range(n):
-                amplitude, decay = amplitudes[i] * units[1], rates[i] * interval
-                unit_lag_one, half_step = blurred_mode(decay * block, duty if block == 1 else 1.0)
-                lag_one[i], leaks[i] = amplitude * unit_lag_one, -math.expm1(-decay * block)
-                white += amplitude * (half_step + (_aliased_excess(decay, duty) / block if block > 1 else 0.0))
-                if node == 0:
-                    ends[i] = -math.expm1(-decay * block / nodes[INVERSE_LENGTH, 0])
+            lag_one, white = blurred_mode(decay * block, duty if block == 1 else 1.0)
+            white += _aliased_excess(decay, duty) / block if block > 1 else 0.0
+            leak = -math.expm1(-decay * block)
+            if node == 0:
+                end = -math.expm1(-decay * block / nodes[INVERSE_LENGTH, 0])
         s = nodes[S, node]
-        variance = white + walk * block / s + bend * block**3 / (s * s)
+        edge = lag_one * nodes[INVERSE_LENGTH, node] * (4 - s) * (leak / (leak * leak + (1 - leak) * s)) ** 2
+        out[node] = white + mode_spectrum(lag_one, leak, s)
+        if node < size:
+            out[count + node] = math.sqrt(edge * (end if node % 2 else 2 - end))
+        else:
+            out[node] -= edge
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=_SUMS)
+def _head_cost(y: Floats, diagonal: Floats, shapes: Floats, s: Floats, pulls: Floats, shape_pulls: Floats) -> float:
+    """The cost of the lowest coefficients, whose covariance is `diagonal` less the outer square of each of `shapes`.
+
+    It leaves out the logarithm of the diagonal. Adds its slopes in the diagonal to `pulls`, and fills in those in the
+    shapes. By Woodbury's identity, with the drift as one more shape, of infinite size.
+    """
+    n, cost = len(shapes), 0.0
+    for parity in range(min(2, len(y))):
+        size, terms = (len(y) + 1 - parity) // 2, n + 1 - parity
+        b, z, q = np.empty((terms, size)), np.empty((terms, size)), np.empty((terms, size))
+        solved = np.empty(size)
+        for k in range(size):
+            at = 2 * k + parity
+            solved[k] = y[at] / diagonal[at]
+            for i in range(terms):
+                b[i, k] = shapes[i, at] if i < n else math.sqrt(1 - s[at] / 4) * s[0] / s[at]
+                z[i, k] = q[i, k] = b[i, k] / diagonal[at]
+        # Factor C = 1 − B Zᵀ as L D Lᵀ, and solve C Q = Z.
+        c = np.empty((terms, terms))
+        for i in range(terms):
+            for j in range(i + 1):
+                total = 1.0 if i == j < n else 0.0
+                for k in range(size):
+                    total -= b[i, k] * z[j, k]
+                for k in range(j):
+                    total -= c[i, k] * c[j, k] * c[k, k]
+                c[i, j] = total if i == j else total / c[j, j]
+            if not (c[i, i] > 0 if i < n else c[i, i] < 0):
+                return np.inf
+            cost += math.log(abs(c[i, i]))
+            for j in range(i):
+                for k in range(size):
+                    q[i, k] -= c[i, j] * q[j, k]
+        for i in range(terms - 1, -1, -1):
+            for k in range(size):
+                q[i, k] /= c[i, i]
+            for j in range(i + 1, terms):
+                for k in range(size):
+                    q[i, k] -= c[j, i] * q[j, k]
+        for i in range(terms):
+            overlap = 0.0
+            for k in range(size):
+                overlap += z[i, k] * y[2 * k + parity]
+            for k in range(size):
+                solved[k] += overlap * q[i, k]
+                pulls[2 * k + parity] += q[i, k] * z[i, k] / 2
+        for k in range(size):
+            cost += solved[k] * y[2 * k + parity]
+            pulls[2 * k + parity] -= solved[k] ** 2 / 2
         for i in range(n):
-            variance += mode_spectrum(lag_one[i], leaks[i], s)
-            edge = (
-                lag_one[i]
-                * nodes[INVERSE_LENGTH, node]
-                * (4 - s)
-                * (leaks[i] / (leaks[i] ** 2 + (1 - leaks[i]) * s)) ** 2
-            )
-            if node < len(head):
-                shapes[i, node] = math.sqrt(edge)
-            else:
-                variance -= edge
-        if not variance > 0:
-            return np.inf
-        variances[node] = variance
-        if node >= len(head):
-            cost += counts[node] * math.log(variance) + powers[node] / (s * variance)
-    return (cost + _head_cost(head, counts, variances, shapes, nodes[S], ends)) / 2
+            overlap = 0.0
+            for k in range(size):
+                overlap += b[i, k] * solved[k]
+            for k in range(size):
+                shape_pulls[i, 2 * k + parity] = overlap * solved[k] - q[i, k]
+    return cost / 2
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def cost_and_slopes(
-    theta: Floats,
-    free: NDArray[np.int64],
-    modes: int,
-    units: Floats,
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=_SUMS)
+def thermal_cost(
+    logs: Floats,
+    ladder_slopes: Floats,
+    own: Floats,
+    duty_is_free: bool,
+    interval: float,
+    energy: float,
     nodes: Floats,
     counts: Floats,
     powers: Floats,
     head: Floats,
+    gain: Floats,
+    added: Floats,
+    slopes: Floats,
+    gradient: Floats,
 ) -> tuple[float, Floats, Floats]:
-    """The cost of all axes, and its gradient and Fisher information in the `free` parameters."""
-    cost, gradient, information = 0.0, np.zeros(len(free)), np.zeros((len(free), len(free)))
-    work = np.ones((3, nodes.shape[1]))
-    variances, up, down = work[0], work[1], work[2]
-    moved = theta.copy()
-    for axis in range(len(counts)):
-        data = (units, nodes, counts[axis], powers[axis], head[axis])
-        cost += axis_cost(theta, modes, axis, *data, variances)
+    """The negative log-likelihood where each node's variance is `gain` × the thermal motion's + `added`.
+
+    `own` holds the squared duty and each axis's ln k, and `energy` is kB T over the unit of variance. Returns the
+    cost, the variances (axes, nodes) and the cost's slopes in them. For the ladder's parameters and then `own`, it
+    adds the variances' slopes to `slopes`, and to `gradient` the part of the cost's that does not go through them.
+    """
+    (axes, count), size, fluid = counts.shape, head.shape[1], len(ladder_slopes)
+    n, cost = len(logs) // 2, 0.0
+    duty, longer = math.sqrt(min(max(own[0], 0.0), 1.0)), math.sqrt(min(max(own[0] + _STEP, 0.0), 1.0))
+    variances, pulls = added.copy(), np.zeros((axes, count))
+    at, faster, blurred = np.empty((n, count + size)), np.empty((n, count + size)), np.zeros((n, count + size))
+    shapes, shape_pulls = np.empty((n, size)), np.empty((n, size))
+    for axis in range(axes):
+        amplitudes, rates, of_amplitudes, of_rates = normal_modes(logs, ladder_slopes, math.exp(own[1 + axis]))
+        for i in range(n):
+            amplitude = energy * amplitudes[i]
+            _unit_mode(rates[i] * interval, duty, nodes, size, at[i])
+            _unit_mode(rates[i] * interval * math.exp(_STEP), duty, nodes, size, faster[i])
+            if duty_is_free:
+                _unit_mode(rates[i] * interval, longer, nodes, size, blurred[i])
+            for k in range(count + size):
+                scale = amplitude * gain[k] if k < count else math.sqrt(amplitude)
+                faster[i, k] = scale * (faster[i, k] - at[i, k]) / _STEP
+                blurred[i, k] = scale * (blurred[i, k] - at[i, k]) / _STEP if duty_is_free else 0.0
+                at[i, k] *= scale
+            for k in range(count):
+                variances[axis, k] += at[i, k]
+            for k in range(size):
+                shapes[i, k] = at[i, count + k]
+        for k in range(count):
+            if not variances[axis, k] > 0:
+                return np.inf, variances, pulls
+            ratio = powers[axis, k] / (nodes[S, k] * variances[axis, k]) if k >= size else 0.0
+            cost += (counts[axis, k] * math.log(variances[axis, k]) + ratio) / 2
+            pulls[axis, k] = (counts[axis, k] - ratio) / (2 * variances[axis, k])
+        cost += _head_cost(head[axis], variances[axis], shapes, nodes[S], pulls[axis], shape_pulls)
         if not cost < np.inf:
-            break
-        slopes = np.zeros((len(free), nodes.shape[1]))
-        for p in range(len(free)):
-            index = free[p]
-            if index >= own_start(modes, 0) and (index - own_start(modes, 0)) // PER_AXIS != axis:
-                continue
-            moved[index] = theta[index] + _STEP
-            above = axis_cost(moved, modes, axis, *data, up)
-            moved[index] = theta[index] - _STEP
-            below = axis_cost(moved, modes, axis, *data, down)
-            moved[index] = theta[index]
-            if not above + below < np.inf:
-                return np.inf, gradient, information
-            gradient[p] += (above - below) / (2 * _STEP)
-            # The first coefficient goes to the linear drift.
-            for node in range(1, nodes.shape[1]):
-                slopes[p, node] = (up[node] - down[node]) / (2 * _STEP * variances[node])
-            for q in range(p + 1):
-                total = 0.0
-                for node in range(nodes.shape[1]):
-                    total += counts[axis, node] * slopes[p, node] * slopes[q, node]
-                information[p, q] += total / 2
-                information[q, p] = information[p, q]
-    return cost, gradient, information
+            return np.inf, variances, pulls
+        for i in range(n):
+            by_amplitude = by_rate = 0.0
+            for k in range(size):
+                by_amplitude += shape_pulls[i, k] * shapes[i, k] / 2
+                by_rate += shape_pulls[i, k] * faster[i, count + k]
+                gradient[fluid] += shape_pulls[i, k] * blurred[i, count + k]
+            for k in range(count):
+                slopes[fluid, axis, k] += blurred[i, k]
+            for p in range(fluid + 1):
+                row, a, b = p if p < fluid else fluid + 1 + axis, of_amplitudes[p, i], of_rates[p, i]
+                gradient[row] += a * by_amplitude + b * by_rate
+                out = slopes[row, axis]
+                for k in range(count):
+                    out[k] += a * at[i, k] + b * faster[i, k]
+    return cost, variances, pulls

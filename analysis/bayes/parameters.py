@@ -2,38 +2,34 @@
 
 import math
 
-import numpy as np
-
 from ..conditions import ROOM_TEMPERATURE, Conditions
-from ..fluid import Fluid, MaxwellMode, drag_per_viscosity
+from ..fluid import drag_per_viscosity
 from ..result import Estimate
 from ..roles import STIFFNESSES, unit_of
 from .intervals import Quantity, Reach
-from .likelihood import STIFFNESS, own_start
-from .posterior import Peak
+from .posterior import Part, Peak
+
+OF_FLUID = ("Pa s", "Pa")
+"""The units of what depends on the radius."""
+OF_TIME = ("s", "rad/s", "")
+"""The units of what does not depend on the scale of the positions."""
 
 
-def quantities(modes: int, axes: int, conditions: Conditions) -> dict[str, Quantity]:
-    friction = conditions.friction_name
-    named = {STIFFNESSES[axis]: Quantity((own_start(modes, axis) + STIFFNESS,)) for axis in range(axes)}
-    named[friction] = Quantity((0, *range(1, 2 * modes, 2)))
-    if modes:
-        named[f"solvent_{friction}"] = Quantity((0,))
-    for i in range(modes):
-        number = f"_{i + 1}" if modes > 1 else ""
-        named[f"polymer_{friction}{number}"] = Quantity((1 + 2 * i,))
-        named[f"relaxation_time{number}"] = Quantity((2 + 2 * i,))
-    return named
+def quantities(peak: Peak) -> dict[str, Quantity]:
+    conditions, traps = peak.problem.conditions, peak.posterior.places[Part.STIFFNESS]
+    places = {name: (place,) for name, place in zip(STIFFNESSES, range(traps.start, traps.stop), strict=False)}
+    places = (places if conditions.has_trap else {}) | peak.model.quantities(conditions)
+    return {name: Quantity(indices) for name, indices in places.items()}
 
 
 def systematic(unit: str, conditions: Conditions) -> float | None:
     """Stiffness and drag go as T / scale². Viscosity also depends on the radius and, near a wall, on the height."""
-    if unit == "s":
+    if unit in OF_TIME:
         return None
     temperature = conditions.temperature or ROOM_TEMPERATURE
     terms = [conditions.temperature_uncertainty / temperature, 2 * conditions.pixel_size_uncertainty]
     radius, height = conditions.radius, conditions.height
-    if unit == "Pa s" and radius is not None:
+    if unit in OF_FLUID and radius is not None:
         step = 1e-6
         by_radius = (
             math.log(drag_per_viscosity(radius * (1 - step), height) / drag_per_viscosity(radius, height)) / -step
@@ -43,20 +39,18 @@ def systematic(unit: str, conditions: Conditions) -> float | None:
     return math.hypot(*terms)
 
 
+def stated(name: str, low: float | None, value: float | None, high: float | None, conditions: Conditions) -> Estimate:
+    """From numbers for the force on the bead. A value needs both its limits."""
+    unit = unit_of(name)
+    scale = (conditions.drag_per_viscosity or 1.0) if unit in OF_FLUID else 1.0
+    low, value, high = (float(number / scale) if number is not None else None for number in (low, value, high))
+    return Estimate(None if None in (low, high) else value, low, high, unit, systematic(unit, conditions))
+
+
 def estimate(name: str, quantity: Quantity, peak: Peak, reach: Reach) -> Estimate:
-    conditions, unit = peak.posterior.conditions, unit_of(name)
+    conditions = peak.problem.conditions
     centre, deviation = quantity.log_and_deviation(peak)
-    value = math.exp(centre) / ((conditions.drag_per_viscosity or 1.0) if unit == "Pa s" else 1.0)
-    low = None if reach[0] is None else value * math.exp(-reach[0] * deviation)
-    high = None if reach[1] is None else value * math.exp(reach[1] * deviation)
-    found = Estimate(None if None in (low, high) else value, low, high, unit, systematic(unit, conditions))
-    return found if unit == "s" else found.widened(2 * conditions.gain_uncertainty)
-
-
-def fluid_of(peak: Peak) -> Fluid | None:
-    factor = peak.posterior.conditions.drag_per_viscosity
-    if factor is None:
-        return None
-    solvent, *rest = np.exp(peak.theta[: 1 + 2 * peak.candidate.modes]).tolist()
-    modes = (MaxwellMode(drag / factor, time) for drag, time in zip(rest[::2], rest[1::2], strict=True))
-    return Fluid(solvent / factor, tuple(modes))
+    low = None if reach[0] is None else math.exp(centre - reach[0] * deviation)
+    high = None if reach[1] is None else math.exp(centre + reach[1] * deviation)
+    found = stated(name, low, math.exp(centre), high, conditions)
+    return found if found.unit in OF_TIME else found.widened(2 * conditions.gain_uncertainty)

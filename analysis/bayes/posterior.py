@@ -1,74 +1,133 @@
 """One candidate's posterior: its density, its peak and its evidence."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
 
-from ..conditions import Conditions
-from ..model import AxisModel, normal_modes
-from ..summary.record_summary import RecordSummary
+from ..ladder import Ladder
+from ..model import AxisModel
+from ..models.base import FluidModel
+from ..priors import Normal, Prior, known, log_normal
 from ..trajectory import Floats
-from .candidates import Candidate, Prior
-from .likelihood import NOISE, PER_AXIS, STIFFNESS, axis_cost, cost_and_slopes, own_start
+from .likelihood import thermal_cost
+from .problem import Problem
+from .rig import Added, Noise, Resonance, Wander
 
 Slopes = tuple[float, Floats, Floats]
+Start = Mapping[Hashable, Floats]
+"""Parameters by their `Part`, or by a resonance's number. What is left out starts at its prior's centre."""
 LONGEST_STEP = 2.0
+ODDS_OF_WANDER = 0.3
+UNKNOWN_DUTY = known(0.5, 0.255)
+"""The square of the exposure's share of the frame, so that ±2 SD span none to all of it."""
+
+
+class Part(Enum):
+    FLUID = auto()
+    DUTY = auto()
+    STIFFNESS = auto()
+    NOISE = auto()
+    WANDER = auto()
+    FACTORS = auto()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    model: FluidModel
+    wander: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.model.name + "+wander" * self.wander
+
+
+def _stiffness_prior(problem: Problem, axis: int) -> Normal:
+    conditions = problem.conditions
+    if (stiffness := conditions.stiffness_of(axis)) is None:
+        return log_normal(1e-6, 5.0)
+    if stiffness:
+        return known(math.log(stiffness), conditions.stiffness_uncertainty)
+    # A trap this weak holds the bead only far beyond where it went.
+    return known(math.log(1e-4 * conditions.thermal_energy / np.trace(problem.summary.covariance)))
 
 
 class Posterior:
     """Costs are negative logarithms of densities. θ holds every parameter, and derivatives only the `free` ones."""
 
-    def __init__(
-        self, summary: RecordSummary, rate: float, conditions: Conditions, candidate: Candidate, unit: float
-    ) -> None:
-        self.summary, self.rate, self.conditions, self.candidate, self.unit = summary, rate, conditions, candidate, unit
-        prior = self._prior = Prior.of(candidate, conditions, summary.axes, rate, unit)
-        self.free = np.flatnonzero(prior.spreads)
-        self._whiten = prior.mixing[self.free] / prior.spreads[self.free, None]
-        self._centres = prior.centres[self.free] / prior.spreads[self.free]
-        self._pull = self._whiten[:, self.free].T
-        self._precision = self._pull @ self._pull.T
-        self._units = np.array([1 / rate, conditions.thermal_energy / unit, 1 / unit])
-        self._data = summary.counts, summary.own_powers / unit, summary.head / math.sqrt(unit)
+    def __init__(self, problem: Problem, candidate: Candidate) -> None:
+        self.problem, self.candidate = problem, candidate
+        summary, conditions, unit = problem.summary, problem.conditions, problem.unit
+        self.terms: dict[Hashable, Added] = {Part.NOISE: Noise(summary, conditions, unit)}
+        if candidate.wander:
+            self.terms[Part.WANDER] = Wander(summary, problem.rate, unit)
+        self.terms |= {number: Resonance(summary, start, unit) for number, start in enumerate(problem.rig.resonances)}
+        exposure = conditions.exposure
+        blocks = {
+            Part.FLUID: candidate.model.priors(conditions),
+            Part.DUTY: [UNKNOWN_DUTY if exposure is None else known(min(exposure * problem.rate, 1) ** 2)],
+            Part.STIFFNESS: [_stiffness_prior(problem, axis) for axis in range(summary.axes)],
+            **{part: term.priors for part, term in self.terms.items()},
+            Part.FACTORS: problem.factors.priors,
+        }
+        self.prior = Prior(list(blocks.values()))
+        self.free, self.places, end = self.prior.free, {}, 0
+        for part, block in blocks.items():
+            self.places[part], end = slice(end, end + len(block)), end + len(block)
+        self._own = slice(self.places[Part.DUTY].start, self.places[Part.STIFFNESS].stop)
 
-    def completed(self, theta: Floats) -> Floats:
-        """With the fixed parameters at their values, and the prior's median in place of NaN."""
-        return np.where((self._prior.spreads == 0) | np.isnan(theta), self._prior.centres, theta)
+    def theta_of(self, start: Start) -> Floats:
+        theta = self.prior.centres.copy()
+        for part, values in (dict(enumerate(self.problem.rig.resonances)) | dict(start)).items():
+            if part in self.places and len(values) == len(theta[self.places[part]]):
+                theta[self.places[part]] = values
+        return np.where(self.prior.fixed, self.prior.centres, theta)
+
+    def evaluate(self, theta: Floats) -> tuple[float, Floats, Floats, Floats]:
+        """The likelihood's cost and gradient, each node's variance in the problem's unit, and the variances' slopes."""
+        problem, places = self.problem, self.places
+        slopes, gradient = np.zeros((len(theta), *problem.summary.counts.shape)), np.zeros(len(theta))
+        added = sum(term.variances(theta[places[part]], slopes[places[part]]) for part, term in self.terms.items())
+        shapes = problem.factors.shapes
+        cost, variances, pulls = thermal_cost(
+            *self.candidate.model.ladder(theta[places[Part.FLUID]]),
+            theta[self._own],
+            problem.conditions.exposure is None,
+            *problem.data,
+            np.exp(theta[places[Part.FACTORS]] @ shapes),
+            np.asarray(added),
+            slopes,
+            gradient,
+        )
+        slopes[places[Part.FACTORS]] = shapes[:, None] * (variances - added)
+        slopes = slopes.reshape(len(theta), -1)[self.free]
+        return cost, gradient[self.free] + slopes @ pulls.ravel(), variances, slopes
 
     def slopes(self, theta: Floats) -> Slopes:
-        cost, gradient, information = cost_and_slopes(
-            theta, self.free, self.candidate.modes, self._units, self.summary.nodes, *self._data
-        )
-        z = self._whiten @ theta - self._centres
-        return cost + float(z @ z) / 2, gradient + self._pull @ z, information + self._precision
-
-    def weak_prior_cost(self, theta: Floats) -> float:
-        z = self._whiten @ theta - self._centres
-        return float(z * z @ self._prior.weak[self.free]) / 2
+        """The cost, its gradient and the Fisher information."""
+        cost, gradient, variances, slopes = self.evaluate(theta)
+        prior_cost, prior_gradient, precision = self.prior.slopes(theta)
+        if not cost < math.inf:
+            return math.inf, prior_gradient, precision
+        trust = self.problem.rig.trust
+        slopes *= (self.problem.weights / variances).ravel()
+        return trust * cost + prior_cost, trust * gradient + prior_gradient, trust * (slopes @ slopes.T) + precision
 
     def expected_powers(self, theta: Floats) -> Floats:
         """(axes, nodes): the variance of a coefficient, in m²."""
-        variances = np.empty_like(self.summary.counts)
-        for axis, data in enumerate(zip(*self._data, variances, strict=True)):
-            axis_cost(theta, self.candidate.modes, axis, self._units, self.summary.nodes, *data)
-        return variances * self.unit
+        return self.evaluate(theta)[2] * self.problem.unit
 
     def axis_model(self, theta: Floats, axis: int) -> AxisModel:
-        modes = self.candidate.modes
-        own = own_start(modes, axis)
-        drags, times = np.exp(theta[[0, *range(1, 2 * modes, 2)]]), np.exp(theta[2 : 2 * modes + 1 : 2])
-        amplitudes, rates = np.empty(modes + 1), np.empty(modes + 1)
-        normal_modes(math.exp(theta[own + STIFFNESS]), drags, times, amplitudes, rates)
-        return AxisModel(
-            tuple((amplitudes * self.conditions.thermal_energy).tolist()),
-            tuple(rates.tolist()),
-            1 / self.rate,
-            math.sqrt(min(max(theta[own_start(modes, 0) - 1], 0), 1)) / self.rate,
-            float(theta[own + NOISE]) * self.unit,
+        problem, interval = self.problem, 1 / self.problem.rate
+        fluid, (duty,), stiffness, noise = (
+            theta[self.places[part]] for part in (Part.FLUID, Part.DUTY, Part.STIFFNESS, Part.NOISE)
         )
+        camera = interval, math.sqrt(min(max(duty, 0), 1)) * interval, float(noise[axis]) * problem.unit
+        ladder = self.candidate.model.ladder(fluid)
+        return AxisModel.in_ladder(ladder, math.exp(stiffness[axis]), problem.conditions.thermal_energy, *camera)
 
     def descend(
         self, theta: Floats, steps: int = 80, tolerance: float = 1e-4, slopes: Callable[[Floats], Slopes] | None = None
@@ -78,7 +137,7 @@ class Posterior:
         cost, gradient, information = slopes(theta)
         if not cost < math.inf:
             # A negative noise variance that suited another model can make this one's spectrum negative.
-            theta, noises = theta.copy(), slice(own_start(self.candidate.modes, 0) + NOISE, None, PER_AXIS)
+            theta, noises = theta.copy(), self.places[Part.NOISE]
             theta[noises] = np.abs(theta[noises])
             cost, gradient, information = slopes(theta)
         identity, damping, shortening = np.eye(len(self.free)), 0.0, 1.0
@@ -103,11 +162,14 @@ class Posterior:
                 damping, shortening = max(damping * 3, 0.3), shortening / 2
         return Peak(self, theta, float(cost), information)
 
-    def refined(self, start: Floats, tolerance: float = 1e-4) -> "Peak":
-        return self.descend(self.completed(start), tolerance=tolerance).ordered()
+    def refined(self, start: Start, tolerance: float = 1e-3) -> "Peak":
+        return self.descend(self.theta_of(start), tolerance=tolerance).ordered()
 
-    def normalisation(self) -> float:
-        return float(np.log(self._prior.spreads[self.free]).sum())
+    def best_of(self, starts: list[Start]) -> "Peak":
+        if len(starts) > 2:
+            trials = [self.descend(self.theta_of(start), steps=6) for start in starts]
+            starts = [trial.parts for trial in sorted(trials, key=lambda peak: peak.cost)[:2]]
+        return min((self.refined(start) for start in starts), key=lambda peak: peak.cost)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,26 +183,56 @@ class Peak:
     def candidate(self) -> Candidate:
         return self.posterior.candidate
 
+    @property
+    def model(self) -> FluidModel:
+        return self.posterior.candidate.model
+
+    @property
+    def problem(self) -> Problem:
+        return self.posterior.problem
+
+    @cached_property
+    def parts(self) -> dict[Hashable, Floats]:
+        return {part: self.theta[place] for part, place in self.posterior.places.items()}
+
+    @cached_property
+    def ladder(self) -> Ladder:
+        return self.model.ladder(self.parts[Part.FLUID])
+
+    @cached_property
+    def expected_powers(self) -> Floats:
+        return self.posterior.expected_powers(self.theta)
+
+    def powers_of(self, part: Hashable) -> Floats:
+        """One term's share of `expected_powers`; zero if the candidate has no such term."""
+        shape = self.problem.summary.counts.shape
+        if (term := self.posterior.terms.get(part)) is None:
+            return np.zeros(shape)
+        return term.variances(self.parts[part], np.zeros((len(term.priors), *shape))) * self.problem.unit
+
     @cached_property
     def covariance(self) -> Floats:
-        return np.asarray(np.linalg.inv(self.information), dtype=np.float64)
+        """Of all of θ, with zeros for the fixed parameters."""
+        covariance = np.zeros((len(self.theta),) * 2)
+        covariance[np.ix_(self.posterior.free, self.posterior.free)] = np.linalg.inv(self.information)
+        return covariance
 
     @cached_property
     def log_weight(self) -> float:
         """The evidence by Laplace's method, with the prior odds."""
         if not self.cost < math.inf:
             return -math.inf
-        occam = np.linalg.slogdet(self.information)[1] / 2 + self.posterior.normalisation()
-        return self.candidate.log_odds - self.cost - float(occam)
+        occam = np.linalg.slogdet(self.information)[1] / 2 + self.posterior.prior.normalisation
+        return math.log(self.model.odds * ODDS_OF_WANDER**self.candidate.wander) - self.cost - float(occam)
+
+    def refitted(self, problem: Problem, tolerance: float = 1e-3) -> "Peak":
+        """The same candidate's peak in a problem that differs a little."""
+        return Posterior(problem, self.candidate).refined(self.parts, tolerance)
 
     def ordered(self) -> "Peak":
-        """With the modes numbered from the fastest."""
-        modes = self.candidate.modes
-        if modes < 2:
+        order = self.model.order(self.parts[Part.FLUID])
+        if order == sorted(order):
             return self
-        order = np.arange(len(self.theta))
-        pairs = order[1 : 1 + 2 * modes].reshape(modes, 2)
-        pairs[:] = pairs[np.argsort(self.theta[pairs[:, 1]])]
-        free = order[self.posterior.free]
-        free = np.searchsorted(self.posterior.free, free)
+        order = np.r_[order, len(order) : len(self.theta)]
+        free = np.searchsorted(self.posterior.free, order[self.posterior.free])
         return Peak(self.posterior, self.theta[order], self.cost, self.information[np.ix_(free, free)])

@@ -1,19 +1,19 @@
 """A record that is fit to be fitted, together with what is known about it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from ..conditions import Conditions
+from ..conditions import Calibration, Conditions
 from ..errors import AnalysisError
+from ..models.base import Span
 from ..summary.record_summary import RecordSummary
 from ..summary.segment import FEWEST_FRAMES
 from ..summary.stream import RecordStream
 from ..trajectory import Floats
-from .candidates import Candidate
-from .likelihood import NOISE, PER_AXIS, STIFFNESS, own_start
-from .posterior import Peak, Posterior
+from .rig import Factor, Rig, inertia, smoothing
 
 PLAUSIBLE_MOTION = (1e-10, 1e-5)
 
@@ -29,6 +29,7 @@ class Problem:
     conditions: Conditions
     unit: float
     """A variance of the size of one frame's step, which keeps the numbers near 1."""
+    rig: Rig = field(default_factory=Rig)
 
     @classmethod
     def posed(cls, stream: RecordStream, rate: float, conditions: Conditions, exact: bool = True) -> "Problem":
@@ -39,7 +40,7 @@ class Problem:
         if not (variances > 1e-12 * (summary.slope * summary.frames) ** 2).all() or not summary.half_steps.all():
             raise NothingToFit("The position is constant, or moves in a straight line: there is no thermal motion.")
         motion = math.sqrt(variances.max())
-        if not PLAUSIBLE_MOTION[0] < motion < PLAUSIBLE_MOTION[1]:
+        if not PLAUSIBLE_MOTION[0] < motion < PLAUSIBLE_MOTION[1] * (1 if conditions.has_trap else 100):
             raise AnalysisError(
                 f"The bead wanders by {motion:.2g} m, where a trapped one moves by 1 nm to 1 µm. "
                 "The unit or the pixel size is probably wrong."
@@ -47,26 +48,35 @@ class Problem:
         conditions.check_rate(rate)
         return cls(summary, rate, conditions, float(summary.half_steps.mean()))
 
-    def posterior(self, candidate: Candidate) -> Posterior:
-        return Posterior(self.summary, self.rate, self.conditions, candidate, self.unit)
+    @property
+    def span(self) -> Span:
+        return Span(1 / self.rate, self.summary.frames / self.rate)
 
-    def best_of(self, candidate: Candidate, starts: list[Floats]) -> Peak:
-        posterior = self.posterior(candidate)
-        if len(starts) > 2:
-            trials = [posterior.descend(posterior.completed(start), steps=6) for start in starts]
-            starts = [trial.theta for trial in sorted(trials, key=lambda peak: peak.cost)[:2]]
-        return min((posterior.refined(start) for start in starts), key=lambda peak: peak.cost)
+    @cached_property
+    def data(self) -> tuple[float, float, Floats, Floats, Floats, Floats]:
+        """As the likelihood takes them."""
+        summary, unit = self.summary, self.unit
+        scaled = summary.own_powers / unit, summary.head / math.sqrt(unit)
+        return 1 / self.rate, self.conditions.thermal_energy / unit, summary.nodes, summary.counts, *scaled
 
-    def newtonian_peak(self) -> Peak:
-        summary, energy, own = self.summary, self.conditions.thermal_energy, own_start(0, 0)
-        diffusing = np.full(own_start(0, summary.axes), np.nan)
-        diffusing[0] = math.log(energy / (self.rate * summary.half_steps.mean()))
-        diffusing[own + STIFFNESS :: PER_AXIS] = np.log(energy / np.diag(summary.covariance))
-        peak = self.best_of(Candidate(0), [diffusing])
-        if peak.cost < math.inf and (summary.half_steps < 0.5 * np.diag(summary.covariance)).all():
-            return peak
-        # Noise and not diffusion may be what sets the step between frames.
-        noisy = diffusing.copy()
-        noisy[0] += 3
-        noisy[own + NOISE :: PER_AXIS] = 0.9 * summary.half_steps / self.unit
-        return min(peak, self.best_of(Candidate(0), [noisy]), key=lambda one: one.cost)
+    @cached_property
+    def weights(self) -> Floats:
+        """One over the standard deviation of each node's relative power. The first goes to the linear drift."""
+        return np.sqrt(self.summary.counts / 2) * (np.arange(self.summary.counts.shape[1]) > 0)
+
+    @cached_property
+    def factors(self) -> Factor:
+        """Inertia, and then the filter, as far as the rig has them."""
+        parts = [inertia(self.summary, self.rate, self.conditions, *self.rig.inertia)] if self.rig.inertia else []
+        parts += [smoothing(self.summary)] if self.rig.filtered_below else []
+        shapes = np.vstack([self.summary.counts[:0], *(part.shapes for part in parts)])
+        return Factor([prior for part in parts for prior in part.priors], shapes)
+
+    def on(self, rig: Rig) -> "Problem":
+        return replace(self, rig=rig, summary=self.summary.below(rig.filtered_below or math.inf))
+
+    def without(self, *calibrations: Calibration) -> "Problem":
+        return replace(self, conditions=self.conditions.without(*calibrations))
+
+    def rotated(self, angle: float) -> "Problem":
+        return replace(self, summary=self.summary.rotated(angle)) if angle else self

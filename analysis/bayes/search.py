@@ -1,99 +1,159 @@
 """Finding each candidate's peak, and choosing among the candidates."""
 
 import math
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
 
 import numpy as np
 
-from ..summary.record_summary import BLOCK, S
-from ..trajectory import Floats
-from .candidates import MOST_MODES, Candidate
-from .likelihood import BEND, PER_AXIS, STIFFNESS, WALK, own_start
-from .posterior import Peak
+from ..conditions import Calibration
+from ..models.base import FluidModel, Rank
+from ..models.catalogue import CONTINUOUS, ModelChoice
+from ..models.maxwell import MOST_MODES, Maxwell
+from ..models.plateau import WithPlateau
+from ..summary.record_summary import S
+from .posterior import Candidate, Part, Peak, Posterior, Start
 from .problem import NothingToFit, Problem
+from .rig import Wander
 
 ROTATION_DEVIATIONS = 3.0
 DOUBT = 0.05
-"""A mode is reported only when the fluids without it, with or without wander, are together less probable than this."""
+"""A model, or a plateau, is reported only when the simpler fluids are together less probable than this."""
+IN_THE_RUNNING = 6.0
+"""A model's further variants are tried unless its first lies this far below the best in log evidence."""
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     peaks: tuple[Peak, ...]
-    """In order of their number of modes."""
     rotation: float = 0.0
 
     @cached_property
-    def probabilities(self) -> dict[Candidate, float]:
+    def weights(self) -> dict[Peak, float]:
         weights = np.array([peak.log_weight for peak in self.peaks])
         weights = np.exp(weights - weights.max())
-        return {peak.candidate: float(w) for peak, w in zip(self.peaks, weights / weights.sum(), strict=True)}
+        return dict(zip(self.peaks, (weights / weights.sum()).tolist(), strict=True))
+
+    def probability(self, test: Callable[[Peak], bool]) -> float:
+        return sum(weight for peak, weight in self.weights.items() if test(peak))
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        totals: dict[str, float] = {}
+        for peak, weight in self.weights.items():
+            totals[peak.candidate.name] = totals.get(peak.candidate.name, 0.0) + weight
+        return totals
 
     @cached_property
     def chosen(self) -> Peak:
-        cumulative = accumulate(self.probabilities.values())
-        modes = next(peak.candidate.modes for peak, p in zip(self.peaks, cumulative, strict=True) if p >= DOUBT)
-        return max((peak for peak in self.peaks if peak.candidate.modes == modes), key=lambda peak: peak.log_weight)
+        rank = next(rank for rank in Rank if self.probability(lambda peak, r=rank: peak.model.rank <= r) >= DOUBT)
+        peaks = [peak for peak in self.peaks if peak.model.rank is rank]
+        if self.probability(lambda peak: peak in peaks and not peak.model.has_plateau) >= DOUBT:
+            peaks = [peak for peak in peaks if not peak.model.has_plateau]
+        totals: Counter[str] = Counter()
+        for peak in peaks:
+            totals.update({peak.model.name: self.weights[peak]})
+        return max(peaks, key=lambda peak: (totals[peak.model.name], peak.log_weight))
 
 
-def _with_another_mode(parent: Peak) -> list[Floats]:
-    summary, rate, modes = parent.posterior.summary, parent.posterior.rate, parent.candidate.modes
-    decades = math.log10(summary.frames / 6)
-    starts = []
-    for time in np.geomspace(2, summary.frames / 3, max(2, round(1.3 * decades))) / rate:
-        slower = [parent.theta[1 + 2 * i] for i in range(modes) if parent.theta[2 + 2 * i] > math.log(time)]
-        faster = [parent.theta[1 + 2 * i] for i in range(modes) if parent.theta[2 + 2 * i] <= math.log(time)]
-        drag = np.logaddexp.reduce([parent.theta[0], *faster])
-        theta = np.insert(parent.theta, 1 + 2 * modes, [drag, math.log(time)])
-        if not slower:
-            theta[0] -= 0.3
-        starts.append(theta)
-    return starts
+def best(peaks: "list[Peak] | tuple[Peak, ...]") -> Peak:
+    return max(peaks, key=lambda peak: peak.log_weight)
 
 
-def _with_wander(plain: Peak) -> Floats:
-    """A start at which each kind of wander explains a part of the lowest coefficients."""
-    summary, own = plain.posterior.summary, own_start(plain.candidate.modes, 0)
-    lowest = slice(1, 4)
-    s, interval = summary.nodes[S, lowest], summary.nodes[BLOCK, 0] / plain.posterior.rate
-    power = summary.own_powers[:, lowest] / summary.counts[:, lowest]
-    theta = plain.theta.copy()
-    theta[own + WALK :: PER_AXIS] = np.log(power.mean(axis=1) / interval) - 2
-    theta[own + BEND :: PER_AXIS] = np.log((power * s).mean(axis=1) / interval**3) - 2
-    return theta
+def newtonian_peak(problem: Problem) -> Peak:
+    summary, energy = problem.summary, problem.conditions.thermal_energy
+    posterior, variances = Posterior(problem, Candidate(Maxwell(0))), np.diag(summary.covariance)
+    drag = np.log([energy / (problem.rate * summary.half_steps.mean())])
+    diffusing: Start = {Part.FLUID: drag, Part.STIFFNESS: np.log(energy / variances)}
+    peak = posterior.refined(diffusing)
+    if peak.cost < math.inf and (summary.half_steps < 0.5 * variances).all():
+        return peak
+    # Noise and not diffusion may be what sets the step between frames.
+    noisy = {**diffusing, Part.FLUID: drag + 3, Part.NOISE: 0.9 * summary.half_steps / problem.unit}
+    return min(peak, posterior.refined(noisy), key=lambda one: one.cost)
 
 
-def _explore(problem: Problem, modes: int | None) -> list[Peak]:
+def _starts(model: FluidModel, simpler: Peak) -> list[Start]:
+    return [{**simpler.parts, Part.FLUID: theta} for theta in model.starts(simpler.ladder, simpler.problem.span)]
+
+
+def _after(simpler: Peak, model: FluidModel) -> Peak:
+    """With a plateau, and with wander, if the simpler fit has them."""
+    model = WithPlateau(model) if simpler.model.has_plateau else model
+    return Posterior(simpler.problem, replace(simpler.candidate, model=model)).best_of(_starts(model, simpler))
+
+
+def _twin(peak: Peak, *more: Start) -> Peak:
+    """With wander if it has none, and without if it has."""
+    problem, start = peak.problem, Wander(peak.problem.summary, peak.problem.rate, peak.problem.unit).start()
+    posterior = Posterior(problem, replace(peak.candidate, wander=not peak.candidate.wander))
+    return posterior.best_of([{**peak.parts, Part.WANDER: start}, *more])
+
+
+def _simplest(problem: Problem, rough: Peak, plateau: bool) -> Peak:
+    """`rough` is the Newtonian fit without calibrations."""
+    if not plateau:
+        return newtonian_peak(problem) if problem.conditions.calibrations else rough.refitted(problem)
+    held = np.exp(rough.parts[Part.STIFFNESS])
+    traps = [problem.conditions.stiffness_of(axis) for axis in range(len(held))]
+    traps = held / 2 if None in traps else np.array(traps) + 1e-9 * held
+    fluid = np.append(rough.parts[Part.FLUID], math.log(max((held - traps).mean(), 0.1 * held.mean())))
+    start = {**rough.parts, Part.FLUID: fluid, Part.STIFFNESS: np.log(traps)}
+    return Posterior(problem, Candidate(WithPlateau(Maxwell(0)))).refined(start)
+
+
+def _with_modes(plain: Peak, modes: int | None) -> list[Peak]:
     """Add modes up to the number asked for or, without one, for as long as the last one helped."""
+    peaks = [plain, _twin(plain)]
+    for n in range(1, (MOST_MODES if modes is None else modes) + 1):
+        plain, wandering = peaks[-2:]
+        richer = _after(plain, Maxwell(n))
+        more = _starts(richer.model, wandering) if wandering.log_weight > plain.log_weight else []
+        peaks += [richer, _twin(richer, *more)]
+        if modes is None and best(peaks) not in peaks[-2:]:
+            break
+    return peaks if modes is None else peaks[-2:]
+
+
+def _continuous(simpler: Peak, choice: ModelChoice, rivals: list[Peak]) -> Iterator[Peak]:
+    families = [family for name, family in CONTINUOUS.items() if choice.allows(name)]
+    groups = [variants for family in families for variants in family(simpler.ladder, simpler.problem.span)]
+    firsts = [_after(simpler, variants[0]) for variants in groups]
+    # A few modes may need the wander only because they are too few, or have hidden it.
+    twin = _twin(leader := best(firsts))
+    if twin.log_weight > leader.log_weight:
+        firsts, twin = [twin if peak is leader else _twin(peak) for peak in firsts], leader
+    yield from (*firsts, twin)
+    bar = best([*firsts, *rivals]).log_weight - IN_THE_RUNNING
+    for first, variants in zip(firsts, groups, strict=True):
+        if first.log_weight > bar or first.model.name == best([*firsts, *rivals]).model.name:
+            yield from (_after(first, model) for model in variants[1:])
+
+
+def _explore(problem: Problem, choice: ModelChoice, rough: Peak) -> tuple[Peak, ...]:
     peaks: list[Peak] = []
-    plain = problem.newtonian_peak()
-    wandering = None
-    for n in range(MOST_MODES + 1):
-        if n:
-            plain = problem.best_of(Candidate(n), _with_another_mode(plain))
-        starts = [_with_wander(plain)]
-        if wandering is not None and wandering.log_weight > peaks[-2].log_weight:
-            starts += _with_another_mode(wandering)
-        wandering = problem.best_of(Candidate(n, wander=True), starts)
-        peaks += [plain, wandering]
-        if n == modes:
-            peaks = peaks[-2:]
+    first_weight = -math.inf
+    for plateau in choice.plateaus(problem.conditions.stiffness is not None):
+        simplest = _simplest(problem, rough, plateau)
+        if peaks and simplest.log_weight < first_weight:
+            peaks += [simplest] * choice.allows(simplest.model.name)
             break
-        if modes is None and max(peaks, key=lambda peak: peak.log_weight).candidate.modes < n:
-            break
+        first_weight, discrete = simplest.log_weight, _with_modes(simplest, choice.modes)
+        peaks += [peak for peak in discrete if choice.allows(peak.model.name)]
+        if choice.modes is None and (simpler := best(discrete[2:])).cost < math.inf:
+            peaks += _continuous(simpler, choice, peaks.copy())
     if not any(peak.cost < math.inf for peak in peaks):
         raise NothingToFit("No model of a trapped bead fits these positions. Check the columns and the tracking.")
-    return peaks
+    return tuple(peaks)
 
 
 def _misalignment(peak: Peak) -> tuple[float, float]:
     """The angle from the axes of `peak` to the trap's, and its significance in standard deviations."""
-    posterior, summary = peak.posterior, peak.posterior.summary
+    posterior, summary, variances = peak.posterior, peak.problem.summary, peak.expected_powers
     stiffer = peak.theta.copy()
-    stiffer[own_start(peak.candidate.modes, 0) + STIFFNESS :: PER_AXIS] += 1e-3
-    variances = posterior.expected_powers(peak.theta)
+    stiffer[posterior.places[Part.STIFFNESS]] += 1e-3
     # Each frequency is weighted by how much it says about the stiffness.
     weights = (1 / posterior.expected_powers(stiffer) - 1 / variances).mean(axis=0)
     weights[0] = 0
@@ -104,14 +164,21 @@ def _misalignment(peak: Peak) -> tuple[float, float]:
     return (math.atan2(2 * xy, xx - yy) / 2 + math.pi / 4) % (math.pi / 2) - math.pi / 4, abs(xy) / deviation
 
 
-def compare(problem: Problem, modes: int | None) -> Comparison:
+def with_inertia(problem: Problem, drag: float, stiffness: float) -> Problem:
+    counts = problem.conditions.radius and problem.conditions.fluid_density
+    return problem.on(replace(problem.rig, inertia=(float(drag), float(stiffness)))) if counts else problem
+
+
+def compare(problem: Problem, choice: ModelChoice) -> Comparison:
     """Search from scratch, along the trap's own axes if they are measurably not the camera's."""
-    comparison = Comparison(tuple(_explore(problem, modes)))
-    if problem.summary.axes == 2:
+    conditions = problem.conditions
+    rough = newtonian_peak(problem.without(*Calibration).on(replace(problem.rig, inertia=None)))
+    problem = with_inertia(problem, rough.ladder.drag, math.exp(rough.parts[Part.STIFFNESS].mean()))
+    comparison = Comparison(_explore(problem, choice, rough))
+    if problem.summary.axes == 2 and conditions.has_trap:
         angle, significance = _misalignment(comparison.chosen)
         if significance > ROTATION_DEVIATIONS:
-            turned = replace(problem, summary=problem.summary.rotated(angle))
-            comparison = followed(Comparison(tuple(_explore(turned, modes)), angle), problem)
+            comparison = followed(Comparison(_explore(problem.rotated(angle), choice, rough), angle), problem)
     return comparison
 
 
@@ -119,10 +186,8 @@ def followed(comparison: Comparison, problem: Problem) -> Comparison:
     """The same peaks after the record has grown a little. Those that were out of the running are left out."""
     angle, chosen = comparison.rotation, comparison.chosen
     if angle:
-        turned = replace(problem, summary=problem.summary.rotated(angle))
-        angle += _misalignment(replace(chosen, posterior=turned.posterior(chosen.candidate)))[0]
-        problem = replace(problem, summary=problem.summary.rotated(angle))
-    peaks = [peak for peak in comparison.peaks if peak.log_weight > chosen.log_weight - 30]
+        angle += _misalignment(replace(chosen, posterior=Posterior(problem.rotated(angle), chosen.candidate)))[0]
+        problem = problem.rotated(angle)
+    peaks = [peak for peak in comparison.peaks if peak.log_weight > chosen.log_weight - 12]
     # The others need only their evidence, not their parameters.
-    moved = (problem.posterior(p.candidate).refined(p.theta, tolerance=1e-4 if p is chosen else 0.02) for p in peaks)
-    return Comparison(tuple(moved), angle)
+    return Comparison(tuple(peak.refitted(problem, 1e-3 if peak is chosen else 0.03) for peak in peaks), angle)

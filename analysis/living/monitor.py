@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..bayes.candidates import Candidate
-from ..bayes.checks import shows_motion
+from ..bayes.goodness import shows_motion
 from ..bayes.parameters import quantities
 from ..bayes.posterior import Peak
 from ..bayes.problem import Problem
+from ..bayes.search import newtonian_peak
 from ..changes import Change, find_changes
 from ..conditions import Conditions
 from ..errors import AnalysisError
@@ -80,10 +80,10 @@ class ViscosityMonitor:
             problem = Problem.posed(RecordStream(positions), self.rate, conditions)
         except AnalysisError:
             return _NOTHING
-        *stiffnesses, drag = quantities(0, positions.shape[1], conditions).values()
-        peak = None if previous is None else problem.best_of(Candidate(0), [previous.theta])
-        if peak is None or not peak.cost < math.inf or drag.log_and_deviation(peak)[1] > _CLEARLY_MOVING:
-            peak = problem.newtonian_peak()
+        peak = newtonian_peak(problem) if previous is None else previous.refitted(problem)
+        *stiffnesses, drag = quantities(peak).values()
+        if previous and not (peak.cost < math.inf and drag.log_and_deviation(peak)[1] <= _CLEARLY_MOVING):
+            peak = newtonian_peak(problem)
         if not peak.cost < math.inf:
             return _NOTHING
         log_drag, error = drag.log_and_deviation(peak)

@@ -12,8 +12,8 @@ from ..model import AxisModel
 from ..notices import Caveat, Effect
 from ..result import Z95, Result
 from ..roles import STIFFNESSES
-from ..trajectory import Floats
-from .fourier import Complexes, Transform, transform_for
+from ..trajectory import Complexes, Floats
+from .fourier import Transform, transform_for
 
 DISTURBANCES = {Effect.WANDER, Effect.DRIFT, Effect.LINE, Effect.GLITCHES, Effect.STUCK}
 """What a fit takes out, and the curves may still hold."""
@@ -110,7 +110,10 @@ def _perhaps_a_fast_mode(fitted: AxisModel, first_msd: float, conditions: Condit
 def _fitted_stiffness(result: Result, axis: int) -> tuple[float, float]:
     """And its standard deviation."""
     stiffness = result.conditions.thermal_energy / sum(result.axes[axis].amplitudes)
-    estimate = result.parameters[STIFFNESSES[axis]]
+    # A plateau counts as the fluid's, and a bead without a trap has no stiffness.
+    if (estimate := result.parameters.get(STIFFNESSES[axis])) is None:
+        return 0.0, 0.0
+    stiffness = estimate.value or stiffness
     if estimate.precision is None:
         return stiffness, max(stiffness, (estimate.high or 0) - stiffness) / Z95
     return stiffness, stiffness * estimate.precision / Z95
@@ -158,7 +161,7 @@ def corrected_axis(curves: Curves, axis: int, conditions: Conditions, result: Re
     stiffness, by_variance = None if Caveat.STIFFNESS_MISMATCH in codes else conditions.stiffness_of(axis), 0.0
     if result and shifts[DISTURBANCE].any():
         stiffness, shifts[STIFFNESS, -1] = _fitted_stiffness(result, axis)
-    elif stiffness:
+    elif stiffness is not None:
         shifts[STIFFNESS, -1] = stiffness * conditions.stiffness_uncertainty
     else:
         # Taking out the mean and a drift lowers the variance, by about twice its own relative variance.
@@ -174,7 +177,9 @@ def corrected_axis(curves: Curves, axis: int, conditions: Conditions, result: Re
         in_time, in_frequency = _spline_error(alike, curves, transform)
         by_equipartition = conditions.thermal_energy / max(true[-1] - in_time[-1], true[-1] / 2)
         return Reading(
-            (true - in_time)[:-1], transform.fourier @ true[:-1] - in_frequency, stiffness or by_equipartition
+            (true - in_time)[:-1],
+            transform.fourier @ true[:-1] - in_frequency,
+            by_equipartition if stiffness is None else stiffness,
         )
 
     covariance = sensitivity @ curves.covariance[axis] @ sensitivity.T

@@ -7,12 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..curves.multitau import LAGS, WIDTHS
-from ..trajectory import Floats
-
-Complexes = NDArray[np.complex128]
+from ..trajectory import Complexes, Floats
 
 OVERSAMPLING = 12
 PER_DECADE = 10

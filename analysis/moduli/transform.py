@@ -13,7 +13,7 @@ from ..errors import AnalysisError
 from ..notices import Caveat, Notice
 from ..result import Z95, Result
 from ..trajectory import Trajectory
-from .bands import Band, Moduli
+from .bands import NO_ELASTICITY, Band, Moduli
 from .corrected_msd import DISTURBANCE, FAST_MODE, STIFFNESS, CorrectedAxis, corrected_axis
 from .fluid_curves import FluidCurves
 
@@ -74,8 +74,7 @@ def _longest_run(supported: NDArray[np.bool_]) -> slice:
 def _notices(axes: Sequence[CorrectedAxis], storage: Band) -> tuple[Notice, ...]:
     notices = []
     if np.isnan(storage.value).all():
-        text = "G′ is too small to measure, as in a Newtonian or weakly elastic fluid. Only its upper limit is given."
-        notices.append(Notice(Caveat.NO_ELASTICITY, text))
+        notices.append(NO_ELASTICITY)
     if any(axis.covariance[-1, -1] > (UNSETTLED_STIFFNESS * axis.readings[0].stiffness) ** 2 for axis in axes):
         text = "The record is too short to give the trap's stiffness, so slow elasticity may pass for the trap's."
         notices.append(Notice(Caveat.MODULI_UNSETTLED, f"{text} Record for longer, or give the stiffness."))

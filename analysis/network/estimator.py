@@ -121,6 +121,7 @@ def fit_network(
         probabilities={},
         model_was_chosen=False,
         goodness=None,
+        posterior=None,
         fluid=None if conditions.radius is None else Fluid(value),
         axes=tuple(replace(axis, rates=(axis.rates[0] * likely.value / value,)) for axis in screening.axes),
     )

@@ -86,6 +86,12 @@ class RecordSummary:
         fine = self.nodes[BLOCK] == 1
         return self.own_powers[:, fine].sum(axis=1) / self.counts[:, fine].sum(axis=1) / 2
 
+    def below(self, omega: float) -> "RecordSummary":
+        """Without the bins above this frequency, in radians per frame."""
+        kept = (self.omegas <= omega) | (np.arange(self.nodes.shape[1]) < self.head.shape[1])
+        nodes, counts, powers = (np.ascontiguousarray(a[..., kept]) for a in (self.nodes, self.counts, self.powers))
+        return replace(self, nodes=nodes, counts=counts, powers=powers)
+
     def rotated(self, angle: float) -> "RecordSummary":
         """Seen from axes that are turned by `angle`."""
         if not angle:

@@ -19,7 +19,7 @@ MIGRATIONS: list[Callable[[Plain], Plain]] = []
 CONDITIONS = (
     *("radius", "temperature", "exposure", "noise", "stiffness", "height", "stiffness_uncertainty"),
     *("noise_uncertainty", "radius_uncertainty", "pixel_size_uncertainty", "temperature_uncertainty"),
-    *("height_uncertainty", "gain_uncertainty"),
+    *("height_uncertainty", "gain_uncertainty", "fluid_density", "frequency"),
 )
 UNREADABLE = (AttributeError, KeyError, TypeError, ValueError)
 

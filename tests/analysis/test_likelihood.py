@@ -8,9 +8,9 @@ from scipy.linalg import toeplitz
 from scipy.optimize import minimize
 
 from rheotrap.analysis import AxisModel, Conditions, Fluid, Trajectory, cramer_rao, fit, log_likelihood
-from rheotrap.analysis.bayes.candidates import Candidate
-from rheotrap.analysis.bayes.likelihood import cost_and_slopes
+from rheotrap.analysis.bayes.posterior import Candidate, Part, Posterior
 from rheotrap.analysis.bayes.problem import Problem
+from rheotrap.analysis.models.catalogue import model_of
 from rheotrap.analysis.summary.stream import RecordStream
 from rheotrap.fake_hardware import Effects, simulate
 from tests.analysis import dense
@@ -22,12 +22,9 @@ JEFFREYS = Fluid.jeffreys(1e-3, 0.01, 0.1)
 
 def summary_log_likelihood(x, fluid, stiffness):
     problem = Problem.posed(RecordStream(x), RATE, CAMERA)
-    posterior = problem.posterior(Candidate(len(fluid.modes)))
-    drag = 6 * np.pi * CAMERA.radius
-    modes = [value for mode in fluid.modes for value in (mode.viscosity * drag, mode.relaxation_time)]
-    theta = np.array([*np.log([fluid.solvent_viscosity * drag, *modes]), np.nan, np.log(stiffness), *[np.nan] * 3])
-    data = posterior._units, problem.summary.nodes, *posterior._data
-    return -cost_and_slopes(posterior.completed(theta), posterior.free, len(fluid.modes), *data)[0]
+    model, theta = model_of(fluid, CAMERA.drag_per_viscosity, problem.span)
+    posterior = Posterior(problem, Candidate(model))
+    return -posterior.evaluate(posterior.theta_of({Part.FLUID: theta, Part.STIFFNESS: np.log([stiffness])}))[0]
 
 
 @given(st.floats(-3, 0), st.floats(-3, 0), st.floats(-2, 0.5), st.floats(-7, -4.7), st.integers(30, 49))

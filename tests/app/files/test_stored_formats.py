@@ -17,7 +17,7 @@ from rheotrap.app.results import stored
 
 VERSION_1 = Path(__file__).parent / "stored" / "version-1"
 RESULT_1 = json.loads((VERSION_1 / "series.json").read_text())["runs"][0]["result"]
-FOR_DRAWING = {"fluid", "axes"}
+FOR_DRAWING = {"fluid", "axes", "posterior"}
 
 
 def test_version_1_opens_whole(tmp_path):

@@ -1,0 +1,75 @@
+"""The quantities that every fluid has, averaged over the candidates by their evidence."""
+
+import math
+
+import numpy as np
+
+from ..conditions import Calibration
+from ..ladder import Ladder
+from ..moduli.posterior import FluidPosterior, ModelFit
+from ..result import Z95, Estimate
+from ..trajectory import Floats
+from .checks import band
+from .intervals import FURTHEST
+from .parameters import stated
+from .posterior import Part, Peak
+from .search import Comparison
+
+TRANSFER = 2.0
+"""A trap that was calibrated in water can be this many times as stiff in a sample of another refractive index."""
+
+
+def _along_errors(peak: Peak, covariance: Floats) -> Ladder:
+    variances, directions = np.linalg.eigh(covariance)
+    return Ladder(peak.ladder.logs, (directions * np.sqrt(variances.clip(0))).T @ peak.ladder.slopes)
+
+
+def _model_fit(peak: Peak, weight: float) -> ModelFit:
+    fluid, traps = peak.posterior.places[Part.FLUID], peak.posterior.places[Part.STIFFNESS]
+    own, shared = peak.covariance[fluid, fluid], peak.covariance[fluid, traps]
+    explained = shared @ np.linalg.solve(peak.covariance[traps, traps] + 1e-12 * np.eye(shared.shape[1]), shared.T)
+    return ModelFit(weight, _along_errors(peak, own), _along_errors(peak, own - explained), peak.model.is_continuous)
+
+
+def fluid_posterior(comparison: Comparison) -> FluidPosterior:
+    chosen, weights = comparison.chosen, comparison.weights
+    problem, conditions = chosen.problem, chosen.problem.conditions
+    others = [p for p in comparison.peaks if p is not chosen and weights[p] > (1e-9 if p.model.is_continuous else 1e-3)]
+    fits = tuple(_model_fit(peak, weights[peak]) for peak in (chosen, *others))
+    deviations = np.sqrt(np.diag(chosen.covariance))
+    stiffness, noise = (chosen.posterior.places[part] for part in (Part.STIFFNESS, Part.NOISE))
+    trap = math.exp(chosen.theta[stiffness].mean())
+    hidden_plateau = -min(chosen.ladder.plateau, (TRANSFER - 1) * trap)
+    if Calibration.STIFFNESS not in conditions.calibrations:
+        hidden_plateau = trap * (1 + Z95 * deviations[stiffness].mean())
+    hidden_motion = max(float((chosen.theta[noise] + deviations[noise]).mean()), 0.0) * problem.unit
+    if Calibration.NOISE in conditions.calibrations or problem.rig.filtered_below:
+        hidden_motion = 0.0
+    return FluidPosterior(fits, conditions, band(chosen), problem.span.duration, trap, hidden_plateau, hidden_motion)
+
+
+def from_logs(name: str, logs: Floats, posterior: FluidPosterior) -> Estimate:
+    """A limit that lies far from the median is none. A median at zero or at infinity leaves the other limit."""
+    low, middle, high = logs.tolist()
+    low = None if low < -100 or (middle - low > FURTHEST and middle < 100) else math.exp(low)
+    high = None if high > 100 or (high - middle > FURTHEST and middle > -100) else math.exp(high)
+    return stated(name, low, math.exp(middle), high, posterior.conditions)
+
+
+def at_frequency(posterior: FluidPosterior, continuous: bool, viscoelastic: bool) -> dict[str, Estimate]:
+    conditions, omega = posterior.conditions, posterior.conditions.frequency
+    reached = posterior.within(omega, omega)[0] == omega
+    found: dict[str, Floats] = {}
+    if conditions.radius is not None:
+        storage, loss, size, _ = posterior.bands(np.array([omega]))
+        bands = {"storage_modulus": storage, "loss_modulus": loss, "complex_viscosity": size.times(1 / omega)}
+        found = {name: np.r_[band.low, band.value, band.high] for name, band in bands.items()}
+    if continuous:
+        found["exponent"] = posterior.exponent(omega)
+    found = {name: numbers if reached else np.full(3, np.nan) for name, numbers in found.items()}
+    if viscoelastic and (crossover := posterior.crossover()) is not None:
+        found["crossover_frequency"] = crossover
+    return {
+        name: stated(name, *(number if math.isfinite(number) else None for number in numbers), conditions)
+        for name, numbers in found.items()
+    }

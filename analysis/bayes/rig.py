@@ -1,0 +1,143 @@
+"""All that shapes a record's spectrum besides the fluid and the trap.
+
+Each term has its priors and gives its share of every node's variance, with the slopes. It is either added to the
+thermal motion, or is a factor on it.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ..conditions import Conditions
+from ..priors import Normal, known, log_normal
+from ..summary.record_summary import BLOCK, RecordSummary, S
+from ..trajectory import Floats
+
+BEAD_DENSITY = 1300.0
+"""kg/m³, between polystyrene and silica. At camera rates the fluid's inertia outweighs the bead's."""
+_ALIASES = 2 * np.pi * np.arange(-16, 17)[:, None]
+
+
+@dataclass(frozen=True)
+class Rig:
+    """What a search has found out about the instrument. All the candidates for the fluid share it."""
+
+    inertia: tuple[float, float] | None = None
+    """A rough drag and stiffness, which give the shape of inertia's small effect."""
+    resonances: tuple[tuple[float, ...], ...] = ()
+    """The parameters from which each is started."""
+    filtered_below: float | None = None
+    """The positions were filtered, and are fitted with a filter up to this frequency, in radians a frame."""
+    trust: float = 1.0
+    """The power to which the likelihood is raised. Under 1 where a misfit remains."""
+
+
+class Added(Protocol):
+    @property
+    def priors(self) -> list[Normal]: ...
+
+    def variances(self, theta: Floats, slopes: Floats) -> Floats:
+        """(axes, nodes). Also fills in `slopes` (parameters, axes, nodes), which come as zeros."""
+        ...
+
+
+class Noise:
+    """Each axis's white variance. Unless it was measured, it is free in sign: blur that is not known shows as less."""
+
+    def __init__(self, summary: RecordSummary, conditions: Conditions, unit: float) -> None:
+        self._shapes = np.eye(summary.axes)[:, :, None] / summary.nodes[BLOCK]
+        if conditions.noise is None or conditions.exposure is None:
+            self.priors = [known(0.0, 3.0)] * summary.axes
+        else:
+            variance = conditions.noise**2 / unit
+            self.priors = [known(variance, 2 * conditions.noise_uncertainty * variance)] * summary.axes
+
+    def variances(self, theta: Floats, slopes: Floats) -> Floats:
+        slopes[:] = self._shapes
+        return theta[:, None] * self._shapes[0, 0]
+
+
+class Wander:
+    """A trap's centre, or a stage, that moves by more than a straight line.
+
+    θ holds, for each axis, the logarithms of a random walk in m²/s and of a smooth bend in m²/s³.
+    """
+
+    def __init__(self, summary: RecordSummary, rate: float, unit: float) -> None:
+        s, block = summary.nodes[S], summary.nodes[BLOCK]
+        self._shapes = np.array([block / rate * (1 / s - (block > 1) / 6), (block / rate) ** 3 / s**2]) / unit
+        self._lowest = (summary.own_powers / summary.counts / s / unit)[:, 1:4]
+        along_y = [log_normal(1.0, 2.0, relative_to=kind) for kind in range(2)]
+        self.priors = [log_normal(3e-18, 2.5), log_normal(1e-20, 5.0), *along_y * (summary.axes - 1)]
+
+    def start(self) -> Floats:
+        """Each kind explains a part of the lowest coefficients."""
+        return np.log((self._lowest[:, None] / self._shapes[:, 1:4]).mean(axis=2)).ravel() - 2
+
+    def variances(self, theta: Floats, slopes: Floats) -> Floats:
+        parts = np.exp(theta).reshape(-1, 2, 1) * self._shapes
+        for axis, part in enumerate(parts):
+            slopes[2 * axis : 2 * axis + 2, axis] = part
+        return parts.sum(axis=1)
+
+
+class Resonance:
+    """A broad hump from a table or a mount that rings.
+
+    However it is driven, blurred and aliased, a damped oscillator's frames have the spectrum
+    (c₀ + u + c₂ u²) / (Q² (u − 1)² + u), with u = (tan(ω/2) / tan(ω₀/2))². θ holds the logarithms of tan(ω₀/2), Q, c₀
+    and c₂, and of the height along each axis in m².
+    """
+
+    def __init__(self, summary: RecordSummary, start: tuple[float, ...], unit: float) -> None:
+        self._squares, self._scale = np.tan(summary.omegas / 2) ** 2, 1 / (summary.nodes[BLOCK] * unit)
+        tail, height = log_normal(0.05, 2.5), Normal(max(start[4:]), 3.0)
+        self.priors = [Normal(start[0], 1.0), log_normal(4.0, 1.0, floor=1.2), tail, tail, *[height] * summary.axes]
+
+    @staticmethod
+    def frequency(theta: Floats) -> float:
+        """In radians a frame."""
+        return 2 * math.atan(math.exp(theta[0]))
+
+    def variances(self, theta: Floats, slopes: Floats) -> Floats:
+        centre, quality, low, high = np.exp(theta[:4])
+        u = self._squares / centre**2
+        above, below = low + u + high * u * u, quality**2 * (u - 1) ** 2 + u
+        variances = np.exp(theta[4:, None]) * above / below * self._scale
+        of_centre = -2 * u * ((1 + 2 * high * u) / above - (2 * quality**2 * (u - 1) + 1) / below)
+        relative = np.array([of_centre, -2 * (below - u) / below, low / above, high * u * u / above])
+        slopes[:4], slopes[4:] = relative[:, None] * variances, np.eye(len(variances))[:, :, None] * variances
+        return variances
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """The thermal motion's variances are multiplied by exp(θ · `shapes`)."""
+
+    priors: list[Normal]
+    shapes: Floats
+
+
+def inertia(summary: RecordSummary, rate: float, conditions: Conditions, drag: float, stiffness: float) -> Factor:
+    """θ is its strength: 1 in bulk, and 0 where a wall screens it. Both are common, so both lie within one SD."""
+    radius, density = conditions.radius or 0.0, conditions.fluid_density
+    viscosity = drag / (conditions.drag_per_viscosity or 1.0)
+    omega = np.abs(summary.omegas + _ALIASES) * rate
+    depth = np.sqrt(2 * viscosity / (density * omega))
+    memory = 6 * np.pi * radius * viscosity * omega * radius / depth
+    force = memory * (1j - 1) - (2 * density + 4 * BEAD_DENSITY) * np.pi * radius**3 * omega**2 / 3
+    if conditions.height:
+        force *= -np.expm1(-2 * conditions.height / depth)
+    exposure = 0.7 / rate if conditions.exposure is None else conditions.exposure
+    weights = np.sinc(omega * exposure / (2 * np.pi)) ** 2 / omega
+    plain = stiffness + 1j * omega * drag
+    with_it, without = ((weights * (1 / total).imag).sum(axis=0) for total in (plain + force, plain))
+    return Factor([known(0.5, 0.5)], np.log(with_it / without)[None])
+
+
+def smoothing(summary: RecordSummary) -> Factor:
+    """Any linear filter, well inside its passband: its logarithm is a series in sin²(ω/2), which starts from 0."""
+    squares = np.sin(summary.omegas / 2) ** 2
+    return Factor([known(0.0, 3.0)] * 3, (squares / squares.max()) ** np.arange(1, 4)[:, None])

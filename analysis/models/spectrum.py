@@ -1,0 +1,92 @@
+"""A free relaxation spectrum: modes evenly spaced in ln τ, whose springs lie on a smooth curve."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..conditions import Conditions
+from ..ladder import ABSENT, MODES, PLATEAU, SOLVENT, Ladder
+from ..priors import Normal
+from ..trajectory import Floats
+from .base import RELAXATION_TIME, FluidModel, Span, linear_ladder, solvent_prior
+from .power_law import MID_BAND
+
+STEP = 0.92
+"""In ln τ: 2.5 modes a decade."""
+FASTEST = 0.1
+"""The shortest time, in frames."""
+ROUGHNESSES = (0.4, 0.12, 1.3)
+"""How much the slope of ln g may change from one mode to the next. The evidence weighs them."""
+
+
+@dataclass(frozen=True)
+class Spectrum(FluidModel):
+    """After the solvent, θ holds the springs' logarithms from the fastest, and ln τ of the slowest.
+
+    One that `ends` has a longest time of its own, near `longest`, with a spring that is free of the curve, as a
+    polymer's is. Otherwise it runs on to `longest`, beyond the record.
+    """
+
+    interval: float
+    longest: float
+    ends: bool
+    roughness: float = ROUGHNESSES[0]
+
+    @classmethod
+    def endless(cls, span: Span) -> "Spectrum":
+        return cls(span.interval, 10 * span.duration, ends=False)
+
+    @classmethod
+    def ending_like(cls, simpler: Ladder, span: Span) -> "Spectrum":
+        return cls(span.interval, min(max(1 / simpler.rates.min(), 3 * span.interval), span.duration), ends=True)
+
+    @property
+    def name(self) -> str:
+        return "spectrum"
+
+    @property
+    def odds(self) -> float:
+        return 0.05 / len(ROUGHNESSES)
+
+    @cached_property
+    def _log_times(self) -> Floats:
+        first, last = math.log(FASTEST * self.interval), math.log(self.longest)
+        return np.linspace(first, last, math.ceil((last - first) / STEP) + 1)
+
+    @cached_property
+    def _layout(self) -> tuple[Floats, Floats]:
+        n = len(self._log_times)
+        offsets, slopes, share = np.zeros(2 + 2 * n), np.zeros((2 + n, 2 + 2 * n)), np.linspace(0, 1, n)
+        offsets[PLATEAU], offsets[MODES + n :] = ABSENT, -self._log_times[0] * (1 - share)
+        slopes[0, SOLVENT], slopes[1:-1, MODES : MODES + n], slopes[-1, MODES + n :] = 1, np.eye(n), -share
+        return offsets, slopes
+
+    def priors(self, conditions: Conditions) -> list[Normal]:
+        """A level and a slope at mid-band, and from there outwards each spring continues the two before it."""
+        n, times = len(self._log_times), self._log_times
+        anchor = 1 + min(int(np.abs(times - math.log(self.interval / MID_BAND)).argmin()), n - 3)
+        priors = [solvent_prior(conditions)]
+        for i in range(1, n + 1):
+            inwards = 1 if i < anchor else -1
+            on_curve = {i + inwards: 2.0, i + 2 * inwards: -1.0}
+            if i == anchor:
+                priors.append(Normal(1.0 - times[i - 1], 2.5, {0: 1.0}))
+            elif i == anchor + 1:
+                priors.append(Normal(-0.4, 0.8, {anchor: 1.0}))
+            else:
+                priors.append(
+                    Normal(0.5, 1.5, on_curve) if self.ends and i == n else Normal(0.0, self.roughness, on_curve)
+                )
+        return [*priors, RELAXATION_TIME if self.ends else Normal(times[-1], 0.0)]
+
+    def ladder(self, theta: Floats) -> Ladder:
+        return linear_ladder(theta, *self._layout)
+
+    def starts(self, simpler: Ladder, span: Span) -> list[Floats]:
+        """Each of the simpler fit's modes, spread out so that it keeps its drag."""
+        apart = self._log_times[:, None] + np.log(simpler.rates)
+        shares = np.exp(-np.logaddexp(2.5 * apart, 0)) + 1e-12
+        springs = shares @ (simpler.springs / (shares * np.exp(apart)).sum(axis=0))
+        return [np.r_[math.log(simpler.drag), np.log(springs), self._log_times[-1]]]
