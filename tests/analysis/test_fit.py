@@ -81,7 +81,7 @@ def test_every_camera_effect_is_corrected_and_named(fluid):
 
 def test_a_clean_record_of_hours_has_no_false_corrections():
     result = fit(record(POLYMER, 6000), replace(BEAD, exposure=2e-3))
-    assert {correction.code for correction in result.corrections} == {"exposure", "noise"}
+    assert {correction.code for correction in result.corrections} == {"exposure", "noise", "inertia"}
     assert not result.warnings
     assert near(result.parameters["solvent_viscosity"], 1e-3)
 
@@ -177,7 +177,7 @@ def test_a_calibrated_stiffness_enters_with_its_uncertainty():
     assert result.parameters["stiffness_x"].precision == pytest.approx(0.098, rel=0.05)
 
 
-@pytest.mark.parametrize("wrong", [{"stiffness": 0.7e-6}, {"noise": 15e-9}, {"noise": 0.0}])
+@pytest.mark.parametrize("wrong", [{"stiffness": 1.15e-6}, {"stiffness": 2.8e-6}, {"noise": 15e-9}, {"noise": 0.0}])
 def test_a_calibration_that_the_record_contradicts_is_set_aside(wrong):
     result = fit(record(Fluid(5e-3), 100), replace(CAMERA, **wrong), "auto" if "noise" in wrong else "newtonian")
     assert f"{next(iter(wrong))}_mismatch" in codes(result)
