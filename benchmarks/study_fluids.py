@@ -61,7 +61,9 @@ class Trial:
             "known": errors(result.moduli, sample),
             "noisy": errors(noisy.moduli, sample),
             "transform": transformed,
-            "viscosity": [holds_viscosity(r, sample) for r in (result, noisy, fit(trajectory, Conditions(1e-6, KELVIN)))],
+            "viscosity": [
+                holds_viscosity(r, sample) for r in (result, noisy, fit(trajectory, Conditions(1e-6, KELVIN)))
+            ],
             "valued": result.parameters["viscosity"].value is not None,
         }
 
@@ -93,13 +95,17 @@ def minute_rows(name, runs):
 
     decades = np.mean([sum(part == "loss" for part, _ in run["known"]) / 10 for run in runs])
     median = np.median([abs(error) for run in runs for error, _ in run["known"].values()])
-    both = [(run["known"][p][0], run["transform"][p][0]) for run in runs for p in run["known"].keys() & run["transform"]]
+    both = [
+        (run["known"][p][0], run["transform"][p][0]) for run in runs for p in run["known"].keys() & run["transform"]
+    ]
     ours, theirs = (rms(errors) for errors in zip(*both, strict=True))
     (held, error), (noisy, noisy_error) = share_held("known"), share_held("noisy")
     models, counts = np.unique([run["model"] for run in runs], return_counts=True)
     text = f"G″ over {decades:.1f} decades; median error {median:.1%}; RMS {ours:.1%} (transform {theirs:.1%})"
     text += f"; {models[counts.argmax()]} in {counts.max() / len(runs):.0%}"
-    yield Row(f"{name}: accuracy", text, "≥ 3.5; ≤ 3%; ≤ half", decades >= 3.5 and median <= 0.03 and ours <= theirs / 2)
+    yield Row(
+        f"{name}: accuracy", text, "≥ 3.5; ≤ 3%; ≤ half", decades >= 3.5 and median <= 0.03 and ours <= theirs / 2
+    )
     text = f"{held:.1%} ± {error:.1%}; noise unknown {noisy:.1%} ± {noisy_error:.1%}"
     yield Row(f"{name}: bands hold", text, "90% to 98%; ≥ 90%", 0.9 <= held <= 0.98 and noisy >= 0.9)
     shares = np.mean([run["viscosity"] for run in runs], axis=0)

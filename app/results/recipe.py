@@ -47,6 +47,8 @@ class Settings:
     temperature_uncertainty: float | None = None
     height_uncertainty: float | None = None
     gain_uncertainty: float | None = None
+    fluid_density: float | None = None
+    frequency: float | None = None
 
     rate: float | None = None
     pixel_size: float | None = None

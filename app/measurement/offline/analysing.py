@@ -142,7 +142,7 @@ def _with_curves(analysis: Analysis, trajectory: Trajectory) -> Analysis:
         "allan": curve_plots.allan_plot(curves, result),
     }
     try:
-        moduli = model_free.moduli(curves, result.conditions, result)
+        moduli = result.moduli or model_free.moduli(curves, result.conditions, result)
         notices = moduli.warnings
     except AnalysisError as error:
         moduli, notices = None, (Notice(InputCaveat.NO_MODULI, str(error)),)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rheotrap.analysis import AnalysisError, AxisModel, Conditions, Fluid, Trajectory, fit
+from rheotrap.analysis import AnalysisError, AxisModel, Conditions, Fluid, Role, Trajectory, fit
 from rheotrap.analysis.acf import fit_acf, log_slope, scan_acf
 from rheotrap.fake_hardware import Effects, simulate
 
@@ -66,7 +66,8 @@ def test_two_normal_modes_are_the_papers_eq_19():
 def test_reports_like_the_bayesian_fit_with_its_own_numbers(fluid, conditions):
     trajectory = trace(fluid, 200, stiffness=(1e-6, 2e-6), rotation=0.4, drift=(2e-9, 0.0))
     result, bayes = fit_acf(trajectory, conditions), fit(trajectory, conditions)
-    assert (result.method, result.model, list(result.parameters)) == ("acf", bayes.model, list(bayes.parameters))
+    fitted = [name for name in bayes.parameters if name not in bayes.with_role(Role.AT_FREQUENCY, Role.CROSSOVER)]
+    assert (result.method, result.model, list(result.parameters)) == ("acf", bayes.model, fitted)
     assert (result.fluid is None) == (conditions.radius is None)
     for name, estimate in result.parameters.items():
         other = bayes.parameters[name]
