@@ -61,7 +61,9 @@ def _foreseen(
     given = replace(
         given, exposure=truth.exposure or 0.0, stiffness=given.stiffness if traps[0] > WEAKEST_TRAP else 0.0
     )
-    problem = with_inertia(Problem(summary, rate, given, unit), abs(fluid.modulus(rate)) / rate * scale, traps[0])
+    problem = with_inertia(
+        Problem(summary, rate, given, unit), float(abs(fluid.modulus(rate))) / rate * scale, traps[0]
+    )
     model, theta = model_of(fluid, scale, Span(1 / rate, duration))
     posterior = Posterior(problem, Candidate(model))
     noise = np.full(axes, (truth.noise or 0.0) ** 2 / unit)

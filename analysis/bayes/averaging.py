@@ -69,7 +69,8 @@ def at_frequency(posterior: FluidPosterior, continuous: bool, viscoelastic: bool
     found = {name: numbers if reached else np.full(3, np.nan) for name, numbers in found.items()}
     if viscoelastic and (crossover := posterior.crossover()) is not None:
         found["crossover_frequency"] = crossover
-    return {
-        name: stated(name, *(number if math.isfinite(number) else None for number in numbers), conditions)
-        for name, numbers in found.items()
-    }
+    estimates = {}
+    for name, numbers in found.items():
+        low, value, high = (number if math.isfinite(number) else None for number in numbers.tolist())
+        estimates[name] = stated(name, low, value, high, conditions)
+    return estimates

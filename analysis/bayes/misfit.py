@@ -47,7 +47,7 @@ def _hump(peak: Peak) -> tuple[float, ...] | None:
         heights = flat @ residuals.ravel() / np.maximum(squares, 1e-300)
         scores = heights * np.sqrt(np.maximum(squares, 0))
         if len(scores) and scores[i := scores.argmax()] > max(found[0], HUMP_DEVIATIONS):
-            start = centres[i], qualities[i], 0.02, 0.02, *(heights[i] * problem.unit * (along + 0.1))
+            start = np.r_[centres[i], qualities[i], 0.02, 0.02, heights[i] * problem.unit * (along + 0.1)]
             found = scores[i], tuple(np.log(start).tolist())
     return found[1] or None
 

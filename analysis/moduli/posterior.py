@@ -126,7 +126,7 @@ class FluidPosterior:
                 stiffness, slopes = ladder.stiffness(slowest)
                 return np.r_[np.log(stiffness.imag / slowest), FAR], slopes.imag / stiffness.imag * [1, 0]
             slopes = ladder.slopes[:, SOLVENT] * ladder.drag + ladder.slopes[:, MODES:] @ np.r_[drags, -drags]
-            return np.full(2, math.log(total)), np.outer(slopes / total, [1, 1])
+            return np.full(2, math.log(total)), np.column_stack([slopes / total] * 2)
 
         return self._mixed(least_and_most, 1.0)[[0, 1, 2], [0, 1, 1]]
 
@@ -148,9 +148,12 @@ class FluidPosterior:
 
     def crossover(self) -> Floats | None:
         """The lowest frequency at which K′ = K″, if tan δ is seen clearly on both sides of it."""
-        logs = self._mixed(
-            lambda ladder: tuple(p[..., -len(self.omega) :] for p in _log_parts(ladder, self.omega)), 0.0
-        )
+
+        def log_tangent(ladder: Ladder) -> Logs:
+            logs, slopes = _log_parts(ladder, self.omega)
+            return logs[-len(self.omega) :], slopes[:, -len(self.omega) :]
+
+        logs = self._mixed(log_tangent, 0.0)
         sides = np.sign(logs[0]) * (logs[0] * logs[2] > 0)
         clear = np.flatnonzero(sides)
         if not len(turns := np.flatnonzero(np.diff(sides[clear]))):
