@@ -38,9 +38,14 @@ pascal_second = pascal * second = Pas
 poise = 0.1 * pascal_second = P
 watt = newton * meter / second = W
 percent = 0.01
+gram = 1e-3 * newton * second ** 2 / meter = g
+cubic_meter = meter ** 3
+liter = 1e-3 * cubic_meter = L = l
+cubic_centimeter = 1e-3 * liter
+radian = 1 = rad
 """
 _QUANTITY = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,3})?)\s*(.*)")
-_UNIT = re.compile(r"(/?[A-Za-z]+([/*][A-Za-z]+)?)")
+_UNIT = re.compile(r"(/?[A-Za-z]+([/*][A-Za-z_]+)?)")
 _SPELLINGS = str.maketrans({"µ": "u", "μ": "u", "°": "", "º": "", "℃": "C", "%": "percent", "·": "*", ".": "*"})
 
 
@@ -65,6 +70,8 @@ STIFFNESS = Kind("stiffness", "N/m", "1.4uN/m or 0.02pN/nm")
 VISCOSITY = Kind("viscosity", "Pa*s", "1mPa.s or 0.02Pa.s")
 SPEED = Kind("speed", "m/s", "1nm/s")
 POWER = Kind("power", "W", "20mW")
+DENSITY = Kind("density", "kg/cubic_meter", "1000kg/m3 or 1.2g/mL", bare=True)
+FREQUENCY = Kind("frequency", "rad/s", "10rad/s or 1Hz")
 FRACTION = Kind("percentage", "", "5%")
 
 
@@ -100,6 +107,9 @@ def _convert(value: float, unit: str, kind: Kind) -> float | None:
     import pint
 
     unit = re.sub(r"(?<=[A-Za-z])\s+(?=[A-Za-z])", "*", unit.translate(_SPELLINGS)).replace(" ", "")
+    if kind is FREQUENCY and unit.lower().endswith("hz"):
+        value *= 2 * math.pi
+    unit = re.sub(r"(?<=/)(c?)m(\^?3|³)$", lambda cube: f"cubic_{'centi' * len(cube[1])}meter", unit)
     if not _UNIT.fullmatch(unit):
         return None
     try:

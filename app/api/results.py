@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -93,7 +93,8 @@ class Result(Displayed, physics.Result):
 def result_of(analysis: Analysis, data: Callable[[], Data]) -> Result:
     for remark in analysis.recipe.remarks:
         warn(f"{analysis.path.name}: {remark.message}")
-    return Result(**vars(analysis.result), _analysis=analysis, _data=data)
+    parts = {part.name: getattr(analysis.result, part.name) for part in fields(analysis.result)}
+    return Result(**parts, _analysis=analysis, _data=data)
 
 
 class Results(Displayed, tuple[Result, ...]):

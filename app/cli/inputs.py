@@ -77,6 +77,8 @@ def known_settings(
     exposure: options.Exposure = None,
     pixel_size: options.PixelSize = None,
     height: options.Height = None,
+    fluid_density: options.FluidDensity = None,
+    frequency: options.Frequency = None,
     profile: options.Profile = None,
     columns: Annotated[str | None, _option(FILES, "A table's columns, such as x,t or frame,_,x,y.", "ROLES")] = None,
     unit: Annotated[str | None, _option(FILES, "Of a table's positions: m, um, nm or px.", "UNIT", "--unit")] = None,

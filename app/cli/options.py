@@ -4,17 +4,17 @@ import functools
 import inspect
 import math
 import numbers
-import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
+from ...analysis.errors import AnalysisError
 from .. import units
 from ..errors import InputError
 
 SETUP = "Bead, trap and camera"
-MODELS = "auto, newtonian, jeffreys or maxwell:N."
+MODELS = "auto, newtonian, jeffreys, kelvin-voigt, power-law, spectrum or maxwell:N."
 
 Command = Callable[..., Any]
 
@@ -85,10 +85,12 @@ def quantity(kind: units.Kind, text: str, *flags: str, zero: bool = False, **set
 
 
 def read_model(text: str) -> str:
-    model = text.strip().lower()
-    if not re.fullmatch(r"auto|newtonian|jeffreys|maxwell:[1-4]", model):
-        raise InputError(f"'{text}' is not auto, newtonian, jeffreys or maxwell:N with N from 1 to 4.")
-    return model
+    from ...analysis.models.catalogue import ModelChoice
+
+    try:
+        return ModelChoice.parse(text).name
+    except AnalysisError as error:
+        raise InputError(str(error)) from None
 
 
 def _setup(kind: units.Kind, text: str, zero: bool = False) -> Any:
@@ -102,6 +104,10 @@ Exposure = Annotated[float | None, _setup(units.TIME, "The exposure of one frame
 PixelSize = Annotated[float | None, _setup(units.LENGTH, "One pixel in the sample, such as 100nm.")]
 Noise = Annotated[float | None, _setup(units.LENGTH, "The tracking noise of one axis, such as 2nm.", zero=True)]
 Height = Annotated[float | None, _setup(units.LENGTH, "From the coverslip to the bead's centre, such as 20um.")]
+FluidDensity = Annotated[
+    float | None, _setup(units.DENSITY, "1000kg/m3 unless given. 0 leaves inertia out.", zero=True)
+]
+Frequency = Annotated[float | None, quantity(units.FREQUENCY, "Where the moduli are stated: 10rad/s unless given.")]
 Stiffness = Annotated[float | None, _setup(units.STIFFNESS, "The trap's stiffness, such as 1.4uN/m.")]
 Viscosity = Annotated[float | None, quantity(units.VISCOSITY, "Of a Newtonian fluid or the solvent, such as 1mPa.s.")]
 PolymerViscosity = Annotated[float | None, quantity(units.VISCOSITY, "Of a Jeffreys fluid, such as 20mPa.s.")]

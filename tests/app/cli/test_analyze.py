@@ -64,8 +64,8 @@ def test_a_useless_file_gets_one_line(capsys, tmp_path, text):
 
 
 def test_height_and_uncertainties(capsys, table):
-    bulk = analyzed(capsys, table)
-    near = analyzed(capsys, table, "--height", "5um", "--radius-uncertainty", "10%")
+    bulk = analyzed(capsys, table, "--fluid-density", "0")
+    near = analyzed(capsys, table, "--fluid-density", "0", "--height", "5um", "--radius-uncertainty", "10%")
     assert value(bulk) / value(near) == pytest.approx(1.126, abs=0.003)
     assert near["parameters"]["viscosity"]["systematic"] > 0.1 > bulk["parameters"]["viscosity"]["systematic"]
 

@@ -4,6 +4,7 @@ import pytest
 from PyQt6.QtCore import QPointF, Qt
 from PyQt6.QtTest import QTest
 
+from rheotrap.analysis import fit
 from rheotrap.app.files.profiles import ProfileStore
 from rheotrap.app.files.recording import read_recording
 from rheotrap.fake_hardware import Simulation
@@ -129,10 +130,12 @@ def review(user, _):
 
     user.type(page.corrections["radius"], "2")
     user.settle()
-    assert user.value() == pytest.approx(live / 2, rel=0.01)
+    # Not quite half, since a larger bead also has more inertia.
+    halved = fit(read_recording(path).trajectory(), user.result.conditions).parameters["viscosity"].value
+    assert (user.result.conditions.radius, user.value()) == pytest.approx((2e-6, halved), rel=1e-3, abs=0)
     user.click(page.keep)
     user.settle()
-    assert user.state.series.run_at(path).result.parameters["viscosity"].value == pytest.approx(live / 2, rel=0.01)
+    assert user.state.series.run_at(path).result.parameters["viscosity"].value == pytest.approx(halved, rel=1e-3)
     assert path.read_bytes() == raw
 
 

@@ -80,7 +80,7 @@ def test_a_replay_gives_the_live_result_also_after_seeking(filmed):
 
 def test_the_rule_ends_a_run_without_a_name(camera):
     camera.want_curves = True
-    camera.start(RunSettings(conditions=SIMULATION.conditions, model="newtonian"))
+    camera.start(RunSettings(conditions=replace(SIMULATION.conditions, fluid_density=0), model="newtonian"))
     outcome = camera.wait(180)
     assert outcome.reason is Finish.PRECISION
     assert outcome.result.parameters["viscosity"].precision <= 0.05

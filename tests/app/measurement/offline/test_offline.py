@@ -28,7 +28,7 @@ def viscosity(analysis):
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
     path = tmp_path_factory.mktemp("recorded") / "run.h5"
-    conditions = replace(SCENE.conditions, stiffness=SCENE.stiffness)
+    conditions = replace(SCENE.conditions, stiffness=SCENE.stiffness, fluid_density=0)
     measure(CameraChoice(simulation=SCENE), RunSettings(path, conditions, model="newtonian", duration=3.0))
     return path
 
