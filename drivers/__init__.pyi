@@ -3,8 +3,10 @@ from .cameras.found import FoundCamera as FoundCamera
 from .cameras.search import list_cameras as list_cameras
 from .cameras.search import open_camera as open_camera
 from .errors import SourceError as SourceError
+from .source import Camera as Camera
 from .source import CameraSettings as CameraSettings
 from .source import FrameBlock as FrameBlock
 from .source import FrameSource as FrameSource
 from .source import Roi as Roi
+from .source import Shortfall as Shortfall
 from .source import SourceInfo as SourceInfo

@@ -6,6 +6,8 @@ from typing import Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+Shutter = Literal["global", "rolling", "global reset"]
+
 
 @dataclass(frozen=True)
 class Roi:
@@ -26,6 +28,15 @@ class CameraSettings:
     exposure: float | None = None
     gain: float | None = None
     bit_depth: int | None = None
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """A way in which a camera is not as it was asked to be."""
+
+    setting: Literal["rate", "exposure", "region", "gain", "bit_depth", "processing"]
+    message: str
+    """The cause and the cure."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,9 @@ class SourceInfo:
     frame_count: int | None = None
     playback_rate: float | None = None
     lossy: bool = False
+    binning: int = 1
+    """How many of the sensor's pixels, along each axis, make one of the image. Sizes and regions count the image's."""
+    shutter: Shutter | None = None
 
 
 @dataclass(frozen=True)
@@ -84,3 +98,16 @@ class FrameSource(Protocol):
     def stop(self) -> None: ...
 
     def close(self) -> None: ...
+
+
+class Camera(FrameSource, Protocol):
+    """A source that films, and so may fall short of what it is asked."""
+
+    @property
+    def shortfalls(self) -> tuple[Shortfall, ...]:
+        """Of the settings now in force."""
+        ...
+
+    def features(self) -> dict[str, bool | int | float | str]:
+        """All that the camera tells about itself, for a bug report."""
+        ...

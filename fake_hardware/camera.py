@@ -6,8 +6,8 @@ import numpy as np
 
 from ..analysis.trajectory import Floats
 from ..drivers.errors import SourceError
-from ..drivers.limits import block_limit, check_settings, inside_sensor
-from ..drivers.source import CameraSettings, FrameBlock, Roi, SourceInfo
+from ..drivers.limits import RateLimit, block_limit, check_settings, inside_sensor, shortfalls, standing_request
+from ..drivers.source import CameraSettings, FrameBlock, Roi, Shortfall, SourceInfo
 from .delivery import OnDemand, RealTime, Unplugged
 from .sensor import Pixels, Sensor
 from .simulation import BIT_DEPTHS, Simulation
@@ -18,7 +18,7 @@ DEFAULT = Simulation()
 
 
 class SimulatedCamera:
-    """A `FrameSource`. It has no thread: `read` renders the frames that have fallen due, without the GIL."""
+    """A `Camera`. It has no thread: `read` renders the frames that have fallen due, without the GIL."""
 
     def __init__(self, simulation: Simulation = DEFAULT) -> None:
         self._simulation = simulation
@@ -26,6 +26,7 @@ class SimulatedCamera:
         self._gain, self._bit_depth = 0.0, simulation.bit_depth
         self._roi = Roi(0, 0, *simulation.sensor)
         self._take = -1
+        self._asked = CameraSettings()
         self._running: tuple[Stage, Sensor, RealTime | OnDemand] | None = None
         self._failure: SourceError | None = None
 
@@ -42,15 +43,24 @@ class SimulatedCamera:
             exposure=self._exposure,
             gain=self._gain,
             pixel_size=self._simulation.pixel_size,
+            shutter="global",
         )
+
+    @property
+    def shortfalls(self) -> tuple[Shortfall, ...]:
+        return tuple(shortfalls(self._asked, self.info, RateLimit("exposure", 1 / (self._asked.rate or self._rate))))
+
+    def features(self) -> dict[str, bool | int | float | str]:
+        return {name: str(value) for name, value in vars(self._simulation).items()}
 
     def configure(self, settings: CameraSettings) -> SourceInfo:
         """A rate alone shortens the exposure to fit. An exposure that is asked for lowers the rate, if it must."""
         self._require_stopped()
         check_settings(settings)
         self._roi = inside_sensor(settings.roi, *self._simulation.sensor)
-        self._rate = settings.rate or self._rate
-        self._exposure = settings.exposure or min(self._exposure, 1 / self._rate)
+        self._asked = standing_request(self._asked, settings)
+        self._rate = self._asked.rate or self._rate
+        self._exposure = self._asked.exposure or min(self._exposure, 1 / self._rate)
         if self._exposure > 1 / self._rate:
             self._rate = 1 / self._exposure
         if settings.gain is not None:

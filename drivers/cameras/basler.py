@@ -7,12 +7,16 @@ from typing import Any
 from pypylon import genicam, pylon
 
 from ..errors import SourceError
-from .device import Grab
+from .device import Grab, Transport
 from .features import Features, Spelling
 from .found import FoundCamera, pick
 
 ERRORS = (genicam.GenericException,)
-SPELLING = Spelling("Value", "Min", "Max", "Inc", "Symbolics", "GetAccessMode", "FromString")
+SPELLING = Spelling(
+    *("Value", "Min", "Max", "Inc", "Symbolics", "GetAccessMode", "FromString"),
+    *("Unit", "Node.Description", "Node.Name", "Features"),
+)
+TRANSPORTS: dict[str, Transport] = {"BaslerUsb": "usb", "BaslerGigE": "gige"}
 INVALID_ID = 2**64 - 1
 NANOSECONDS = 1e9
 
@@ -28,7 +32,8 @@ class BaslerDevice:
         self.name = f"Basler {info.GetModelName()}"
         self.serial: str | None = info.GetSerialNumber()
         self.features = Features(camera.GetNodeMap().GetNode, SPELLING, ERRORS)
-        gige = info.GetDeviceClass() == "BaslerGigE"
+        self.transport: Transport = TRANSPORTS.get(info.GetDeviceClass(), "other")
+        gige = self.transport == "gige"
         self.tick_rate: float | None = self.features.get("GevTimestampTickFrequency") if gige else NANOSECONDS
         self._invalid_id = 0 if gige else INVALID_ID
 
@@ -44,7 +49,7 @@ class BaslerDevice:
                 return Grab(result.GetArray(), None if block == self._invalid_id else block, result.GetTimeStamp())
             if self._camera.IsCameraDeviceRemoved() or not self._camera.IsGrabbing():
                 raise SourceError(f"{self.name} was disconnected. Check its cable and power, and open it again.")
-            return Grab(None) if result.IsValid() else None
+            return Grab(None, problem=result.GetErrorDescription()) if result.IsValid() else None
         finally:
             result.Release()
 

@@ -1,46 +1,56 @@
 """Any GenICam camera as a frame source."""
 
 import contextlib
+import logging
 import math
 import time
+from collections import deque
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from ..errors import SourceError
-from ..limits import block_limit, check_settings, frame_bytes, inside_sensor
-from ..source import CameraSettings, FrameBlock, SourceInfo
-from . import controls
+from ..limits import block_limit, check_settings, frame_bytes, inside_sensor, shortfalls, standing_request
+from ..source import CameraSettings, FrameBlock, Shortfall, SourceInfo
+from . import image, known_state, timing
 from .clock import FrameClock
 from .device import Device, Grab, describe
-from .usb import usb_hints
+from .features import Value
+from .usb import BUFFER_BYTES, usb_buffer_bytes, usb_hints
+
+log = logging.getLogger(__name__)
 
 BUFFER_SECONDS = 2.0
-BUFFER_BYTES = 512_000_000
 MIN_BUFFERS = 10
 UNKNOWN_RATE = 1000.0
 SAMPLE_SECONDS = 1.0
 MAX_INCOMPLETE, MAX_INCOMPLETE_SECONDS = 20, 2.0
+INCOMPLETE_CURES = {
+    "gige": "Add ,GevSCPSPacketSize=1500 to its address, or allow jumbo frames on the network card.",
+    "usb": "Use a short USB 3 cable on a port of its own, without a hub, or lower the frame rate.",
+    "other": "Check the cable and lower the frame rate.",
+}
+PAUSE_SECONDS, PAUSE_FRAMES = 0.1, 10
+"""Without timestamps, a silence must be longer than both to be told from the computer's own delays."""
 
 
 class GenICamCamera:
-    """A `FrameSource` that takes over an open device. `assignments` are further features to set, by name."""
+    """A `Camera` that takes over an open device. `assignments` are further features to set, by name."""
 
     def __init__(self, device: Device, assignments: Mapping[str, str] | None = None) -> None:
         self._device = device
         self._closed = False
         self._clock: FrameClock | None = None
         self._failure: SourceError | None = None
-        self._asked_rate: float | None = None
-        self._incomplete = 0
-        self._last_complete = self._last_drained = 0.0
+        self._asked = CameraSettings()
+        self._held: deque[tuple[Grab, float]] = deque()
+        self._incomplete = self._paused = 0
+        self._last_complete = self._last_drained = self._last_logged = 0.0
+        self.shortfalls: tuple[Shortfall, ...] = ()
         try:
             with self._using("be set up"):
-                controls.make_plain(device.features)
-                for name, text in (assignments or {}).items():
-                    device.features.assign(name, text)
-                controls.set_bit_depth(device.features, None)
-                field = controls.set_roi(device.features, None)
+                self._take_over(assignments or {})
+                field = image.set_roi(device.features, None)
                 samples = self._sample()
             # No feature says whether frames carry timestamps, nor that an emulator plays images smaller than its field.
             self._timestamped = bool(device.tick_rate) and (not samples or any(grab.ticks for grab in samples))
@@ -55,19 +65,21 @@ class GenICamCamera:
     def info(self) -> SourceInfo:
         return self._info
 
+    def features(self) -> dict[str, Value]:
+        return self._device.features.listing()
+
     def configure(self, settings: CameraSettings) -> SourceInfo:
         self._require_stopped()
         check_settings(settings)
         device, features = self._device, self._device.features
         # A large field may have capped the rate, which a small one should get back.
-        self._asked_rate = settings.rate or self._asked_rate
+        asked = self._asked = standing_request(self._asked, settings)
         with self._using("take these settings"):
-            bit_depth = controls.set_bit_depth(features, settings.bit_depth)
-            roi = controls.set_roi(features, inside_sensor(settings.roi, *self._sensor))
-            kept_exposure = None if settings.rate else controls.exposure_of(features)
-            controls.set_timing(features, self._asked_rate, settings.exposure or kept_exposure)
+            bit_depth = image.set_bit_depth(features, settings.bit_depth)
+            roi = image.set_roi(features, inside_sensor(asked.roi, *self._sensor))
+            limit = timing.set_timing(features, asked.rate, asked.exposure, bit_depth)
             if settings.gain is not None:
-                controls.set_gain(features, settings.gain)
+                image.set_gain(features, settings.gain)
             self._info = SourceInfo(
                 device.name,
                 self._sensor[0],
@@ -76,11 +88,15 @@ class GenICamCamera:
                 bit_depth,
                 live=True,
                 clock="camera" if self._timestamped else "host",
-                rate=controls.rate_of(features),
-                exposure=controls.exposure_of(features),
-                gain=features.get(*controls.GAIN),
+                rate=timing.rate_of(features),
+                exposure=timing.exposure_of(features),
+                gain=image.gain_of(features),
                 serial=device.serial,
+                binning=known_state.binning_of(features),
+                shutter=known_state.shutter_of(features),
             )
+        self.shortfalls = (*self._left_on, *shortfalls(asked, self._info, limit))
+        log.info("Asked for %s, got %s. %s", asked, self._info, " ".join(each.message for each in self.shortfalls))
         return self._info
 
     def start(self) -> None:
@@ -88,10 +104,10 @@ class GenICamCamera:
         started = time.perf_counter()
         with self._using("start"):
             wanted = math.ceil(BUFFER_SECONDS * (self._info.rate or UNKNOWN_RATE))
-            affordable = BUFFER_BYTES // (self._device.features.get("PayloadSize") or frame_bytes(self._info))
-            self._device.start(max(MIN_BUFFERS, min(wanted, affordable)))
+            self._device.start(self._buffers(wanted, frame_bytes(self._info)))
         self._clock = FrameClock(self._device.tick_rate if self._timestamped else None, started)
-        self._failure, self._incomplete = None, 0
+        self._failure, self._incomplete, self._paused = None, 0, 0
+        self._held.clear()
         self._last_complete = self._last_drained = started
 
     def read(self, max_frames: int, timeout: float) -> FrameBlock:
@@ -123,39 +139,87 @@ class GenICamCamera:
         self.stop()
         if not self._closed:
             self._closed = True
+            if unrestored := self._device.features.restore():
+                log.warning("%s would not take back its earlier %s.", self._device.name, ", ".join(unrestored))
             with contextlib.suppress(*self._device.errors):
                 self._device.close()
+
+    def _take_over(self, assignments: Mapping[str, str]) -> None:
+        features = self._device.features
+        known_state.make_plain(features)
+        features.remember(*image.REGION, *timing.EXPOSURE, *timing.RATE)
+        log.info("%s was found with binning %g×%g.", self._device.name, *known_state.pixel_pitch(features))
+        known_state.unbin(features)
+        for name, text in assignments.items():
+            features.assign(name, text)
+        self._left_on = known_state.left_on(features)
+        known_state.binning_of(features)
+        image.set_bit_depth(features, None)
 
     def _gather(self, frames: list[tuple[object, int, float]], clock: FrameClock, limit: int, timeout: float) -> None:
         shape = (self._info.roi.height, self._info.roi.width)
         now = time.perf_counter()
         deadline = now + timeout
-        while len(frames) < limit and (grab := self._device.grab(0 if frames else max(0.0, deadline - now))):
-            now = time.perf_counter()
+        while len(frames) < limit and (arrived := self._next(clock, 0 if frames else max(0.0, deadline - now))):
+            grab, now = arrived
             if grab.pixels is None:
-                self._count_incomplete(now)
+                self._count_incomplete(grab, now)
                 continue
             if grab.pixels.shape != shape:
                 raise SourceError(f"{self._device.name} sends frames of shape {grab.pixels.shape}, not {shape}.")
-            frames.append((grab.pixels, *clock.stamp(grab, now, self._incomplete)))
-            self._incomplete, self._last_complete = 0, now
+            frames.append((grab.pixels, *clock.stamp(grab, now, max(self._incomplete, self._paused))))
+            self._incomplete, self._paused, self._last_complete = 0, 0, now
         if frames:
             clock.check(self._last_drained, now)
         if len(frames) < limit:
-            self._last_drained = now
+            self._last_drained = now if frames else max(now, deadline)
 
-    def _count_incomplete(self, now: float) -> None:
+    def _next(self, clock: FrameClock, timeout: float) -> tuple[Grab, float] | None:
+        """The next buffer, and when it arrived."""
+        if self._held:
+            return self._held.popleft()
+        asked = time.perf_counter()
+        if (grab := self._device.grab(timeout)) is None:
+            return None
+        now = time.perf_counter()
+        if not self._timestamped and clock.period:
+            self._paused = self._frames_missed(asked, now, clock.period) or self._paused
+        return grab, now
+
+    def _frames_missed(self, asked: float, now: float, period: float) -> int:
+        """In a silence that has just ended. Frames that were only held up follow in a burst, so wait and count."""
+        shortest = max(PAUSE_SECONDS, PAUSE_FRAMES * period)
+        if now - self._last_complete < shortest or asked - self._last_drained > shortest / 2:
+            return 0  # no silence, or it was the reader that stayed away
+        while grab := self._device.grab(max(0.0, now + PAUSE_SECONDS / 2 - time.perf_counter())):
+            self._held.append((grab, time.perf_counter()))
+            if time.perf_counter() > now + BUFFER_SECONDS:
+                break
+        last = self._held[-1][1] if self._held else now
+        missed = round((last - self._last_complete) / period) - len(self._held) - 1
+        return missed if missed * period > shortest / 2 else 0
+
+    def _count_incomplete(self, grab: Grab, now: float) -> None:
+        if not self._incomplete and now - self._last_logged > MAX_INCOMPLETE_SECONDS:
+            self._last_logged = now
+            log.warning("A frame arrived incomplete. %s", grab.problem)
         self._incomplete += 1
         if self._incomplete >= MAX_INCOMPLETE and now - self._last_complete > MAX_INCOMPLETE_SECONDS:
-            raise SourceError(
-                f"Every frame from {self._device.name} arrives incomplete. Check the cable and lower the frame rate. "
-                "For a GigE camera, add ,GevSCPSPacketSize=1500 to its address."
-            )
+            said = f" ({grab.problem.strip().rstrip('.')})" if grab.problem else ""
+            cures = " ".join([INCOMPLETE_CURES[self._device.transport], *self._usb_hints()])
+            raise SourceError(f"Every frame from {self._device.name} arrives incomplete{said}. {cures}")
+
+    def _buffers(self, wanted: int, bytes_each: int) -> int:
+        room = usb_buffer_bytes() if self._device.transport == "usb" else BUFFER_BYTES
+        return max(2, min(max(MIN_BUFFERS, wanted), room // (self._device.features.get("PayloadSize") or bytes_each)))
+
+    def _usb_hints(self) -> list[str]:
+        return [] if self._device.transport == "gige" else usb_hints()
 
     def _sample(self) -> list[Grab]:
         """Two frames, if they come soon: the first timestamp may well be zero."""
         grabs: list[Grab] = []
-        self._device.start(MIN_BUFFERS)
+        self._device.start(self._buffers(MIN_BUFFERS, 1))
         try:
             deadline = time.perf_counter() + SAMPLE_SECONDS
             while len(grabs) < 2 and (patience := deadline - time.perf_counter()) > 0:
@@ -176,5 +240,5 @@ class GenICamCamera:
         try:
             yield
         except self._device.errors as error:
-            advice = " ".join(usb_hints()) or "If it was disconnected, check its cable and power, and open it again."
+            advice = " ".join(self._usb_hints()) or "If it was unplugged, check its cable and power, and open it again."
             raise SourceError(f"{self._device.name} could not {aim}: {describe(error)}. {advice}") from error

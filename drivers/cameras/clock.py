@@ -7,18 +7,24 @@ from .device import Grab
 
 RECENT = 9
 STEADY = 0.02
+BACKLOG = 1000
+"""Frames by which their times of arrival may mislead."""
 CLOCK_TOLERANCE, CLOCK_SLACK = 0.05, 1.0
 
 
-def counter_step(previous: int | None, current: int | None) -> int:
-    """How many frames on the counter has moved. One that is missing or stuck counts each frame that arrives."""
+def counter_step(previous: int | None, current: int | None, most: float) -> int | None:
+    """How many frames on the counter has moved, or `None` if it has started again.
+
+    One that is missing or stuck counts each frame that arrives. One that falls has wrapped only if there was time for
+    that: for `most` frames.
+    """
     if previous is None or current is None or current == previous:
         return 1
     if current > previous:
         return current - previous
-    if previous < 2**16:  # GigE Vision counts from 1 to 65535 and skips 0
-        return current - previous + (2**16 if current == 0 else 2**16 - 1)
-    return current - previous + 2**32 if 2**31 <= previous < 2**32 else 1
+    # GigE Vision counts from 1 to 65535 and skips 0.
+    lap = 2**32 if previous >= 2**16 else 2**16 if current == 0 else 2**16 - 1
+    return step if 0 < (step := current - previous + lap) <= most else None
 
 
 class FrameClock:
@@ -31,19 +37,32 @@ class FrameClock:
         self._first_arrival = self._arrival = started
         self._intervals: deque[float] = deque(maxlen=RECENT)
 
-    def stamp(self, grab: Grab, arrival: float, incomplete: int = 0) -> tuple[int, float]:
-        """For a frame that came after `incomplete` broken ones. `arrival` is on the same host clock as `started`."""
+    @property
+    def period(self) -> float:
+        """Seconds from one frame to the next, or zero while that is unknown."""
+        if self._intervals:
+            return sorted(self._intervals)[len(self._intervals) // 2]
+        return self._time / self._number if self._number else 0.0
+
+    def stamp(self, grab: Grab, arrival: float, unseen: int = 0) -> tuple[int, float]:
+        """For a frame that came after at least `unseen` lost ones. `arrival` is on the host clock of `started`."""
         previous, self._previous = self._previous, grab
         if previous is None:
             self._first_arrival = self._arrival = arrival
             return 0, 0.0
-        step = max(counter_step(previous.id, grab.id), incomplete + 1)
         elapsed, self._arrival = arrival - self._arrival, arrival
+        ticked = False
         if self._tick_rate and previous.ticks is not None and grab.ticks is not None and grab.ticks > previous.ticks:
-            elapsed = (grab.ticks - previous.ticks) / self._tick_rate
+            elapsed, ticked = (grab.ticks - previous.ticks) / self._tick_rate, True
+        period = self.period
+        frames = elapsed / period if period else 0.0
+        slack = 1 if ticked and self._intervals else BACKLOG
+        counted = counter_step(previous.id, grab.id, frames * (1 + CLOCK_TOLERANCE) + slack)
+        step = max(counted or round(frames), unseen + 1)
+        if ticked:
             step = self._step_by_time(step, elapsed)
         elif self._intervals:  # the camera's clock was reset, or wrapped
-            elapsed = step * sorted(self._intervals)[len(self._intervals) // 2]
+            elapsed = step * period
         self._number += step
         self._time += elapsed
         return self._number, self._time
@@ -63,15 +82,15 @@ class FrameClock:
             )
 
     def _step_by_time(self, step: int, elapsed: float) -> int:
-        """A counter misses frames that found no buffer, and whole laps. A steady clock shows both."""
+        """A counter misses frames that found no buffer, whole laps and pauses. A steady clock shows them all."""
         recent = sorted(self._intervals)
         self._intervals.append(elapsed / step)
         if len(recent) < 3:
             return step
         low, usual, high = (recent[len(recent) * quarter // 4] for quarter in (1, 2, 3))
         frames = elapsed / usual
-        # A stamp that is merely late does not fall on the beat of the frames.
+        # A stamp that is merely late is off the beat of the frames, and by less than a whole one.
         on_beat = abs(frames - round(frames)) < 0.05 + 1e-3 * frames
-        if high - low <= STEADY * usual and on_beat and abs(frames - step) > 0.5 + 1e-3 * step:
+        if high - low <= STEADY * usual and abs(frames - step) > (0.5 if on_beat else 1) + 1e-3 * step:
             return max(1, round(frames))
         return step

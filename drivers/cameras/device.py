@@ -1,11 +1,13 @@
 """What an SDK has to provide for `GenICamCamera`."""
 
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .features import Features
+
+Transport = Literal["usb", "gige", "other"]
 
 
 class Grab(NamedTuple):
@@ -14,6 +16,8 @@ class Grab(NamedTuple):
     pixels: NDArray[np.unsignedinteger] | None
     id: int | None = None
     ticks: int | None = None
+    problem: str = ""
+    """The SDK's own words for why a frame is incomplete."""
 
 
 class Device(Protocol):
@@ -21,6 +25,7 @@ class Device(Protocol):
 
     name: str
     serial: str | None
+    transport: Transport
     features: Features
     errors: tuple[type[Exception], ...]
     tick_rate: float | None

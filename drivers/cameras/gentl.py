@@ -15,12 +15,18 @@ from harvesters.util.pfnc import Dictionary
 from numpy.typing import NDArray
 
 from ..errors import SourceError
-from .device import Grab
+from .code_page import require_system_letters
+from .description_address import forgiving_addresses
+from .device import Grab, Transport
 from .features import Features, Spelling
 from .found import FoundCamera, pick
 
 ERRORS = (gentl.GenericException, genapi.GenericException)
-SPELLING = Spelling("value", "min", "max", "inc", "symbolics", "get_access_mode", "from_string")
+SPELLING = Spelling(
+    *("value", "min", "max", "inc", "symbolics", "get_access_mode", "from_string"),
+    *("unit", "node.description", "node.name", "features"),
+)
+TRANSPORTS: dict[str, Transport] = {"U3V": "usb", "GEV": "gige"}
 POLL_SECONDS = 0.0005
 
 # harvesters would print a traceback for each error before it raises it.
@@ -68,6 +74,7 @@ class GenTLDevice:
         self._acquirer, self._release = acquirer, release
         self.name = camera.name
         self.serial: str | None = camera.serial
+        self.transport: Transport = TRANSPORTS.get(_optional(acquirer.device.module, "tl_type"), "other")
         self.features = Features(acquirer.remote_device.node_map.get_node, SPELLING, ERRORS)
         self.tick_rate: float | None = None
         self._layout: Layout | None = None
@@ -135,13 +142,27 @@ def open_device(producers: Sequence[Path], serial: str | None) -> GenTLDevice:
     try:
         cameras = _search(harvester, producer)
         index = pick(cameras, serial, f"camera of {producer.name}")
-        return GenTLDevice(harvester.create(index), cameras[index], harvester.reset)
+        return GenTLDevice(_connect(harvester, index, producer), cameras[index], harvester.reset)
     except BaseException:
         harvester.reset()
         raise
     finally:
         if interrupt is not None and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGINT, interrupt)  # harvesters takes Ctrl-C for itself
+
+
+def _connect(harvester: Harvester, index: int, producer: Path) -> Any:
+    try:
+        with forgiving_addresses():
+            acquirer: Any = harvester.create(index)
+        if Features(acquirer.remote_device.node_map.get_node, SPELLING, ERRORS).get("Width") is None:
+            raise ValueError("it has no image size")
+        return acquirer
+    except (ValueError, TypeError, AssertionError, NotImplementedError, OSError) as error:
+        raise SourceError(
+            f"harvesters cannot read the camera's description from {producer.name} ({type(error).__name__}: {error}). "
+            "Try another version of the maker's software, or another maker's GenTL producer."
+        ) from error
 
 
 def _find_quietly(producer: Path) -> list[FoundCamera]:
@@ -153,11 +174,13 @@ def _find_quietly(producer: Path) -> list[FoundCamera]:
 
 
 def _search(harvester: Harvester, producer: Path) -> list[FoundCamera]:
+    require_system_letters(producer, f"The GenTL producer {producer.name}", "Install the maker's software")
     try:
         harvester.add_file(str(producer), check_validity=True)
     except OSError as error:
         raise SourceError(f"The GenTL producer {producer.name} cannot be loaded: {error}.") from error
-    harvester.update()
+    with forgiving_addresses():
+        harvester.update()
     cameras = []
     for info in harvester.device_info_list:
         known = info.property_dict

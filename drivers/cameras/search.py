@@ -2,6 +2,8 @@
 
 import contextlib
 import importlib
+import importlib.util
+import platform
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,10 +11,13 @@ from typing import Any
 
 from ..errors import SourceError
 from .camera import GenICamCamera
+from .code_page import require_system_letters
 from .device import describe
 from .found import CameraSearch, FoundCamera
 from .producers import NO_PRODUCER, installed_producers, producers_named
 from .usb import usb_hints
+
+SDKS = {"basler": ("Basler", ["pypylon"]), "gentl": ("GenTL", ["genicam", "harvesters"])}
 
 
 def open_camera(address: str) -> GenICamCamera:
@@ -49,12 +54,25 @@ def list_cameras() -> CameraSearch:
 
 @contextlib.contextmanager
 def _sdk(kind: str, failure: str, advice: str = "") -> Iterator[Any]:
-    try:
-        sdk = importlib.import_module(f".{kind}", __package__)
-    except (ImportError, OSError) as error:
-        library = "pypylon" if kind == "basler" else "harvesters"
-        raise SourceError(f"{library} cannot be loaded: {error}. Install it again with pip.") from error
+    sdk = _load(kind)
     try:
         yield sdk
     except sdk.ERRORS as error:
         raise SourceError(f"{failure}: {describe(error)}. {' '.join(usb_hints()) or advice}".strip()) from error
+
+
+def _load(kind: str) -> Any:
+    cameras, packages = SDKS[kind]
+    for package in packages:
+        if (spec := importlib.util.find_spec(package)) is None:
+            raise SourceError(
+                f"{cameras} cameras need {package}, which is not installed: it had no build for this computer "
+                f"(Python {platform.python_version()}, {platform.system()}, {platform.machine()}), or was removed. Try "
+                f"pip install {packages[-1]}, or install rheotrap under a Python that the README names."
+            )
+        if kind == "basler":  # importing it from such a folder aborts the process
+            require_system_letters(Path(spec.origin or ""), package, "Install rheotrap")
+    try:
+        return importlib.import_module(f".{kind}", __package__)
+    except (ImportError, OSError) as error:
+        raise SourceError(f"{packages[-1]} cannot be loaded: {error}. Install it again with pip.") from error

@@ -5,7 +5,10 @@ from pathlib import Path
 
 BASLER = "2676"
 USB3_VISION = ("ef", "05")  # interface class and subclass
-ENOUGH_MEMORY_MB = 256
+BUFFER_BYTES = 512_000_000
+"""The most that any camera's buffers take."""
+USABLE_SHARE = 0.75
+"""Of the memory for USB transfers. The rest is left to other devices."""
 MEMORY_SETTING = "sys/module/usbcore/parameters/usbfs_memory_mb"
 
 
@@ -24,13 +27,19 @@ def usb_hints(root: Path = Path("/")) -> list[str]:
             )
         if _text(camera / "speed") in ("12", "480"):
             hints.append(f"{name} is connected at USB 2 speed. Use a USB 3 port and cable.")
-    memory = _text(root / MEMORY_SETTING)
-    if cameras and memory.isdigit() and 0 < int(memory) < ENOUGH_MEMORY_MB:
+    if cameras and usb_buffer_bytes(root) < BUFFER_BYTES:
         hints.append(
-            f"Linux allows USB transfers only {memory} MB, too little for a fast camera. "
+            f"Linux allows USB transfers only {_text(root / MEMORY_SETTING)} MB, too little for a fast camera. "
             f"Raise it with: echo 1000 | sudo tee /{MEMORY_SETTING}"
         )
     return hints
+
+
+def usb_buffer_bytes(root: Path = Path("/")) -> int:
+    """How much a USB camera's buffers may take. Linux counts each one that is queued against its allowance."""
+    megabytes = _text(root / MEMORY_SETTING)
+    limited = megabytes.isdigit() and int(megabytes) > 0
+    return min(BUFFER_BYTES, int(USABLE_SHARE * int(megabytes) * 2**20)) if limited else BUFFER_BYTES
 
 
 def _is_camera(device: Path) -> bool:

@@ -9,7 +9,7 @@ from genicam import genapi, gentl
 from ...drivers.cameras.found import FoundCamera
 from ...drivers.cameras.gentl import GenTLDevice
 from .firmware import Firmware, Frame
-from .nodes import Node, refusals_as
+from .nodes import Node, node_of, refusals_as
 
 HEADER = b"\xff" * 12
 
@@ -40,7 +40,7 @@ class ImageAcquirer:
         self._firmware = firmware
         self.num_buffers = 3
         self.remote_device = SimpleNamespace(node_map=SimpleNamespace(get_node=self._node))
-        self.device = SimpleNamespace(module=Reported())
+        self.device = SimpleNamespace(module=Reported(tl_type="GEV" if firmware.model.gige else "U3V"))
         self.data_streams = [SimpleNamespace(module=self)]
 
     @property
@@ -66,7 +66,7 @@ class ImageAcquirer:
     def _node(self, name: str) -> Node:
         if name not in self._firmware.features:
             raise genapi.LogicalErrorException("Node not existing")
-        return Node(self._firmware.features[name], genapi.RuntimeException)
+        return node_of(self._firmware.features[name], genapi.RuntimeException)
 
     def _buffer(self, frame: Frame) -> Reported:
         model = self._firmware.model

@@ -48,4 +48,14 @@ class Node:
     max = Max = property(lambda self: self._present(self._feature.high)())
     inc = Inc = property(lambda self: self._present(self._feature.step))
     symbolics = Symbolics = property(lambda self: self._feature.choices)
+    unit = Unit = property(lambda self: self._feature.unit)
     GetAccessMode, FromString = get_access_mode, from_string
+
+
+INTERFACES = {bool: "IBoolean", int: "IInteger", float: "IFloat", str: "IEnumeration", type(None): "ICategory"}
+NODE_TYPES = {kind: type(name, (Node,), {}) for kind, name in INTERFACES.items()}
+
+
+def node_of(feature: Feature | None, error: type[Exception]) -> Node:
+    """As in both SDKs, a node's class tells its type."""
+    return (NODE_TYPES[type(feature.read())] if feature else Node)(feature, error)

@@ -7,7 +7,7 @@ from pypylon import genicam
 
 from ...drivers.cameras.basler import BaslerDevice
 from .firmware import Firmware, Frame
-from .nodes import Node, refusals_as
+from .nodes import node_of, refusals_as
 
 ERROR = genicam.RuntimeException
 
@@ -21,6 +21,9 @@ class GrabResult:
 
     def GrabSucceeded(self) -> bool:
         return self._frame.complete
+
+    def GetErrorDescription(self) -> str:
+        return "The buffer was incompletely grabbed."
 
     def GetBlockID(self) -> int:
         return self._frame.id
@@ -45,7 +48,7 @@ class InstantCamera:
         return SimpleNamespace(GetModelName=lambda: "fake", GetSerialNumber=lambda: "1", GetDeviceClass=lambda: kind)
 
     def GetNodeMap(self) -> Any:
-        return SimpleNamespace(GetNode=lambda name: Node(self._firmware.features.get(name), ERROR))
+        return SimpleNamespace(GetNode=lambda name: node_of(self._firmware.features.get(name), ERROR))
 
     def StartGrabbing(self, strategy: object) -> None:
         self._firmware.start(self.MaxNumBuffer.Value)

@@ -55,3 +55,11 @@ def test_jittering_timestamps_invent_no_gaps(jitter):
 
 def test_one_late_timestamp_invents_no_gap():
     assert stamps(range(8), [0, 10, 20, 30, 40, 57, 60, 70], 10.0)[0] == list(range(8))
+
+
+@given(st.integers(10, 70_000), st.floats(2.1, 5000), st.booleans())
+def test_any_pause_keeps_the_rate_whether_or_not_the_counter_starts_again(last_id, pause, restarts):
+    ids = [*range(last_id - 9, last_id + 1), *range(*((0, 10) if restarts else (last_id + 1, last_id + 11)))]
+    ticks = [round(1000 * (n if n < 10 else n - 1 + pause)) for n in range(20)]
+    numbers, times = stamps(ids, ticks, 1e6)
+    assert numbers == pytest.approx([1000 * time for time in times], abs=0.51 + 1e-3 * pause)

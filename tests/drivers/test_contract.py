@@ -19,7 +19,7 @@ ROI = Roi(16, 8, 104, 100)
 FAST = CameraSettings(ROI, rate=2000.0)
 FRAMES = 24
 
-GIGE = Model(gige=True, tick_rate=125e6, first_id=65530)
+GIGE = Model(gige=True, maker="old Basler", tick_rate=125e6, first_id=65530)
 BARE = Model(tick_rate=None, missing=("OffsetX", "OffsetY", "CenterX", "CenterY", "Gain", "ResultingFrameRate"))
 PADDED = Model(formats=("Mono12Packed",), row_padding=6)
 
@@ -38,6 +38,8 @@ CAMERAS = {
     "fake Basler USB": lambda folder, viky: fake_camera(fake_basler)[0],
     "fake Basler GigE": lambda folder, viky: fake_camera(fake_basler, GIGE)[0],
     "fake GenTL GigE": lambda folder, viky: fake_camera(fake_gentl, GIGE)[0],
+    "fake Point Grey": lambda folder, viky: fake_camera(fake_gentl, Model(maker="Point Grey"))[0],
+    "fake Allied Vision": lambda folder, viky: fake_camera(fake_gentl, Model(gige=True, maker="Allied Vision"))[0],
     "fake GenTL, few features": lambda folder, viky: fake_camera(fake_gentl, BARE)[0],
     "fake GenTL, padded rows": lambda folder, viky: fake_camera(fake_gentl, PADDED)[0],
 }

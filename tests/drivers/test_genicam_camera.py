@@ -45,8 +45,8 @@ def test_region_is_rounded_about_its_centre(sdk):
 
 
 def test_rate_is_what_results_and_comes_back_with_a_smaller_region(sdk):
-    camera, _ = fake_camera(sdk, Model(gige=True))
-    assert camera.configure(CameraSettings(rate=3000.0)).rate == pytest.approx(1 / (128 * 4e-6))
+    camera, _ = fake_camera(sdk, Model(maker="old Basler"))
+    assert camera.configure(CameraSettings(rate=3000.0)).rate == pytest.approx(1 / (128 * 3e-6))
     assert camera.configure(CameraSettings(ROI)).rate == 3000
     info = camera.configure(CameraSettings(ROI, exposure=2e-3))
     assert (info.rate, info.exposure) == (500, 2e-3)
@@ -108,8 +108,16 @@ def test_nearest_monochrome_format_is_chosen(sdk):
         fake_camera(sdk, Model(formats=("BayerRG8",)))
 
 
+def test_slow_and_faulty_packed_formats_are_left(sdk):
+    for formats in ("Mono12p", "Mono12", "Mono8"), ("Mono14p", "Mono14Packed", "Mono16"):
+        camera, firmware = fake_camera(sdk, Model(formats=formats))
+        camera.configure(CameraSettings(bit_depth=14))
+        assert firmware.value("PixelFormat") in ("Mono12", "Mono16")
+    assert fake_camera(sdk, Model(formats=("Mono12p", "Mono12", "Mono8")))[1].value("PixelFormat") == "Mono12"
+
+
 def test_features_are_set_by_name(sdk):
-    assert fake_camera(sdk, Model(gige=True), {"GainRaw": "200"})[1].value("GainRaw") == 200
+    assert fake_camera(sdk, Model(maker="old Basler"), {"GainRaw": "200"})[1].value("GainRaw") == 200
     with pytest.raises(SourceError, match="no feature GainRaw"):
         fake_camera(sdk, Model(), {"GainRaw": "200"})
     with pytest.raises(SourceError, match="does not accept '99' for Gain"):
@@ -128,7 +136,34 @@ def test_frames_before_a_disconnection_are_delivered(sdk, monkeypatch):
     assert not firmware.running
 
 
-def test_only_incomplete_frames_name_the_packet_size(sdk, monkeypatch):
+@pytest.mark.parametrize(("gige", "cure", "other"), [(True, "GevSCPS", "USB"), (False, "USB 3 cable", "GevSCPS")])
+def test_only_incomplete_frames_name_the_cure_for_that_link(sdk, gige, cure, other, monkeypatch):
     monkeypatch.setattr(camera_module, "MAX_INCOMPLETE_SECONDS", 0.02)
-    with pytest.raises(SourceError, match="GevSCPSPacketSize"):
-        take(running(sdk, Model(gige=True, incomplete=range(5, 10**9))), 6)
+    with pytest.raises(SourceError, match=cure) as caught:
+        take(running(sdk, Model(gige=gige, incomplete=range(5, 10**9))), 6)
+    assert other not in str(caught.value)
+    assert sdk is fake_gentl or "incompletely grabbed" in str(caught.value)
+
+
+@pytest.mark.parametrize("restarts_ids", [False, True])
+@pytest.mark.parametrize("model", [{"first_id": 10_000}, {"gige": True, "tick_rate": 125e6, "first_id": 10_000}])
+def test_a_pause_off_the_beat_is_a_gap_of_its_length(sdk, model, restarts_ids):
+    block = take(running(sdk, Model(**model, pause=(20, 0.3004), restarts_ids=restarts_ids), real_time=False), 40)
+    np.testing.assert_array_equal(block.ids, [*range(20), *range(320, 340)])
+
+
+@pytest.mark.parametrize("restarts_ids", [False, True])
+def test_without_timestamps_a_pause_is_a_gap_and_a_held_up_delivery_is_none(restarts_ids):
+    model = Model(tick_rate=None, first_id=10_000, pause=(300, 0.5), restarts_ids=restarts_ids)
+    steps = np.diff(take(running(fake_basler, model, faults=(Fault("stall", 1.1, 0.3),)), 1000).ids)
+    assert np.flatnonzero(steps > 1).tolist() == [299]
+    assert steps[299] == pytest.approx(500, rel=0.25)
+
+
+def test_usb_buffers_stay_within_what_linux_allows(sdk, monkeypatch):
+    monkeypatch.setattr(camera_module, "usb_buffer_bytes", lambda: 64 * 64 * 300)
+    for gige, buffers in (False, 300), (True, 2000):
+        camera, firmware = fake_camera(sdk, Model(gige=gige))
+        camera.configure(SETTINGS)
+        camera.start()
+        assert firmware.buffers == buffers

@@ -1,15 +1,17 @@
 """Finding, opening and losing cameras, on the real SDKs."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from rheotrap.drivers import CameraSettings, Roi, SourceError, list_cameras, open_camera
-from rheotrap.drivers.cameras.usb import MEMORY_SETTING, usb_hints
+from rheotrap.drivers.cameras.usb import MEMORY_SETTING, usb_buffer_bytes, usb_hints
 from rheotrap.fake_hardware import Simulation, film
 from tests.drivers.sources import emulator_playing, take
 
@@ -78,6 +80,45 @@ def test_emulator_delivers_exact_pixels_then_failed_grabs_then_is_unplugged(tmp_
     open_camera("basler").close()
 
 
+def test_a_missing_sdk_says_why_and_leaves_the_other_working(viky, monkeypatch):
+    monkeypatch.setitem(sys.modules, "genicam", None)
+    monkeypatch.setenv("GENICAM_GENTL64_PATH", str(viky.parent))
+    search = list_cameras()
+    assert [camera.serial for camera in search.cameras] == ["0815-0000"]
+    assert "need genicam, which is not installed: it had no build for this computer" in search.hints[-1]
+
+
+@pytest.mark.parametrize("quirk", ["undecodable module", "trailing field", "undecodable camera"])
+def test_producers_that_trip_harvesters(quirk, viky, monkeypatch):
+    from genicam import gentl
+
+    real = gentl.Port.url_info_list
+
+    def addresses(port):
+        infos = real.fget(port)
+        if quirk == "trailing field":
+            return [SimpleNamespace(url=f"{info.url};SHA1=00") for info in infos]
+        if (port.name == "Device") == (quirk == "undecodable camera"):
+            b"\xc0".decode()
+        return infos
+
+    monkeypatch.setattr(gentl.Port, "url_info_list", property(addresses))
+    if quirk == "undecodable camera":
+        with pytest.raises(SourceError, match=r"description from viky\.cti"):
+            open_camera(f"gentl:{viky}")
+    else:
+        camera = open_camera(f"gentl:{viky}")
+        assert camera.info.sensor_width == 800
+        camera.close()
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows has code pages")
+def test_a_producer_outside_the_code_page_is_named_as_the_cause(viky, tmp_path):
+    (folder := tmp_path / "ካሜራ").mkdir()
+    with pytest.raises(SourceError, match="letters outside Windows' code page"):
+        open_camera(f"gentl:{shutil.copy(viky, folder)}")
+
+
 def test_usb_hints(tmp_path):
     def write(path, text):
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
@@ -95,6 +136,9 @@ def test_usb_hints(tmp_path):
     assert 'ATTRS{idVendor}=="1e10"' in udev
     assert "USB 3" in speed
     assert "only 16 MB" in memory
+    write(MEMORY_SETTING, 256)
+    assert usb_buffer_bytes(tmp_path) < 256 * 2**20
+    assert "only 256 MB" in usb_hints(tmp_path)[-1]
 
     write("dev/bus/usb/002/005", "")
     write(f"{device}/speed", 5000)
