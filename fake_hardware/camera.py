@@ -9,6 +9,7 @@ from ..drivers.errors import SourceError
 from ..drivers.limits import RateLimit, block_limit, check_settings, inside_sensor, shortfalls, standing_request
 from ..drivers.source import CameraSettings, FrameBlock, Roi, Shortfall, SourceInfo
 from .delivery import OnDemand, RealTime, Unplugged
+from .electronics import Electronics
 from .sensor import Pixels, Sensor
 from .simulation import BIT_DEPTHS, Simulation
 from .stage import Stage
@@ -76,6 +77,7 @@ class SimulatedCamera:
         sensor = Sensor(self._simulation, self._roi, self._exposure, self._gain, self._bit_depth)
         sensor.expose(stage.shots(range(0)), self._take)  # compiles the kernels before the clock runs
         delivery = (RealTime if self._simulation.real_time else OnDemand)(self._simulation, self._rate)
+        self._electronics = Electronics(self._simulation, self._bit_depth)
         self._running = stage, sensor, delivery
 
     def read(self, max_frames: int, timeout: float) -> FrameBlock:
@@ -91,7 +93,7 @@ class SimulatedCamera:
         except Unplugged as failure:
             self._running, self._failure = None, failure
             raise
-        return FrameBlock(sensor.expose(shots, self._take), shots.ids, shots.ids / self._rate)
+        return self._electronics.spoil(FrameBlock(sensor.expose(shots, self._take), shots.ids, shots.ids / self._rate))
 
     def stop(self) -> None:
         self._running = None

@@ -12,8 +12,25 @@ from .effects import Effects
 
 Scene = Literal["trapped", "stuck", "graticule", "empty"]
 Look = Literal["ringed", "dark", "fluorescent"]
-FaultKind = Literal["drop", "stall", "disconnect", "drift", "vibrate", "lose_bead", "second_bead", "stick", "defocus"]
+FaultKind = Literal[
+    "drop",
+    "stall",
+    "disconnect",
+    "drift",
+    "vibrate",
+    "lose_bead",
+    "second_bead",
+    "stick",
+    "defocus",
+    "flicker",
+    "smooth",
+    "noise",
+    "repeat",
+    "clock",
+]
 
+USUAL_SIZES = {"drift": 20e-9, "vibrate": 30e-9, "defocus": 0.5}
+USUAL_SIZES |= {"flicker": 0.05, "smooth": 0.5, "noise": 0.08, "repeat": 0.2, "clock": 0.03}
 BIT_DEPTHS = (8, 10, 12, 16)
 MAX_SENSOR_SIDE = 8192
 MAX_BEADS = 1000
@@ -24,7 +41,7 @@ class Fault:
     """Something that goes wrong `start` seconds into an acquisition, for a `duration` or for good.
 
     `size` is the fraction of frames for `drop`, the speed in m/s for `drift`, the amplitude in metres for `vibrate`,
-    and the image's relative growth for `defocus`. Each has a default that is plain to see.
+    and a fraction for the others. Each has a default that is plain to see.
     """
 
     kind: FaultKind
@@ -43,9 +60,7 @@ class Fault:
 
     @property
     def strength(self) -> float:
-        return (
-            {"drift": 20e-9, "vibrate": 30e-9, "defocus": 0.5}.get(self.kind, 1.0) if self.size is None else self.size
-        )
+        return USUAL_SIZES.get(self.kind, 1.0) if self.size is None else self.size
 
 
 @dataclass(frozen=True)

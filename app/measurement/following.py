@@ -35,6 +35,11 @@ class Follower:
     def warnings(self) -> tuple[Notice, ...]:
         return tuple(Notice(*warning) for warning in self._tracker.report.warnings)
 
+    @property
+    def noise(self) -> float | None:
+        """Of a position, in pixels, from the frames that the bead was learned on."""
+        return self._tracker.report.noise
+
     def _rows(self, tracked: NDArray[np.void]) -> NDArray[np.void]:
         rows = np.empty(len(tracked), ROW)
         rows["frame"], self._ids = np.split(self._ids, [len(rows)])

@@ -48,10 +48,10 @@ class Memory(genapi.AbstractPort):
     def get_access_mode(self) -> int:
         return genapi.EAccessMode.RW
 
-    def read(self, address: int, size: int) -> bytes:
+    def read(self, address: int, size: int) -> bytes:  # pyright: ignore[reportIncompatibleMethodOverride]
         return bytes(self._bytes[address + offset] for offset in range(size))
 
-    def write(self, address: int, value: bytes) -> None:
+    def write(self, address: int, value: bytes) -> None:  # pyright: ignore[reportIncompatibleMethodOverride]
         self._bytes.update(enumerate(value, address))
 
 

@@ -22,7 +22,8 @@ def choice(name, *entries, gate=""):
 def switch(name, address):
     register = f"<Address>{address}</Address><Length>4</Length><AccessMode>RW</AccessMode><pPort>Device</pPort>"
     return (
-        f'<Boolean Name="{name}"><pValue>{name}Reg</pValue></Boolean><IntReg Name="{name}Reg">{register}</IntReg>'
+        f'<Boolean Name="{name}"><pValue>{name}Reg</pValue></Boolean><IntReg Name="{name}Reg">{register}'
+        "<Endianess>LittleEndian</Endianess></IntReg>"
         f'<IntSwissKnife Name="Not{name}"><pVariable Name="ON">{name}Reg</pVariable><Formula>ON = 0</Formula>'
         "</IntSwissKnife>"
     )
