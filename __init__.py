@@ -8,7 +8,11 @@
 The functions are the commands, and take the commands' options: as numbers in SI units, or as text with a unit.
 """
 
+import logging
+
 import lazy_loader
+
+logging.getLogger(__name__).addHandler(logging.NullHandler())  # the commands and the window add a file
 
 # The public names are listed in __init__.pyi and load on first use, which keeps start-up short.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -68,9 +68,10 @@ def shortfalls(asked: CameraSettings, got: SourceInfo, limit: RateLimit | None) 
     """Where the nearest allowed settings are further from those asked for than rounding explains."""
     if asked.rate and not math.isclose(got.rate or 0, asked.rate, rel_tol=RATE_TOLERANCE):
         runs = f"films at {got.rate:.5g} Hz, not" if got.rate else "may not film"
-        yield Shortfall("rate", f"The camera {runs} at the {asked.rate:.5g} Hz asked for. {_rate_advice(got, limit)}")
+        message = f"The camera {runs} at the {asked.rate:.5g} Hz asked for. {_rate_advice(got, limit)}"
+        yield Shortfall("rate", message, limit is not None and limit.cause in ("link", "readout"))
     if asked.exposure and got.exposure is None:
-        cure = "Set it in the maker's viewer; the value that you gave is taken on trust."
+        cure = "Set it in the maker's viewer, and give that value when you analyse the run."
         yield Shortfall("exposure", f"The camera has no exposure that can be set or read. {cure}")
     elif asked.exposure and got.exposure and abs(got.exposure / asked.exposure - 1) > EXPOSURE_TOLERANCE:
         yield Shortfall(

@@ -37,6 +37,8 @@ class Shortfall:
     setting: Literal["rate", "exposure", "region", "gain", "bit_depth", "processing"]
     message: str
     """The cause and the cure."""
+    region_too_large: bool = False
+    """A smaller region would help, so the shortfall of a wide preview need not be that of a run."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,9 @@ class FrameSource(Protocol):
 
 class Camera(FrameSource, Protocol):
     """A source that films, and so may fall short of what it is asked."""
+
+    found_binned: bool
+    """Whether another program had left binning on, which opening the camera turned off."""
 
     @property
     def shortfalls(self) -> tuple[Shortfall, ...]:

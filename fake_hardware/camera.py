@@ -21,6 +21,8 @@ DEFAULT = Simulation()
 class SimulatedCamera:
     """A `Camera`. It has no thread: `read` renders the frames that have fallen due, without the GIL."""
 
+    found_binned = False
+
     def __init__(self, simulation: Simulation = DEFAULT) -> None:
         self._simulation = simulation
         self._rate, self._exposure = simulation.rate, min(simulation.exposure, 1 / simulation.rate)

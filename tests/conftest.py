@@ -1,11 +1,16 @@
 import importlib
 import os
+import sys
+import threading
+import time
 
 import platformdirs
 import pytest
 from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if sys.platform == "win32":  # where Qt without a screen finds no fonts by itself
+    os.environ.setdefault("QT_QPA_FONTDIR", os.environ["WINDIR"] + r"\Fonts")
 # With these, no test can search for real cameras: GigE discovery broadcasts on every network interface.
 os.environ["PYLON_CAMEMU"] = "1"
 os.environ.pop("GENICAM_GENTL64_PATH", None)
@@ -37,5 +42,19 @@ def private_user_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA", "WIN_PD_OVERRIDE_APPDATA"):
             patch.setenv(name, str(home))
+        for name in ("XDG_STATE_HOME", "RHEOTRAP_DATA"):
+            patch.setenv(name, str(home))
         assert platformdirs.user_data_path("rheotrap").is_relative_to(home)
         yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_thread_is_left_running():
+    """One that outlives its test makes some later test fail now and then."""
+    before = set(threading.enumerate())
+    yield
+    deadline = time.monotonic() + 60
+    # A thread of compiled code that once called Python stays listed for good, as a dummy.
+    while left := [t for t in set(threading.enumerate()) - before if not isinstance(t, threading._DummyThread)]:
+        assert time.monotonic() < deadline, left
+        time.sleep(0.01)

@@ -1,11 +1,13 @@
 """The `rheotrap` command. Each subcommand is the function of its name in the module of its name."""
 
 import codecs
+import ctypes
 import difflib
 import functools
 import gc
 import importlib
 import io
+import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -14,10 +16,25 @@ from typing import Annotated, Any
 
 import typer
 
-from ..errors import InputError
+from ..errors import USER_ERRORS, InputError, describe
+from ..log import start_log
 from .terminal import note, note_error
 
-COMMANDS = ("record", "track", "analyze", "report", "plan", "simulate", "export", "cameras", "train")
+log = logging.getLogger(__name__)
+
+COMMANDS = (
+    "record",
+    "track",
+    "analyze",
+    "report",
+    "plan",
+    "simulate",
+    "export",
+    "cameras",
+    "check",
+    "shortcut",
+    "train",
+)
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 _SETTINGS: dict[str, Any] = {"help_option_names": ["-h", "--help"]}
 
@@ -91,8 +108,11 @@ def run(arguments: Sequence[str]) -> int:
         note(f"Error: {error.format_message()}", "red")
         return MISUSED
     except Exception as error:
+        log.error("%s failed: %s", list(arguments), describe(error), exc_info=not isinstance(error, USER_ERRORS))
         if os.environ.get("RHEOTRAP_DEBUG"):
             raise
+        if sys.stderr is None and sys.platform == "win32":  # started without a console
+            ctypes.windll.user32.MessageBoxW(None, describe(error), "rheotrap", 0x10)
         note_error(error)
         return FAILED
 
@@ -108,7 +128,10 @@ def main() -> None:
     codecs.register_error("spell_out", _spell_out)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="spell_out")
+            # Windows would write to a file or a pipe in its code page.
+            redirected = not stream.isatty() and "PYTHONIOENCODING" not in os.environ
+            stream.reconfigure(encoding="utf-8" if redirected else None, errors="spell_out")
+    start_log()
     # Importing the numerical libraries makes a great many objects that live to the end. Searching them for garbage,
     # on the way and once more at exit, would take a third of a short command's time.
     gc.set_threshold(20_000)

@@ -14,6 +14,7 @@ from .record_display import print_outcome, watching
 from .terminal import note
 
 if TYPE_CHECKING:
+    from ..files.profiles import RigProfile
     from ..measurement.opening import Overrides
     from ..measurement.settings import CameraChoice
     from ..measurement.status import Outcome
@@ -30,29 +31,26 @@ def _setup(text: str, metavar: str, **settings: Any) -> Any:
     return typer.Option(help=text, metavar=metavar, rich_help_panel=options.SETUP, show_default=False, **settings)
 
 
-def rig_settings(
+Region = Annotated[Any, options.checked(_read_roi, "WxH", "The region around the bead, or full.", show_default="64x64")]
+BeadAt = Annotated[Any, options.checked(read_point, "X,Y", "Which bead, by its place on the sensor.")]
+
+
+def region_size(roi: Any, camera: "CameraChoice") -> tuple[int, int] | None:
+    usual = camera.settings.roi
+    return None if roi == FULL_FIELD else roi or ((usual.width, usual.height) if usual else (64, 64))
+
+
+def camera_settings(
     camera: Annotated[
         str | None, typer.Option(help="sim (the default), basler, basler:SERIAL or gentl:PRODUCER.", metavar="NAME")
     ] = None,
     profile: options.Profile = None,
-    radius: options.Radius = None,
-    temperature: options.Temperature = None,
-    pixel_size: options.PixelSize = None,
     rate: options.Rate = None,
     exposure: options.Exposure = None,
     gain: Annotated[float | None, _setup("The camera's gain in dB.", "DB")] = None,
     bit_depth: simulated.BitDepth = None,
-    height: options.Height = None,
-    stiffness: Annotated[
-        Any,
-        options.checked(
-            units.parse_stiffness, "K", "If known from a calibration: 1.4uN/m.", rich_help_panel=options.SETUP
-        ),
-    ] = None,
-    noise: options.Noise = None,
-) -> "tuple[CameraChoice, Overrides]":
+) -> "tuple[CameraChoice, RigProfile | None]":
     from ...drivers import CameraSettings
-    from ..measurement.opening import Overrides
     from ..measurement.settings import SIMULATED, CameraChoice
 
     rig = load_profile(profile)
@@ -62,14 +60,31 @@ def rig_settings(
         camera or (rig.camera if rig else SIMULATED),
         dataclasses.replace(rig.camera_settings if rig else CameraSettings(), **asked),
     )
-    rig = rig and dataclasses.replace(rig, camera=choice.name, camera_settings=choice.settings)
-    known = {"pixel_size": pixel_size, "noise": noise, "stiffness": stiffness, "height": height}
-    return choice, Overrides(radius, temperature, profile=rig, **known)
+    return choice, rig and dataclasses.replace(rig, camera=choice.name, camera_settings=choice.settings)
 
 
-@options.including(rig=rig_settings, sample=simulated.simulated_sample)
+def known_of_the_rig(
+    radius: options.Radius = None,
+    temperature: options.Temperature = None,
+    pixel_size: options.PixelSize = None,
+    height: options.Height = None,
+    stiffness: Annotated[
+        Any,
+        options.checked(
+            units.parse_stiffness, "K", "If known from a calibration: 1.4uN/m.", rich_help_panel=options.SETUP
+        ),
+    ] = None,
+    noise: options.Noise = None,
+) -> "Overrides":
+    from ..measurement.opening import Overrides
+
+    return Overrides(radius, temperature, pixel_size=pixel_size, noise=noise, stiffness=stiffness, height=height)
+
+
+@options.including(rig=camera_settings, known=known_of_the_rig, sample=simulated.simulated_sample)
 def record(
     rig: Any,
+    known: Any,
     sample: Any,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The recording. Default: run-DATE-TIME.h5 in this folder.")
@@ -81,10 +96,8 @@ def record(
     stop_de: options.StopDe = None,
     model: options.Model = "auto",
     save_video: Annotated[bool, typer.Option("--save-video", help="Keep the raw frames too.")] = False,
-    roi: Annotated[
-        Any, options.checked(_read_roi, "WxH", "The region around the bead, or full.", show_default="64x64")
-    ] = None,
-    bead_at: Annotated[Any, options.checked(read_point, "X,Y", "Which bead, by its place on the sensor.")] = None,
+    roi: Region = None,
+    bead_at: BeadAt = None,
     tracker: Annotated[str, typer.Option(help="template, centroid or radial.", metavar="NAME")] = "template",
     stuck: Annotated[bool, typer.Option("--stuck", help="A stuck bead, for the noise floor: no fit.")] = False,
     notes: Annotated[str | None, typer.Option(help="Any text, to be stored in the recording.")] = None,
@@ -101,11 +114,11 @@ def record(
     from ...analysis import StoppingRule
     from ..measurement.lab_rules import Purpose, settings_for
     from ..measurement.live import measure
-    from ..measurement.settings import SIMULATED, CameraChoice, RunSettings, new_run_path
+    from ..measurement.settings import RunSettings, new_run_path
     from ..measurement.status import Finish
 
-    camera, given = rig()
-    usual = camera.settings.roi
+    camera, profile = rig()
+    given = dataclasses.replace(known(), profile=profile)
     chosen = RunSettings(
         path=output or new_run_path(Path()),
         model=model,
@@ -113,30 +126,20 @@ def record(
         save_video=save_video,
         tracker=tracker,
         bead=bead_at,
-        roi_size=None if roi == FULL_FIELD else roi or ((usual.width, usual.height) if usual else (64, 64)),
+        roi_size=region_size(roi, camera),
         labels={"notes": notes or ""},
     )
     settings, remarks = settings_for(Purpose.NOISE_FLOOR if stuck else Purpose.SAMPLE, given, chosen)
     for remark in remarks:
         note(f"Warning: {remark.message}", "yellow")
-    conditions, simulation = settings.conditions, None
-    if camera.name.lower() == SIMULATED:
-        simulation = sample()(
-            radius=conditions.radius,
-            temperature=conditions.temperature,
-            pixel_size=settings.pixel_size,
-            rate=camera.settings.rate,
-            exposure=camera.settings.exposure,
-            stiffness=sim_stiffness or conditions.stiffness,
-            real_time=not fast,
-        )
+    conditions = settings.conditions
+    for_simulator = {"radius": conditions.radius, "temperature": conditions.temperature, "real_time": not fast}
+    for_simulator |= {"pixel_size": settings.pixel_size, "stiffness": sim_stiffness or conditions.stiffness}
+    camera = simulated.filming(camera, sample, bool(sim_stiffness or fast), **for_simulator)
+    if simulation := camera.simulation:
         # What the user of a real rig would know. The fluid and the trap stay with the simulator.
         conditions = dataclasses.replace(conditions, radius=simulation.radius, temperature=simulation.temperature)
-    elif sim_stiffness or fast or any(value is not None for value in sample.keywords.values()):
-        raise InputError("The options of the simulated sample apply only to --camera sim.")
     settings = dataclasses.replace(settings, conditions=conditions, duration=duration or settings.duration)
-    # The bead is looked for in the full field, wherever the profile's region was.
-    camera = CameraChoice(camera.name, dataclasses.replace(camera.settings, roi=None), simulation)
     with watching() as watcher:
         outcome = measure(camera, settings, watcher)
     print_outcome(outcome, watcher.progress, settings, simulation, as_json)

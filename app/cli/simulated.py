@@ -14,9 +14,13 @@ from . import options
 if TYPE_CHECKING:
     from ...analysis import Fluid
     from ...fake_hardware import Fault, Simulation
+    from ..measurement.settings import CameraChoice
 
 PANEL = "Simulated sample"
-FAULTS = "drop, stall, disconnect, drift, vibrate, lose_bead, second_bead, stick or defocus"
+FAULTS = (
+    "drop, stall, disconnect, drift, vibrate, lose_bead, second_bead, stick, defocus, flicker, smooth, noise, repeat "
+    "or clock"
+)
 
 
 def _quantity(kind: units.Kind, text: str) -> Any:
@@ -95,6 +99,18 @@ def simulated_sample(
         return dataclasses.replace(simulation, fluid=fluid, faults=tuple(map(_read_fault, fault or [])))
 
     return on_rig
+
+
+def filming(camera: "CameraChoice", sample: Any, more_options: bool = False, **rig: Any) -> "CameraChoice":
+    """The camera on its full field, where the bead is looked for, and with the `sample` if it is the simulated one."""
+    from ..measurement.settings import SIMULATED, CameraChoice
+
+    asked, simulation = dataclasses.replace(camera.settings, roi=None), None
+    if camera.name.lower() == SIMULATED:
+        simulation = sample()(rate=asked.rate, exposure=asked.exposure, **rig)
+    elif more_options or any(value is not None for value in sample.keywords.values()):
+        raise InputError("The options of the simulated sample apply only to --camera sim.")
+    return CameraChoice(camera.name, asked, simulation)
 
 
 def describe_truth(simulation: "Simulation") -> str:

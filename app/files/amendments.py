@@ -12,6 +12,7 @@ from ...analysis import Notice
 from ..errors import InputError
 from ..results.recipe import Settings
 from .documents import DocumentFormat
+from .output import patiently
 from .recording.recognition import awaits_finishing
 
 SUFFIX = ".rheotrap.json"
@@ -59,9 +60,9 @@ def amend(path: Path, **changes: Any) -> Amendments:
     own, found = _side_file(path), _find(path)
     if own.exists() and found != own:
         # The file that these belong to may have been renamed, and will find them by its content.
-        own.replace(own.with_name(f"{path.absolute().name}.{_content_of(own)}{SUFFIX}"))
+        patiently(lambda: own.replace(own.with_name(f"{path.absolute().name}.{_content_of(own)}{SUFFIX}")))
     if found and found != own:
-        found.replace(own)
+        patiently(lambda: found.replace(own))
     changes["content"] = _fingerprint(path)
     return _FORMAT.update(own, lambda old: dataclasses.replace(old or Amendments(), **changes))
 

@@ -1,16 +1,14 @@
 """Dataclasses stored as versioned JSON files: profiles, series and amendments."""
 
-import contextlib
 import functools
 import json
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ..errors import InputError
-from .output import new_file
+from .output import read_state, save_state
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -34,12 +32,7 @@ class DocumentFormat(Generic[T]):
         fields = self._adapter.dump_python(value, warnings=False)
         document = {"format": self.name, "format_version": self.version, **fields}
         text = json.dumps(document, indent=1, default=lambda number: number.item())
-
-        def write() -> None:
-            with new_file(path, overwrite=True) as temporary:
-                temporary.write_text(text, encoding="utf-8")
-
-        _patiently(write)
+        save_state(path, text.encode())
 
     def update(self, path: Path, change: Callable[[T | None], T]) -> T:
         """Read, change and save while other processes wait. A file that cannot be read is never replaced."""
@@ -55,7 +48,7 @@ class DocumentFormat(Generic[T]):
         from pydantic import ValidationError
 
         try:
-            document: Any = json.loads(_patiently(path.read_bytes))
+            document: Any = json.loads(read_state(path))
         except ValueError as error:
             raise InputError(f"{path} is damaged: {error}.") from None
         version = document.get("format_version") if isinstance(document, dict) else None
@@ -68,12 +61,3 @@ class DocumentFormat(Generic[T]):
         except ValidationError as error:
             fault = error.errors()[0]
             raise InputError(f"{path} is damaged at {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
-
-
-def _patiently(action: Callable[[], T]) -> T:
-    """Windows refuses to replace a file while another process reads it, and the other way round."""
-    for _ in range(50):
-        with contextlib.suppress(PermissionError):
-            return action()
-        time.sleep(0.01)
-    return action()

@@ -2,11 +2,20 @@
 
 import contextlib
 import os
+import shutil
+import time
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, count
 from pathlib import Path
+from typing import TypeVar
 
 from ..errors import InputError
+
+T = TypeVar("T")
+PATIENCE = 3.0
+"""Seconds. A virus scanner or a sync tool lets go of a file well within this."""
+BRIEFLY = 0.3
 
 
 def check_new(path: Path, overwrite: bool = False, inputs: Iterable[Path] = ()) -> None:
@@ -42,6 +51,51 @@ def new_file(path: Path, overwrite: bool = False) -> Iterator[Path]:
         if not overwrite:
             # Claims the name in one step, in case another program took it meanwhile.
             path.touch(exist_ok=False)
-        temporary.replace(path)
+        try:
+            patiently(lambda: temporary.replace(path))
+        except PermissionError:
+            instead = shutil.copyfile(temporary, unused(path))
+            raise InputError(f"{held_open(path)} The new file was saved as {instead.name} instead.") from None
     finally:
-        temporary.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            temporary.unlink()
+
+
+def unused(path: Path) -> Path:
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(candidate for candidate in chain([path], numbered) if not candidate.exists())
+
+
+def held_open(path: Path) -> str:
+    return f"{path.name} is read-only, or held open by another program such as a viewer or a sync tool."
+
+
+def patiently(action: Callable[[], T], seconds: float | None = None) -> T:
+    """Windows refuses to replace a file while anyone holds it open, and to open one while it is being replaced."""
+    deadline = time.monotonic() + (PATIENCE if seconds is None else seconds)
+    while time.monotonic() < deadline:
+        with contextlib.suppress(PermissionError):
+            return action()
+        time.sleep(0.01)
+    return action()
+
+
+def save_state(path: Path, data: bytes) -> None:
+    """For a file that is read with `read_state`. While it is held open, its new content waits beside it."""
+    if not (is_replaced := path.exists()):
+        _waiting(path).unlink(missing_ok=True)  # left by a file that has been deleted since
+    with new_file(_waiting(path) if is_replaced else path, overwrite=True) as temporary:
+        temporary.write_bytes(data)
+    if is_replaced:
+        with contextlib.suppress(PermissionError, FileNotFoundError):  # or another writer has moved it already
+            patiently(lambda: _waiting(path).replace(path), BRIEFLY)
+
+
+def read_state(path: Path) -> bytes:
+    with contextlib.suppress(FileNotFoundError):
+        return patiently(_waiting(path).read_bytes)
+    return patiently(path.read_bytes)
+
+
+def _waiting(path: Path) -> Path:
+    return path.with_name(f"{path.name}.new")

@@ -56,11 +56,22 @@ class RigProfile:
     laser_power: float | None = None
     noise_floor: NoiseFloor | None = None
     water: WaterCalibration | None = None
+    pixel_binning: int | None = None
+    """The camera's binning when `pixel_size` was measured, if that is known."""
 
-    def with_pixel_size(self, calibration: "PixelCalibration") -> "RigProfile":
+    def with_pixel_size(self, calibration: "PixelCalibration", binning: int | None = None) -> "RigProfile":
         uncertainty = calibration.uncertainty / calibration.pixel_size
         conditions = dataclasses.replace(self.conditions, pixel_size_uncertainty=uncertainty)
-        return dataclasses.replace(self, pixel_size=calibration.pixel_size, conditions=conditions)
+        return dataclasses.replace(
+            self, pixel_size=calibration.pixel_size, pixel_binning=binning, conditions=conditions
+        )
+
+    def at_binning(self, binning: int) -> "RigProfile":
+        """With the pixel size of frames that are binned so."""
+        if not (self.pixel_size and self.pixel_binning):
+            return self
+        pixel_size = self.pixel_size * binning / self.pixel_binning
+        return dataclasses.replace(self, pixel_size=pixel_size, pixel_binning=binning)
 
     def with_noise_floor(self, noise: Estimate) -> "RigProfile":
         if noise.value is None:

@@ -1,8 +1,10 @@
 """CSV files in which text stays text."""
 
 import csv
+import io
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +29,12 @@ def _cell(value: Any) -> Any:
 
 def write_csv(headings: Sequence[str], rows: Iterable[Iterable[Any]], path: Path, overwrite: bool = False) -> None:
     """None and NaN are empty cells."""
-    with new_file(path, overwrite) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_cell, headings))
-        writer.writerows(map(_cell, row) for row in rows)
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(map(_cell, row) for row in chain([headings], rows))
+    text = buffer.getvalue()
+    with new_file(path, overwrite) as temporary:
+        # Excel takes text for UTF-8 only after a byte-order mark, which other programs are spared where it can be.
+        temporary.write_text(text, "utf-8" if text.isascii() else "utf-8-sig", newline="")
 
 
 def write_records(records: Sequence[Mapping[str, Any]], path: Path, overwrite: bool = False) -> None:

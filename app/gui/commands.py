@@ -10,7 +10,8 @@ from PyQt6.QtWidgets import QWidget
 from ..errors import USER_ERRORS, InputError
 from ..files.series import is_series
 from ..measurement.lab_rules import Purpose
-from .dialogs.files import ask_for_file, ask_for_folder
+from ..shortcut import make_shortcut
+from .dialogs.files import ask_for_file, ask_for_folder, ask_where_to_save
 from .dialogs.question import TextQuestion
 from .state.window_state import WindowState
 from .widgets.fields import commit_fields
@@ -54,6 +55,10 @@ class Commands(QObject):
         self.rheometer = action(
             self, "Overlay rheometer data…", "Ctrl+R", "Draw a rheometer's table over the moduli", self._toggle_overlay
         )
+        self.bug_report = action(
+            self, "Save a bug report…", "", "The versions, the log and the last check, as text", self._ask_bug_report
+        )
+        self.shortcut = action(self, "Make a desktop shortcut", "", "It opens this window", self._make_shortcut)
         self.reject.setIconText("Reject run…")
         self.open.setIconText("Open…")
         for signal in (state.readings_changed, state.runs.changed, state.review.changed, state.series.changed):
@@ -109,6 +114,14 @@ class Commands(QObject):
 
     def _ask_folder(self) -> None:
         ask_for_folder(self._window, self._state.preferences, "Open a folder of images, or a series", self.open_path)
+
+    def _ask_bug_report(self) -> None:
+        state, text = self._state, {".txt": "Text"}
+        ask_where_to_save(self._window, state.preferences, "rheotrap-bug-report", text, state.checks.save_bug_report)
+
+    def _make_shortcut(self) -> None:
+        state = self._state
+        state.tasks.run(lambda _: make_shortcut(), lambda path: state.notices.tell("saved", f"Saved {path}."))
 
     def _toggle_overlay(self) -> None:
         state = self._state

@@ -10,7 +10,8 @@ _began = 0.0
 
 def favour_the_window() -> None:
     # Every Qt call that lets go of the interpreter lock waits this long for a busy worker thread to give it back.
-    sys.setswitchinterval(0.0005)
+    # Windows rounds less than a millisecond down to nothing, and a waiting thread would then spin.
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0005)
     if _keep_collections_short not in gc.callbacks:
         gc.freeze()
         gc.callbacks.append(_keep_collections_short)

@@ -43,7 +43,7 @@ class MenuBar(QMenuBar):
         self._add("&File", c.open, c.open_folder, c.rheometer, c.back, None, quit_)
         self._add("&Run", c.start, c.next_bead, c.reject, c.review_last, None, c.full_field, c.play)
         self._add("&View", *steps.switches, None, *docks, reset, None, *themes.actions())
-        self._add("&Help", about)
+        self._add("&Help", c.bug_report, c.shortcut, about)
 
     def _add(self, title: str, *entries: QAction | None) -> None:
         menu = QMenu(title, self)

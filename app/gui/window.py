@@ -80,6 +80,8 @@ class MainWindow(QMainWindow):
         self.state.save()
         self.hide()  # What is left may be a fit that cannot be interrupted.
         self.state.close()
+        for timer in self.findChildren(QTimer):
+            timer.stop()
 
     def _remembered(self) -> tuple:
         instrument = self.instrument

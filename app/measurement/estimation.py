@@ -68,7 +68,7 @@ class Estimation:
         first = self._health.next_frame if self.frames else None
         self._meter.add(rows)
         self._health.add(rows)
-        if not (pixel_size := self.settings.pixel_size or self._source.pixel_size):
+        if not (pixel_size := self.settings.completed_by(self._source).pixel_size):
             return
         positions = spread(rows, first, pixel_size)[:, : self._axes]
         if self.settings.estimate:

@@ -36,6 +36,8 @@ def settings_for(purpose: Purpose, given: Overrides, options: RunSettings) -> tu
     # The exposure that the camera really takes is filled in when it has been set.
     conditions = replace(recipe.conditions, exposure=None)
     settings = replace(options, conditions=conditions, pixel_size=recipe.settings.pixel_size, labels=labels)
+    if rig and given.pixel_size is None:
+        settings = replace(settings, pixel_binning=rig.pixel_binning)
     if purpose is Purpose.NOISE_FLOOR:
         unknown = replace(conditions, stiffness=None, noise=None)
         return replace(settings, conditions=unknown, duration=NOISE_DURATION, estimate=False), ()

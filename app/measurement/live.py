@@ -12,6 +12,8 @@ from ..errors import InputError, describe
 from ..files.recording import check_free
 from .acquisition.link import Link
 from .acquisition.messages import Centre, Configure, Refused, Start, Started, View
+from .check.asking import ask_for_check
+from .check.findings import CheckReport, CheckSettings
 from .session import DRAWING_INTERVAL, UPDATE_INTERVAL, Session
 from .settings import CameraChoice, Point, RunSettings, new_run_path
 from .status import Finish, Outcome, Progress, State, Status
@@ -21,7 +23,7 @@ STOPPED = Finish.USER, "Stopped by the user."
 
 
 class LiveCamera(Session):
-    """Only `wait` and `close` block. Without `preview` there are no images and no plots."""
+    """Only `wait`, `check` and `close` block. Without `preview` there are no images and no plots."""
 
     def __init__(self, camera: CameraChoice | None = None, preview: bool = True) -> None:
         super().__init__(Status(State.PREPARING, View().message))
@@ -31,7 +33,7 @@ class LiveCamera(Session):
         self._warm = False
         self._phase: State | None = None
         """That of the run, if there is one."""
-        self._stop_wanted = False
+        self._stop_wanted = self._checking = False
         self._runs: queue.SimpleQueue[RunSettings | None] = queue.SimpleQueue()
         self._idle.set()
         self._link = Link(camera or CameraChoice(), preview, self._see)
@@ -63,6 +65,18 @@ class LiveCamera(Session):
             self._refresh(path=path, outcome=None)
         self._runs.put(replace(settings, path=path))
 
+    def check(self, settings: CheckSettings, progress: Callable[[str, float | None], None]) -> CheckReport:
+        """Blocks until the check has ended, or `progress` has raised."""
+        with self._lock:
+            self._require_idle()
+            self._checking = True
+        try:
+            report = ask_for_check(self._link, settings, progress)
+        finally:
+            self._checking = False
+        self._require_idle()  # or the camera was closed under the check, which is no fault of the rig
+        return report
+
     def stop(self) -> None:
         self._stop_wanted = True
 
@@ -79,6 +93,8 @@ class LiveCamera(Session):
             self._link.close()
 
     def _require_idle(self) -> None:
+        if self._checking:
+            raise InputError("The camera is being checked. Wait for that, or cancel it.")
         if self._phase or self.status.state is State.CLOSED:
             raise InputError("A run is going on. Stop it first." if self._phase else "The camera has been closed.")
 
@@ -96,6 +112,7 @@ class LiveCamera(Session):
             )
             rate = progress.rate if state in (State.MEASURING, State.FINISHING) else view.rate
             message = LOADING if view.ready and not (self._warm or view.failed) else view.message
+            changes["shortfalls"] = view.shortfalls
             self._publish(state=state, message=message, info=view.info, rate=rate, progress=progress, **changes)
 
     def _show(self, progress: Progress) -> None:

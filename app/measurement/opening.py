@@ -130,6 +130,8 @@ def open_input(path: Path, given: Overrides = NO_OVERRIDES) -> Input:
         header = stored.header
         kind, own, provenance = Kind.RECORDING, _recorded_settings(stored), _recorded_provenance(header)
         info = header.source
+        if given.profile and header.format_version > 1:  # the first format did not store the binning
+            given = replace(given, profile=given.profile.at_binning(info.binning))
         if header.save_video and recording.saved_frames(path) is not None:
             video = open_video(path)
             info = replace(video.info, bit_depth=header.source.bit_depth)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...analysis import Conditions, StoppingRule
 from ...drivers import CameraSettings, SourceInfo
+from ..folders import data_folder
 
 if TYPE_CHECKING:
     from ...fake_hardware import Simulation
@@ -46,21 +47,23 @@ class RunSettings:
     patience: float = 5.0
     """A run ends after this long without a frame, or without the bead."""
     labels: dict[str, str] = field(default_factory=dict)
+    pixel_binning: int | None = None
+    """The binning at which `pixel_size` was measured. `None`: that of the frames, whatever it is."""
 
     def completed_by(self, source: SourceInfo) -> "RunSettings":
-        """With the source's exposure and pixel size where the user gave none."""
+        """With the source's exposure and pixel size where the user gave none, and the pixel size at its binning."""
         conditions = self.conditions
         if conditions.exposure is None:
             conditions = replace(conditions, exposure=source.exposure)
-        return replace(self, conditions=conditions, pixel_size=self.pixel_size or source.pixel_size)
+        scale = source.binning / (self.pixel_binning or source.binning)
+        pixel_size = self.pixel_size * scale if self.pixel_size else source.pixel_size
+        return replace(self, conditions=conditions, pixel_size=pixel_size, pixel_binning=source.binning)
 
 
 def new_run_path(folder: Path | None = None) -> Path:
     """An unused name from the date and time, by default in the user's data folder."""
     if folder is None:
-        from platformdirs import user_data_path
-
-        folder = user_data_path("rheotrap", appauthor=False) / "runs"
+        folder = data_folder() / "runs"
         folder.mkdir(parents=True, exist_ok=True)
     stem = datetime.now().strftime("run-%Y%m%d-%H%M%S")
     paths = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.h5" for n in count(1))

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ...analysis import Estimate, Result, Verdict
     from ...analysis.curves import Curves
     from ...analysis.living import Timeline
-    from ...drivers import Roi, SourceInfo
+    from ...drivers import Roi, Shortfall, SourceInfo
 
 
 class State(StrEnum):
@@ -112,6 +112,8 @@ class Status:
     path: Path | None = None
     progress: Progress = field(default_factory=Progress)
     outcome: Outcome | None = None
+    shortfalls: "tuple[Shortfall, ...]" = ()
+    """Between runs, how the camera falls short of its settings. During one, they are among the alarms."""
 
 
 @dataclass(frozen=True)

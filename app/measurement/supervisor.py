@@ -71,7 +71,7 @@ class Supervisor:
 
     def _await_end(self, timeout: float | None) -> Ended | None:
         if self._ended is None and (reply := self._link.reply(timeout)) is not None:
-            self._ended = reply if isinstance(reply, Ended) else Ended(Finish.INTERRUPTED, self._link.why_gone)
+            self._ended = reply if isinstance(reply, Ended) else Ended(*self._link.why_gone)
         return self._ended
 
     def _save(self, ending: Ending) -> str | None:

@@ -148,12 +148,13 @@ class GenICamCamera:
         features = self._device.features
         known_state.make_plain(features)
         features.remember(*image.REGION, *timing.EXPOSURE, *timing.RATE)
-        log.info("%s was found with binning %g×%g.", self._device.name, *known_state.pixel_pitch(features))
+        found = known_state.pixel_pitch(features)
+        log.info("%s was found with binning %g×%g.", self._device.name, *found)
         known_state.unbin(features)
         for name, text in assignments.items():
             features.assign(name, text)
         self._left_on = known_state.left_on(features)
-        known_state.binning_of(features)
+        self.found_binned = known_state.binning_of(features) == 1 and found != (1, 1)
         image.set_bit_depth(features, None)
 
     def _gather(self, frames: list[tuple[object, int, float]], clock: FrameClock, limit: int, timeout: float) -> None:

@@ -3,20 +3,29 @@
 import contextlib
 import importlib
 import importlib.util
+import logging
+import pickle
 import platform
 import re
+import subprocess
+import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from ..errors import SourceError
 from .camera import GenICamCamera
 from .code_page import require_system_letters
+from .crashes import crash_of, driver_crashed
 from .device import describe
-from .found import CameraSearch, FoundCamera
+from .found import CameraSearch
 from .producers import NO_PRODUCER, installed_producers, producers_named
 from .usb import usb_hints
 
+log = logging.getLogger(__name__)
+
+SEARCH_SECONDS = 60.0
 SDKS = {"basler": ("Basler", ["pypylon"]), "gentl": ("GenTL", ["genicam", "harvesters"])}
 
 
@@ -41,15 +50,39 @@ def open_camera(address: str) -> GenICamCamera:
 def list_cameras() -> CameraSearch:
     """Asks pylon and every installed GenTL producer. Looking for GigE cameras broadcasts on the local networks."""
     producers = installed_producers()
-    cameras: list[FoundCamera] = []
-    hints = [] if producers else [NO_PRODUCER]
-    for kind, *arguments in [("basler",), *(("gentl", producer) for producer in producers)]:
-        try:
-            with _sdk(kind, f"The search with {arguments[0] if arguments else 'pylon'} failed") as sdk:
-                cameras += sdk.find(*arguments)
-        except SourceError as error:
-            hints.append(str(error))
-    return CameraSearch(tuple(cameras), (*usb_hints(), *hints))
+    with ThreadPoolExecutor() as pool:
+        searches = list(pool.map(_search_apart, ["basler", *(f"gentl:{producer}" for producer in producers)]))
+    hints = [*usb_hints(), *([] if producers else [NO_PRODUCER]), *(hint for each in searches for hint in each.hints)]
+    return CameraSearch(tuple(camera for each in searches for camera in each.cameras), tuple(dict.fromkeys(hints)))
+
+
+def search_with(driver: str) -> CameraSearch:
+    """`basler`, or `gentl:` and a producer's file."""
+    kind, _, producer = driver.partition(":")
+    try:
+        with _sdk(kind, f"The search with {producer or 'pylon'} failed") as sdk:
+            return CameraSearch(tuple(sdk.find(Path(producer)) if producer else sdk.find()), ())
+    except SourceError as error:
+        return CameraSearch((), (str(error),))
+
+
+def _search_apart(driver: str) -> CameraSearch:
+    """In a process of its own, so that a driver that crashes or hangs takes nothing with it."""
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", str(__package__), driver],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=SEARCH_SECONDS,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    except subprocess.TimeoutExpired:
+        return CameraSearch((), (f"The search with {driver} gave no answer in {SEARCH_SECONDS:g} s.",))
+    if done.stderr:
+        log.warning("The search with %s printed: %s", driver, done.stderr.decode(errors="replace"))
+    if done.stdout:  # some drivers crash only as they are unloaded
+        return pickle.loads(done.stdout)
+    return CameraSearch((), (driver_crashed(driver, crash_of(done.returncode) or f"exit code {done.returncode}"),))
 
 
 @contextlib.contextmanager

@@ -1,31 +1,96 @@
 """The installed command on both real SDKs, with their emulated cameras."""
 
 import json
+import os
 import subprocess
+import sys
+import textwrap
+from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 
+import rheotrap as rt
 from benchmarks.harness import RHEOTRAP
 from rheotrap.analysis import Trajectory, fit
+from rheotrap.app.files.profiles import ProfileStore, RigProfile
+from rheotrap.app.files.recording import read_recording
 from rheotrap.fake_hardware import Simulation, film
 from tests.drivers.sources import emulator_playing
 
 RIG = ["--pixel-size", "100nm", "--radius", "1um", "--temperature", "22C"]
 
 
-def record(camera, path, options):
-    command = [RHEOTRAP, "record", "--camera", camera, "-o", str(path), "--json", *RIG, *options.split()]
+def rheotrap(*arguments):
+    command = [RHEOTRAP, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False)
 
 
-def test_bead_played_by_the_basler_emulator_gives_its_stiffness_and_viscosity(tmp_path):
+def record(camera, path, options):
+    return rheotrap("record", "--camera", camera, "-o", path, "--json", *RIG, *options.split())
+
+
+@pytest.fixture
+def meddle(tmp_path, monkeypatch):
+    """Has some code run on the Basler driver, as `basler`, in each acquisition process that is started."""
+
+    def install(code):
+        (folder := tmp_path / "site").mkdir()
+        preamble = "import os, sys\nif sys.orig_argv[-1].endswith('acquisition'):\n"
+        code = "from rheotrap.drivers.cameras import basler\n" + textwrap.dedent(code)
+        # Whatever this Python's own sitecustomize does must still be done.
+        own = Path(sys.modules["sitecustomize"].__file__).read_text() if "sitecustomize" in sys.modules else ""
+        (folder / "sitecustomize.py").write_text(f"{own}\n{preamble}{textwrap.indent(code, ' ')}", encoding="utf-8")
+        monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+
+    return install
+
+
+LEFT_BINNED = """
+take_over = basler.BaslerDevice.__init__
+def binned_first(device, camera):
+    camera.BinningHorizontal.Value = camera.BinningVertical.Value = 2
+    take_over(device, camera)
+basler.BaslerDevice.__init__ = binned_first
+
+# The emulator plays files as they are, so here they are binned as a sensor would.
+grab = basler.BaslerDevice.grab
+def binning(device, timeout):
+    if (got := grab(device, timeout)) and got.pixels is not None and device._camera.BinningVertical.Value == 2:
+        height, width = got.pixels.shape
+        small = got.pixels.reshape(height // 2, 2, width // 2, 2).mean(axis=(1, 3)).astype("u1")
+        got = got._replace(pixels=sys.modules["numpy"].pad(small, ((0, height // 2), (0, width // 2)), "edge"))
+    return got
+basler.BaslerDevice.grab = binning
+"""
+ABORTING = """
+grab, count = basler.BaslerDevice.grab, iter(range(700))
+basler.BaslerDevice.grab = lambda *arguments: os.abort() if next(count, None) is None else grab(*arguments)
+"""
+
+
+@pytest.mark.parametrize("binning", [1, 2])
+def test_basler_emulator_that_was_left_binned_gives_the_stiffness_and_viscosity(tmp_path, meddle, binning):
+    meddle(LEFT_BINNED)
     simulation = Simulation(sensor=(64, 64), stiffness=8e-6, exposure=1e-4)
     frames, truth = film(simulation, 3300)
     camera = emulator_playing(frames, tmp_path / "png")
-    done = record(camera, tmp_path / "run.h5", "--rate 1000Hz --exposure 0.1ms --duration 3s --model newtonian")
+    path, options = tmp_path / "run.h5", "--rate 1000Hz --exposure 0.1ms --duration 3s --model newtonian"
+    if binning == 1:
+        done = record(camera, path, options)
+        assert "had left the camera binned" in done.stderr
+    else:  # on purpose, with a pixel size that was measured without binning
+        ProfileStore().save(RigProfile("unbinned", camera, pixel_size=100e-9, pixel_binning=1))
+        camera += ",BinningHorizontal=2,BinningVertical=2"
+        options = ["--profile", "unbinned", *RIG[2:], *options.split()]
+        done = rheotrap("record", "--camera", camera, "-o", path, "--json", *options)
+        assert rt.load(path, profile="unbinned").trajectory.positions == pytest.approx(
+            rt.load(path).trajectory.positions
+        )
     assert done.returncode == 0, done.stderr
+    header = read_recording(path).header
+    assert (header.source.binning, header.pixel_size) == (binning, pytest.approx(binning * 100e-9))
     result = json.loads(done.stdout)
     found = {name: estimate["value"] for name, estimate in result["parameters"].items()}
     # The emulator does not keep the pace that is asked for, and a film that is played slower shows a thicker fluid.
@@ -51,3 +116,17 @@ def test_record_acquires_from_a_gentl_producer(tmp_path, viky):
     assert (np.diff(times) > 0).all()
     assert ((frames == 0).sum(axis=(1, 2)) == 20 * 20).all()
     assert (frames[1:] != frames[:-1]).any(axis=(1, 2)).all()
+
+
+def test_a_driver_that_aborts_is_named_and_costs_no_data(tmp_path, meddle):
+    meddle(ABORTING)
+    camera = emulator_playing(film(Simulation(sensor=(64, 64)), 100)[0], tmp_path / "png")
+    done = record(camera, tmp_path / "run.h5", "--rate 500Hz --duration 60s")
+    assert (done.returncode, json.loads(done.stdout)["finish"]) == (1, "camera")
+    assert "driver, Basler's pylon, crashed" in done.stderr
+    assert len(read_recording(tmp_path / "run.h5").track) > 100
+
+    done = rheotrap("check", "--camera", camera, "--rate", "1kHz", "--bug-report", tmp_path / "bug.txt")
+    assert (done.returncode, "Basler's pylon, crashed" in done.stdout) == (1, True)
+    report = (tmp_path / "bug.txt").read_text(encoding="utf-8")
+    assert all(words in report for words in ("pypylon: ", "Fatal Python error: Aborted", "in _gather"))

@@ -82,10 +82,18 @@ def test_emulator_delivers_exact_pixels_then_failed_grabs_then_is_unplugged(tmp_
 
 def test_a_missing_sdk_says_why_and_leaves_the_other_working(viky, monkeypatch):
     monkeypatch.setitem(sys.modules, "genicam", None)
+    with pytest.raises(SourceError, match="need genicam, which is not installed: it had no build for this computer"):
+        open_camera(f"gentl:{viky}")
+    open_camera("basler").close()
+
+
+def test_a_driver_that_aborts_is_named_and_hides_no_other_camera(viky, tmp_path, monkeypatch):
+    (tmp_path / "pypylon.py").write_text("import os; os.abort()", encoding="utf-8")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     monkeypatch.setenv("GENICAM_GENTL64_PATH", str(viky.parent))
     search = list_cameras()
-    assert [camera.serial for camera in search.cameras] == ["0815-0000"]
-    assert "need genicam, which is not installed: it had no build for this computer" in search.hints[-1]
+    assert [camera.serial for camera in search.cameras] == ["0", "1", "2"]
+    assert "Basler's pylon, crashed" in search.hints[-1]
 
 
 @pytest.mark.parametrize("quirk", ["undecodable module", "trailing field", "undecodable camera"])

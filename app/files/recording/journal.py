@@ -15,6 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ....analysis import Notice
 from ...errors import InputError, describe
+from ..output import held_open, patiently, read_state, save_state
 from .contents import Ending, Event, Header
 from .hdf5 import FRAMES_OFFSET, check_version, is_finished, write_around_frames, write_placeholder
 from .recognition import HDF5_SIGNATURE, KEPT_MARK, check_free, journal_folder
@@ -53,7 +54,7 @@ class Journal:
     def header(self) -> Header:
         for name in HEADER_NAMES:
             with contextlib.suppress(FileNotFoundError, ValidationError):
-                header = HEADER.validate_json((self.folder / name).read_bytes())
+                header = HEADER.validate_json(read_state(self.folder / name))
                 check_version(self.path, header.format_version)
                 return header
         if not _size(self.track_file):
@@ -81,7 +82,7 @@ class Journal:
     def description(self) -> tuple[tuple[Event, ...], Ending, bool]:
         """The events and the ending as far as they can be read, and whether that is all of them."""
         events, ending, files = [], Ending(), (self.folder / "events.jsonl", self.folder / "ending.json")
-        log, last = (file.read_bytes() if file.exists() else b"" for file in files)
+        log, last = (read_state(file) if file.exists() else b"" for file in files)
         for line in log.splitlines():
             with contextlib.suppress(ValidationError):
                 events.append(EVENT.validate_json(line[max(0, line.rfind(b'{"time"')) :]))
@@ -104,7 +105,7 @@ class Journal:
         self.frames_file.open("ab").close()
         salvage = self.salvage(header, check_frames)
         if ending is not None:
-            self._replace("ending.json", ENDING.dump_json(ending))
+            save_state(self.folder / "ending.json", ENDING.dump_json(ending))
         events, ending, whole = self.description()
         notices, target = tuple(salvage.notices()), self.frames_file
         if salvage.damaged or not whole:
@@ -119,30 +120,24 @@ class Journal:
         write_around_frames(target, header, salvage.count, salvage.blocks, events, ending)
         if salvage.damaged or not whole:
             self.kept_mark.touch()
-        target.replace(self.path)
+        patiently(lambda: target.replace(self.path))
 
     def why_unfinished(self, error: Exception) -> str:
+        held = isinstance(error, PermissionError)
+        why, when = (held_open(self.path), "after that") if held else (describe(error), "with room on the disk")
         where = "None of its positions are on disk."
         with contextlib.suppress(OSError, InputError):
             where = f"What was written is in {self.folder.name}." if _size(self.track_file) else where
             if count := self.salvage(self.header()).count:
                 where = (
                     f"The data of {count:,} frames are safe in {self.folder.name}; keep the two together, "
-                    "and the next opening with room on the disk finishes the file."
+                    f"and the next opening {when} finishes the file."
                 )
-        return f"{self.path.name} could not be finished: {describe(error)} {where}"
+        return f"{self.path.name} could not be finished: {why} {where}"
 
     def _remove_folder(self) -> None:
         self.unlock()
         shutil.rmtree(self.folder, ignore_errors=True)
-
-    def _replace(self, name: str, data: bytes) -> None:
-        partial = self.folder / f"{name}.partial"
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(self.folder / name)
 
 
 class JournalWriter(Journal):
@@ -173,7 +168,7 @@ class JournalWriter(Journal):
     def amend(self, header: Header) -> None:
         self._header = header
         for name in HEADER_NAMES:
-            self._replace(name, HEADER.dump_json(header))
+            save_state(self.folder / name, HEADER.dump_json(header))
 
     def append(self, rows: NDArray[np.void], pixels: NDArray | None = None) -> None:
         """Unbuffered: once this returns, a kill cannot lose them. Frames go first, so that each row has its frame."""
@@ -215,7 +210,7 @@ class JournalWriter(Journal):
     def discard(self) -> None:
         """Give the name back after a run without a frame."""
         self.close()
-        self.path.unlink(missing_ok=True)
+        patiently(lambda: self.path.unlink(missing_ok=True))
         self._remove_folder()
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
-from ..state.exports import unused
+from ...files.output import unused
 from ..state.preferences import Preferences
 
 Receiver = Callable[[Path], object]

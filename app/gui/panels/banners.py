@@ -48,7 +48,12 @@ class Banners(QWidget):
             return {"camera": f"{status.message} Press Start, or choose the camera under Set up, to try again."}
         if status.outcome and not status.outcome.success:
             return {"outcome": status.outcome.message}
-        return {"refusal": status.message} if status.state is State.PREVIEW and status.message else {}
+        if status.state is not State.PREVIEW:
+            return {}
+        # A run narrows a wide field, which cures what the width causes.
+        is_wide = status.info is not None and status.info.roi.height > 2 * self._state.camera.roi_size
+        short = {each.message: each.message for each in status.shortfalls if not (is_wide and each.region_too_large)}
+        return ({"refusal": status.message} if status.message else {}) | short
 
     def _dismiss(self, topic: str) -> None:
         self._dismissed.add(topic)

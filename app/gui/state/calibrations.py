@@ -30,7 +30,7 @@ class Calibrations:
 
     def read_graticule(self, spacing: float | None, tolerance: float, picture: Path | None = None) -> None:
         """From an image file, or else from the camera's newest frame."""
-        preview, profile = self._camera.preview, self._rig.profile
+        preview, binning, profile = self._camera.preview, self._camera.binning, self._rig.profile
         if spacing is None:
             raise InputError("Give the distance between the graticule's lines first.")
 
@@ -48,7 +48,8 @@ class Calibrations:
         def adopt(found: "PixelCalibration") -> None:
             size = f"{format_value(found.pixel_size, 'm', 5)} ± {format_value(found.uncertainty, 'm', 2)} (1 SD)"
             message = f"A pixel is {size}, from {found.lines} lines."
-            self._adopt(profile, lambda now: now.with_pixel_size(found), message)
+            # A picture does not say how it was binned.
+            self._adopt(profile, lambda now: now.with_pixel_size(found, None if picture else binning), message)
 
         self._tasks.run(measure, adopt, "Measuring the graticule")
 

@@ -32,6 +32,11 @@ class Camera:
         return live.status if live else CONNECTING
 
     @property
+    def binning(self) -> int | None:
+        info = self.status.info
+        return info.binning if info else None
+
+    @property
     def preview(self) -> Preview | None:
         live = self._live
         return live.preview if live else None

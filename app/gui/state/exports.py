@@ -1,9 +1,9 @@
 """Tables, figures and reports. Each is written in the background, under a name that no file has."""
 
 from collections.abc import Callable
-from itertools import chain, count
 from pathlib import Path
 
+from ...files.output import unused
 from ...measurement import offline
 from ...measurement.opening import Overrides
 from ...results.analysed import Analysis, Request
@@ -11,11 +11,6 @@ from ...results.plots.description import Plot
 from ...results.series import SeriesContents
 from .notices import Notices
 from .tasks import Task, Tasks
-
-
-def unused(path: Path) -> Path:
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-    return next(candidate for candidate in chain([path], numbered) if not candidate.exists())
 
 
 class ExportTasks:

@@ -7,6 +7,8 @@ from typing import TypeVar
 import platformdirs
 from PyQt6.QtCore import QSettings
 
+from ...folders import data_folder
+
 T = TypeVar("T")
 
 
@@ -17,10 +19,7 @@ class Folders:
 
     @classmethod
     def of_user(cls) -> "Folders":
-        return cls(
-            platformdirs.user_config_path("rheotrap", appauthor=False),
-            platformdirs.user_data_path("rheotrap", appauthor=False),
-        )
+        return cls(platformdirs.user_config_path("rheotrap", appauthor=False), data_folder())
 
 
 class Preferences:

@@ -57,7 +57,10 @@ class Readings:
         """In more than the camera's rate, which changes with every frame."""
         if other is None or self.progress is not other.progress or self.status.outcome is not other.status.outcome:
             return True
-        mine, theirs = (vars(one) | {"status": (one.status.state, one.status.message)} for one in (self, other))
+        mine, theirs = (
+            vars(one) | {"status": (one.status.state, one.status.message, one.status.shortfalls)}
+            for one in (self, other)
+        )
         return mine != theirs
 
 

@@ -12,6 +12,7 @@ from ...files.rheometer import read_rheometer
 from ...measurement.status import Preview, Status
 from .calibrations import Calibrations
 from .camera import Camera
+from .checks import Checks
 from .exports import ExportTasks
 from .notices import Notices
 from .open_series import OpenSeries
@@ -43,6 +44,7 @@ class WindowState(QObject):
         self.series = OpenSeries(self, self.rig, self.chores, self.preferences, folders)
         self.runs = Runs(self, self.rig, self.camera, self.series, self.notices)
         self.calibrations = Calibrations(self.rig, self.camera, self.tasks, self.notices)
+        self.checks = Checks(self.camera, self.series, self.tasks, self.notices)
         self.review = Review(self, self.tasks, self.notices)
         self.player = Player(self.review, self.tasks)
         self.exports = ExportTasks(self.tasks, self.notices)

@@ -46,4 +46,5 @@ class Page(QWidget):
         return QuantityField(kind, unit, tip, partial(self._change_rig, name), zero=is_uncertainty)
 
     def _change_rig(self, name: str, value: float | None) -> None:
-        self.state.rig.change(**{name: value or 0.0 if name.endswith("uncertainty") else value})
+        tied = {"pixel_binning": self.state.camera.binning} if name == "pixel_size" else {}
+        self.state.rig.change(**{name: value or 0.0 if name.endswith("uncertainty") else value}, **tied)

@@ -8,6 +8,7 @@ from PyQt6.QtWidgets import QLayout
 from ... import units
 from ...measurement.settings import SIMULATED
 from ..commands import Commands
+from ..dialogs.check_report import CheckDialog
 from ..dialogs.files import ask_for_file
 from ..dialogs.question import TextQuestion
 from ..state.window_state import WindowState
@@ -19,6 +20,7 @@ from .page import Page
 if TYPE_CHECKING:
     from ....drivers import CameraSearch
 
+CHECK_TIP = "Film for 15 s with the settings under Trap, and test the camera, the light, the table and the disk."
 UNCERTAINTY_TIP = "One standard deviation. It enters the systematic error."
 
 
@@ -34,6 +36,7 @@ class SetUpPage(Page):
         self.copy = Button("New…", "Start another profile as a copy of this one.", self._ask_name)
         self.camera = Choice([], "Another camera starts a blank profile.", self._choose_camera)
         self.search = Button("Search", "Look for cameras. This broadcasts on the network for GigE ones.", self._search)
+        self.check = Button("Check the camera", CHECK_TIP, self._check)
         self.objective = TextField("For the record.", lambda text: rig.change(objective=text), "such as 100× 1.3 NA")
         self.bead = TextField("The material or lot.", lambda text: rig.change(bead=text), "such as silica, lot 12")
         length, percent = units.LENGTH, units.FRACTION
@@ -41,7 +44,7 @@ class SetUpPage(Page):
             name: self.rig_field(name, kind, unit, tip)
             for name, kind, unit, tip in (
                 ("laser_power", units.POWER, "mW", "A water calibration holds only at the power it was made with."),
-                ("pixel_size", length, "nm", "The size of a pixel in the sample."),
+                ("pixel_size", length, "nm", "The size in the sample of a pixel as the camera now bins it."),
                 ("radius", length, "µm", "Half the bead's diameter. Without it there is a drag, and no viscosity."),
                 ("temperature", units.TEMPERATURE, "°C", "Of the sample."),
                 ("height", length, "µm", "From the coverslip to the bead's centre, for the wall correction."),
@@ -61,6 +64,7 @@ class SetUpPage(Page):
                 "Rig",
                 ("Profile", row(self.profile, self.copy, grow=self.profile)),
                 ("Camera", row(self.camera, self.search, grow=self.camera)),
+                self.check,
                 ("Objective", self.objective),
                 ("Laser power", self.fields["laser_power"]),
                 self._uncertain("Pixel size", "pixel_size"),
@@ -111,6 +115,9 @@ class SetUpPage(Page):
             self.refresh()
             text = "Write basler:SERIAL, or gentl: and the path of the producer's .cti file."
             TextQuestion(self, "Open a camera", text, "Open", self._choose_camera).open()
+
+    def _check(self) -> None:
+        self.state.checks.start(lambda report: CheckDialog(self, report, self.commands.bug_report.trigger).open())
 
     def _search(self) -> None:
         from .... import drivers

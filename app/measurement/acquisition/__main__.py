@@ -9,6 +9,10 @@ if __name__ == "__main__":
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
     os.dup2(nothing, 1)
+
+    from ...log import start_log
+
+    start_log(take_output=True)
     # Threads that wait for a camera or the disk must get the interpreter back at once.
     sys.setswitchinterval(0.001)
 

@@ -1,6 +1,7 @@
 """The main process's end of the acquisition process."""
 
 import contextlib
+import logging
 import queue
 import subprocess
 import sys
@@ -9,9 +10,13 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from ..settings import CameraChoice
+from ....drivers.cameras.crashes import crash_of, driver_crashed
+from ..settings import SIMULATED, CameraChoice
+from ..status import Finish
 from .channel import Channel
 from .messages import Alive, Gone, Open, View
+
+log = logging.getLogger(__name__)
 
 DIED = "The acquisition process ended unexpectedly."
 FROZE = "The acquisition process no longer answered, and was ended."
@@ -25,10 +30,10 @@ TICK = 0.25
 
 class Link:
     def __init__(self, camera: CameraChoice, previews: bool, on_view: Callable[[View], None]) -> None:
-        self._view = View()
-        self._on_view = on_view
+        self.view = View()
+        self._camera, self._on_view = camera, on_view
         self._replies: queue.SimpleQueue[object] = queue.SimpleQueue()
-        self.why_gone = DIED
+        self.why_gone = Finish.INTERRUPTED, DIED
         self._silence = 0.0
         self._awaited: float | None = None
         # Not multiprocessing, which would import the user's main script again and kill or wait for the child at exit.
@@ -72,11 +77,12 @@ class Link:
         while self.process.poll() is None:
             time.sleep(TICK)
             self._silence += TICK
-            limit = SILENCE if self._view.ready else LONGEST_WAIT
+            limit = SILENCE if self.view.ready else LONGEST_WAIT
             if (awaited := self._awaited) is not None:
                 self._awaited, limit = awaited + TICK, SILENCE_AT_STOP
             if self._silence > limit or (awaited or 0.0) > LONGEST_WAIT:
-                self.why_gone = FROZE
+                self.why_gone = Finish.INTERRUPTED, FROZE
+                log.error(FROZE)
                 self.process.kill()
 
     def _receive(self, message: object) -> None:
@@ -84,9 +90,19 @@ class Link:
         if isinstance(message, Alive):
             return
         if isinstance(message, View):
-            self._view = message
+            self.view = message
             self._on_view(message)
             return
-        if isinstance(message, Gone) and not self._view.failed:
-            self._on_view(replace(self._view, failed=True, message=self.why_gone))
+        if isinstance(message, Gone):
+            self._name_a_crash()
+            if not self.view.failed:
+                self.view = replace(self.view, failed=True, message=self.why_gone[1])
+                self._on_view(self.view)
         self._replies.put(message)
+
+    def _name_a_crash(self) -> None:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            how = crash_of(self.process.wait(2))
+            if how and self._camera.name.lower() != SIMULATED:
+                self.why_gone = Finish.CAMERA, driver_crashed(self._camera.name, how)
+                log.error(self.why_gone[1])

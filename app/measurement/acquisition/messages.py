@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from ....analysis import Notice
-from ....drivers import CameraSettings, SourceInfo
+from ....drivers import CameraSettings, Shortfall, SourceInfo
+from ..check.findings import CheckSettings
 from ..settings import CameraChoice, Point, RunSettings
 from ..status import Alarm, Finish, Preview
 
@@ -30,6 +31,13 @@ class Start:
     """Answered by `Started` or `Refused`."""
 
     settings: RunSettings
+
+
+@dataclass(frozen=True)
+class Check:
+    """Answered by a `CheckReport` or `Refused`."""
+
+    settings: CheckSettings
 
 
 @dataclass(frozen=True)
@@ -83,3 +91,6 @@ class View:
     rate: float | None = None
     alarms: tuple[Alarm, ...] = ()
     preview: Preview | None = None
+    shortfalls: tuple[Shortfall, ...] = ()
+    checked: float | None = None
+    """The share of a check that is done."""

@@ -1,23 +1,43 @@
 """The main thread of the acquisition process. It never waits for its parent while a run goes on."""
 
 import contextlib
+import logging
 import queue
 import threading
 import time
 from dataclasses import replace
 from typing import IO
 
+from wakepy import keep
+
 from ....analysis import Notice
 from ....drivers import SourceError
 from ....tracking import warm_up
 from ...errors import describe
 from ...files.recording import Ending, Event
+from ..check.findings import CheckSettings
 from ..settings import RunSettings
-from ..status import Finish, Outcome
+from ..status import Finish, Outcome, Preview
 from .channel import Channel
-from .messages import Alive, Centre, Configure, Ended, Gone, Open, Refused, Saved, Start, Started, Stop, View
+from .messages import (
+    Alive,
+    Centre,
+    Check,
+    Configure,
+    Ended,
+    Gone,
+    Open,
+    Refused,
+    Saved,
+    Start,
+    Started,
+    Stop,
+    View,
+)
 from .run import Run
 from .viewfinder import SILENT, Viewfinder, open_source
+
+log = logging.getLogger(__name__)
 
 VIEW_INTERVAL = 1 / 60
 
@@ -39,13 +59,15 @@ class AcquisitionProcess:
         try:
             self._serve_camera()
         except Exception as error:
+            log.exception("The camera %s failed.", self._camera.name)
             self._view = replace(self._view, failed=True, message=describe(error))
             while not self._orphaned:
-                if isinstance(self._command(None), Start):
+                if isinstance(self._command(None), Start | Check):
                     self._replies.put(Refused(Finish.CAMERA, self._view.message))
 
     def _serve_camera(self) -> None:
         threading.Thread(target=self._report, name="report", daemon=True).start()
+        log.info("Opening the camera %s.", self._camera.name)
         source = open_source(self._camera)
         try:
             self._finder = Viewfinder(source)
@@ -80,14 +102,19 @@ class AcquisitionProcess:
             message = ""
         if finder.silent or message == SILENT:
             message = SILENT if finder.silent else ""
-        self._view = View(self._warm.is_set(), message=message, info=finder.source.info, rate=finder.rate)
+        source = finder.source
+        self._view = View(self._warm.is_set(), False, message, source.info, finder.rate, shortfalls=source.shortfalls)
         if self._previews:
             self._previewing.set()
             finder.look()
         command = self._command(0 if self._previews else VIEW_INTERVAL)
         if isinstance(command, Start):
             self._previewing.clear()
-            self._measure(command.settings)
+            with keep.running(on_fail="pass"):
+                self._measure(command.settings)
+        elif isinstance(command, Check):
+            self._previewing.clear()
+            self._check(command.settings)
         elif isinstance(command, Configure | Centre):
             try:
                 if isinstance(command, Configure):
@@ -98,18 +125,34 @@ class AcquisitionProcess:
             except SourceError as error:
                 self._view = replace(self._view, message=describe(error))
 
+    def _check(self, settings: CheckSettings) -> None:
+        from ..check.checking import check_camera
+
+        def go_on(done: float, preview: Preview) -> bool:
+            self._view, self._finder.newest = replace(self._view, checked=done, info=source.info), preview
+            return not isinstance(self._command(0), Stop | Gone)
+
+        source = self._finder.source
+        try:
+            bead = self._finder.aim(settings.bead, settings.roi_size, RunSettings.patience)
+            self._replies.put(check_camera(source, settings, bead, go_on))
+        except Exception as error:
+            self._refuse(error)
+
+    def _refuse(self, error: Exception) -> None:
+        log.exception("A run or a check could not be made.")
+        self._replies.put(Refused(Finish.CAMERA if isinstance(error, SourceError) else Finish.ERROR, describe(error)))
+        self._view = replace(self._view, message="")
+
     def _measure(self, settings: RunSettings) -> None:
         self._view = replace(self._view, message="Looking for the bead…")
         try:
             bead = self._finder.aim(settings.bead, settings.roi_size, settings.patience)
             run = self._run = Run(self._finder.source, self._camera, settings, bead)
         except Exception as error:
-            self._replies.put(
-                Refused(Finish.CAMERA if isinstance(error, SourceError) else Finish.ERROR, describe(error))
-            )
-            self._view = replace(self._view, message="")
+            self._refuse(error)
             return
-        self._view = View(True, message=str(run.forecast), info=run.header.source)
+        self._view = View(True, message=str(run.forecast), info=run.header.source, alarms=run.alarms)
         self._replies.put(Started(run.header.source))
         while not run.recorder.wait(0):
             match self._command(VIEW_INTERVAL):
@@ -128,11 +171,12 @@ class AcquisitionProcess:
         assert run.recorder.ending
         reason, message = run.recorder.ending
         self._view = View(True, reason is Finish.CAMERA, message if reason is Finish.CAMERA else "", run.header.source)
+        log.info("%s ended after %d frames: %s", run.journal.path, run.recorder.frames, message)
         with contextlib.suppress(OSError):  # saving then says what is on disk
             run.journal.restore()
-        self._replies.put(Ended(reason, message, run.recorder.warnings))
+        self._replies.put(Ended(reason, message, run.warnings))
         failure = () if Outcome(reason, message).success else (Notice(reason.value, message),)
-        ending = Ending(reason.value, message, warnings=run.recorder.warnings + failure)
+        ending = Ending(reason.value, message, warnings=run.warnings + failure)
         while not self._orphaned:
             command = self._command(None)
             if isinstance(command, Event):

@@ -38,6 +38,8 @@ class Recorder:
         self._grabber = threading.Thread(target=self._grab, name="grab", daemon=True)
         self._tracker = threading.Thread(target=self._track, name="track", daemon=True)
         self.frames = 0
+        self.latest = 0, 0.0
+        """The number and the time of the newest frame."""
         self.newest: Preview | None = None
         self.warnings: tuple[Notice, ...] = ()
         self.ending: tuple[Finish, str] | None = None
@@ -125,6 +127,7 @@ class Recorder:
         if len(block.ids):
             rows = self._follower.follow(block)
             self.frames += len(block.ids)
+            self.latest = int(block.ids[-1]), float(block.times[-1])
             self._journal.append(rows, block.pixels)
             position = newest_position(rows, self._info)
             self.newest = Preview(block.pixels[-1], self._info.roi, position, index=int(block.ids[-1]))

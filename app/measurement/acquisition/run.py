@@ -5,7 +5,9 @@ import time
 from datetime import datetime
 from importlib.metadata import version
 
-from ....drivers import FrameSource
+from ....analysis import Notice
+from ....drivers import Camera
+from ....drivers.limits import RATE_TOLERANCE
 from ...errors import InputError, describe
 from ...files.recording import DiskForecast, Ending, Header, JournalWriter, forecast_disk
 from ...units import format_duration
@@ -16,10 +18,13 @@ from .recorder import Recorder
 SYNC_INTERVAL = 1.0
 WARNING_ROOM = 600.0
 """Seconds of recording."""
+RATE_KNOWN_AFTER = 2.0
 
 
 class Run:
-    def __init__(self, source: FrameSource, camera: CameraChoice, settings: RunSettings, bead: Point | None) -> None:
+    def __init__(self, source: Camera, camera: CameraChoice, settings: RunSettings, bead: Point | None) -> None:
+        self._shortfalls = tuple(Notice(f"camera_{each.setting}", each.message) for each in source.shortfalls)
+        self._scale_alarms = _doubt_on_scale(source) if settings.pixel_size and not settings.pixel_binning else []
         settings = settings.completed_by(source.info)
         assert settings.path
         if settings.pixel_size is None and settings.duration is None:
@@ -56,8 +61,14 @@ class Run:
         self._synced = time.monotonic()
 
     @property
+    def warnings(self) -> tuple[Notice, ...]:
+        return self._camera_warnings() + self.recorder.warnings
+
+    @property
     def alarms(self) -> tuple[Alarm, ...]:
         alarms = [Alarm("tracker_gain", notice.message) for notice in self.recorder.warnings if "gain" in notice.code]
+        alarms += [Alarm(notice.code, notice.message) for notice in self._camera_warnings()]
+        alarms += self._scale_alarms
         if self.forecast.seconds < min(WARNING_ROOM, self.header.duration or WARNING_ROOM):
             left = format_duration(self.forecast.seconds)
             alarms.append(Alarm("disk", f"The disk has room for another {left}. Free some space."))
@@ -90,5 +101,24 @@ class Run:
             self.journal.unlock()
         return None
 
+    def _camera_warnings(self) -> tuple[Notice, ...]:
+        """What the camera said that it cannot do, and a rate that it promised but does not keep."""
+        stated, (number, seconds) = self.header.source.rate, self.recorder.latest
+        if not stated or seconds < RATE_KNOWN_AFTER or abs(number / seconds / stated - 1) <= RATE_TOLERANCE:
+            return self._shortfalls
+        message = (
+            f"The camera films at {number / seconds:.3g} Hz, though it is set to {stated:.5g} Hz. The measured rate is "
+            "used. For the full rate, shorten the exposure, or use fewer rows or 8 bits."
+        )
+        return (*self._shortfalls, Notice("rate_not_held", message))
+
     def _forecast(self, frames: int) -> DiskForecast:
         return forecast_disk(self._folder, self.header.source.rate or 1000.0, self.header.frame_bytes, frames)
+
+
+def _doubt_on_scale(camera: Camera) -> list[Alarm]:
+    """For a pixel size that does not say at which binning it was measured."""
+    if (binning := camera.info.binning) > 1:
+        return [Alarm("binning", f"The camera bins {binning}×{binning}, so the pixel size must be a binned pixel's.")]
+    cause = "Another program had left the camera binned. That is now off"
+    return [Alarm("binning", f"{cause}, so the pixel size must be an unbinned pixel's.")] * camera.found_binned

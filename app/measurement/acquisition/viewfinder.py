@@ -6,7 +6,7 @@ import time
 from collections import deque
 from dataclasses import replace
 
-from ....drivers import CameraSettings, FrameSource, Roi, SourceError
+from ....drivers import Camera, CameraSettings, Roi, SourceError
 from ....tracking import Bead
 from ..following import beads_in
 from ..settings import SIMULATED, CameraChoice, Point
@@ -17,7 +17,7 @@ SILENCE = 3.0
 SILENT = "The camera sends no frames. Check its cable, power and trigger mode."
 
 
-def open_source(camera: CameraChoice) -> FrameSource:
+def open_source(camera: CameraChoice) -> Camera:
     if camera.name.lower() == SIMULATED:
         from ....fake_hardware import SimulatedCamera, Simulation
 
@@ -28,7 +28,7 @@ def open_source(camera: CameraChoice) -> FrameSource:
 
 
 class Viewfinder:
-    def __init__(self, source: FrameSource) -> None:
+    def __init__(self, source: Camera) -> None:
         self.source = source
         self.newest: Preview | None = None
         self._running = False

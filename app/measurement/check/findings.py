@@ -5,9 +5,10 @@ from enum import StrEnum
 from pathlib import Path
 
 from ....drivers import SourceInfo
+from ...units import format_value
 from ..settings import Point
 
-FILMING_SECONDS = 15.0
+FILMING_SECONDS, LONGEST_FILMING = 15.0, 600.0
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Finding:
         return cls(topic, Grade.FAULT, measured, cure) if faulty else cls(topic, Grade.GOOD, measured)
 
     @property
+    def text(self) -> str:
+        return f"{self.measured} {self.cure}".strip()
+
+    @property
     def title(self) -> str:
         return self.topic.replace("_", " ").capitalize()
 
@@ -50,6 +55,15 @@ class CheckReport:
     @property
     def passed(self) -> bool:
         return not self._topics(Grade.FAULT)
+
+    @property
+    def subject(self) -> str:
+        if (source := self.source) is None:
+            return "The camera could not be opened."
+        facts = [source.name, f"{source.roi.width}×{source.roi.height} pixels of {source.bit_depth} bits"]
+        facts += [f"binned {source.binning}×{source.binning}"] * (source.binning > 1)
+        facts += [f"exposed for {format_value(source.exposure, 's')}"] if source.exposure else []
+        return ", ".join(facts + [f"{source.shutter} shutter"] * bool(source.shutter))
 
     @property
     def headline(self) -> str:

@@ -5,6 +5,7 @@ import dataclasses
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Generator, Sequence
@@ -20,6 +21,7 @@ from .analysing import DEFAULT_REQUEST, analyse_file
 
 Outcomes = Generator[Analysis | Failure, None, None]
 
+MOST_WORKERS_ON_WINDOWS = 61
 WORTH_SPAWNING_SECONDS = 4.0
 """A new process needs about a second to import and load its kernels."""
 WORTH_SPAWNING_BYTES = 150e6
@@ -95,6 +97,7 @@ class _Batch:
             yield outcome
 
     def in_processes(self, paths: Sequence[Path], workers: int) -> Outcomes:
+        workers = min(workers, MOST_WORKERS_ON_WINDOWS) if sys.platform == "win32" else workers
         context = multiprocessing.get_context("spawn")
         cancelled = context.Event()
         pool = concurrent.futures.ProcessPoolExecutor(workers, context, _start_worker, (cancelled,))

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PyQt6.QtCore import QCoreApplication, QEvent, QTimer
 
 from rheotrap.analysis import Conditions, Fluid
 from rheotrap.app.gui.state.preferences import Folders
@@ -32,7 +33,10 @@ def open_window(qtbot, tmp_path):
     yield opened
     for window in windows:
         window.close()
+        assert not [timer for timer in window.findChildren(QTimer) if timer.isActive()]
         window.deleteLater()
+    # Without a running event loop, Qt would keep the windows until some later test.
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import math
+import os
 import shutil
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from rheotrap.app.measurement.settings import CameraChoice, RunSettings
 from rheotrap.app.measurement.status import Finish, State
 from rheotrap.app.results.stored import store_result
 from rheotrap.fake_hardware import Simulation
-from tests.app.measurement.runs import until
+from tests.app.measurement.runs import acquisition, until
 
 FAST = CameraChoice(simulation=Simulation(real_time=False))
 
@@ -34,7 +35,7 @@ def test_a_killed_acquisition_is_recovered_with_its_result(tmp_path):
     with LiveCamera(FAST, preview=False) as camera:
         camera.start(RunSettings(tmp_path / "run.h5", duration=math.inf, save_video=True))
         seen = until(lambda: camera.status.progress.result).samples
-        psutil.Process(camera.process_id).kill()
+        acquisition(camera).kill()
         outcome = camera.wait(120)
         assert (outcome.reason, camera.status.state) == (Finish.INTERRUPTED, State.FAILED)
     assert [path.name for path in tmp_path.iterdir()] == ["run.h5"]
@@ -53,7 +54,10 @@ camera = LiveCamera()
 camera.start(RunSettings({str(journal.path)!r}, duration=math.inf))
 time.sleep(200)
 """
-    parent = psutil.Popen([sys.executable, "-c", source], stdin=subprocess.DEVNULL)
+    # On Windows a virtual environment's python.exe is a launcher, whose end takes all that it has started with it.
+    python, environment = sys._base_executable, os.environ | {"__PYVENV_LAUNCHER__": sys.executable}
+    python = python if sys.platform == "win32" else sys.executable
+    parent = psutil.Popen([python, "-c", source], stdin=subprocess.DEVNULL, env=environment)
     try:
         until(lambda: rows_in(journal))
         children = parent.children()
@@ -75,7 +79,7 @@ time.sleep(200)
 def test_a_full_disk_keeps_every_whole_frame(tmp_path):
     with LiveCamera(FAST, preview=False) as camera:
         until(lambda: camera.status.state is State.PREVIEW)
-        psutil.Process(camera.process_id).rlimit(psutil.RLIMIT_FSIZE, (2**23, 2**23))
+        acquisition(camera).rlimit(psutil.RLIMIT_FSIZE, (2**23, 2**23))
         camera.start(RunSettings(tmp_path / "run.h5", save_video=True))
         outcome = camera.wait(120)
     assert outcome.reason is Finish.DISK_FULL
@@ -90,7 +94,7 @@ def test_a_frozen_acquisition_is_ended_and_its_data_are_saved(tmp_path, monkeypa
     with LiveCamera(FAST, preview=False) as camera:
         camera.start(RunSettings(tmp_path / "run.h5", duration=math.inf, estimate=False))
         seen = until(lambda: camera.status.progress.frames)
-        psutil.Process(camera.process_id).suspend()
+        acquisition(camera).suspend()
         monkeypatch.setattr(f"rheotrap.app.measurement.acquisition.link.SILENCE{'_AT_STOP' * stop}", 0.5)
         if stop:
             camera.stop()
@@ -105,7 +109,7 @@ def test_a_deleted_journal_is_rescued_or_said_to_be_lost(tmp_path, killed):
     with LiveCamera(FAST, preview=False) as camera:
         camera.start(RunSettings(tmp_path / "run.h5", duration=math.inf, estimate=False, save_video=True))
         seen = until(lambda: camera.status.progress.frames)
-        process = psutil.Process(camera.process_id)
+        process = acquisition(camera)
         process.suspend()
         shutil.rmtree(tmp_path / "run.h5.journal")
         process.kill() if killed else process.resume()
