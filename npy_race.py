@@ -1,14 +1,23 @@
-"""Python 3.11 can raise `SystemError` when two threads parse source at once, and NumPy parses a file's header so."""
+"""Python 3.11 raises `SystemError` when a thread is interrupted while it parses source, and another parses meanwhile.
+
+NumPy reads a file's header by parsing it as source. Only the garbage collector can interrupt that, so it has to wait.
+"""
 
 import contextlib
-from collections.abc import Callable
-from typing import TypeVar
+import gc
+import threading
+from collections.abc import Iterator
 
-T = TypeVar("T")
+_PARSING = threading.RLock()
 
 
-def despite_parser_race(read: Callable[[], T]) -> T:
-    for _ in range(20):
-        with contextlib.suppress(SystemError):
-            return read()
-    return read()
+@contextlib.contextmanager
+def undisturbed_parsing() -> Iterator[None]:
+    with _PARSING:
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_collecting:
+                gc.enable()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from ...npy_race import despite_parser_race
+from ...npy_race import undisturbed_parsing
 from ..errors import SourceError
 from .raw import RawFile
 from .stack import Stack, check_size
@@ -19,12 +19,9 @@ def _is_stack(shape: tuple[int, ...] | None) -> bool:
 
 
 def _npy_header(path: Path) -> tuple[tuple[int, ...], bool, np.dtype, int]:
-    def header() -> tuple[tuple[int, ...], bool, np.dtype, int]:
-        with path.open("rb") as file:
-            read = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-            return *read(file), file.tell()
-
-    return despite_parser_race(header)
+    with path.open("rb") as file, undisturbed_parsing():
+        read = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+        return *read(file), file.tell()
 
 
 def _hdf5_stacks(file: Any) -> list[str]:

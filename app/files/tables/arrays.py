@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ....analysis.notices import Notice
+from ....npy_race import undisturbed_parsing
 from ...errors import InputError
 from .cells import as_text
 from .table import Contents, Table, check_bytes, check_size, choose_sheet, parsing
@@ -58,7 +59,7 @@ def _from_variables(variables: dict[str, Any], wanted: str | None) -> Table:
 
 
 def open_numpy(path: Path, wanted: str | None) -> Table:
-    with parsing("a NumPy array of numbers"):
+    with parsing("a NumPy array of numbers"), undisturbed_parsing():
         if path.suffix.lower() == ".npy":
             array = np.lib.format.open_memmap(path, mode="r")
             return _from_variables({name: array[name] for name in array.dtype.names or ()} or {"": array}, wanted)

@@ -45,5 +45,6 @@ def test_a_cluster_gives_the_same(capsys, folder):
     with distributed.LocalCluster(n_workers=1, threads_per_worker=2, scheduler_kwargs=scheduler, **local) as cluster:
         remote = batch(capsys, folder, "--scheduler", cluster.scheduler_address)
         assert cluster.workers[0].state.executed_count == 3
+    distributed.utils._offload_executor.shutdown()  # Dask itself keeps this thread until the process ends
     assert remote.objects == batch(capsys, folder).objects
     assert remote.code == 1
