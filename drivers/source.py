@@ -40,6 +40,10 @@ class Shortfall:
     region_too_large: bool = False
     """A smaller region would help, so the shortfall of a wide preview need not be that of a run."""
 
+    @property
+    def code(self) -> str:
+        return f"camera_{self.setting}"
+
 
 @dataclass(frozen=True)
 class SourceInfo:

@@ -11,6 +11,8 @@ from hypothesis import settings
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 if sys.platform == "win32":  # where Qt without a screen finds no fonts by itself
     os.environ.setdefault("QT_QPA_FONTDIR", os.environ["WINDIR"] + r"\Fonts")
+else:  # or each run would talk to the desktop's power manager
+    os.environ["WAKEPY_FAKE_SUCCESS"] = "yes"
 # With these, no test can search for real cameras: GigE discovery broadcasts on every network interface.
 os.environ["PYLON_CAMEMU"] = "1"
 os.environ.pop("GENICAM_GENTL64_PATH", None)

@@ -37,6 +37,10 @@ class Watcher:
         if measuring and status.info and status.message and progress.frames and not self._began:
             self._began, roi = True, status.info.roi
             note(f"{status.info.name}, {roi.width}×{roi.height} pixels. {status.message}")
+        for shortfall in status.shortfalls:  # before the run, unless narrowing the field for it may still help
+            if shortfall.code not in self._alarmed and not shortfall.region_too_large:
+                self._alarmed.add(shortfall.code)
+                note(f"Warning: {shortfall.message}", "yellow")
         for alarm in progress.alarms:
             if alarm.code not in self._alarmed:
                 self._alarmed.add(alarm.code)

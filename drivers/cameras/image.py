@@ -19,7 +19,9 @@ def set_bit_depth(features: Features, depth: int | None) -> int:
     if depth is not None or "PixelFormat" not in features.assigned:
         wanted = depth or FORMATS.get(features.get("PixelFormat"), 8)
         features.set("PixelFormat", *sorted(FORMATS, key=lambda name: abs(FORMATS[name] - wanted)))
-    if (name := features.get("PixelFormat")) not in FORMATS:
+    if (name := features.get("PixelFormat")) is None:
+        raise SourceError("The camera does not tell its pixel format. If it was unplugged, open it again.")
+    if name not in FORMATS:
         raise SourceError(f"The camera sends {name} and offers no monochrome format that tracking can use.")
     return FORMATS[name]
 

@@ -110,7 +110,8 @@ class AcquisitionProcess:
         command = self._command(0 if self._previews else VIEW_INTERVAL)
         if isinstance(command, Start):
             self._previewing.clear()
-            with keep.running(on_fail="pass"):
+            with keep.running(on_fail="pass") as awake:
+                log.info("The computer is %s awake.", "kept" if awake.active else "NOT kept")
                 self._measure(command.settings)
         elif isinstance(command, Check):
             self._previewing.clear()

@@ -23,7 +23,7 @@ RATE_KNOWN_AFTER = 2.0
 
 class Run:
     def __init__(self, source: Camera, camera: CameraChoice, settings: RunSettings, bead: Point | None) -> None:
-        self._shortfalls = tuple(Notice(f"camera_{each.setting}", each.message) for each in source.shortfalls)
+        self._shortfalls = tuple(Notice(each.code, each.message) for each in source.shortfalls)
         self._scale_alarms = _doubt_on_scale(source) if settings.pixel_size and not settings.pixel_binning else []
         settings = settings.completed_by(source.info)
         assert settings.path

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ....drivers import FrameBlock, FrameSource, SourceError, SourceInfo
 from ...errors import describe
+from ...files.recording import blank_rows
 from ..following import Follower, newest_position
 from ..settings import Point
 from ..status import Preview
@@ -25,7 +26,7 @@ HOT_PIXELS = 3
 @dataclass
 class Footage:
     source: SourceInfo
-    rows: NDArray[np.void] = field(default_factory=lambda: np.empty(0))
+    rows: NDArray[np.void] = field(default_factory=lambda: blank_rows(0))
     arrivals: list[tuple[float, float]] = field(default_factory=list)
     """For the last frame of each block, its own time and the computer's."""
     longest_wait: float = 0.0

@@ -34,6 +34,8 @@ def test_record_says_what_the_camera_cannot_do_and_stores_what_it_did(tmp_path, 
     assert run(["record", "-o", str(tmp_path / "run.h5"), *options.split()]) == 0
     printed = capsys.readouterr()
     assert "camera_rate" in [warning["code"] for warning in json.loads(printed.out)["warnings"]]
+    assert "The exposure is too long" in printed.err
+    assert "is kept awake" in log.recent_log()
     header = read_recording(tmp_path / "run.h5").header
     assert (header.conditions.exposure, header.source.shutter) == (3e-3, "global")
 
