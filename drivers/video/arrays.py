@@ -30,6 +30,13 @@ def _hdf5_stacks(file: Any) -> list[str]:
     return names
 
 
+def is_hdf5(path: Path) -> bool:
+    """By its signature, whatever its name. MATLAB puts 512 bytes of its own first."""
+    with path.open("rb") as file:
+        head = file.read(520)
+    return b"\x89HDF\r\n\x1a\n" in (head[:8], head[512:])
+
+
 def holds_stack(path: Path) -> bool:
     """A damaged HDF5 file counts as a video, so that opening it names the damage."""
     if path.suffix.lower() == ".npy":

@@ -15,7 +15,7 @@ from av.video.plane import VideoPlane
 from av.video.reformatter import VideoReformatter
 
 from ..errors import SourceError
-from .stack import Stack, check_size
+from .stack import MAX_PIXELS, Stack, check_size
 
 _LOSSLESS = (
     "rawvideo",
@@ -56,7 +56,11 @@ class ContainerStack(Stack):
         try:
             # Without the list, FFmpeg would follow a playlist that is named like a video to other files and hosts.
             options = {"format_whitelist": "avi,mov,matroska", "protocol_whitelist": "file"}
-            self._container: Any = av.open(str(self._path.resolve()), container_options=options, **_ANY_METADATA)
+            # Opening decodes a first frame, unless that is too large.
+            limit = {"max_pixels": str(MAX_PIXELS)}
+            self._container: Any = av.open(
+                str(self._path.resolve()), options=limit, container_options=options, **_ANY_METADATA
+            )
         except (ValueError, EOFError) as error:
             raise SourceError(
                 "It is not an AVI, MP4, MOV or MKV video, or it was cut short before its index was written."
@@ -82,6 +86,8 @@ class ContainerStack(Stack):
 
     def _index(self) -> None:
         stream = self._stream
+        if not stream.codec_context.width:
+            raise SourceError(f"Its frames are damaged, or over the limit of {MAX_PIXELS:,} pixels.")
         check_size(stream.frames, stream.codec_context.height, stream.codec_context.width)
         is_avi = self._container.format.name == "avi"
         shown, decoded, keys = array("q"), array("q"), array("q")

@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 
 from ..errors import SourceError
-from .arrays import Hdf5Stack, NpyStack, holds_stack
+from .arrays import Hdf5Stack, NpyStack, holds_stack, is_hdf5
 from .cine import CineStack
 from .folder import FolderStack
 from .norpix import NorpixStack
@@ -22,13 +22,13 @@ def is_video(path: str | PathLike[str]) -> bool:
     path = Path(path)
     if path.is_dir():
         return True
-    if path.suffix.lower() in (".npy", *_HDF5):
+    if path.suffix.lower() in (".npy", *_HDF5) or (path.is_file() and is_hdf5(path)):
         return holds_stack(path)
     return path.suffix.lower() in VIDEO_SUFFIXES
 
 
 def open_video(path: str | PathLike[str], dataset: str | None = None) -> Video:
-    """Open a video or a folder of images. `dataset` chooses among the stacks of an HDF5 file."""
+    """Open a video or a folder of images. `dataset` chooses among the stacks of an HDF5 or TIFF file."""
     path = Path(path)
     if not path.exists():
         raise SourceError(f"{path} does not exist.")
@@ -50,12 +50,12 @@ def _open_stack(path: Path, dataset: str | None) -> Stack:
     if suffix in _TIFF:
         from .tiff import TiffStack
 
-        return TiffStack(path)
+        return TiffStack(path, dataset)
     if suffix in _CONTAINERS:
         from .container import ContainerStack
 
         return ContainerStack(path)
-    if suffix in _HDF5:
+    if suffix in _HDF5 or is_hdf5(path):
         return Hdf5Stack(path, dataset)
     if reader := {".npy": NpyStack, ".cine": CineStack, ".seq": NorpixStack}.get(suffix):
         return reader(path)

@@ -34,6 +34,8 @@ class Stack(ABC):
     """Each frame's time stamp in seconds."""
     camera_clock: bool = False
     """Whether `times` are the camera's. Playback times only show where frames are missing."""
+    numbering_step: int = 1
+    """Above 1 where images are numbered 0, 10, 20…, which leaves open what a frame rate counts."""
     stated_rate: float | None = None
     """The header's rate, which is offered to the user and never taken on trust."""
     exposure: float | None = None

@@ -13,20 +13,23 @@ from .stack import MAX_FRAMES
 
 _BATCH = 4096
 _STRIP_OFFSETS = 273
+_MICRO_MANAGER = 51123
 _FORMAT_TAGS = (256, 257, 258, 259, 277)
 """Width, height, bits, compression and colours."""
 
 
 @dataclass(frozen=True)
-class Pages:
+class Chain:
     directories: NDArray[np.int64]
     starts: NDArray[np.int64]
     """Of each page's pixels; 0 unless it has the first page's format and only one strip."""
+    notes: NDArray[np.int64]
+    """The offset and length of Micro-Manager's text on each page."""
     complete: bool
     """False if the chain of pages leads out of the file."""
 
 
-def find_pages(path: Path, first: int, order: str, big: bool) -> Pages:
+def follow_chain(path: Path, first: int, order: str, big: bool) -> Chain:
     count, link = struct.Struct(order + ("Q" if big else "H")), struct.Struct(order + ("Q" if big else "I"))
     word = f"{order}u{link.size}"
     tag = np.dtype([("code", order + "u2"), ("type", order + "u2"), ("count", word), ("value", word)])
@@ -56,7 +59,7 @@ def find_pages(path: Path, first: int, order: str, big: bool) -> Pages:
         if batch:
             yield batch
 
-    starts, expected = [np.empty(0, np.int64)], None
+    starts, notes, expected = [np.empty(0, np.int64)], [np.empty((0, 2), np.int64)], None
     for batch in batches():
         longest = max(map(len, batch))
         tags = np.frombuffer(b"".join([entries.ljust(longest, b"\0") for entries in batch]), tag).reshape(
@@ -67,9 +70,13 @@ def find_pages(path: Path, first: int, order: str, big: bool) -> Pages:
         expected = formats[0] if expected is None else expected
         strips = np.where(tags["code"] == _STRIP_OFFSETS, values, 0).sum(axis=1)
         starts.append(np.where((formats == expected).all(axis=1), strips, 0))
+        noted = tags["code"] == _MICRO_MANAGER
+        notes.append(np.stack([(noted * tags[key]).sum(axis=1) for key in ("value", "count")], axis=1).astype(np.int64))
     offsets = np.array(directories, dtype=np.int64)
     distinct = len(np.unique(offsets)) if at else len(offsets)
-    return Pages(offsets[:distinct], np.concatenate(starts)[:distinct], complete=at == 0)
+    return Chain(
+        offsets[:distinct], np.concatenate(starts)[:distinct], np.concatenate(notes)[:distinct], complete=at == 0
+    )
 
 
 def _single_values(tags: np.ndarray, order: str) -> NDArray[np.int64]:
