@@ -3,8 +3,9 @@
 from .beads import TableBead, read_beads
 from .headings import UNITS
 from .layout import ROLES, TableOptions
-from .opening import TABLE_SUFFIXES, Column, read_columns
+from .opening import TABLE_SUFFIXES
 from .previews import TablePreview, preview
+from .sections import Column, read_sections
 
 __all__ = [
     "ROLES",
@@ -16,5 +17,5 @@ __all__ = [
     "TablePreview",
     "preview",
     "read_beads",
-    "read_columns",
+    "read_sections",
 ]

@@ -1,9 +1,8 @@
 """Tables that are saved as arrays: NumPy, MATLAB, HDF5 and LabVIEW TDMS."""
 
+import contextlib
 import logging
-import math
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,14 +13,16 @@ from ....analysis.notices import Notice
 from ....npy_race import undisturbed_parsing
 from ...errors import InputError
 from .cells import as_text
-from .table import Contents, Table, check_bytes, check_size, choose_sheet, parsing
+from .table import SAMPLE_ROWS, Contents, Table, check_bytes, check_size, choose_sheet, parsing
+from .variables import Variables
 
-_SHOWN_ROWS = 20
+_SHOWN_CELLS = 20_000
 
 
 def array_table(headings: Sequence[str], columns: Sequence[np.ndarray]) -> Table:
     check_size(len(columns[0]), len(columns))
-    rows = [[as_text(column[row].item()) for column in columns] for row in range(min(_SHOWN_ROWS, len(columns[0])))]
+    shown = min(SAMPLE_ROWS, max(20, _SHOWN_CELLS // len(columns)))
+    rows = list(zip(*(map(as_text, column[:shown].tolist()) for column in columns), strict=True))
 
     def load(wanted: Collection[int]) -> Contents:
         return Contents({index: np.array(columns[index], dtype=np.float64) for index in wanted})
@@ -29,79 +30,114 @@ def array_table(headings: Sequence[str], columns: Sequence[np.ndarray]) -> Table
     return Table(tuple(headings), (True,) * len(columns), rows, load)
 
 
-def _from_variables(variables: dict[str, Any], wanted: str | None) -> Table:
-    """Each matrix is a table, with time along its longer side. So are the vectors of one length, taken together."""
-    tables: dict[str, list[str]] = {}
-    vectors: defaultdict[int, list[str]] = defaultdict(list)
-    sides = {name: [side for side in array.shape or () if side != 1] for name, array in variables.items()}
-    for name, array in variables.items():
-        if array.dtype.kind in "fiu" and len(sides[name]) in (1, 2) and min(sides[name]):
-            if len(sides[name]) == 1:
-                vectors[sides[name][0]].append(name)
-            else:
-                tables[name] = [name]
-    tables |= {",".join(names): names for names in vectors.values()}
-    chosen = [name.strip() for name in (wanted or "").split(",")]
-    if wanted and any(set(chosen) <= set(names) for names in vectors.values()):
-        sheet, names = wanted, chosen
-    else:
-        sheet = choose_sheet({title: max(sides[names[0]]) for title, names in tables.items()}, wanted)
-        names = tables[sheet]
-    length = max(sides[names[0]])
-    check_size(length, len(names) * math.prod(sides[names[0]]) // length)
-    arrays = [np.squeeze(variables[name][...]) for name in names]
-    if arrays[0].ndim == 1:
-        table = array_table([name.rsplit("/", 1)[-1] for name in names], arrays)
-    else:
-        columns = list(arrays[0].T if len(arrays[0]) == length else arrays[0])
-        table = array_table([""] * len(columns), columns)
-    return replace(table, sheets=tuple(tables), sheet=sheet) if sheet else table
+def _chosen_table(variables: Variables, wanted: str | None) -> Table:
+    columns, sheet, sheets = variables.choose(wanted)
+    if not columns:
+        raise InputError("It holds no numbers.")
+    table = array_table([heading for heading, _ in columns], [column for _, column in columns])
+    return replace(table, sheets=sheets, sheet=sheet) if sheet else table
 
 
 def open_numpy(path: Path, wanted: str | None) -> Table:
+    variables = Variables()
     with parsing("a NumPy array of numbers"), undisturbed_parsing():
         if path.suffix.lower() == ".npy":
             array = np.lib.format.open_memmap(path, mode="r")
-            return _from_variables({name: array[name] for name in array.dtype.names or ()} or {"": array}, wanted)
-        with np.load(path) as archive:
-            check_bytes(sum(member.file_size for member in archive.zip.infolist()))
-            return _from_variables(dict(archive), wanted)
+            arrays = {name: array[name] for name in array.dtype.names or ()} or {"": array}
+        else:
+            with np.load(path) as archive:
+                check_bytes(sum(member.file_size for member in archive.zip.infolist()))
+                arrays = dict(archive)
+        for name, array in arrays.items():
+            variables.add(name, array)
+        return _chosen_table(variables, wanted)
+
+
+def _text(value: Any) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def open_hdf5(path: Path, wanted: str | None) -> Table:
     import h5py
 
+    variables = Variables()
+
+    def holds_numbers(item: Any) -> bool:
+        return item.attrs.get("MATLAB_class") != b"char" and "MATLAB_empty" not in item.attrs
+
+    def referred(references: Any) -> list[np.ndarray]:
+        check_size(references.size, 1)
+        items = [references.file[reference] for reference in references[...].ravel()]
+        check_bytes(sum(getattr(item, "nbytes", 0) for item in items))
+        return [item[...] if isinstance(item, h5py.Dataset) and holds_numbers(item) else np.empty(0) for item in items]
+
+    def collect(name: str, item: Any) -> None:
+        if name.startswith("#") or ("pandas_type" in item.parent.attrs and "axis0" in item.parent):
+            return
+        if isinstance(item, h5py.Dataset):
+            if holds_numbers(item):
+                variables.add(name, item, _text(item.attrs.get("units", item.attrs.get("unit", ""))))
+        elif "pandas_type" in item.attrs and "axis0" in item:
+            variables.add_table(name, _data_frame(item))
+        elif item.attrs.get("MATLAB_class") == b"struct":
+            # In a struct array, each field is a list of references, one for each element.
+            fields = {
+                key: referred(part)
+                for key, part in item.items()
+                if isinstance(part, h5py.Dataset)
+                and h5py.check_ref_dtype(part.dtype)
+                and "MATLAB_class" not in part.attrs
+            }
+            if fields:
+                elements = zip(*fields.values(), strict=True)
+                variables.add_structs(name, [dict(zip(fields, cells, strict=True)) for cells in elements])
+
     with parsing("an HDF5 file"), h5py.File(path, "r") as file:
-        variables: dict[str, Any] = {}
-
-        def collect(name: str, item: Any) -> None:
-            if (
-                isinstance(item, h5py.Dataset)
-                and not name.startswith("#")
-                and item.attrs.get("MATLAB_class") != b"char"
-            ):
-                variables[name] = item
-
         file.visititems(collect)
-        return _from_variables(variables, wanted)
+        return _chosen_table(variables, wanted)
+
+
+def _data_frame(group: Any) -> dict[str, np.ndarray]:
+    """As pandas stores one by default: a block of values for each type, with the names of its columns beside it."""
+    columns = {}
+    for number in range(int(group.attrs["nblocks"])):
+        values = group[f"block{number}_values"]
+        if values.ndim == 2 and values.dtype.kind in "fiu":
+            check_size(*values.shape)
+            columns |= dict(zip(map(_text, group[f"block{number}_items"]), values[...].T, strict=True))
+    return columns
 
 
 def open_matlab(path: Path, wanted: str | None) -> Table:
-    with path.open("rb") as file:
-        if file.read(10) == b"MATLAB 7.3":
-            return open_hdf5(path, wanted)
     from scipy.io import loadmat, whosmat
+    from scipy.io.matlab import MatlabOpaque
 
-    def arrays(struct: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:
-        for name, value in struct.items():
-            if isinstance(value, dict):
-                yield from arrays(value, f"{prefix}{name}/")
-            elif isinstance(value, np.ndarray) and not name.startswith("__"):
-                yield prefix + name, value
+    variables = Variables()
+
+    def collect(name: str, value: Any) -> None:
+        if isinstance(value, dict):
+            for key, part in value.items():
+                collect(f"{name}/{key}", part)
+        elif isinstance(value, list) and value and all(isinstance(element, dict) for element in value):
+            variables.add_structs(name, value)
+        elif isinstance(value, list) or getattr(value, "dtype", None) == np.dtype(object):
+            for number, cell in enumerate(np.ravel(value) if isinstance(value, np.ndarray) else value, 1):
+                collect(f"{name}{{{number}}}", cell)
+        elif isinstance(value, np.ndarray):
+            variables.add(name, value)
 
     with parsing("a MATLAB file"):
-        check_size(max((max(shape, default=0) for _, shape, _ in whosmat(path)), default=0), 1)
-        return _from_variables(dict(arrays(loadmat(path, simplify_cells=True))), wanted)
+        with contextlib.suppress(TypeError):  # an object has no shape
+            check_size(max((max(shape, default=0) for _, shape, _ in whosmat(path)), default=0), 1)
+        contents = loadmat(path, simplify_cells=True)
+        for name, value in contents.items():
+            if not name.startswith("__") and not isinstance(value, MatlabOpaque):
+                collect(name, value)
+        if not variables and "__function_workspace__" in contents:
+            raise InputError(
+                "It holds only objects, such as a table, which only MATLAB reads. Save it with writetable."
+            )
+        return _chosen_table(variables, wanted)
 
 
 def open_tdms(path: Path, wanted: str | None) -> Table:

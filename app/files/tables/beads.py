@@ -111,8 +111,6 @@ def _scale(field: Field, options: TableOptions) -> float:
     if size := metres(unit):
         return size
     problem = f"{quoted(unit)} is no known unit of length" if unit else "The unit of its positions is not stated"
-    if "\ufffd" in (unit or ""):
-        problem = "The unit of its positions has a letter that is not saved as UTF-8, perhaps a µ"
     raise MissingInput(f"{problem}.", "unit")
 
 

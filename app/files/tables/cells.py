@@ -23,6 +23,10 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def number_in(cell: str) -> float:
+    return float(cell.translate(_PLAIN))
+
+
 def is_text(cell: str) -> bool:
     return cell not in MISSING and not is_number(cell)
 
@@ -72,7 +76,7 @@ class Collector:
                 values[row] = cell
             elif (text := as_text(cell)) not in MISSING:
                 if is_number(text) and self._has_usual_mark(text):
-                    values[row] = float(text.translate(_PLAIN))
+                    values[row] = number_in(text)
                 else:
                     self._strays.append((self._rows + row, column, text))
                     if (found := found + 1) > _FOOTER_ROWS:

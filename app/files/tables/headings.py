@@ -28,10 +28,13 @@ _SUFFIXED = re.compile(r"(.+?)(?:_in)?[\s_.-]+([^\s_.-]+)[_.]*")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[^\W\d_]+")
 _PLACE = {"pos", "position", "centre", "center", "centroid", "coord", "coordinate", "displacement", "location"}
 _FILLERS = _PLACE | {"bead", "particle", "spot", "axis", "pixel"}
+_OTHER_LENGTHS = (
+    r"d?r|rho|ρ|radi(us|al)|dist(ance)?|magnitude|abs|norm|z|height|depth|d[xy]|steps?|r?msd?|diameter|size|width|sigma"
+)
 _NAMES = {
     "t": r"t|(elapsed|rel|relative|frame|camera)?time(stamp|s)?|positiont|zeit|temps|tiempo|tempo",
     "frame": r"(frame|slice|image)s?(n|no|nr|num|number|id|index|idx|count)?",
-    "bead": r"(particle|track|bead|trajectory)(n|no|nr|number|id|index|name)?",
+    "bead": r"(particle|track|bead|trajectory)(n|no|nr|number|id|index|name)?|tid",
 }
 
 
@@ -72,8 +75,7 @@ class Heading:
         text = " ".join(text[:200].split())
         found = _BRACKETED.fullmatch(text) or _SLASHED.fullmatch(text)
         if not found and (found := _SUFFIXED.fullmatch(text)) and not is_unit(found[2]):
-            # An unreadable letter before m or s was probably a µ: keep it as a unit that has to be asked for.
-            found = found if "\ufffd" in found[2] else None
+            found = None
         if found:
             return cls(found[1].strip(" _"), found[2].strip() or None)
         if is_unit(text):
@@ -91,8 +93,18 @@ class Heading:
             if re.fullmatch(pattern, joined):
                 return "frame" if role == "t" and _spelling(self.unit or "") in _FRAMES else role
         fillers = "|".join(_FILLERS)
-        axis = re.fullmatch(rf"(?:{fillers}|[0-9])*([xy])(?:{fillers}|[0-9])*", joined)
-        return axis[1] if axis else "x" if joined in _PLACE else None
+        axis = re.fullmatch(rf"(?:{fillers}|[0-9])*([xy])m?(?:{fillers}|[0-9])*", joined)
+        return axis[1] if axis else None
+
+    @property
+    def is_place(self) -> bool:
+        """`position` or `displacement`, of no stated axis."""
+        return "".join(self._words) in _PLACE
+
+    @property
+    def is_no_axis(self) -> bool:
+        """A length, but not a position across the beam."""
+        return any(re.fullmatch(_OTHER_LENGTHS, word) for word in self._words)
 
     @property
     def number(self) -> str:

@@ -1,14 +1,17 @@
 """Which column holds what: from the user's choice, or else from the header."""
 
+import re
+import statistics
 from dataclasses import dataclass, replace
 
 from ...errors import InputError, MissingInput
-from .cells import is_number, is_text
+from .cells import is_number, is_text, number_in
 from .headings import PIXELS, Heading, is_pixels, metres, seconds
 from .table import Table, find_name, listed, quoted
 
 SKIP = "_"
 ROLES = (SKIP, "x", "y", "t", "frame", "bead")
+_TRACKER_MASS = re.compile(r"(mass[ae]?|masa)[ _]\w+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -61,12 +64,15 @@ def find_layout(table: Table, options: TableOptions) -> Layout:
         if options.columns:
             raise MissingInput(f"--columns {options.columns} names no x or y column.", "columns")
         headings = [heading for heading in table.headings if heading]
-        problem = f"None of its headings ({listed(headings)}) is x or y." if headings else ""
-        raise MissingInput(table.doubt or problem or f"Its {len(table.headings)} columns have no names.", "columns")
+        problem = f"None of its headings ({listed(headings)}) names an axis, x or y." if headings else ""
+        if len(table.headings) == 1 or any(Heading.of(heading).is_no_axis for heading in headings):
+            problem += " A distance from the trap's centre, which is never negative, cannot stand for one."
+        problem = problem if headings else f"Its {len(table.headings)} columns have no names.{problem}"
+        raise MissingInput(table.doubt or problem, "columns")
 
     def only(role: str) -> Field | None:
         found = [field for field in fields if field.role == role]
-        if len(found) > 1 and (options.columns or (role == "t" and len(positions) > 1)):
+        if len(found) > 1 and (options.columns or (role == "t" and len(positions) > 1) or _disagree(found, table)):
             raise MissingInput(f"More than one column is '{role}'. Keep one, with its bead.", "columns")
         return max(found, key=lambda field: seconds(field.unit) is not None, default=None)
 
@@ -83,6 +89,43 @@ def _refuse_text(table: Table, roles: tuple[str, ...]) -> None:
             raise InputError(f"{problem} Write plain numbers, with no unit or thousands separator.")
 
 
+def _first_cells(table: Table, column: int) -> list[str]:
+    return [row[column] for row in table.rows if len(row) > column and row[column]]
+
+
+def _disagree(fields: list[Field], table: Table) -> bool:
+    """Whether rival frame numbers advance at different rows, as the slices and the frames of a volume do."""
+    cells = (_first_cells(table, field.column) for field in fields if field.role == "frame")
+    return len({len(set(column)) for column in cells}) > 1
+
+
+def _lone_axis(table: Table, headings: list[Heading], taken: set[int]) -> list[Field]:
+    """Where no heading names an axis: the only column left, or the only one that is called a position."""
+    filled = {column for row in table.rows[:50] for column, cell in enumerate(row[: len(headings)]) if is_number(cell)}
+    rest = [column for column in sorted(filled - taken) if table.numeric[column]]
+    places = [column for column in rest if headings[column].is_place]
+    if not places and len(rest) == 1 and not (heading := headings[rest[0]]).is_no_axis:
+        places = rest if len(filled) == 1 or metres(heading.unit) or is_pixels(heading.unit) else []
+    return [Field(c, "x", headings[c].unit) for c in places if not _is_distance(_first_cells(table, c))]
+
+
+def _is_distance(cells: list[str]) -> bool:
+    """A distance from a centre is never negative, yet comes close to zero: its mean is 1.9 standard deviations."""
+    values = [number_in(cell) for cell in cells if is_number(cell)]
+    return len(values) > 30 and min(values) >= 0 and statistics.fmean(values) < 2.4 * statistics.pstdev(values)
+
+
+def _without_idle_rivals(fields: list[Field], table: Table) -> list[Field]:
+    """ImageJ writes both Slice and Frame, or X and XM, and one of them may never change."""
+    changing = [field for field in fields if len(set(_first_cells(table, field.column))) > 1]
+    served = {(field.role, field.number) for field in changing}
+    fields = [f for f in fields if f in changing or f.role in ("t", "bead") or (f.role, f.number) not in served]
+    # XM is the centre of brightness of what X is the outline's centre of, and no second bead.
+    names = {field: Heading.of(table.headings[field.column]).name.casefold() for field in fields}
+    weighted = {(field.role, field.number) for field in fields if names[field] == f"{field.role}m{field.number}"}
+    return [f for f in fields if (f.role, f.number) not in weighted or names[f] != f.role + f.number]
+
+
 def recognised_fields(table: Table) -> list[Field]:
     headings = [Heading.of(text) for text in table.headings]
     fields = [
@@ -90,14 +133,17 @@ def recognised_fields(table: Table) -> list[Field]:
         for column, heading in enumerate(headings)
         if (role := heading.role) and (table.numeric[column] or role == "bead")
     ]
-    filled = {column for row in table.rows[:50] for column, cell in enumerate(row[: len(headings)]) if is_number(cell)}
+    fields = _without_idle_rivals(fields, table)
+    for column, heading in enumerate(headings):
+        # An id that never comes again numbers the rows.
+        if heading.name.casefold() == "id" and not any(field.role == "bead" for field in fields):
+            cells = _first_cells(table, column)
+            fields += [Field(column, "bead", None)] * (len(set(cells)) < len(cells))
     if not any(field.role in ("x", "y") for field in fields) and not table.doubt:
-        # A lone column, or the only one with a length for its unit, can be nothing but the position.
-        rest = filled - {field.column for field in fields}
-        if len(rest) == 1:
-            unit = headings[column := rest.pop()].unit
-            if len(filled) == 1 or metres(unit) or is_pixels(unit):
-                fields.append(Field(column, "x", unit))
+        fields += _lone_axis(table, headings, {field.column for field in fields})
+    if table.headings[0] == "t" and any(map(_TRACKER_MASS.fullmatch, table.groups)):
+        # The program Tracker names its point masses above the headings, and always counts seconds.
+        fields = [replace(f, unit="s") if f.role == "t" else f for f in fields]
     if {"mass", "size", "ecc", "frame"} <= {heading.name.casefold() for heading in headings}:
         # trackpy works in pixels.
         fields = [replace(f, unit=f.unit or PIXELS) if f.role in ("x", "y") else f for f in fields]

@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -11,20 +12,29 @@ import numpy as np
 
 from ...errors import InputError
 from .arrays import array_table
+from .binary_formats import unsupported
 from .cells import MISSING, SPREADSHEET_ERRORS, Collector, decimal_mark, is_number, is_text
 from .header import Body, find_body, read_header
+from .labview import SIGNATURE, open_labview
 from .table import MAX_ROWS, SAMPLE_ROWS, Contents, Table, check_size, parsing, quoted
 
 SPACES = " "
 _SEPARATORS = (";", "\t", "|", ",", SPACES)
 _COMMENTS = ("#", "%", "//")
 _SAMPLE_CHARACTERS = 20_000_000
+_SAMPLE_BYTES = 1 << 16
 _BLOCK_CELLS = 1_000_000
 _SPACED_NAME = re.compile(r'"([^"]*)"|(\S+(?:\s+(?:[(\[][^)\]]*[)\]]|(?:/|in)\s+\S+))?)')
 
 
-def _open(path: Path) -> TextIO:
-    return path.open(encoding="utf-8-sig", errors="replace")
+def text_opener(path: Path) -> Callable[[], TextIO]:
+    from charset_normalizer import from_bytes
+
+    with path.open("rb") as file:
+        text = from_bytes(file.read(_SAMPLE_BYTES), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if text is None or "\0" in str(text)[:4096]:
+        raise unsupported(path)
+    return partial(path.open, encoding="utf_8_sig" if text.encoding == "utf_8" else text.encoding, errors="replace")
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -86,17 +96,19 @@ def _names(line: str, separator: str, body: Body) -> list[str]:
 
 
 def open_text(path: Path, columns_given: int | None = None) -> Table:
-    with _open(path) as file:
+    opener = text_opener(path)
+    with opener() as file:
+        if file.read(len(SIGNATURE)) == SIGNATURE:
+            file.seek(0)
+            return open_labview(file)
+    return parse_text(opener, path.stat().st_size, columns_given)
+
+
+def parse_text(opener: Callable[[], TextIO], size: int = 0, columns_given: int | None = None) -> Table:
+    with opener() as file:
         lines: list[str] = []
         room = _SAMPLE_CHARACTERS
-        while len(lines) < SAMPLE_ROWS and (line := file.readline(room if lines else 4096)):
-            if "\0" in line:
-                raise InputError(
-                    'It is not UTF-8 text. If it is UTF-16, as Excel\'s "Unicode Text" is, open it and use Save As, '
-                    'with the type "CSV UTF-8".'
-                )
-            if not lines and not line.endswith("\n"):
-                line += file.readline(room - len(line))
+        while len(lines) < SAMPLE_ROWS and (line := file.readline(room)):
             lines.append(line.rstrip("\n"))
             if (room := room - len(line)) <= 0:
                 raise InputError(f"Its first lines are longer than the limit of {_SAMPLE_CHARACTERS:,} characters.")
@@ -109,7 +121,7 @@ def open_text(path: Path, columns_given: int | None = None) -> Table:
     data = [row for row in rows[body.start :] if row]
     if len(lines) == SAMPLE_ROWS:
         # Early rows have the shortest numbers, so this overrates the count: refuse only what is far too long.
-        estimate = path.stat().st_size * len(data) // sum(len(line) + 1 for line in lines[body.start :])
+        estimate = size * len(data) // sum(len(line) + 1 for line in lines[body.start :])
         check_size(estimate if estimate > 2 * MAX_ROWS else 0, 0)
     if separator == SPACES:
         for number, row in enumerate(rows[body.start : -10], body.start + 1):
@@ -124,7 +136,7 @@ def open_text(path: Path, columns_given: int | None = None) -> Table:
     hashes = any("#" in line.lstrip()[1:] and not _is_comment(line) for line in lines[body.start :])
     longest = max(width, *map(len, data))
     check_size(0, longest)
-    reader = _Reader(path, separator, decimal_mark(data), body.start, numeric, longest, not hashes)
+    reader = _Reader(opener, separator, decimal_mark(data), body.start, numeric, longest, not hashes)
     return Table(header.headings, numeric, data, reader.load, header.groups, header.doubt)
 
 
@@ -146,7 +158,7 @@ def _sideways(rows: list[list[str]]) -> Table | None:
 
 @dataclass(frozen=True)
 class _Reader:
-    path: Path
+    opener: Callable[[], TextIO]
     separator: str
     mark: str | None
     start: int
@@ -172,7 +184,7 @@ class _Reader:
             "chunksize": max(1, _BLOCK_CELLS // self.width),
             "low_memory": False,
         }
-        with _open(self.path) as file:
+        with self.opener() as file:
             for _ in range(self.start):
                 file.readline()
             try:

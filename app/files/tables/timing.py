@@ -1,5 +1,6 @@
 """The frame to which each row belongs, and the frame rate."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,7 @@ from .table import Floats, quoted
 Integers = NDArray[np.int64]
 
 _SLOWEST_LIKELY_RATE = 2.0
-"""Below this, times without a unit are more likely milliseconds or frame numbers than seconds."""
+"""A column that the user names a plain `t` holds seconds, unless they would mean a rate as low as this."""
 
 
 @dataclass(frozen=True)
@@ -53,24 +54,25 @@ def find_timing(
 
 
 def _with_rate(frames: Integers, clock: Clock, field: Field, rate: float | None) -> Timing:
-    unit, warnings = seconds(field.unit), []
+    unit, warnings = seconds(field.unit or "s" * field.chosen), []
     measured = clock.rate / (unit or 1.0)
     if clock.uneven:
         warnings.append(Notice("irregular_times", "The times are uneven. The frames are taken to be evenly spaced."))
     if rate is not None:
-        if abs(measured / rate - 1) > RATE_TOLERANCE and (unit or measured > _SLOWEST_LIKELY_RATE):
+        if abs(measured / rate - 1) > RATE_TOLERANCE and seconds(field.unit):
             message = f"The times give {measured:.6g} rows a second. The {rate:.6g} Hz that you gave is used."
             warnings.append(Notice("rate_mismatch", message))
-        return Timing(frames, rate, tuple(warnings), measured)
-    ask = "Either the frame rate is needed, or a unit in the name of that column, as in t_ms."
+        # Times without a unit state the rate in whichever unit brings them nearest to it.
+        stated = measured if unit else measured * 1000.0 ** round(math.log(rate / measured, 1000))
+        return Timing(frames, rate, tuple(warnings), stated)
+    ask = "Either the frame rate is needed, or a unit in the name of that column, as in t_s or t_ms."
     if unit is None and field.unit:
         raise MissingInput(f"{quoted(field.unit)} is no known unit of time. {ask}", "rate")
-    if unit is None and measured <= _SLOWEST_LIKELY_RATE:
-        raise MissingInput(f"The times have no unit, and as seconds would mean {measured:.3g} Hz. {ask}", "rate")
+    if unit is None or (not field.unit and measured <= _SLOWEST_LIKELY_RATE):
+        readings = f"{measured:.6g} Hz as seconds, and {1e3 * measured:.6g} Hz as milliseconds"
+        raise MissingInput(f"The times have no unit. They mean {readings}. {ask}", "rate")
     if measured == 1 and unit == 1:
         raise MissingInput("The times count 1 s a frame, as a tracker does that was told no rate.", "rate", "1Hz")
-    if unit is None and not field.chosen:
-        warnings.append(Notice("time_unit", f"The times have no unit and are read as seconds: {measured:.6g} Hz."))
     return Timing(frames, float(f"{measured:.12g}"), tuple(warnings), measured)
 
 

@@ -1,8 +1,9 @@
 """Spreadsheets."""
 
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from .header import find_body, read_header
 from .table import MAX_WORKBOOK_BYTES, SAMPLE_ROWS, Contents, Table, choose_sheet, parsing
 
 
-def open_workbook(path: Path, wanted: str | None) -> Table:
+def _sheets(path: Path) -> dict[str, Any]:
     from python_calamine import CalamineWorkbook
 
     with parsing("a spreadsheet"):
@@ -21,7 +22,19 @@ def open_workbook(path: Path, wanted: str | None) -> Table:
                 f"Unpacked, it is over the limit of {MAX_WORKBOOK_BYTES / 1e6:g} MB. Save the data as CSV."
             )
         with CalamineWorkbook.from_path(path) as book:
-            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
+            return {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
+
+
+def sheets_as_lines(path: Path) -> Iterator[str]:
+    """One sheet after the other, as tab-separated text."""
+    for sheet in _sheets(path).values():
+        yield from ("\t".join(map(as_text, row)) for row in sheet.to_python())
+        yield "next sheet"
+
+
+def open_workbook(path: Path, wanted: str | None) -> Table:
+    sheets = _sheets(path)
+    with parsing("a spreadsheet"):
         tops = {name: sheet.to_python(nrows=SAMPLE_ROWS) for name, sheet in sheets.items()}
     samples = {name: [[as_text(cell) for cell in row] for row in top] for name, top in tops.items()}
     lengths = {

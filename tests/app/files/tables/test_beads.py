@@ -69,7 +69,7 @@ def test_tracker_export(tmp_path):
     path = saved(tmp_path, "\r\n".join(["#multi:", ";mass A;;mass B;;", "t;x;y;x;y;", *rows]))
     first, second = read_beads(path, TableOptions(unit="nm"))
     assert (first.name, second.name) == preview(path).beads == ("mass A", "mass B")
-    check(first, codes=["time_unit"])
+    check(first)
     check(read(path, unit="nm", bead="MASS b", columns=",".join(preview(path).roles)), 2 * without(0))
     with pytest.raises(MissingInput, match="'mass A', 'mass B'"):
         read(path, unit="nm", bead="C")

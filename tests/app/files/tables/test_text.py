@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rheotrap.app.errors import InputError, MissingInput
-from rheotrap.app.files.tables import TableOptions, preview, read_beads, read_columns
+from rheotrap.app.files.tables import TableOptions, preview, read_beads, read_sections
 from tests.app.files.tables.samples import METRES, NANOMETRES, TIMES, check, clean, lines, read, saved, without
 
 TITLES = [
@@ -161,8 +161,6 @@ def test_a_footer_is_left_out(tmp_path):
         (b"t_s,x_nm\n", "no numbers"),
         (b"some,words\nand,more\n", "no numbers"),
         (b"t_s,x_nm\n0,\n1,\n", "no positions"),
-        (clean().encode("utf-16"), "UTF-16"),
-        (clean("t_s,x_µm,y_µm").encode("cp1252"), "UTF-8"),
         (clean().replace(".", ",").encode(), "decimal mark"),
         (clean().replace("\n0.0,", "\nabout 0,").encode(), "'about 0' in data row 1"),
         ("\n".join(["t_s\tx_nm", *(f"{t}\t1 500.5" for t in TIMES)]).encode(), "thousands"),
@@ -197,7 +195,11 @@ PIECES = st.sampled_from(
 @given(st.lists(PIECES, max_size=30).map("".join), st.sampled_from([None, "x", "t,x", "frame,x,bead"]), st.booleans())
 def test_any_text_gives_a_table_or_a_reason(tmp_path_factory, text, columns, amid):
     path = saved(tmp_path_factory.getbasetemp(), clean()[:90] + text + clean()[90:200] if amid else text)
-    for work in (preview, read_columns, lambda path: read_beads(path, TableOptions(columns, "nm", 10.0))):
+    for work in (
+        preview,
+        lambda path: read_sections(path, bool),
+        lambda path: read_beads(path, TableOptions(columns, "nm", 10.0)),
+    ):
         try:
             assert work(path) is not None
         except InputError as error:
@@ -216,6 +218,8 @@ def test_preview_shows_what_is_known(tmp_path):
     ["Angular Frequency [rad/s];G' (Pa);|η*| / Pa·s", "Sweep 1\n\nAngular Frequency;G';|η*|\n[rad/s];[Pa];[Pa·s]"],
 )
 def test_named_columns(tmp_path, header):
-    columns = read_columns(saved(tmp_path, [header, "0,1;2;3", ";;", "1;4,5;6", "10;7;8"]))
+    (columns,) = read_sections(
+        saved(tmp_path, [header, "0,1;2;3", ";;", "1;4,5;6", "10;7;8"]), lambda line: "G'" in line
+    )
     assert [(c.name, c.unit) for c in columns] == [("Angular Frequency", "rad/s"), ("G'", "Pa"), ("|η*|", "Pa·s")]
     assert columns[1].values.tolist() == [2, 4.5, 7]
