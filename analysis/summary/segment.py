@@ -7,10 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import dct
 
+from ..regular_clock import repeated
 from ..trajectory import Floats
 from . import gaps
 from .activity import Activity
+from .fillers import drop_fillers
+from .interpolation import drop_interpolated
 from .lines import Sinusoid, merged, slow_line, strongest_in, subtract_line
+from .losses import Losses
 from .moments import add_line, delayed, moments, straight_line
 from .screening import drop_glitches, drop_stuck
 from .spectrum_cells import CELLS, COUNT, REACHABLE, gather, kept_of, reach_for, squared_sines, strongest_peak
@@ -25,6 +29,9 @@ HEAD = 48
 class Findings:
     """What the segments so far have shown, and what the next one starts from."""
 
+    fillers: int = 0
+    """Rows that held a constant, or the position before them."""
+    interpolated: int = 0
     glitches: int = 0
     largest_glitch: float = 0.0
     stuck: int = 0
@@ -34,7 +41,13 @@ class Findings:
     lines: tuple[Sinusoid, ...] = ()
     liveliest: float = 0.0
     activity: Activity = field(default_factory=Activity)
+    losses: Losses = field(default_factory=Losses)
     fillings: tuple[gaps.Filling, ...] = ()
+
+    @property
+    def left_out(self) -> int:
+        """The rows that had a position which is not used."""
+        return self.fillers + self.interpolated + self.glitches + self.stuck + self.sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,9 +122,21 @@ def _with_lines_of(residual: _Residual | None, findings: Findings) -> Findings:
     return replace(findings, lines=merged(findings.lines, residual.lines)) if residual and residual.lines else findings
 
 
+def drop_made_up(x: Floats) -> tuple[int, int]:
+    """Blank the rows that stand in for lost frames. Counts the fillers, and those that were interpolated."""
+    fillers = drop_fillers(x)
+    if (held := repeated(x.T)).any():
+        x[:, held] = np.nan
+    return fillers + int(np.count_nonzero(held)), drop_interpolated(x)
+
+
 def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Residual | None, Findings]:
-    """Take the glitches, lines and stuck stretches out of the frames `x` (axes, frames), in place."""
+    """Take made-up rows, glitches, lines and stuck stretches out of the frames `x` (axes, frames), in place."""
     if x.shape[1] >= FEWEST_FRAMES:
+        fillers, interpolated = drop_made_up(x)
+        findings = replace(
+            findings, fillers=findings.fillers + fillers, interpolated=findings.interpolated + interpolated
+        )
         glitches, largest = drop_glitches(x, bool(np.isnan(x[0].sum())))
         if glitches:
             largest = max(findings.largest_glitch, largest)
@@ -151,6 +176,8 @@ def digest(x: Floats, findings: Findings, start: int, head_band: float, raw: boo
     if not residual.missing.any():
         head = residual.coefficients[:, 1:first]
         return Segment(residual.cells, head, np.ones_like(head), length, sums, x), findings
+    if raw:
+        findings = replace(findings, losses=findings.losses.extended(residual.values))
     random = np.random.default_rng((start, raw))
     fillings = [gaps.fill(row, previous, random) for row, previous in zip_longest(residual.values, findings.fillings)]
     coefficients, kept = np.array([f.coefficients for f in fillings]), np.array([f.kept for f in fillings])

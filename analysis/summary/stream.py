@@ -162,9 +162,11 @@ class RecordStream:
         if self._level is None:
             return None
         bands, top, sums = self._level.fresh_bands(np.empty((0, len(self._level.open))), exact)
-        if 2 * bands[0].findings.sparse > self.samples:
+        findings = bands[0].findings
+        if 2 * findings.sparse > self.samples - findings.fillers - findings.interpolated:
             raise TooSparse(
                 "So many frames are missing that hardly any position is next to another. "
                 "Lower the frame rate to one that the camera can deliver."
             )
+        findings.losses.check(self.samples - findings.left_out)
         return None if top is None or not sums[0, 0] else RecordSummary.of(self.frames, self.samples, bands, top, sums)

@@ -1,0 +1,71 @@
+"""Ways in which a tracker loses frames, and in which a program then fills the rows. Positions are (frames, axes)."""
+
+import numpy as np
+from scipy import interpolate, signal
+
+
+def _worst(measure, share):
+    return measure > np.quantile(measure, 1 - share)
+
+
+def _standard(x):
+    return (x - x.mean(axis=0)) / x.std(axis=0)
+
+
+def in_bursts(x, share, rng):
+    return _worst(signal.lfilter([1], [1, -0.97], rng.standard_normal(len(x))), share)
+
+
+def on_long_steps(x, share, rng):
+    """As a linker with too short a search range does, with a memory of three frames."""
+    steps, lost = np.linalg.norm(np.diff(x, axis=0), axis=1), np.zeros(len(x), bool)
+    reach = np.quantile(steps, 1 - share)
+    for last in np.flatnonzero(steps > reach):
+        for t in range(last + 1, min(last + 4, len(x)) * (not lost[last])):
+            if np.linalg.norm(x[t] - x[last]) <= reach:
+                break
+            lost[t] = True
+    return lost
+
+
+LOSSES = {
+    "at random": lambda x, share, rng: rng.random(len(x)) < share,
+    "in bursts": in_bursts,
+    "at one edge": lambda x, share, rng: _worst(x[:, 0], share),
+    "at both edges": lambda x, share, rng: _worst(np.abs(_standard(x)[:, 0]), share),
+    "outside a circle": lambda x, share, rng: _worst(np.linalg.norm(_standard(x), axis=1), share),
+    "at a soft, slanted edge": lambda x, share, rng: _worst(_standard(x).sum(axis=1) + rng.normal(size=len(x)), share),
+    "over a speck of dirt": lambda x, share, rng: _worst(-np.linalg.norm(_standard(x) - 0.4, axis=1), share),
+    "at an edge, and 10% at random": lambda x, share, rng: _worst(x[:, -1], share) | (rng.random(len(x)) < 0.1),
+    "on long steps": on_long_steps,
+}
+
+
+def _constant(value):
+    return lambda x, lost: np.where(lost[:, None], value, x)
+
+
+def _through(curve):
+    def filled(x, lost):
+        frames, kept = np.arange(len(x)), ~lost
+        kept[[0, -1]] = True
+        return np.where(kept[:, None], x, curve(frames[kept], x[kept])(frames))
+
+    return filled
+
+
+FILLINGS = {
+    "left empty": _constant(np.nan),
+    "written as 0,0": _constant(0.0),
+    "written as −1": _constant(-1e-7),
+    "written as −9999": _constant(-9999e-7),
+    "held": lambda x, lost: x[np.maximum.accumulate(np.arange(len(x)) * ~lost)],
+    "interpolated": _through(lambda t, x: interpolate.make_interp_spline(t, x, k=1)),
+    "filled by a spline": _through(interpolate.CubicSpline),
+    "filled by pchip": _through(interpolate.PchipInterpolator),
+}
+
+
+def spoiled(x, loss, share, filling, rng, rounding=0.0):
+    filled = FILLINGS[filling](x, LOSSES[loss](x, share, rng))
+    return np.round(filled / rounding) * rounding if rounding else filled
