@@ -70,6 +70,11 @@ def expanded(paths: list[Path]) -> list[Path]:
     return [file for file in files if not file.name.endswith((SUFFIX, INDEX_NAME, ".journal"))] or files
 
 
+RateOfImages = Annotated[
+    bool, _option(FILES, "--rate is that of a folder's images, which are numbered 0, 10, 20…", None, "--rate-of-images")
+]
+
+
 def known_settings(
     radius: options.Radius = None,
     temperature: options.Temperature = None,
@@ -83,6 +88,7 @@ def known_settings(
     columns: Annotated[str | None, _option(FILES, "A table's columns, such as x,t or frame,_,x,y.", "ROLES")] = None,
     unit: Annotated[str | None, _option(FILES, "Of a table's positions: m, um, nm or px.", "UNIT", "--unit")] = None,
     sheet: Annotated[str | None, _option(FILES, "The worksheet, variable, group or stack to read.", "NAME")] = None,
+    rate_of_images: RateOfImages = False,
     bead: Annotated[str | None, _option(FILES, "Which bead of a table with several.", "NAME")] = None,
     bead_at: Annotated[
         Any, options.checked(read_point, "X,Y", "Which bead of a video, in pixels.", rich_help_panel=FILES)

@@ -8,7 +8,7 @@ import typer
 from ..errors import InputError, require_file
 from ..files.output import check_table
 from . import options
-from .inputs import read_point
+from .inputs import RateOfImages, read_point
 from .terminal import note, progress_bar, say
 
 if TYPE_CHECKING:
@@ -28,7 +28,8 @@ def track(
     ] = None,
     bead_at: Annotated[Any, options.checked(read_point, "X,Y", "Which bead, by its place in the first frame.")] = None,
     tracker: Annotated[str | None, typer.Option(help="template, centroid or radial.", metavar="NAME")] = None,
-    sheet: Annotated[str | None, typer.Option(help="Which stack of an HDF5 file.", metavar="NAME")] = None,
+    sheet: Annotated[str | None, typer.Option(help="Which stack of an HDF5 or TIFF file.", metavar="NAME")] = None,
+    rate_of_images: RateOfImages = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Follow a bead through a video and write its positions.
@@ -44,7 +45,8 @@ def track(
     # The dot in a folder named "0.5 mM" starts no suffix.
     output = output or (Path(f"{video.resolve()}.csv") if video.is_dir() else video.with_suffix(".csv"))
     check_table(output, overwrite, [video])
-    with open_input(video, Overrides(rate=rate, bead_at=bead_at, tracker=tracker, sheet=sheet)) as opened:
+    given = Overrides(rate=rate, rate_of_images=rate_of_images or None, bead_at=bead_at, tracker=tracker, sheet=sheet)
+    with open_input(video, given) as opened:
         tracking = VideoTracking(opened)
         choices = _choose_bead(tracking, bead) if bead or not tracking.bead else None
         with progress_bar() as show:

@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QMainWindow, QStackedWidget
 
 from ...fake_hardware import Simulation
 from .commands import Commands
-from .dialogs.importing import ask_about_file
+from .dialogs.importing import StackQuestion, ask_about_file
 from .menus import MenuBar, ToolBar
 from .panels.banners import Banners
 from .panels.instrument import Instrument
@@ -51,6 +51,7 @@ class MainWindow(QMainWindow):
         self.steps.turned.connect(self._show_page)
         commands.series_opened.connect(lambda: self.steps.turn_to(self.steps.publish))
         state.review.opened.connect(lambda: self.steps.turn_to(self.steps.review))
+        state.review.needs_stack.connect(lambda path, names: StackQuestion(self, state, path, names).open())
         state.review.needs_input.connect(lambda question: ask_about_file(self, state, question))
         state.runs.started.connect(self._show_run)
         self._restore()

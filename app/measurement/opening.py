@@ -141,12 +141,22 @@ def open_input(path: Path, given: Overrides = NO_OVERRIDES) -> Input:
         own = Settings(exposure=info.exposure, rate=info.rate, pixel_size=info.pixel_size)
     try:
         recipe = resolve(given, kept, own)
+        if video and video.numbering_step > 1 and given.rate and not recipe.settings.rate_of_images:
+            raise _doubtful_rate(path, video.numbering_step, given.rate)
     except BaseException:
         if video:
             video.close()
         raise
     recipe = replace(recipe, remarks=remarks + recipe.remarks)
     return Input(path, kind, recipe, kept, provenance, info, stored, video)
+
+
+def _doubtful_rate(path: Path, step: int, rate: float) -> MissingInput:
+    return MissingInput(
+        f"The images in {path.name} are numbered in steps of {step:,}. If the camera ran at {rate:g} Hz and one frame "
+        f"in {step:,} was kept, they follow at {rate / step:g} Hz. If the numbers are times, {rate:g} Hz may be right.",
+        "rate_of_images",
+    )
 
 
 def _recorded_settings(stored: "recording.Recording") -> Settings:

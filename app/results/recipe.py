@@ -51,6 +51,8 @@ class Settings:
     frequency: float | None = None
 
     rate: float | None = None
+    rate_of_images: bool | None = None
+    """The rate counts the images of a folder, although their numbers advance in larger steps."""
     pixel_size: float | None = None
     columns: str | None = None
     unit: str | None = None

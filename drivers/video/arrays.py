@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ...npy_race import undisturbed_parsing
 from ..errors import SourceError
 from .raw import RawFile
-from .stack import Stack, check_size
+from .stack import Stack, WhichStack, check_size
 
 
 def _is_stack(shape: tuple[int, ...] | None) -> bool:
@@ -87,7 +87,7 @@ class Hdf5Stack(Stack):
                 raise SourceError("It holds no dataset of the shape (frames, height, width).")
             chosen = dataset.lstrip("/") if dataset else names[0] if len(names) == 1 else None
             if chosen not in names:
-                raise SourceError(f"It holds the stacks {', '.join(names[:10])}.", "sheet")
+                raise WhichStack("It holds the stacks", names)
             self._frames = self._file[chosen]
             check_size(*self._frames.shape[:3])
             self.count = len(self._frames)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import SourceError
+from .stack import WhichStack
 
 SECONDS = {"s": 1.0, "sec": 1.0, "ms": 1e-3, "msec": 1e-3, "µs": 1e-6, "us": 1e-6, "ns": 1e-9, "min": 60.0}
 PLANE = np.dtype([("file", "i4"), ("page", "i8"), ("number", "i8"), ("time", "f8")])
@@ -32,6 +32,4 @@ def choose_film(films: dict[str, Film], wanted: str | None) -> Film:
         return next(iter(films.values()))
     if film := films.get((wanted or "").strip().casefold()):
         return film
-    raise SourceError(
-        f"It interleaves channels, slices or positions: {', '.join(list(films)[:10])}. Choose one with --sheet."
-    )
+    raise WhichStack("It interleaves channels, slices or positions:", list(films))

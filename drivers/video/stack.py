@@ -2,7 +2,7 @@
 
 import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +21,14 @@ class Note:
 
     code: str
     message: str
+
+
+class WhichStack(SourceError):
+    """The file holds several films, and none of them was named."""
+
+    def __init__(self, problem: str, names: Sequence[str] = ()) -> None:
+        super().__init__(f"{problem} {', '.join(names[:10])}." if names else problem, "sheet")
+        self.names = tuple(names)
 
 
 class Stack(ABC):
@@ -72,7 +80,8 @@ def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except SourceError as error:
-        raise SourceError(f"{path.name}: {error}", error.option) from error
+        error.args = (f"{path.name}: {error}",)
+        raise
     except Exception as error:
         cause = " ".join(str(getattr(error, "strerror", None) or error).split()).rstrip(".")
         raise SourceError(

@@ -24,6 +24,7 @@ class Video:
 
     def __init__(self, path: Path, stack: Stack) -> None:
         self._path, self._stack = path, stack
+        self.numbering_step = stack.numbering_step
         self._lock = threading.RLock()
         self._notes: dict[str, str] = {}
         if not stack.count:

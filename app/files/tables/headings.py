@@ -64,6 +64,10 @@ def plain_unit(unit: str | None) -> str | None:
     return PIXELS if is_pixels(unit) else next((name for name in UNITS[:-1] if metres(name) == metres(unit)), None)
 
 
+def plain_time_unit(unit: str | None) -> str | None:
+    return next((name for name in ("s", "ms", "us", "ns", "min") if seconds(name) == seconds(unit)), None)
+
+
 @dataclass(frozen=True)
 class Heading:
     name: str

@@ -1,6 +1,8 @@
 """Asks for what a video or a table does not say about itself. Nothing is guessed."""
 
+from collections.abc import Sequence
 from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PyQt6.QtWidgets import QWidget
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 ROLES = [("(not used)", "_"), ("x", "x"), ("y", "y"), ("time", "t"), ("frame", "frame"), ("bead", "bead")]
 UNITS = [("Choose…", None), ("m", "m"), ("mm", "mm"), ("µm", "um"), ("nm", "nm"), ("pixels", "px")]
+TIME_UNITS = [("Choose…", None), ("s", "s"), ("ms", "ms"), ("µs", "us"), ("ns", "ns"), ("minutes", "min")]
 MOST_COLUMNS = 64
 
 
@@ -64,6 +67,12 @@ class VideoQuestion(_FileQuestion):
                 "At what rate was this video filmed? Its header may hold only a playback rate, "
                 "and every viscosity scales with the rate."
             )
+        self._step = state.review.file.video.numbering_step if state.review.file.video else 1
+        if self._step > 1:
+            text = (
+                f"These images are numbered in steps of {self._step:,}. At what rate do the images themselves follow? "
+                f"If one frame in {self._step:,} was kept, that is the camera's rate divided by {self._step:,}."
+            )
         super().__init__(parent, state, text, "Only play it", f"{info.rate:.6g}" if info.rate else "")
         offered = units.format_value(info.playback_rate, "Hz", 5)
         self.header = Button(f"Use the header's {offered}", "Only if you know that it is the true rate.", self._offer)
@@ -81,7 +90,7 @@ class VideoQuestion(_FileQuestion):
             raise InputError("Give the true frame rate.")
         if not self.pixel_size.value:
             raise InputError("Give the size of a pixel.")
-        self._submit()
+        self._submit(rate_of_images=self._step > 1 or None)
 
     def _offer(self) -> None:
         self.rate.show_value(self._info.playback_rate)
@@ -102,6 +111,7 @@ class TableQuestion(_FileQuestion):
         self.sheet = Choice(((name, name) for name in preview.sheets), "The sheet or variable.", self._turn_to)
         self.sheet.show_value(preview.sheet)
         self.unit = Choice(UNITS, "The unit of the positions.", lambda _: self._enable())
+        self.time_unit = Choice(TIME_UNITS, "The unit of the times.")
         self.bead = Choice([], "The bead to analyse.")
         self._form = Form(
             "",
@@ -109,6 +119,7 @@ class TableQuestion(_FileQuestion):
             ("Bead", self.bead),
             ("Positions in", self.unit),
             ("Pixel size", self.pixel_size),
+            ("Times in", self.time_unit),
             ("Frame rate", self.rate),
         )
         self._form.show_row(self.sheet, len(preview.sheets) > 1)
@@ -129,14 +140,27 @@ class TableQuestion(_FileQuestion):
             raise InputError("Give the size of a pixel.")
         if "t" not in roles and not self.rate.value:
             raise InputError("Choose the column of the times, or give the frame rate.")
+        time_unit = self.time_unit.value
+        if "t" in roles and not (time_unit or self.rate.value):
+            raise InputError("Choose the unit of the times, or give the frame rate.")
         # What the file says for itself is left to it, so that a unit or a bead's name in a heading still counts.
-        is_own = roles == self._preview.roles and not self._must_name_columns
+        same_beads = roles == self._preview.roles and not self._must_name_columns
+        is_own = same_beads and time_unit == self._stated_time_unit()
+        named = (f"t_{time_unit}" if role == "t" and time_unit else role for role in roles)
         self._submit(
-            columns=self._review.settings.columns if is_own else ",".join(roles),
+            columns=self._review.settings.columns if is_own else ",".join(named),
             unit=None if self.unit.value == self._preview.unit else self.unit.value,
-            bead=self.bead.value if is_own and self.bead.count() > 1 and not self.free.isChecked() else None,
+            bead=self.bead.value if same_beads and self.bead.count() > 1 and not self.free.isChecked() else None,
             sheet=self.sheet.value if self.sheet.count() > 1 else None,
         )
+
+    def _stated_time_unit(self) -> str | None:
+        units = zip(self.roles, self._preview.time_units, strict=False)
+        return next((unit for choice, unit in units if choice.value == "t"), None)
+
+    def _roles_changed(self) -> None:
+        self.time_unit.setEnabled(any(choice.value == "t" for choice in self.roles))
+        self.time_unit.show_value(self._stated_time_unit() or self.time_unit.value)
 
     def _enable(self) -> None:
         self.pixel_size.setEnabled(self.unit.value == "px")
@@ -157,7 +181,7 @@ class TableQuestion(_FileQuestion):
         headings = [heading or f"Column {n}" for n, heading in enumerate(preview.headings[:MOST_COLUMNS], 1)]
         self.table.show_rows(headings, [("",) * len(headings), *preview.rows])
         self.table.setRowHeight(0, self.unit.sizeHint().height() + 2)
-        self.roles = [Choice(ROLES, "What this column holds.") for _ in headings]
+        self.roles = [Choice(ROLES, "What this column holds.", lambda _: self._roles_changed()) for _ in headings]
         for index, (choice, role) in enumerate(zip(self.roles, preview.roles, strict=False)):
             choice.show_value(role)
             self.table.setColumnWidth(index, max(self.table.columnWidth(index), 110))
@@ -165,6 +189,19 @@ class TableQuestion(_FileQuestion):
         self.bead.offer((name, name) for name in preview.beads)
         self._form.show_row(self.bead, len(preview.beads) > 1)
         self.unit.show_value(preview.unit)
+        self._roles_changed()
+
+
+class StackQuestion(Question):
+    def __init__(self, parent: QWidget, state: WindowState, path: Path, names: Sequence[str]) -> None:
+        text = "This file holds several films, such as stage positions or channels. Which one shows the bead?"
+        super().__init__(parent, shortened(path.name, 80), text, "Open")
+        self._review, self._path = state.review, path
+        self.stack = Choice(((name, name) for name in names), "The film to open.")
+        self.lay_out(Form("", ("Film", self.stack)))
+
+    def answer(self) -> None:
+        self._review.open(self._path, self.stack.value)
 
 
 def preview_of(state: WindowState, **changes: Any) -> "TablePreview":

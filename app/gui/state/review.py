@@ -7,6 +7,7 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
+from ....drivers.video import WhichStack
 from ...errors import MissingInput, describe
 from ...files.amendments import Amendments, read_amendments
 from ...measurement import offline
@@ -28,6 +29,8 @@ class Review(QObject):
     source_changed = pyqtSignal()
     """The file, or what is known about it, is another: a replay of it is out of date."""
     needs_input = pyqtSignal(object)
+    needs_stack = pyqtSignal(object, object)
+    """A file that cannot be opened until one of its films is chosen, and their names."""
 
     def __init__(self, parent: QObject, tasks: Tasks, notices: Notices) -> None:
         super().__init__(parent)
@@ -48,15 +51,21 @@ class Review(QObject):
     def is_kept(self) -> bool:
         return self.file is None or self.settings == resolve(Overrides(), self.file.kept).settings
 
-    def open(self, path: Path) -> None:
-        def inspect(_task: Task) -> Input:
-            with open_input(path.resolve()) as opened:
-                return opened
+    def open(self, path: Path, sheet: str | None = None) -> None:
+        def inspect(_task: Task) -> Input | WhichStack:
+            try:
+                with open_input(path.resolve(), Overrides(sheet=sheet)) as opened:
+                    return opened
+            except WhichStack as question:
+                return question
 
-        def begin(file: Input) -> None:
+        def begin(file: Input | WhichStack) -> None:
+            if isinstance(file, WhichStack):
+                self.needs_stack.emit(path, file.names)
+                return
             self._notices.clear()
             self._reset(file)
-            self.change()
+            self.change(sheet=sheet)
             self.opened.emit()
 
         self._tasks.cancel(self._task)

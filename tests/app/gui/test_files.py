@@ -2,10 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import tifffile
 
 from rheotrap.analysis import Fluid, Notice
+from rheotrap.app.errors import MissingInput
 from rheotrap.app.measurement import offline
 from rheotrap.fake_hardware import Simulation, film
+from tests.drivers.video.writers import write_folder
 
 
 def test_a_video_is_asked_for_its_rate_and_then_replayed(open_window, tmp_path):
@@ -46,6 +49,9 @@ def test_a_bare_table_is_asked_for_its_columns_and_unit(open_window, write_table
     user.click(dialog.yes)
     assert "unit" in dialog.problem.text()
     user.choose(dialog.unit, "m")
+    user.click(dialog.yes)
+    assert "unit of the times" in dialog.problem.text()
+    user.choose(dialog.time_unit, "s")
     user.type(dialog.radius, "1")
     user.confirm(dialog)
     assert user.answer.value.text() == "—"
@@ -56,6 +62,38 @@ def test_a_bare_table_is_asked_for_its_columns_and_unit(open_window, write_table
     user.choose(dialog.unit, "nm")
     user.confirm(dialog)
     assert user.value() == pytest.approx(0.002, rel=0.1)
+
+
+def test_times_without_a_unit_are_asked_about(open_window, write_table):
+    user = open_window(write_table("a.csv", (0.002, 2), header="time,x_nm,y_nm"))
+    dialog = user.dialog()
+    assert dialog.time_unit.value is None
+    user.choose(dialog.time_unit, "ms")
+    user.confirm(dialog)
+    user.until(lambda: user.state.review.dataset)
+    assert user.state.review.dataset.trajectory.rate == pytest.approx(1e6)
+
+
+def test_the_channel_and_the_numbering_of_images_are_asked_about(open_window, tmp_path):
+    truth = Simulation(real_time=False)
+    frames = film(truth, 300, truth.centred_roi(64, 64))[0]
+    tifffile.imwrite(tmp_path / "a.ome.tif", np.stack([0 * frames, frames], axis=1), metadata={"axes": "TCYX"})
+    user = open_window(tmp_path / "a.ome.tif")
+    dialog = user.dialog()
+    user.choose(dialog.stack, "channel2")
+    user.confirm(dialog)
+    for folder in (None, write_folder(tmp_path / "tenth", frames, range(0, 3000, 10))):
+        if folder:
+            user.state.review.open(folder)
+        dialog = user.dialog()
+        assert ("steps of 10" in dialog.text.text()) == bool(folder)
+        user.type(dialog.rate, "1kHz")
+        user.type(dialog.pixel_size, "100")
+        user.confirm(dialog)
+        user.until(lambda: user.state.review.dataset)
+        assert user.state.review.dataset.trajectory.duration == pytest.approx(0.3)
+    with pytest.raises(MissingInput, match="they follow at 1000 Hz"):
+        offline.load(folder, offline.Overrides(rate=1e4, pixel_size=1e-7))
 
 
 def test_a_table_with_several_beads_is_asked_which(open_window, tmp_path):
