@@ -73,7 +73,8 @@ class LiveEstimator:
         if self._stream.samples > SEARCH_AFTER_GROWTH * self._searched[0]:
             return None
         before = self._inference.comparison.chosen
-        problem = Problem.posed(self._stream, self.rate, before.problem.conditions, exact=False)
+        conditions = replace(before.problem.conditions, gain_uncertainty=self.conditions.gain_uncertainty)
+        problem = Problem.posed(self._stream, self.rate, conditions, exact=False)
         comparison = followed(
             self._inference.comparison, replace(problem, unit=before.problem.unit).on(before.problem.rig)
         )

@@ -71,6 +71,7 @@ def corrections(peak: Peak, axes: tuple[AxisModel, ...], rotation: float) -> Ite
             yield Correction(Effect.NOISE, math.sqrt(noise), "m", f"Tracking noise of {math.sqrt(noise) * 1e9:.3g} nm.")
     if missing := summary.frames - summary.samples:
         yield Correction(Effect.GAPS, missing, "frames", f"{missing:,} frames without a position were treated as gaps.")
+    yield from findings.made_up()
     if findings.glitches:
         text = f"{findings.glitches:,} glitches of up to {findings.largest_glitch * 1e9:,.0f} nm were treated as gaps."
         yield Correction(Effect.GLITCHES, findings.glitches, "frames", text)
@@ -111,6 +112,8 @@ def _mains(frequency: float, rate: float) -> str:
 
 def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah: float) -> Iterator[Notice]:
     summary, conditions = peak.problem.summary, peak.problem.conditions
+    if notice := summary.findings.losses.notice(summary.samples):
+        yield notice
     if summary.findings.stuck:
         code = Caveat.STUCK if summary.findings.stuck_now else Caveat.WAS_STUCK
         yield Notice(code, "The bead stuck during the record. Only the time when it moved freely was used.")

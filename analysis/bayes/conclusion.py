@@ -115,6 +115,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     comparison = inference.comparison
     peak = comparison.chosen
     problem, summary, findings = peak.problem, peak.problem.summary, peak.problem.summary.findings
+    conditions = replace(conditions, gain_uncertainty=problem.conditions.gain_uncertainty)
     axes = tuple(peak.posterior.axis_model(peak.theta, axis) for axis in range(summary.axes))
     fit, stiffnesses = goodness(peak), STIFFNESSES[: summary.axes * conditions.has_trap]
     nothing = {name: Estimate(None, None, None, unit_of(name)) for name in (*stiffnesses, conditions.friction_name)}
@@ -141,7 +142,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
 
     posterior, richer = fluid_posterior(comparison), comparison.probability(lambda p: p.model.rank > peak.model.rank)
     parameters, notices = _parameters(inference, posterior, conditions, richer)
-    samples = summary.samples - findings.glitches - findings.stuck - findings.sparse
+    samples = summary.samples - findings.left_out
     deborah = _slowest_time(peak, inference.reaches[peak.candidate]) * problem.rate / samples
     if peak.model.is_continuous or not conditions.has_trap:
         # Their slowest mode may lie anywhere beyond what the record shows.

@@ -46,7 +46,7 @@ class Problem:
                 "The unit or the pixel size is probably wrong."
             )
         conditions.check_rate(rate)
-        return cls(summary, rate, conditions, float(summary.half_steps.mean()))
+        return cls(summary, rate, summary.allowing(conditions), float(summary.half_steps.mean()))
 
     @property
     def span(self) -> Span:

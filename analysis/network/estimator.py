@@ -115,7 +115,7 @@ def fit_network(
         screening,
         method="cnn",
         parameters=stiffnesses
-        | {name: replace(likely, value=value, low=low, high=high).widened(2 * conditions.gain_uncertainty)},
+        | {name: replace(likely, value=value, low=low, high=high).widened(2 * screening.conditions.gain_uncertainty)},
         warnings=tuple(warnings),
         corrections=tuple(c for c in screening.corrections if c.code not in _FITTED_CORRECTIONS),
         probabilities={},

@@ -77,12 +77,11 @@ def _interpolated(x: Floats, taps: Floats) -> NDArray[np.intp]:
     sharp = (excess[:-1] > chance[:-1] / 2 + 6 * np.sqrt(chance[:-1]) + 5) & (excess[1:] < 1.3 * excess[:-1])
     if not sharp.any():
         return none
-    level = int(np.argmax(sharp & (excess[:-1] >= 0.93 * excess[:-1][sharp].max())))
+    level = int(np.argmax(np.where(sharp, (excess - 2 * chance)[:-1], -np.inf)))
     rows = np.flatnonzero(distances <= _TOLERANCES[level]) + len(taps) // 2
-    strides = np.abs(x[:, rows + 1] - x[:, rows - 1]).max(axis=0)
-    bends = np.abs(x[:, rows + 1] + x[:, rows - 1] - 2 * x[:, rows]).max(axis=0)
-    if taps is _LINE and not np.median(strides) > 2 * np.median(bends):
-        # These rows lie on a line only because the bead stands still.
+    strides = np.abs(x[:, 2:] - x[:, :-2]).max(axis=0)
+    if not np.median(strides[rows - 1]) > _TOLERANCES[level] * np.nanquantile(np.abs(np.diff(x, 2)), 0.95):
+        # These rows follow from their neighbours only because the bead stands still.
         return none
     # As many as lie there by chance stay, or the rest would be rougher than the motion. No value tells which are which.
     kept = np.diff(np.floor(np.arange(len(rows) + 1) * chance[level] / counts[level])) > 0

@@ -7,13 +7,14 @@ What the lost frames held cannot be known, so the result allows for the worst th
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.fft import next_fast_len, rfft
 from scipy.special import chdtrc, ndtr, ndtri, xlogy
 
+from ..conditions import Conditions
 from ..errors import AnalysisError
 from ..notices import Caveat, Notice
 from ..trajectory import Floats
@@ -21,7 +22,9 @@ from ..trajectory import Floats
 _TAIL = [0.002, 0.01, 0.04, 0.1, 0.2, 0.35]
 _QUANTILES = np.array([*_TAIL, 0.5, *(1 - share for share in reversed(_TAIL))])
 ZONES = len(_QUANTILES) + 1
-_RANGES = np.array([[low <= zone < high for zone in range(ZONES)] for high in range(ZONES) for low in range(high)], float)
+_RANGES = np.array(
+    [[low <= zone < high for zone in range(ZONES)] for high in range(ZONES) for low in range(high)], float
+)
 """Each run of adjacent zones, which is compared with all the others."""
 SEEN, GAPS, EXPECTED, LOST = range(4)
 """In each zone: frames; gaps that they border on; as many as chance would give; and the frames lost in those gaps."""
@@ -107,9 +110,11 @@ class Losses:
             frames += excess * zones[GAPS].sum() / max(memory, 1e-9)
         return min(max(frames, self._cut_off()), float(self.zones[0, LOST].sum()))
 
-    def doubt(self, samples: int) -> float:
-        """The standard deviation that these losses add to the logarithm of a stiffness or a modulus."""
-        return _worst_bias(self._share(samples)) / 1.5
+    def allowed_for(self, conditions: Conditions, samples: int) -> Conditions:
+        """To lose the widest excursions is to shrink the motion, as a tracker's gain below 1 does."""
+        # With the worst bias at 1.5 standard deviations, the limits hold it on top of the chance error.
+        doubt = _worst_bias(self._share(samples)) / 1.5 / 2
+        return replace(conditions, gain_uncertainty=math.hypot(conditions.gain_uncertainty, doubt))
 
     def notice(self, samples: int) -> Notice | None:
         if (bias := _worst_bias(self._share(samples))) < 0.005:

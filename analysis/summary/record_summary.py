@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..conditions import Conditions
 from ..trajectory import Floats, rotation
 from .lines import Sinusoid, merged, without_peaks
 from .moments import scatter, straight_line
@@ -64,6 +65,10 @@ class RecordSummary:
     @property
     def axes(self) -> int:
         return len(self.counts)
+
+    def allowing(self, conditions: Conditions) -> Conditions:
+        """With the doubt from frames that were not lost at random."""
+        return self.findings.losses.allowed_for(conditions, self.samples)
 
     @property
     def own_powers(self) -> Floats:

@@ -1,5 +1,6 @@
 """Cleaning and transforming one segment of a record, some thousands of frames long."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import dct
 
+from ..notices import Correction, Effect
 from ..regular_clock import repeated
 from ..trajectory import Floats
 from . import gaps
@@ -20,6 +22,8 @@ from .screening import drop_glitches, drop_stuck
 from .spectrum_cells import CELLS, COUNT, REACHABLE, gather, kept_of, reach_for, squared_sines, strongest_peak
 
 FEWEST_FRAMES = 24
+FEWEST_HELD = 8
+"""Fewer repeats in a segment change nothing, and rounding can make them."""
 MOST_LINES = 8
 HEAD = 48
 """The lowest coefficients of a record, which are correlated and are kept one by one."""
@@ -48,6 +52,14 @@ class Findings:
     def left_out(self) -> int:
         """The rows that had a position which is not used."""
         return self.fillers + self.interpolated + self.glitches + self.stuck + self.sparse
+
+    def made_up(self) -> Iterator[Correction]:
+        if self.fillers:
+            text = f"{self.fillers:,} rows that hold a filler value, or the position before them, were treated as gaps."
+            yield Correction(Effect.FILLERS, self.fillers, "frames", text)
+        if self.interpolated:
+            text = f"{self.interpolated:,} rows that were interpolated between their neighbours were treated as gaps."
+            yield Correction(Effect.INTERPOLATED, self.interpolated, "frames", text)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,9 +137,11 @@ def _with_lines_of(residual: _Residual | None, findings: Findings) -> Findings:
 def drop_made_up(x: Floats) -> tuple[int, int]:
     """Blank the rows that stand in for lost frames. Counts the fillers, and those that were interpolated."""
     fillers = drop_fillers(x)
-    if (held := repeated(x.T)).any():
+    held = repeated(x.T)
+    if (count := int(np.count_nonzero(held))) >= FEWEST_HELD:
         x[:, held] = np.nan
-    return fillers + int(np.count_nonzero(held)), drop_interpolated(x)
+        fillers += count
+    return fillers, drop_interpolated(x)
 
 
 def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Residual | None, Findings]:

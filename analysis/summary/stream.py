@@ -164,9 +164,11 @@ class RecordStream:
         bands, top, sums = self._level.fresh_bands(np.empty((0, len(self._level.open))), exact)
         findings = bands[0].findings
         if 2 * findings.sparse > self.samples - findings.fillers - findings.interpolated:
+            if 4 * findings.interpolated > self.samples:
+                raise AnalysisError("Most rows are interpolated. Export the positions at the rate of the camera.")
             raise TooSparse(
                 "So many frames are missing that hardly any position is next to another. "
                 "Lower the frame rate to one that the camera can deliver."
             )
-        findings.losses.check(self.samples - findings.left_out)
+        findings.losses.check(self.samples)
         return None if top is None or not sums[0, 0] else RecordSummary.of(self.frames, self.samples, bands, top, sums)
