@@ -90,8 +90,6 @@ def _interpolated(x: Floats, taps: Floats) -> NDArray[np.intp]:
 
 def drop_interpolated(x: Floats) -> int:
     """Blank the frames of `x` (axes, frames) that lie on a straight line or a cubic spline through their neighbours."""
-    for taps in (_LINE, _SPLINE):
-        if len(rows := _interpolated(x, taps)):
-            x[:, rows] = np.nan
-            return len(rows)
-    return 0
+    rows = max((_interpolated(x, taps) for taps in (_LINE, _SPLINE)), key=len)
+    x[:, rows] = np.nan
+    return len(rows)

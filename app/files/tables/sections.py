@@ -67,7 +67,11 @@ def _sections(lines: Iterator[str], is_heading: Callable[[str], bool]) -> Iterat
 def _columns(table: Table) -> tuple[Column, ...]:
     if table.doubt:
         raise InputError(table.doubt)
-    columns = table.load([index for index, numeric in enumerate(table.numeric) if numeric]).columns
+    contents = table.load([index for index, numeric in enumerate(table.numeric) if numeric])
+    if contents.warnings:
+        # In so short a table, no row may be passed over.
+        raise InputError(f"{contents.warnings[0].message} Write plain numbers there, with no thousands separator.")
+    columns = contents.columns
     filled = np.any([np.isfinite(values) for values in columns.values()], axis=0)
     headings = {index: Heading.of(table.headings[index]) for index in columns}
     return tuple(
