@@ -77,7 +77,8 @@ def _interpolated(x: Floats, taps: Floats) -> NDArray[np.intp]:
     sharp = (excess[:-1] > chance[:-1] / 2 + 6 * np.sqrt(chance[:-1]) + 5) & (excess[1:] < 1.3 * excess[:-1])
     if not sharp.any():
         return none
-    level = int(np.argmax(np.where(sharp, (excess - 2 * chance)[:-1], -np.inf)))
+    # The best tolerance takes in the whole peak, and ends where little lies just beyond it.
+    level = int(np.argmax(np.where(sharp, (excess - 2 * chance)[:-1] - np.diff(excess).clip(0), -np.inf)))
     rows = np.flatnonzero(distances <= _TOLERANCES[level]) + len(taps) // 2
     strides = np.abs(x[:, 2:] - x[:, :-2]).max(axis=0)
     if not np.median(strides[rows - 1]) > _TOLERANCES[level] * np.nanquantile(np.abs(np.diff(x, 2)), 0.95):

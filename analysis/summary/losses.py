@@ -61,7 +61,7 @@ class Losses:
         if len(seen) in (0, len(missing)):
             return self
         lengths = np.pad(np.diff(seen) - 1, 1)
-        gaps, lost = (lengths[1:] > 0) * 1.0 + (lengths[:-1] > 0), (lengths[1:] + lengths[:-1]) / 2
+        gaps, lost = np.add(lengths[1:] > 0, lengths[:-1] > 0, dtype=np.float64), (lengths[1:] + lengths[:-1]) / 2
         shown = [_correlation(row) ** 2 for row in x]
         tallies = [(*_tally(row[seen], gaps, lost), share) for row, share in zip(x, shown, strict=True)]
         across = x[:, 2:] - x[:, :-2]
@@ -175,4 +175,4 @@ def _tally(values: Floats, gaps: Floats, lost: Floats) -> tuple[Floats, float]:
     length = next_fast_len(len(values), real=True) or len(values)
     own, other = (np.abs(np.asarray(rfft(series - series.mean(), length))) ** 2 for series in (values, gaps))
     clustering = float(own @ other) / (own.sum() * gaps.sum() + 1e-300)
-    return np.array([seen, found, seen * gaps.sum() / len(values), frames]), max(clustering, 1.0)
+    return np.array([seen, found, seen * gaps.sum() / len(values), frames], np.float64), max(clustering, 1.0)

@@ -21,7 +21,7 @@ class Film:
     stated_rate: float | None = None
 
 
-def film_name(place: int, channel: int, depth: int, sizes: tuple[int, int, int]) -> str:
+def film_name(place: int, channel: int, depth: int, sizes: tuple[int, ...]) -> str:
     """Such as `position2-channel1`, counted from 1, with only the parts that tell films apart."""
     parts = zip(("position", "channel", "slice"), (place, channel, depth), sizes, strict=True)
     return "-".join(f"{axis}{index + 1}" for axis, index, size in parts if size > 1)
