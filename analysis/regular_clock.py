@@ -8,12 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .notices import Notice
+from .padding import padding_among
 from .trajectory import Floats
 
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+Beads = Sequence[tuple[Integers, Floats]]
 
 _SAMPLE = 200_000
+_TRIAL = 2**15
+"""Padding is sought in so many rows first, since most tables have none."""
 _FEWEST_COPIES = 4
 
 
@@ -52,6 +56,8 @@ class RegularClock:
         if rate and stated_rate and math.isclose(rate, stated_rate, rel_tol=min(0.005, (padding - 1) / 2)):
             rate /= padding
         left = f"The rest are taken as filmed at {rate:.5g} Hz." if rate else "Give the camera's own rate for the rest."
+        if rate and not stated_rate:
+            left += f" If that rate counts the copies too, give {rate / padding:.5g} Hz instead."
         notice = Notice(code, f"{count}, in a steady rhythm: they are padding, and are left out. {left}")
         return cls(rate, (notice,), frames[places], np.append(0, np.cumsum(steps)).astype(np.int64))
 
@@ -92,21 +98,46 @@ def _rhythm(following: Integers) -> Mask | None:
     return usual if (np.abs(beats - beat) <= max(1, beat / 4)).mean() >= 0.9 else None
 
 
-def clock_of_positions(
-    beads: Sequence[tuple[Integers, Floats]], rate: float, stated_rate: float | None
-) -> RegularClock:
+def clock_of_positions(beads: Beads, rate: float, stated_rate: float | None) -> RegularClock:
     """For beads whose images are gone: a frame is a copy if no bead moved in it. Copied positions become NaN."""
+    if not any(same_place(positions[1:], positions[:-1]).any() for _, positions in beads):
+        return RegularClock(rate)
+    beginnings = [(numbers[:_TRIAL], positions[:_TRIAL]) for numbers, positions in beads]
+    if _is_thermal(beginnings) and padding_among(*_moves(beginnings)) and (padding := padding_among(*_moves(beads))):
+        clock = RegularClock.of(*padding, rate, stated_rate, "repeated_frames")
+        for numbers, positions in beads:
+            rows = np.arange(len(numbers))[clock.renumber(numbers)[0]]
+            positions[rows[repeated(positions[rows])]] = np.nan
+        return clock
+    # Without an exact rhythm, only the repeats that chance cannot explain count.
     copies = [repeated(positions) for _, positions in beads]
     if not any(copied.any() for copied in copies):
         return RegularClock(rate)
-    frames = np.unique(np.concatenate([numbers for numbers, _ in beads]))
-    copied, moved = np.zeros((2, len(frames)), bool)
-    for (numbers, positions), own in zip(beads, copies, strict=True):
-        places, placed = np.searchsorted(frames, numbers), np.isfinite(positions[:, 0])
-        copied[places[own]] = True
-        moved[places[1:][placed[1:] & placed[:-1] & ~same_place(positions[1:], positions[:-1])]] = True
+    frames = np.unique(np.concatenate([numbers[np.isfinite(positions[:, 0])] for numbers, positions in beads]))
+    compared, moved = _moves(beads)
+    still = np.concatenate([numbers[own] for (numbers, _), own in zip(beads, copies, strict=True)])
+    for (_, positions), own in zip(beads, copies, strict=True):
         positions[own] = np.nan
-    return RegularClock.of(frames, copied & ~moved, rate, stated_rate, "repeated_frames")
+    copied = np.isin(frames, still) & ~np.isin(frames, compared[moved])
+    return RegularClock.of(frames, copied, rate, stated_rate, "repeated_frames")
+
+
+def _moves(beads: Beads) -> tuple[Integers, Mask]:
+    """The frames in which a bead can be compared with its place in the frame before, and whether any bead moved."""
+    compared, moved = [], []
+    for numbers, positions in beads:
+        comparable = (np.diff(numbers) == 1) & np.isfinite(positions[1:, 0] + positions[:-1, 0])
+        compared.append(numbers[1:][comparable])
+        moved.append(~same_place(positions[1:], positions[:-1])[comparable])
+    frames, places = np.unique(np.concatenate(compared), return_inverse=True)
+    return frames, np.bincount(places, np.concatenate(moved)) > 0
+
+
+def _is_thermal(beads: Beads) -> bool:
+    """Drift or a drive across coarse numbers has a rhythm too. But only thermal steps go on or turn back at random."""
+    steps = np.concatenate([np.diff(positions[:, 0]) for _, positions in beads])
+    directions = np.sign(steps[np.abs(steps) > 0])
+    return len(directions) > 1 and 0.35 < np.mean(directions[1:] != directions[:-1]) < 0.8
 
 
 def repeated(positions: Floats) -> Mask:

@@ -53,7 +53,7 @@ def test_copies_at_random_are_lost_frames(share):
 @pytest.mark.parametrize("axes", [1, 2])
 @pytest.mark.parametrize("viscosity", [1e-3, 0.1, 10])
 @pytest.mark.parametrize("digit", [1e-10, 1e-9, 1e-8, 1e-7])
-@pytest.mark.parametrize("drift", [0, 0.5])
+@pytest.mark.parametrize("drift", [0, 0.3, 0.5])
 def test_a_slow_or_coarsely_rounded_bead_keeps_every_frame(axes, viscosity, digit, drift):
     exact = motion(axes=axes, viscosity=viscosity) / digit + drift * np.arange(3000)[:, None]
     clock, positions = clocked(exact.round() * digit, 145, 145)
@@ -71,3 +71,37 @@ def test_beads_that_come_and_go_share_one_clock():
     for bead, truth in zip(beads, truths, strict=True):
         first, positions = clock.spread(*bead)
         np.testing.assert_array_equal(positions, truth[first : first + len(positions)])
+
+
+@pytest.mark.parametrize(
+    ("ratio", "axes", "digit"),
+    [(ratio, *fine) for ratio in (150 / 145, 1.2, 2) for fine in ((1, 1e-9), (2, 1e-8), (2, 3e-8))]
+    + [(ratio, *coarse) for ratio in (1.2, 2**0.5, 2, 2.5, 4) for coarse in ((1, 3e-8), (2, 1e-7))],
+)
+def test_padding_is_found_among_positions_that_also_repeat_by_chance(ratio, axes, digit):
+    truth = (motion(9000, axes) / digit).round() * digit
+    clock, positions = clocked(truth[slots(len(truth), ratio)], 145 * ratio, 145 * ratio)
+    assert (clock.rate, len(positions)) == pytest.approx((145, len(truth)), rel=1e-3)
+    assert np.mean(np.diff(positions, axis=0) ** 2) == pytest.approx(np.mean(np.diff(truth, axis=0) ** 2), rel=1e-3)
+
+
+@pytest.mark.parametrize("ratio", [150 / 145, 1.2, 2, 2.5])
+@pytest.mark.parametrize("lost", [slice(1000, 1400), np.random.default_rng(0).random(3000) < 0.1])
+def test_padding_goes_on_while_the_bead_is_lost(ratio, lost):
+    truth = motion()
+    truth[lost] = np.nan
+    clock, positions = clocked(truth[slots(len(truth), ratio)], 145 * ratio, 145 * ratio)
+    assert (clock.rate, len(positions)) == pytest.approx((145, len(truth)), rel=1e-3)
+    assert np.isnan(positions).sum() == pytest.approx(np.isnan(truth).sum(), rel=0.02)
+
+
+@pytest.mark.parametrize("period", [20, 60, 145])
+def test_a_driven_bead_that_rests_at_its_turns_is_not_padded(period):
+    driven = motion(viscosity=10) / 1e-8 + period / 4 * np.sin(2 * np.pi * np.arange(3000) / period)[:, None]
+    assert not clocked(driven.round(), 145, 145)[0].is_padded
+
+
+def test_padding_is_found_among_the_coarse_positions_of_a_blurred_bead():
+    walk = np.cumsum(np.random.default_rng(0).normal(size=(30_000, 2)), axis=0)
+    truth = walk.reshape(-1, 10, 2).mean(axis=1).round()
+    assert len(clocked(truth[slots(3000, 1.2)], 145, None)[1]) == pytest.approx(3000, abs=1)
