@@ -3,6 +3,8 @@ import os
 import sys
 import threading
 import time
+from importlib.util import find_spec
+from pathlib import Path
 
 import platformdirs
 import pytest
@@ -10,7 +12,7 @@ from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 if sys.platform == "win32":  # where Qt without a screen finds no fonts by itself
-    os.environ.setdefault("QT_QPA_FONTDIR", os.environ["WINDIR"] + r"\Fonts")
+    os.environ.setdefault("QT_QPA_FONTDIR", str(Path(find_spec("matplotlib").origin).parent / "mpl-data/fonts/ttf"))
 else:  # or each run would talk to the desktop's power manager
     os.environ["WAKEPY_FAKE_SUCCESS"] = "yes"
 # With these, no test can search for real cameras: GigE discovery broadcasts on every network interface.
@@ -56,7 +58,7 @@ def no_thread_is_left_running():
     before = set(threading.enumerate())
     yield
     deadline = time.monotonic() + 60
-    # A thread of compiled code that once called Python stays listed for good, as a dummy.
-    while left := [t for t in set(threading.enumerate()) - before if not isinstance(t, threading._DummyThread)]:
+    # A thread of compiled code that once called Python stays listed for good, and on Windows pytest times by a thread.
+    while left := [t for t in set(threading.enumerate()) - before if not t.name.startswith(("Dummy", "pytest"))]:
         assert time.monotonic() < deadline, left
         time.sleep(0.01)

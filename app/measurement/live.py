@@ -41,7 +41,7 @@ class LiveCamera(Session):
 
     @property
     def process_id(self) -> int:
-        return self._link.process.pid
+        return self._link.process_id
 
     def configure(self, settings: CameraSettings) -> None:
         self._require_idle()

@@ -45,6 +45,8 @@ class Link:
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
+        self.process_id = self.process.pid
+        """On Windows, a virtual environment's python.exe is only a launcher. The real process then tells its own."""
         assert self.process.stdin and self.process.stdout
         self._channel = Channel(self.process.stdout, self.process.stdin, self._receive)
         self.send = self._channel.send
@@ -88,6 +90,7 @@ class Link:
     def _receive(self, message: object) -> None:
         self._silence = 0.0
         if isinstance(message, Alive):
+            self.process_id = message.process_id
             return
         if isinstance(message, View):
             self.view = message

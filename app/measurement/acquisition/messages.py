@@ -1,6 +1,7 @@
 """What the main process and the acquisition process tell each other."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, field
 
 from ....analysis import Notice
 from ....drivers import CameraSettings, Shortfall, SourceInfo
@@ -73,6 +74,8 @@ class Saved:
 @dataclass(frozen=True)
 class Alive:
     """Sent when there is nothing new, so that silence means a frozen process."""
+
+    process_id: int = field(default_factory=os.getpid)
 
 
 @dataclass(frozen=True)

@@ -192,6 +192,7 @@ class AcquisitionProcess:
 
     def _report(self) -> None:
         """The only thread that a frozen parent can block."""
+        self._channel.send(Alive())
         sent_view = sent_preview = None
         while True:
             while not self._replies.empty():

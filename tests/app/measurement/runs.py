@@ -2,8 +2,6 @@
 
 import time
 
-import psutil
-
 from rheotrap.app.measurement.live import measure
 from rheotrap.app.measurement.settings import CameraChoice, RunSettings
 from rheotrap.fake_hardware import Simulation
@@ -15,12 +13,6 @@ def until(condition, timeout=180):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.01)
     return value
-
-
-def acquisition(camera):
-    """Its process. On Windows a virtual environment's python.exe only launches the real one."""
-    started = psutil.Process(camera.process_id)
-    return next((child for child in started.children() if child.name().startswith("python")), started)
 
 
 def run(path, *faults, scene="trapped", **settings):

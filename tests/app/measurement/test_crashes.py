@@ -15,7 +15,7 @@ from rheotrap.app.measurement.settings import CameraChoice, RunSettings
 from rheotrap.app.measurement.status import Finish, State
 from rheotrap.app.results.stored import store_result
 from rheotrap.fake_hardware import Simulation
-from tests.app.measurement.runs import acquisition, until
+from tests.app.measurement.runs import until
 
 FAST = CameraChoice(simulation=Simulation(real_time=False))
 
@@ -35,7 +35,7 @@ def test_a_killed_acquisition_is_recovered_with_its_result(tmp_path):
     with LiveCamera(FAST, preview=False) as camera:
         camera.start(RunSettings(tmp_path / "run.h5", duration=math.inf, save_video=True))
         seen = until(lambda: camera.status.progress.result).samples
-        acquisition(camera).kill()
+        psutil.Process(camera.process_id).kill()
         outcome = camera.wait(120)
         assert (outcome.reason, camera.status.state) == (Finish.INTERRUPTED, State.FAILED)
     assert [path.name for path in tmp_path.iterdir()] == ["run.h5"]
@@ -79,7 +79,7 @@ time.sleep(200)
 def test_a_full_disk_keeps_every_whole_frame(tmp_path):
     with LiveCamera(FAST, preview=False) as camera:
         until(lambda: camera.status.state is State.PREVIEW)
-        acquisition(camera).rlimit(psutil.RLIMIT_FSIZE, (2**23, 2**23))
+        psutil.Process(camera.process_id).rlimit(psutil.RLIMIT_FSIZE, (2**23, 2**23))
         camera.start(RunSettings(tmp_path / "run.h5", save_video=True))
         outcome = camera.wait(120)
     assert outcome.reason is Finish.DISK_FULL
@@ -94,7 +94,7 @@ def test_a_frozen_acquisition_is_ended_and_its_data_are_saved(tmp_path, monkeypa
     with LiveCamera(FAST, preview=False) as camera:
         camera.start(RunSettings(tmp_path / "run.h5", duration=math.inf, estimate=False))
         seen = until(lambda: camera.status.progress.frames)
-        acquisition(camera).suspend()
+        psutil.Process(camera.process_id).suspend()
         monkeypatch.setattr(f"rheotrap.app.measurement.acquisition.link.SILENCE{'_AT_STOP' * stop}", 0.5)
         if stop:
             camera.stop()
@@ -109,7 +109,7 @@ def test_a_deleted_journal_is_rescued_or_said_to_be_lost(tmp_path, killed):
     with LiveCamera(FAST, preview=False) as camera:
         camera.start(RunSettings(tmp_path / "run.h5", duration=math.inf, estimate=False, save_video=True))
         seen = until(lambda: camera.status.progress.frames)
-        process = acquisition(camera)
+        process = psutil.Process(camera.process_id)
         process.suspend()
         shutil.rmtree(tmp_path / "run.h5.journal")
         process.kill() if killed else process.resume()
