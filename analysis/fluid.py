@@ -23,6 +23,15 @@ class MaxwellMode:
     viscosity: float
     relaxation_time: float
 
+    def spread(self, deviation: float) -> "tuple[MaxwellMode, ...]":
+        """A polydisperse polymer: the same viscosity, shared among times whose logarithm has this SD."""
+        if not 0 < deviation <= 3:
+            raise AnalysisError(f"The polydispersity must lie between 0 and 3, not {deviation:g}.")
+        steps = np.linspace(-3, 3, 13)
+        shares = np.exp(-(steps**2) / 2)
+        viscosities, times = self.viscosity * shares / shares.sum(), self.relaxation_time * np.exp(deviation * steps)
+        return tuple(map(MaxwellMode, viscosities.tolist(), times.tolist()))
+
 
 @dataclass(frozen=True)
 class PowerLaw:

@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from .trajectory import AXES
+AXES = ("x", "y")
 
 
 class Role(Enum):

@@ -72,6 +72,8 @@ SPEED = Kind("speed", "m/s", "1nm/s")
 POWER = Kind("power", "W", "20mW")
 DENSITY = Kind("density", "kg/cubic_meter", "1000kg/m3 or 1.2g/mL", bare=True)
 FREQUENCY = Kind("frequency", "rad/s", "10rad/s or 1Hz")
+MODULUS = Kind("modulus", "Pa", "2Pa or 50mPa")
+NUMBER = Kind("number", "", "0.5", bare=True)
 FRACTION = Kind("percentage", "", "5%")
 
 
@@ -128,6 +130,19 @@ def parse_stiffness(text: str) -> float | tuple[float, float]:
     return (parse(x, STIFFNESS), parse(y[0], STIFFNESS)) if y else parse(x, STIFFNESS)
 
 
+def parse_band(text: str) -> tuple[float, float]:
+    """`10,100rad/s`, `1Hz,20Hz` or `10 to 100 rad/s`, in rad/s. The first may leave its unit to the second."""
+    ends = re.split(r"\s+to\s+" if " to " in text else ",", text.strip())
+    if len(ends) != 2 or not (last := _QUANTITY.fullmatch(ends[1].strip())):
+        raise InputError(f"'{text}' is not a band of frequencies, such as 10,100rad/s.")
+    low = ends[0] + last[2] * ends[0][-1:].isdigit()
+    return parse(low, FREQUENCY), parse(ends[1], FREQUENCY)
+
+
+def format_band(band: tuple[float, float]) -> str:
+    return f"{format_number(band[0])} to {format_value(band[1], 'rad/s')}"
+
+
 _LAB_UNITS = {
     "m": ((1e-9, "nm"), (1e-6, "µm"), (1e-3, "mm"), (1.0, "m")),
     "m/s": ((1e-9, "nm/s"), (1e-6, "µm/s")),
@@ -138,6 +153,7 @@ _LAB_UNITS = {
     "N s/m": ((1e-9, "nN·s/m"), (1e-6, "µN·s/m")),
     "m2/s": ((1e-12, "µm²/s"),),
     "W": ((1e-3, "mW"), (1.0, "W")),
+    "kg/cubic_meter": ((1.0, "kg/m³"),),
     "rad": ((math.pi / 180, "°"),),
 }
 

@@ -48,8 +48,9 @@ def model_of(fluid: Fluid, drag_per_viscosity: float, span: Span) -> tuple[Fluid
         model, theta = model_of(replace(fluid, plateau_modulus=0.0), drag_per_viscosity, span)
         return WithPlateau(model), np.append(theta, np.log(fluid.plateau_modulus * drag_per_viscosity))
     if not fluid.power_laws:
-        model = Maxwell(len(fluid.modes))
-        return model, model.starts(fluid.ladder(drag_per_viscosity, span.interval), span)[0]
+        ladder, modes = fluid.ladder(drag_per_viscosity, span.interval), len(fluid.modes)
+        model = Maxwell(modes) if modes <= MOST_MODES else Spectrum.ending_like(ladder, span)
+        return model, model.starts(ladder, span)[0]
     if fluid.modes or len(fluid.power_laws) > 2:
         raise AnalysisError("A plan takes Maxwell modes, or up to two power laws, but not both.")
     model = PowerLaws(span, len(fluid.power_laws))

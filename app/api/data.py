@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...analysis import Conditions, Trajectory
-from ...analysis.trajectory import AXES, Floats
+from ...analysis.roles import AXES
+from ...analysis.trajectory import Floats
 from ..cli.inputs import known_settings
 from ..errors import InputError
 from ..files.series import is_series

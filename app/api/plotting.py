@@ -25,9 +25,10 @@ def plot(subject: Result | Data | Series, *names: str, ax: "Axes | None" = None)
         rt.plot(result).savefig("overview.pdf")
         rt.plot(result, "moduli", ax=my_axes)
 
-    A result's plots are trace, cloud, histogram, msd, acf, spectrum, allan, moduli, complex_viscosity, compliance
-    and timeline; without names it shows an overview. Data have their trace. A series has one plot for each of its
-    parameters. A notebook shows the figure by itself, and a script with `matplotlib.pyplot.show()`.
+    A result's plots are trace, cloud, histogram, msd, acf, spectrum, allan, moduli, complex_viscosity, loss_tangent,
+    compliance, transform and timeline; without names it shows an overview. Data have their trace.
+    A series has one plot for each of its parameters.
+    A notebook shows the figure by itself, and a script with `matplotlib.pyplot.show()`.
     """
     plots = _plots(subject, names)
     if ax is not None and len(plots) != 1:
@@ -47,7 +48,8 @@ def plot(subject: Result | Data | Series, *names: str, ax: "Axes | None" = None)
 
 def _plots(subject: Result | Data | Series, names: tuple[str, ...]) -> list[Plot]:
     if isinstance(subject, Result):
-        known = subject._with("curves").plots | (subject._with("timeline").plots if "timeline" in names else {})
+        known = subject._with("transform" if "transform" in names else "curves").plots
+        known = known | (subject._with("timeline").plots if "timeline" in names else {})
         names = names or tuple(name for name in OVERVIEW if name in known)
     elif isinstance(subject, Data):
         known, names = {"trace": trace_plot(subject.positions, subject.rate, 0.0)}, names or ("trace",)

@@ -16,6 +16,7 @@ from ..files.curve_tables import TABLES
 from ..measurement import offline
 from ..results import wording
 from ..results.analysed import Analysis, Request
+from ..results.answer import answer_text
 from ..results.series import SeriesContents
 from ..results.series_statistics import parameter_names, summarise
 from ..units import NOT_DETERMINED, format_duration, format_estimate, format_percent
@@ -61,7 +62,8 @@ class Result(Displayed, physics.Result):
     def to_frame(self, table: str = "parameters") -> "pd.DataFrame":
         """The parameters, one a row, in SI units and with NaN for what is not determined.
 
-        `table` may also name one of the command's tables: moduli, compliance, msd, spectrum, allan, timeline or scan.
+        `table` may also name one of the command's tables: moduli, compliance, transform, msd, spectrum, allan,
+        timeline or scan.
         """
         if table == "parameters":
             return _frame({"parameter": name} | vars(e) for name, e in self.parameters.items()).set_index("parameter")
@@ -72,7 +74,7 @@ class Result(Displayed, physics.Result):
     def _with(self, part: str) -> Analysis:
         """The analysis with a curve or plot of this name, which is computed when it is first asked for."""
         rheometer = self._analysis.rheometer
-        wanted = {part: True} if part in ("timeline", "scan") else {"curves": True}
+        wanted = {part: True} if part in ("timeline", "scan") else {"curves": True, "transform": part == "transform"}
         request = Request(**wanted, rheometer=rheometer and rheometer.path)
         if request not in self._asked:
             with as_library():
@@ -83,9 +85,9 @@ class Result(Displayed, physics.Result):
         return self._asked[request]
 
     def _display(self) -> Display:
-        rows = [wording.PARAMETER_HEADINGS, *wording.parameter_rows(self.parameters)]
+        rows = [wording.PARAMETER_HEADINGS, *wording.result_rows(self)]
         notes = [f"{label}: {text}" for label, text in (wording.result_facts(self)[0], *self._analysis.facts())]
-        notes += [f"Warning: {warning.message}" for warning in self.warnings]
+        notes += [*wording.findings(self), *(f"Warning: {warning.message}" for warning in wording.faults(self))]
         notes += [f"Note: {remark.message}" for remark in self.remarks]
         return Display(f"{self.path.name}: {wording.headline(self)}", rows, notes)
 
@@ -105,11 +107,8 @@ class Results(Displayed, tuple[Result, ...]):
         return _frame(result_table.result_records([result._analysis for result in self]))
 
     def _display(self) -> Display:
-        rows = [("File", "Model", "Viscosity or drag", "Status")]
-        for result in self:
-            friction = result.parameters.get(result.conditions.friction_name)
-            shown = format_estimate(friction) if friction else NOT_DETERMINED
-            rows.append((result.path.name, wording.model_label(result.model), shown, result.status))
+        rows = [("File", "Model", "Result", "Status")]
+        rows += [(r.path.name, wording.model_label(r.model), answer_text(r), r.status) for r in self]
         return Display(f"{len(self)} results", rows)
 
 

@@ -13,6 +13,7 @@ import typer
 from ..errors import InputError
 from ..files.result_json import json_line
 from ..results import wording
+from ..results.answer import answer_text
 from ..results.codes import InputCaveat
 from ..units import format_estimate
 from . import inputs, options, terminal
@@ -41,8 +42,9 @@ def analyze(
     rheometer: inputs.Rheometer = None,
     as_json: options.Json = False,
     output: Annotated[Path | None, _output("The results, one row a file.", "--output", "-o")] = None,
-    moduli: Annotated[Path | None, _output("Model-free G', G'' and complex viscosity.")] = None,
-    compliance: Annotated[Path | None, _output("Model-free creep compliance.")] = None,
+    moduli: Annotated[Path | None, _output("G', G'', tan delta and the complex viscosity, with bands.")] = None,
+    compliance: Annotated[Path | None, _output("The creep compliance J(t).")] = None,
+    transform: Annotated[Path | None, _output("The moduli by the MSD's transform, as a cross-check.")] = None,
     msd: Annotated[Path | None, _output("MSD and ACF, also normalised.")] = None,
     spectrum: Annotated[Path | None, _output("The power spectrum.")] = None,
     allan: Annotated[Path | None, _output("The Allan deviation.")] = None,
@@ -63,7 +65,7 @@ def analyze(
 
     paths = offline.data_files(inputs.expanded(files))
     tables = {"moduli": moduli, "compliance": compliance, "msd": msd, "spectrum": spectrum, "allan": allan}
-    tables |= {"timeline": timeline, "scan": scan}
+    tables |= {"timeline": timeline, "scan": scan, "transform": transform}
     exports = Exports(output, {name: path for name, path in tables.items() if path}, figures, figure_format, overwrite)
     request = exports.completed(offline.Request(rheometer=rheometer))
     also_read = request.rheometer, settings.keywords["water"], settings.keywords["stuck"]
@@ -138,19 +140,18 @@ def _print_batch(outcomes: "Sequence[Analysis | Failure]") -> None:
     from ..results.analysed import Analysis
 
     analyses = [outcome for outcome in outcomes if isinstance(outcome, Analysis)]
-    found = {name for analysis in analyses for name in analysis.result.parameters}
-    names = [name for name in ("viscosity", "drag", "relaxation_time", "stiffness_x") if name in found]
+    traps = any("stiffness_x" in analysis.result.parameters for analysis in analyses)
     rows = [
-        [str(analysis.path), wording.model_label(analysis.result.model)]
-        + [format_estimate(e) if (e := analysis.result.parameters.get(name)) else "" for name in names]
+        [str(analysis.path), wording.model_label(analysis.result.model), answer_text(analysis.result)]
+        + [format_estimate(e) if (e := analysis.result.parameters.get("stiffness_x")) else ""] * traps
         + [analysis.status]
         for analysis in analyses
     ]
     if rows:
-        terminal.print_table(rows, ["File", "Model", *map(wording.parameter_label, names), "Status"])
+        terminal.print_table(rows, ["File", "Model", "Result (95% interval)", *["Stiffness x"] * traps, "Status"])
     warned: dict[str, list[str]] = {}
     for analysis in analyses:
-        for warning in analysis.result.warnings:
+        for warning in wording.faults(analysis.result):
             warned.setdefault(warning.message, []).append(analysis.path.name)
     for message, files in warned.items():
         terminal.say(

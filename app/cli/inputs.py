@@ -97,7 +97,10 @@ def known_settings(
     stiffness: Annotated[
         Any,
         options.checked(
-            units.parse_stiffness, "K", "Such as 1.4uN/m, or 1.4uN/m,1.2uN/m for x and y.", rich_help_panel=CALIBRATION
+            units.parse_stiffness,
+            "K",
+            "Such as 1.4uN/m, or 1.4uN/m,1.2uN/m for x and y. 0uN/m: no trap.",
+            rich_help_panel=CALIBRATION,
         ),
     ] = None,
     noise: Annotated[

@@ -15,6 +15,7 @@ from ..errors import InputError
 
 SETUP = "Bead, trap and camera"
 MODELS = "auto, newtonian, jeffreys, kelvin-voigt, power-law, spectrum or maxwell:N."
+"""Written out, since importing the catalogue would slow every start. A test keeps the two alike."""
 
 Command = Callable[..., Any]
 
@@ -108,13 +109,16 @@ FluidDensity = Annotated[
     float | None, _setup(units.DENSITY, "1000kg/m3 unless given. 0 leaves inertia out.", zero=True)
 ]
 Frequency = Annotated[float | None, quantity(units.FREQUENCY, "Where the moduli are stated: 10rad/s unless given.")]
-Stiffness = Annotated[float | None, _setup(units.STIFFNESS, "The trap's stiffness, such as 1.4uN/m.")]
-Viscosity = Annotated[float | None, quantity(units.VISCOSITY, "Of a Newtonian fluid or the solvent, such as 1mPa.s.")]
-PolymerViscosity = Annotated[float | None, quantity(units.VISCOSITY, "Of a Jeffreys fluid, such as 20mPa.s.")]
-RelaxationTime = Annotated[float | None, quantity(units.TIME, "Of a Jeffreys fluid, such as 0.2s.")]
 Duration = Annotated[float | None, quantity(units.DURATION, "How long, such as 10s or 5min.")]
-Precision = Annotated[
-    float, quantity(units.FRACTION, "Stop when the fluid's parameters are known this well.", show_default="5%")
+Precision = Annotated[float, quantity(units.FRACTION, "Stop when the fluid is known this well.", show_default="5%")]
+StopBand = Annotated[
+    Any,
+    checked(
+        units.parse_band,
+        "LOW,HIGH",
+        "For a gel or a complex fluid, wait for |G*| between these frequencies.",
+        show_default="10,100rad/s",
+    ),
 ]
 StopDe = Annotated[
     float | None,

@@ -1,13 +1,15 @@
 """`rheotrap plan`."""
 
 import dataclasses
+import math
 from typing import TYPE_CHECKING, Annotated, Any
 
 from .. import units
 from ..errors import InputError
 from ..files.result_json import json_line
-from ..results.wording import parameter_label
+from ..results.answer import parameter_label
 from . import options
+from .fluids import describe_fluid, describe_trap, described_fluid
 from .terminal import print_table, say
 
 if TYPE_CHECKING:
@@ -19,12 +21,12 @@ _LIMITS = {
 }
 
 
+@options.including(fluid=described_fluid)
 def plan(
-    viscosity: options.Viscosity = None,
-    polymer_viscosity: options.PolymerViscosity = None,
-    relaxation_time: options.RelaxationTime = None,
+    fluid: Any,
     stiffness: Annotated[
-        float, options.quantity(units.STIFFNESS, "The trap's stiffness.", show_default="2uN/m")
+        float,
+        options.quantity(units.STIFFNESS, "The trap's stiffness. 0uN/m: no trap.", zero=True, show_default="2uN/m"),
     ] = 2e-6,
     calibrated: Annotated[
         float | None, options.quantity(units.FRACTION, "The stiffness will be known beforehand to this, such as 2%.")
@@ -35,7 +37,9 @@ def plan(
     exposure: options.Exposure = None,
     noise: options.Noise = None,
     height: options.Height = None,
+    fluid_density: options.FluidDensity = None,
     precision: options.Precision = 0.05,
+    stop_band: options.StopBand = None,
     stop_de: options.StopDe = None,
     duration: options.Duration = None,
     as_json: options.Json = False,
@@ -47,45 +51,53 @@ def plan(
     from ... import analysis
     from ...analysis.conditions import ROOM_TEMPERATURE
 
-    if (polymer_viscosity is None) != (relaxation_time is None):
-        raise InputError("A Jeffreys fluid needs both --polymer-viscosity and --relaxation-time.")
     radius, temperature, rate = radius or 1e-6, temperature or ROOM_TEMPERATURE, rate or 1000.0
     conditions = analysis.Conditions(radius, temperature, exposure, noise, height=height)
+    if fluid_density is not None:
+        conditions = dataclasses.replace(conditions, fluid_density=fluid_density)
+    sample = fluid()(temperature)
+    if sample.plateau_modulus and stiffness and not calibrated:
+        raise InputError("Only a calibrated stiffness tells a gel from the trap. Add --calibrated, such as 3%.")
     if calibrated:
         conditions = dataclasses.replace(conditions, stiffness=stiffness, stiffness_uncertainty=calibrated)
-    modes = (analysis.MaxwellMode(polymer_viscosity, relaxation_time),) if polymer_viscosity and relaxation_time else ()
-    fluid = analysis.Fluid(viscosity or analysis.water_viscosity(temperature), modes)
-    rule = analysis.StoppingRule(precision, stop_de)
-    forecast = analysis.plan(fluid, stiffness, conditions, rate, rule, duration)
+    rule = analysis.StoppingRule(precision, stop_de, stop_band or analysis.StoppingRule.band)
+    forecast = analysis.plan(sample, stiffness, conditions, rate, rule, duration)
     if as_json:
         print(json_line(vars(forecast)))
         return forecast
     say(
-        f"A bead of radius {units.format_value(radius, 'm', 4)} in a trap of {units.format_value(stiffness, 'N/m')}, "
-        f"in a {'Jeffreys' if modes else 'Newtonian'} fluid of {units.format_value(fluid.viscosity, 'Pa s')}, "
-        f"at {units.format_value(rate, 'Hz', 5)}",
+        f"A bead of radius {units.format_value(radius, 'm', 4)} with {describe_trap(stiffness)}, "
+        f"in {describe_fluid(sample)}, at {units.format_value(rate, 'Hz', 5)}",
         "bold",
     )
-    _print_plan(forecast)
+    _print_plan(forecast, rule.band)
     return forecast
 
 
-def _print_plan(forecast: "Plan") -> None:
+def _print_plan(forecast: "Plan", band: tuple[float, float]) -> None:
+    from ...analysis.planning import MODULI
+
     time = units.format_duration
-    limit = _LIMITS.get(forecast.limited_by, f"the {parameter_label(forecast.limited_by).lower()}")
+    labels = {name: parameter_label(name) for name in forecast.precision}
+    labels[MODULI] = f"|G*| from {units.format_band(band)}"
+    limits = _LIMITS | {MODULI: labels[MODULI]}
+    limit = limits.get(forecast.limited_by, f"the {parameter_label(forecast.limited_by).lower()}")
     takes = time(forecast.duration) if forecast.duration else "more than a day"
-    print_table(
-        [
-            ("Duration", takes if forecast.limited_by == "duration" else f"{takes}, set by {limit}"),
+    facts = [("Duration", takes if forecast.limited_by == "duration" else f"{takes}, set by {limit}")]
+    if forecast.slowest_time == math.inf:
+        facts.append(("Slowest mode", "none: the bead's motion does not level off, so there is no De_OT"))
+    else:
+        facts += [
             ("Slowest mode", time(forecast.slowest_time)),
             ("De_OT", f"{units.format_number(forecast.deborah, 2)} (T_a = {forecast.window_position:.2f})"),
             ("The paper's rule", f"{time(forecast.paper_duration)} to reach De_OT = 0.001"),
-            ("The paper's estimate", f"{time(forecast.paper_cubic_duration)} by its cubic law"),
         ]
-    )
+    if forecast.paper_cubic_duration < math.inf:
+        facts.append(("The paper's estimate", f"{time(forecast.paper_cubic_duration)} by its cubic law"))
+    print_table(facts)
     say()
     rows = [
-        (parameter_label(name), f"±{units.format_percent(reached)}" if reached is not None else units.NOT_DETERMINED)
+        (labels[name], f"±{units.format_percent(reached)}" if reached is not None else units.NOT_DETERMINED)
         for name, reached in forecast.precision.items()
     ]
     print_table(rows, ("Parameter", "95% interval" + ("" if forecast.duration else " after a day")))

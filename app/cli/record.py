@@ -71,14 +71,20 @@ def known_of_the_rig(
     stiffness: Annotated[
         Any,
         options.checked(
-            units.parse_stiffness, "K", "If known from a calibration: 1.4uN/m.", rich_help_panel=options.SETUP
+            units.parse_stiffness,
+            "K",
+            "If known from a calibration: 1.4uN/m. 0uN/m: no trap.",
+            rich_help_panel=options.SETUP,
         ),
     ] = None,
     noise: options.Noise = None,
+    fluid_density: options.FluidDensity = None,
+    frequency: options.Frequency = None,
 ) -> "Overrides":
+    known = dict(locals())
     from ..measurement.opening import Overrides
 
-    return Overrides(radius, temperature, pixel_size=pixel_size, noise=noise, stiffness=stiffness, height=height)
+    return Overrides(**known)
 
 
 @options.including(rig=camera_settings, known=known_of_the_rig, sample=simulated.simulated_sample)
@@ -93,6 +99,7 @@ def record(
         float | None, options.quantity(units.DURATION, "Record for exactly this long, such as 10s.")
     ] = None,
     precision: options.Precision = 0.05,
+    stop_band: options.StopBand = None,
     stop_de: options.StopDe = None,
     model: options.Model = "auto",
     save_video: Annotated[bool, typer.Option("--save-video", help="Keep the raw frames too.")] = False,
@@ -122,7 +129,7 @@ def record(
     chosen = RunSettings(
         path=output or new_run_path(Path()),
         model=model,
-        rule=StoppingRule(precision, stop_de),
+        rule=StoppingRule(precision, stop_de, stop_band or StoppingRule.band),
         save_video=save_video,
         tracker=tracker,
         bead=bead_at,
@@ -134,8 +141,9 @@ def record(
         note(f"Warning: {remark.message}", "yellow")
     conditions = settings.conditions
     for_simulator = {"radius": conditions.radius, "temperature": conditions.temperature, "real_time": not fast}
-    for_simulator |= {"pixel_size": settings.pixel_size, "stiffness": sim_stiffness or conditions.stiffness}
-    camera = simulated.filming(camera, sample, bool(sim_stiffness or fast), **for_simulator)
+    trap = conditions.stiffness if sim_stiffness is None else sim_stiffness
+    for_simulator |= {"pixel_size": settings.pixel_size, "stiffness": trap}
+    camera = simulated.filming(camera, sample, sim_stiffness is not None or fast, **for_simulator)
     if simulation := camera.simulation:
         # What the user of a real rig would know. The fluid and the trap stay with the simulator.
         conditions = dataclasses.replace(conditions, radius=simulation.radius, temperature=simulation.temperature)

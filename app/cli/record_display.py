@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from .. import units
 from ..files.result_json import json_line
 from ..measurement.status import Outcome, Progress, State, Status
+from ..results.answer import answer_text
 from .simulated import describe_truth
 from .terminal import console, note, print_json, print_result, progress_bar, say
 
@@ -60,8 +61,8 @@ def watching() -> Iterator[Watcher]:
 
 def _summary(progress: Progress) -> str:
     parts = [units.format_duration(progress.elapsed)]
-    if estimate := progress.result and progress.result.zero_shear:
-        parts.append(units.format_estimate(estimate))
+    if progress.result:
+        parts.append(answer_text(progress.result))
     if (verdict := progress.verdict) and verdict.deborah:
         parts.append(f"De {'≥ ' * verdict.deborah_is_lower_bound}{units.format_number(verdict.deborah, 2)}")
     if progress.time_left is not None:
@@ -81,7 +82,8 @@ def print_outcome(
         more = {"file": file, "finish": outcome.reason, "success": outcome.success, "message": outcome.message}
         more |= {"frames": progress.frames, "lost_frames": progress.lost, "flagged_frames": progress.flagged}
         if simulation:
-            more["simulated"] = {"stiffness": simulation.stiffness, "viscosity": simulation.medium.viscosity}
+            fluid = simulation.medium
+            more["simulated"] = {"stiffness": simulation.stiffness, "viscosity": fluid.viscosity, "fluid": fluid}
         if result:
             print_json(result, **more)
         else:

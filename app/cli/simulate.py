@@ -85,6 +85,10 @@ def simulate(
     known = f"--radius {simulation.radius * 1e6:g}um --temperature {simulation.temperature:g}K"
     if not as_table:
         known += f" --rate {simulation.rate:g}Hz --pixel-size {simulation.pixel_size * 1e9:g}nm"
+    if simulation.medium.plateau_modulus or simulation.stiffness == 0:
+        # The positions alone cannot tell a gel from the trap.
+        each = simulation.stiffness if isinstance(simulation.stiffness, tuple) else (simulation.stiffness,)
+        known += " --stiffness " + ",".join(f"{k * 1e6:g}uN/m" for k in each)
     blur = (exposure if as_table else simulation.conditions.exposure) or 0
     say(f"Analyse it with {known} --exposure {blur * 1e3:g}ms")
     return simulation

@@ -10,9 +10,9 @@ import typer
 from .. import units
 from ..errors import InputError
 from . import options
+from .fluids import describe_fluid, describe_trap, described_fluid
 
 if TYPE_CHECKING:
-    from ...analysis import Fluid
     from ...fake_hardware import Fault, Simulation
     from ..measurement.settings import CameraChoice
 
@@ -21,10 +21,6 @@ FAULTS = (
     "drop, stall, disconnect, drift, vibrate, lose_bead, second_bead, stick, defocus, flicker, smooth, noise, repeat "
     "or clock"
 )
-
-
-def _quantity(kind: units.Kind, text: str) -> Any:
-    return options.quantity(kind, text, rich_help_panel=PANEL)
 
 
 def _option(text: str, metavar: str, *flags: str, **settings: Any) -> Any:
@@ -40,7 +36,7 @@ def read_size(text: str) -> tuple[int, int]:
 Stiffness = Annotated[
     Any,
     options.checked(
-        units.parse_stiffness, "K", "The trap's: 4uN/m, or 4uN/m,3uN/m for x and y.", rich_help_panel=PANEL
+        units.parse_stiffness, "K", "The trap's: 4uN/m, or 4uN/m,3uN/m for x and y, or 0uN/m.", rich_help_panel=PANEL
     ),
 ]
 BitDepth = Annotated[
@@ -59,27 +55,9 @@ def _read_fault(text: str) -> "Fault":
     return Fault(kind, start or 0.0, length or None, size or None)
 
 
-def _fluid(solvent: float, polymer: float | None, time: float | None, further: list[str]) -> "Fluid":
-    from ...analysis import Fluid, MaxwellMode
-
-    if (polymer is None) != (time is None):
-        raise InputError("A Jeffreys fluid needs both --polymer-viscosity and --relaxation-time.")
-    modes = [MaxwellMode(polymer, time)] if polymer and time else []
-    for text in further:
-        viscosity, comma, relaxation = text.partition(",")
-        if not comma:
-            raise InputError(f"'{text}' is not a mode's viscosity and relaxation time, such as 20mPa.s,0.2s.")
-        modes.append(MaxwellMode(units.parse(viscosity, units.VISCOSITY), units.parse(relaxation, units.TIME)))
-    return Fluid(solvent, tuple(modes))
-
-
+@options.including(fluid=described_fluid)
 def simulated_sample(
-    viscosity: Annotated[
-        float | None, _quantity(units.VISCOSITY, "Of the fluid or its solvent. Default: water.")
-    ] = None,
-    polymer_viscosity: Annotated[float | None, _quantity(units.VISCOSITY, "Of a Jeffreys fluid: 20mPa.s.")] = None,
-    relaxation_time: Annotated[float | None, _quantity(units.TIME, "Of a Jeffreys fluid: 0.2s.")] = None,
-    mode: Annotated[list[str] | None, _option("A further Maxwell mode: 20mPa.s,0.2s. Repeatable.", "ETA,TAU")] = None,
+    fluid: Any,
     look: Annotated[str | None, _option("The bead's image: ringed, dark or fluorescent.", "LOOK", "--look")] = None,
     scene: Annotated[str | None, _option("trapped, stuck, graticule or empty.", "SCENE", "--scene")] = None,
     free_beads: Annotated[int | None, _option("Further beads that diffuse in the field.", "N", min=0)] = None,
@@ -95,8 +73,8 @@ def simulated_sample(
 
         given = rig | {"look": look, "scene": scene, "free_beads": free_beads, "seed": seed}
         simulation = Simulation(**{name: value for name, value in given.items() if value is not None})
-        fluid = _fluid(viscosity or simulation.medium.viscosity, polymer_viscosity, relaxation_time, mode or [])
-        return dataclasses.replace(simulation, fluid=fluid, faults=tuple(map(_read_fault, fault or [])))
+        faults = tuple(map(_read_fault, fault or []))
+        return dataclasses.replace(simulation, fluid=fluid()(simulation.temperature), faults=faults)
 
     return on_rig
 
@@ -114,12 +92,4 @@ def filming(camera: "CameraChoice", sample: Any, more_options: bool = False, **r
 
 
 def describe_truth(simulation: "Simulation") -> str:
-    stiffness = simulation.stiffness if isinstance(simulation.stiffness, tuple) else (simulation.stiffness,)
-    fluid = simulation.medium
-    modes = "".join(
-        f", of which {units.format_value(mode.viscosity, 'Pa s')} "
-        f"relax in {units.format_value(mode.relaxation_time, 's')}"
-        for mode in fluid.modes
-    )
-    trap = " and ".join(units.format_value(k, "N/m") for k in stiffness)
-    return f"a trap of {trap} in a fluid of {units.format_value(fluid.viscosity, 'Pa s')}{modes}"
+    return f"{describe_trap(simulation.stiffness)} in {describe_fluid(simulation.medium)}"

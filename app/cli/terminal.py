@@ -17,7 +17,7 @@ from ..results import wording
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from ...analysis import Estimate, Notice, Result
+    from ...analysis import Notice, Result
 
 _HOW_TO_GIVE = {
     "rate": "Give the frame rate with --rate, such as 500Hz.",
@@ -115,10 +115,6 @@ def print_table(rows: Iterable[Sequence[str]], headings: Sequence[str] = ()) -> 
     console().print(table)
 
 
-def print_parameters(parameters: "dict[str, Estimate]") -> None:
-    print_table(wording.parameter_rows(parameters), wording.PARAMETER_HEADINGS)
-
-
 def print_warnings(notices: "Iterable[Notice]") -> None:
     for warning in notices:
         say(f"Warning: {warning.message}", "yellow")
@@ -126,10 +122,12 @@ def print_warnings(notices: "Iterable[Notice]") -> None:
 
 def print_result(result: "Result", title: str = "", more_facts: Sequence[tuple[str, str]] = ()) -> None:
     say(f"{title}: {wording.headline(result)}" if title else wording.headline(result), "bold")
-    print_parameters(result.parameters)
+    print_table(wording.result_rows(result), wording.PARAMETER_HEADINGS)
+    for finding in wording.findings(result):
+        say(f"  {finding}", "dim")
     say()
     print_table([*wording.result_facts(result), *more_facts])
-    print_warnings(result.warnings)
+    print_warnings(wording.faults(result))
 
 
 @contextlib.contextmanager

@@ -55,6 +55,7 @@ def _scan_records(analysis: Analysis) -> Records:
 TABLES: dict[str, Callable[[Analysis], Records]] = {
     "moduli": lambda analysis: _records(analysis.moduli.columns()) if analysis.moduli else [],
     "compliance": lambda analysis: _records(analysis.moduli.compliance_columns()) if analysis.moduli else [],
+    "transform": lambda analysis: _records(analysis.transform.columns()) if analysis.transform else [],
     "msd": lambda analysis: _curve_records(analysis, "lag_s", "msd", "acf", "nmsd", "npaf"),
     "spectrum": lambda analysis: _curve_records(analysis, "frequency_hz", "spectrum"),
     "allan": lambda analysis: _curve_records(analysis, "tau_s", "allan"),
@@ -66,7 +67,7 @@ TABLES: dict[str, Callable[[Analysis], Records]] = {
 def save_curve_table(
     name: str, analyses: Sequence[Analysis], path: Path, overwrite: bool = False, name_files: bool = False
 ) -> None:
-    """`name` is moduli, compliance, msd, spectrum, allan, timeline or scan."""
+    """`name` is one of `TABLES`."""
     records = [
         record | ({"file": str(analysis.path)} if name_files else {})
         for analysis in analyses

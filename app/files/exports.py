@@ -28,6 +28,7 @@ class Exports:
         return dataclasses.replace(
             request,
             curves=bool(self.figures or self.tables.keys() - {"timeline", "scan"}),
+            transform=bool(self.figures) or "transform" in self.tables,
             timeline="timeline" in self.tables,
             scan="scan" in self.tables,
         )

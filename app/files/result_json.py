@@ -5,6 +5,8 @@ import json
 import math
 from typing import TYPE_CHECKING, Any
 
+from ..results.answer import leading
+
 if TYPE_CHECKING:
     from ...analysis import Result
 
@@ -20,6 +22,8 @@ def result_object(result: "Result") -> dict[str, Any]:
         "deborah": result.deborah,
         "deborah_is_lower_bound": result.deborah_is_lower_bound,
         "parameters": result.parameters,
+        "headline": list(leading(result)),
+        "stiffness_includes_plateau": result.stiffness_includes_plateau,
         "warnings": result.warnings,
         "corrections": result.corrections,
         "band_rad_s": result.band,

@@ -22,6 +22,8 @@ def _result_cells(result: Result) -> dict[str, Any]:
         "rate_hz": result.rate,
         "radius_m": result.conditions.radius,
         "temperature_k": result.conditions.temperature,
+        "frequency_rad_s": result.conditions.frequency,
+        "stiffness_includes_plateau": result.stiffness_includes_plateau,
         "deborah": result.deborah,
         "deborah_is_lower_bound": result.deborah_is_lower_bound,
         "warnings": " ".join(warning.code for warning in result.warnings),

@@ -8,6 +8,7 @@ from ...analysis import Notice, StoppingRule
 from ..errors import InputError
 from ..files.amendments import Amendments, amend, read_amendments
 from ..files.series import Series
+from ..results.answer import answer_precision
 from ..units import format_value
 from .opening import Overrides, resolve
 from .settings import RunSettings
@@ -58,9 +59,9 @@ def why_rejected(outcome: Outcome) -> str | None:
     """Every bead counts the same in a mean, so one that was started by mistake must not count at all."""
     if not outcome.success:
         return outcome.message
-    answer = outcome.result and outcome.result.zero_shear
-    if outcome.reason is Finish.USER and not (answer and answer.precision and answer.precision <= ROUGHEST_KEPT):
-        return f"Stopped before the viscosity was known to ±{ROUGHEST_KEPT:.0%}."
+    precision = outcome.result and answer_precision(outcome.result)
+    if outcome.reason is Finish.USER and not (precision and precision <= ROUGHEST_KEPT):
+        return f"Stopped before the answer was known to ±{ROUGHEST_KEPT:.0%}."
     return None
 
 

@@ -48,6 +48,8 @@ class Replay(Session):
         recipe, path = known.recipe, known.path
         super().__init__(Status(State.PAUSED, info=info, rate=recipe.settings.rate or info.rate, path=path))
         self._settings = RunSettings(pixel_size=recipe.settings.pixel_size, rate=recipe.settings.rate)
+        if opened and opened.stored:
+            self._settings = replace(self._settings, rule=opened.stored.header.rule)
         self._axes = 2
         if self._dataset:
             self._settings, self._axes = RunSettings(pixel_size=1.0, rate=info.rate), self._dataset.trajectory.axes

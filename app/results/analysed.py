@@ -23,7 +23,9 @@ class Request:
     """What is computed besides the result. None of it changes the result or its status."""
 
     curves: bool = False
-    """Also compute the model-free curves and moduli, and describe their plots."""
+    """Also compute the curves and the moduli, and describe their plots."""
+    transform: bool = False
+    """With `curves`, also take the moduli from the MSD's transform, as a cross-check."""
     scan: bool = False
     """Also repeat the conventional Jeffreys fit over fitting ranges."""
     timeline: bool = False
@@ -44,6 +46,7 @@ class Analysis:
     """About the settings, the curves and the timeline. Unlike the result's warnings, they leave the status alone."""
     curves: "Curves | None" = None
     moduli: "Moduli | None" = None
+    transform: "Moduli | None" = None
     ranges: "tuple[RangeFit, ...]" = ()
     timeline: "Timeline | None" = None
     rheometer: "Rheometry | None" = None

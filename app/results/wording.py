@@ -4,7 +4,9 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...analysis.notices import Caveat
 from ..units import estimate_parts, format_duration, format_estimate, format_number, format_percent, format_value
+from .answer import answer_notes, parameter_label, worth_showing
 
 if TYPE_CHECKING:
     from ...analysis import Conditions, Estimate, Notice, Result
@@ -23,15 +25,17 @@ PARAMETER_HEADINGS = ParameterRow("Parameter", "Value", "95% interval", "Systema
 COMPARISON_HEADINGS = ("Parameter", "Tweezers", "Rheometer")
 
 
-def parameter_label(name: str) -> str:
-    """`polymer_viscosity_2` is `Polymer viscosity 2`."""
-    return name.replace("_", " ").capitalize()
+FINDINGS = (Caveat.PLATEAU_FOUND,)
+"""The warnings that tell something about the sample, and nothing against the run."""
+_MODEL_LABELS = {"auto": "Automatic", "kelvin-voigt": "Kelvin-Voigt", "power-law": "Power law"}
+_FLUIDS = {"kelvin-voigt": "Kelvin-Voigt gel", "spectrum": "Fluid with a spectrum of relaxation times"}
 
 
 def model_label(model: str) -> str:
     """`maxwell:2+wander` is `Maxwell, 2 modes + wandering trap`."""
-    fluid, wander, _ = model.partition("+wander")
-    return re.sub(r":(\d+)", r", \1 modes", fluid.capitalize()) + (" + wandering trap" if wander else "")
+    fluid, *additions = model.split("+")
+    label = _MODEL_LABELS.get(fluid) or re.sub(r":(\d+)", r", \1 modes", fluid.capitalize())
+    return " + ".join([label, *(addition.replace("wander", "wandering trap") for addition in additions)])
 
 
 def printable(text: str) -> str:
@@ -49,15 +53,27 @@ def format_p_value(p_value: float) -> str:
 
 def headline(result: "Result") -> str:
     method = (METHODS | {"two-step": "two-step Bayesian fit", "free": "Bayesian fit of free beads"}).get(result.method)
-    fluid = f"{model_label(result.model)} fluid" + " within its band" * result.model_in_doubt
+    name, _, modes = result.model.partition(":")
+    fluid = _FLUIDS.get(name, f"{name.capitalize()} fluid") + f" of {modes} modes" * bool(modes)
+    fluid += " with a plateau" * (result.is_gel and result.model != "kelvin-voigt")
+    fluid += " within its band" * result.model_in_doubt
     return fluid + (f", by {method}" if method else "")
+
+
+def faults(result: "Result") -> "list[Notice]":
+    return [warning for warning in result.warnings if warning.code not in FINDINGS]
+
+
+def findings(result: "Result") -> list[str]:
+    """What is said beside the numbers in a calm voice."""
+    return [warning.message for warning in result.warnings if warning.code in FINDINGS] + answer_notes(result)
 
 
 def status(result: "Result | None", rejected: str | None = None) -> str:
     """The one verdict on a run: `Good`, `2 warnings`, `Rejected: …` or `No result`."""
     if rejected or result is None:
         return f"Rejected: {rejected}" if rejected else "No result"
-    count = len(result.warnings)
+    count = len(faults(result))
     return f"{count} warning{'s' * (count > 1)}" if count else "Good"
 
 
@@ -67,10 +83,14 @@ def with_warnings(result: "Result", more: "tuple[Notice, ...]") -> "Result":
     return replace(result, warnings=result.warnings + tuple(notice for notice in more if notice.message not in told))
 
 
-def parameter_rows(parameters: "dict[str, Estimate]") -> list[ParameterRow]:
+def result_rows(result: "Result") -> list[ParameterRow]:
+    return parameter_rows(worth_showing(result), result)
+
+
+def parameter_rows(parameters: "dict[str, Estimate]", result: "Result | None" = None) -> list[ParameterRow]:
     return [
         ParameterRow(
-            parameter_label(name),
+            parameter_label(name, result),
             *estimate_parts(estimate),
             f"±{format_percent(estimate.systematic)}" if estimate.systematic and estimate.value is not None else "",
         )
@@ -120,6 +140,7 @@ def condition_facts(conditions: "Conditions", pixel_size: float | None = None) -
         return format_value(value, unit, 4) + (f" ± {format_percent(uncertainty)}" if uncertainty else "")
 
     stiffnesses = c.stiffness if isinstance(c.stiffness, tuple) else (c.stiffness,)
+    stiffness = ", ".join(known(k, "N/m", c.stiffness_uncertainty, "from these data") for k in stiffnesses)
     temperature = f"{format_value(c.temperature, 'K')} ± {c.temperature_uncertainty:g} K"
     return [
         ("Bead radius", known(c.radius, "m", c.radius_uncertainty, "not given")),
@@ -127,6 +148,7 @@ def condition_facts(conditions: "Conditions", pixel_size: float | None = None) -
         *([("Pixel size", known(pixel_size, "m", c.pixel_size_uncertainty, ""))] if pixel_size else []),
         ("Exposure", known(c.exposure, "s", None, "not given")),
         ("Tracking noise", known(c.noise, "m", c.noise_uncertainty, "not given")),
-        ("Stiffness", ", ".join(known(k, "N/m", c.stiffness_uncertainty, "from these data") for k in stiffnesses)),
+        ("Stiffness", stiffness if c.has_trap else "no trap"),
+        ("Fluid density", f"{c.fluid_density:g} kg/m³" if c.fluid_density else "0; inertia left out"),
         ("Height", known(c.height, "m", c.height_uncertainty, "not given; no wall correction")),
     ]

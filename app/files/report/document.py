@@ -9,10 +9,11 @@ from matplotlib.backends.backend_pdf import PdfPages
 
 from ...results import wording
 from ...results.analysed import Analysis, Failure
+from ...results.answer import answer_text
 from ...results.plots.series import series_plot
 from ...results.series import SeriesContents, SeriesRun
 from ...results.series_statistics import SampleSummary, parameter_names, summarise
-from ...units import NOT_DETERMINED, format_estimate, format_number, format_percent
+from ...units import format_estimate, format_number, format_percent
 from ..figures import figure_style
 from ..output import new_file
 from .methods import BAYESIAN_PAPER, LEARNING_PAPER, methods_paragraph
@@ -69,8 +70,9 @@ def save_report(
 def _results(pages: Pages, analysis: Analysis) -> None:
     result = analysis.result
     pages.heading(wording.headline(result))
-    pages.table(wording.parameter_rows(result.parameters), wording.PARAMETER_HEADINGS)
-    for warning in result.warnings:
+    pages.table(wording.result_rows(result), wording.PARAMETER_HEADINGS)
+    pages.paragraph(" ".join(wording.findings(result)), FAINT)
+    for warning in wording.faults(result):
         pages.paragraph(f"Warning: {warning.message}", ALERT)
     for remark in analysis.remarks:
         pages.paragraph(f"Note: {remark.message}", FAINT)
@@ -124,13 +126,12 @@ def _summary_row(summary: SampleSummary) -> tuple[str, ...]:
 
 def _runs(pages: Pages, series: SeriesContents, failures: Sequence[Failure]) -> None:
     def row(run: SeriesRun) -> tuple[str, ...]:
-        estimate = run.result and run.result.zero_shear
         status = wording.status(run.result, run.rejected)
         model = wording.model_label(run.result.model) if run.result else "failed"
-        return run.path.name, model, format_estimate(estimate) if estimate else NOT_DETERMINED, status
+        return run.path.name, model, answer_text(run.result), status
 
     pages.heading("Runs")
-    pages.table([row(run) for run in series.runs], ("File", "Model", "Viscosity or drag (95% interval)", "Status"))
+    pages.table([row(run) for run in series.runs], ("File", "Model", "Result (95% interval)", "Status"))
     for failure in failures:
         pages.paragraph(f"Not analysed: {failure.path.name}. {failure.error}", ALERT)
 

@@ -2,10 +2,11 @@
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QResizeEvent
-from PyQt6.QtWidgets import QBoxLayout, QGridLayout
+from PyQt6.QtWidgets import QBoxLayout, QGridLayout, QWidget
 
-from ....analysis import Result, Role, role_of
-from ...results.wording import headline, parameter_rows, shortened, status
+from ....analysis import Result
+from ...results.answer import leading
+from ...results.wording import ParameterRow, findings, headline, result_rows, shortened, status
 from ..state.readings import Readings
 from ..widgets.layout import STRETCH, Card, column, holding, row, scrolling
 from ..widgets.text import ElidedLabel, Label, Paragraph
@@ -20,6 +21,27 @@ INTERVAL_TIP = (
 )
 
 
+class _Figure(QWidget):
+    """One large number, with its errors below it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.labels = Label(role="answer"), Label(tip=INTERVAL_TIP), Label(role="muted", tip=INTERVAL_TIP)
+        self.labels[0].setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setLayout(column(*self.labels, STRETCH, spacing=2))
+
+    def show_row(self, shown: ParameterRow | None, symbol: str = "") -> None:
+        value, interval, systematic = shown[1:] if shown else ("—", "", "")
+        texts = (
+            f"{symbol} {value}".strip(),
+            interval and f"95% interval {interval}",
+            systematic and f"{systematic} systematic",
+        )
+        for label, text in zip(self.labels, texts, strict=True):
+            label.setText(text)
+            label.setVisible(bool(text))
+
+
 class AnswerCard(Card):
     def __init__(self) -> None:
         super().__init__()
@@ -28,17 +50,15 @@ class AnswerCard(Card):
         self.quantity = Label("Viscosity", "heading")
         self.method = ElidedLabel(role="muted")
         self.count = Label(role="warning", tip="Scroll down here, or see Details, to read them all.")
-        self.value = Label(role="answer")
-        self.value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.interval = Label(tip=INTERVAL_TIP)
-        self.systematic = Label(role="muted", tip=INTERVAL_TIP)
+        self.figures = _Figure(), _Figure()
+        self.value, self.interval, self.systematic = self.figures[0].labels
         self.remark = Paragraph(role="muted")
         self.warnings = Paragraph(role="warning")
         self._grid, self._cells = QGridLayout(), list[tuple[Label, Label, Label]]()
         self._grid.setHorizontalSpacing(10)
         self._grid.setVerticalSpacing(1)
         self._grid.setColumnStretch(2, 1)
-        main = column(self.value, self.interval, self.systematic, STRETCH, spacing=2)
+        main = row(*self.figures, STRETCH, spacing=16)
         self._numbers = numbers = row(main, column(self._grid, STRETCH), grow=main, spacing=10)
         body = scrolling(holding(column(numbers, self.remark, self.warnings, STRETCH, spacing=4)))
         heading = row(self.quantity, self.method, self.count, self.title, spacing=10)
@@ -56,30 +76,33 @@ class AnswerCard(Card):
     def show_readings(self, readings: Readings) -> None:
         result = readings.result
         self.title.say(readings.title)
-        rows = dict(zip(result.parameters, parameter_rows(result.parameters), strict=True)) if result else {}
-        main = next((rows.pop(name) for name in list(rows) if role_of(name) is Role.ZERO_SHEAR), None)
-        self.quantity.setText(main.label if main else "Viscosity")
-        self.value.setText(main.value if main else "—")
-        self.interval.setText(f"95% interval {main.interval}" if main and main.interval else "")
-        self.systematic.setText(f"{main.systematic} systematic" if main and main.systematic else "")
+        rows = result_rows(result) if result else []
+        count = len(leading(result)) if result else 0
+        main, rows = rows[:count], rows[count:]
+        if len(main) > 1:
+            self.quantity.setText("Moduli " + main[0].label.partition(" ")[2])
+            for figure, shown in zip(self.figures, main, strict=True):
+                figure.show_row(shown, shown.label.partition(" ")[0])
+        else:
+            self.quantity.setText(main[0].label if main else "Viscosity")
+            self.figures[0].show_row(main[0] if main else None)
+        self.figures[1].setVisible(len(main) > 1)
         self.remark.say(_remark(result, readings))
         notes = readings.warnings
         rejected = readings.analysis and readings.analysis.rejected
         self.count.setText(f"⚠ {shortened(status(result, rejected), 30)}" if result and (notes or rejected) else "")
         self.method.say(headline(result) if result else "")
-        for label in (self.interval, self.systematic, self.count):
-            label.setVisible(bool(label.text()))
+        self.count.setVisible(bool(self.count.text()))
         self.warnings.say("\n".join([*(f"⚠ {note}" for note in notes), *readings.remarks]))
 
         while len(self._cells) < len(rows):
             self._cells.append((Label(role="muted"), Label(), Label(role="muted", tip="The 95% interval.")))
             for index, cell in enumerate(self._cells[-1]):
                 self._grid.addWidget(cell, len(self._cells), index)
-        texts = list(rows.values())
         for index, cells in enumerate(self._cells):
-            for cell, text in zip(cells, texts[index] if index < len(texts) else ("",) * 3, strict=False):
+            for cell, text in zip(cells, rows[index] if index < len(rows) else ("",) * 3, strict=False):
                 cell.setText(text)
-                cell.setVisible(index < len(texts))
+                cell.setVisible(index < len(rows))
 
 
 def _remark(result: Result | None, readings: Readings) -> str:
@@ -87,7 +110,9 @@ def _remark(result: Result | None, readings: Readings) -> str:
         without_radius = "Give the bead's radius to get the viscosity." if result.conditions.radius is None else ""
         settings = readings.analysis.recipe.settings if readings.analysis else None
         stretch = settings and (settings.start or settings.end)
-        return ("From the chosen stretch only. " if stretch else "") + without_radius
+        return " ".join(
+            filter(None, ["From the chosen stretch only." * bool(stretch), without_radius, *findings(result)])
+        )
     if readings.is_running:
         return "Analysing…" if readings.is_review else "Waiting for enough frames…"
     if readings.is_review:

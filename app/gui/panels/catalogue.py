@@ -7,12 +7,15 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ....analysis import Role
+from ...errors import InputError
+from ...results.answer import leading
 from ...results.plots import curves, moduli, positions
 from ...results.plots.description import Plot
 from ..state.readings import Readings
 from .history_plots import estimates_plot, final_probabilities_plot, probabilities_plot
 
 if TYPE_CHECKING:
+    from ....analysis.moduli import Moduli
     from ....analysis.trajectory import Floats
 
 Draw = Callable[[Readings], Plot | tuple[Plot, str] | None]
@@ -50,19 +53,50 @@ def _curve(draw: Callable[..., Plot], readings: Readings) -> Plot | None:
     return draw(found, readings.result) if found else None
 
 
-def _moduli(draw: Callable[..., Plot], readings: Readings) -> Plot | tuple[Plot, str] | None:
-    from ....analysis.moduli import moduli as model_free_moduli
+def _transform(readings: Readings) -> "Moduli | None":
+    from ....analysis.moduli import moduli as from_the_msd
 
-    result = readings.result
-    found = readings.analysis.curves if readings.analysis else readings.progress.curves
-    if found and result:
-        known = (readings.analysis and readings.analysis.moduli) or model_free_moduli(found, result.conditions, result)
-        return draw(known, result, readings.rheometer), " ".join(warning.message for warning in known.warnings)
-    return draw(None, result, readings.rheometer) if readings.rheometer else None
+    found, result = readings.analysis.curves if readings.analysis else readings.progress.curves, readings.result
+    return from_the_msd(found, result.conditions, result) if found and result else None
+
+
+def _known_moduli(readings: Readings) -> "Moduli | None":
+    if readings.analysis:
+        return readings.analysis.moduli
+    return readings.result.moduli if readings.result else None
+
+
+def _moduli(draw: Callable[..., Plot], readings: Readings) -> Plot | tuple[Plot, str] | None:
+    result, known = readings.result, _known_moduli(readings)
+    if not (result and known):
+        return draw(None, result, readings.rheometer) if readings.rheometer else _why_no_moduli(readings)
+    notes = [warning.message for warning in known.warnings]
+    if result.stiffness_includes_plateau and result.moduli and known.storage.known.any():
+        notes.append("Without a calibrated stiffness, the upper limits allow for a plateau.")
+    return draw(known, result, readings.rheometer), " ".join(notes)
+
+
+def _why_no_moduli(readings: Readings) -> None:
+    if readings.result and readings.result.conditions.radius is None:
+        raise InputError("There are no moduli without the bead's radius.")
+
+
+def _cross_check(readings: Readings) -> tuple[Plot, str] | None:
+    if (transform := _transform(readings)) is None:
+        return None
+    note = (
+        "The points are the Fourier transform of the MSD, which assumes no model. The lines should pass through them."
+    )
+    return moduli.transform_plot(readings.result and readings.result.moduli, transform), note
 
 
 def _estimates(roles: tuple[Role, ...], readings: Readings) -> Plot | None:
-    return estimates_plot(readings.progress.history, roles)
+    """Without roles, those parameters that lead the answer."""
+    if (result := readings.progress.result) is None:
+        return None
+    result = readings.result or result
+    names = list(result.with_role(*roles) if roles else leading(result))
+    return estimates_plot(readings.progress.history, names, result)
 
 
 def _models(readings: Readings) -> Plot | None:
@@ -118,7 +152,9 @@ FLUID = (
         "Estimates",
         "How the estimates and their 95% intervals converge as the record grows.",
         {
+            "The answer": partial(_estimates, ()),
             "Viscosity": partial(_estimates, (Role.ZERO_SHEAR, Role.SOLVENT, Role.POLYMER)),
+            "Exponent": partial(_estimates, (Role.EXPONENT,)),
             "Stiffness": partial(_estimates, (Role.STIFFNESS,)),
             "Relaxation time": partial(_estimates, (Role.RELAXATION_TIME,)),
         },
@@ -126,11 +162,13 @@ FLUID = (
     ),
     Tab(
         "Moduli",
-        "Model-free moduli with their 95% bands, beside the fitted model's and a rheometer's.",
+        "The fluid's elasticity G′ and its viscous loss G″ against frequency, with their 95% bands.",
         {
             "G′ and G″": partial(_moduli, moduli.moduli_plot),
             "Viscosity |η*|": partial(_moduli, moduli.complex_viscosity_plot),
+            "tan δ": partial(_moduli, moduli.loss_tangent_plot),
             "Compliance": partial(_moduli, moduli.compliance_plot),
+            "Cross-check": _cross_check,
         },
         interval=1.0,
     ),

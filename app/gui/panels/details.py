@@ -9,6 +9,7 @@ from PyQt6.QtWidgets import QFrame, QTextEdit
 from ...results.wording import (
     PARAMETER_HEADINGS,
     condition_facts,
+    findings,
     headline,
     parameter_label,
     parameter_rows,
@@ -52,8 +53,9 @@ def _page(readings: Readings) -> str:
     parts = []
     if result:
         parts += [
-            _table(headline(result), [PARAMETER_HEADINGS, *parameter_rows(result.parameters)]),
-            _table("Warnings", [(warning.message,) for warning in result.warnings]),
+            _table(headline(result), [PARAMETER_HEADINGS, *parameter_rows(result.parameters, result)]),
+            _table("How to read this", [(finding,) for finding in findings(result)]),
+            _table("Warnings", [(warning,) for warning in readings.warnings]),
             _table("The fit", result_facts(result)),
             _table("Settings", condition_facts(result.conditions, analysis.pixel_size if analysis else None)),
         ]

@@ -2,36 +2,42 @@
 
 import numpy as np
 
-from ....analysis import Role, role_of
+from ....analysis import Result, Role, role_of
 from ...measurement.status import Moment
 from ...results.plots.description import PALETTE, Axis, Layer, Plot
-from ...results.wording import parameter_label
+from ...results.wording import model_label, parameter_label
 from ...units import lab_unit
 
 TIME = Axis("Length of the record", "s", log=True)
+_QUANTITIES = {Role.STIFFNESS: "Stiffness", Role.AT_FREQUENCY: "Modulus", Role.RELAXATION_TIME: "Relaxation time"}
 
 
-def estimates_plot(history: tuple[Moment, ...], roles: tuple[Role, ...]) -> Plot | None:
-    """The parameters that have these roles, each with its interval."""
-    latest = history[-1].parameters if history else {}
-    names = [name for name in latest if role_of(name) in roles]
-    if not names:
+def estimates_plot(history: tuple[Moment, ...], names: list[str], result: Result) -> Plot | None:
+    """These parameters of `result`, each with its interval. While one has only a lower bound, that is drawn dashed."""
+    if not (names and history):
         return None
-    times = np.array([moment.time for moment in history])
-    size, unit = lab_unit(latest[names[0]].unit, latest[names[0]].value or 0.0)
+    times, first = np.array([moment.time for moment in history]), result.parameters[names[0]]
+    size, unit = lab_unit(first.unit, first.value or first.low or 0.0)
     layers = []
     for index, name in enumerate(names):
         estimates = (moment.parameters.get(name) for moment in history)
         numbers = [(e.value, e.low, e.high) if e else (None,) * 3 for e in estimates]
         value, low, high = np.array(numbers, dtype=np.float64).T / size
-        label = "estimate and 95% interval" if len(names) == 1 else parameter_label(name)
-        layers.append(Layer(label, times, value, "line", PALETTE[index % len(PALETTE)], low, high))
-    quantity = parameter_label(next((name for name in names if role_of(name) is Role.ZERO_SHEAR), roles[0].name))
-    return Plot(f"{quantity} as the record grows", TIME, Axis(quantity, unit, log=True), tuple(layers))
+        label, colour = parameter_label(name, result), PALETTE[index % len(PALETTE)]
+        layers.append(
+            Layer("estimate and 95% interval" if len(names) == 1 else label, times, value, "line", colour, low, high)
+        )
+        if np.isnan(value[-1]):
+            bound = np.where(np.isnan(value), low, np.nan)
+            layers.append(
+                Layer("lower bound" if len(names) == 1 else f"{label}, at least", times, bound, "dashed", colour)
+            )
+    quantity = _QUANTITIES.get(role_of(names[0])) or parameter_label(names[0])
+    return Plot(f"{quantity} as the record grows", TIME, Axis(quantity, unit, log=bool(unit)), tuple(layers))
 
 
 def _short(model: str) -> str:
-    return model.capitalize().replace(":", " ").replace("+wander", "+drift")
+    return model_label(model).replace(" + wandering trap", "+drift").replace(", ", " ").replace(" modes", "")
 
 
 def probabilities_plot(history: tuple[Moment, ...]) -> Plot | None:

@@ -1,5 +1,6 @@
 """Where the window keeps things, and what it remembers from one day to the next."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -34,6 +35,17 @@ class Preferences:
 
     def set(self, key: str, value: object) -> None:
         self._file.setValue(key, value)
+
+    def get_json(self, key: str, default: T) -> T:
+        """For lists and dictionaries, which the file would not give back as they were."""
+        try:
+            value = json.loads(self.get(key, ""))
+        except ValueError:
+            return default
+        return value if isinstance(value, type(default)) else default
+
+    def set_json(self, key: str, value: object) -> None:
+        self.set(key, json.dumps(value))
 
     def save(self) -> None:
         self._file.sync()

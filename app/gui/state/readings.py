@@ -7,6 +7,7 @@ from ....analysis import Result
 from ...measurement.status import Progress, State, Status
 from ...results.analysed import Analysis
 from ...results.plots.description import Plot
+from ...results.wording import faults
 
 if TYPE_CHECKING:
     from ...results.rheometry import Rheometry
@@ -43,7 +44,7 @@ class Readings:
     def warnings(self) -> list[str]:
         if self.problem or self.result is None:
             return [self.problem] if self.problem else []
-        return [warning.message for warning in self.result.warnings]
+        return [warning.message for warning in faults(self.result)]
 
     @property
     def remarks(self) -> list[str]:

@@ -110,6 +110,21 @@ class Review(QObject):
         if earlier is None:
             self.source_changed.emit()
 
+    def calibrate(self, stuck: Path | None = None, water: Path | None = None) -> None:
+        """Take the noise or the stiffness from another file, which is read with the settings of this one."""
+        file, told = self.file, list[str]()
+        given = replace(self.overrides, **self.settings.said() | {"noise" if stuck else "stiffness": None})
+
+        def adopt(found: Overrides) -> None:
+            if self.file is file:
+                names = ("noise", "noise_uncertainty") if stuck else ("stiffness", "stiffness_uncertainty")
+                self.change(**{name: getattr(found, name) for name in names})
+                self._notices.tell("calibration", " ".join(told))
+
+        self._tasks.run(
+            lambda task: offline.with_calibrations(given, stuck, water, told.append, task.report), adopt, "Calibrating"
+        )
+
     def set_timeline(self, wanted: bool) -> None:
         self.wants_timeline = wanted
         self.change()

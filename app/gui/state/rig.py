@@ -30,7 +30,7 @@ class Rig(QObject):
         self.faults = store.faults()
         self.names = list(dict.fromkeys([SIMULATOR, *store.names()]))
         remembered = preferences.get("profile", SIMULATOR)
-        self.profile = self._load(remembered if remembered in self.names else SIMULATOR)
+        self.profile = self.load(remembered if remembered in self.names else SIMULATOR)
 
     @property
     def is_simulated(self) -> bool:
@@ -44,7 +44,7 @@ class Rig(QObject):
         return CameraChoice(self.profile.camera, self.profile.camera_settings, simulation)
 
     def select(self, name: str) -> None:
-        self._use(self._load(name))
+        self._use(self.load(name))
         self.camera_changed.emit()
 
     def copy_as(self, name: str) -> None:
@@ -91,7 +91,7 @@ class Rig(QObject):
         self._preferences.set("profile", profile.name)
         self.changed.emit()
 
-    def _load(self, name: str) -> RigProfile:
+    def load(self, name: str) -> RigProfile:
         if name == SIMULATOR and name not in self._store.names():
             # Only what a user would know of a real sample: the bead's label and the thermometer.
             known = Conditions(radius=self._simulation.radius, temperature=self._simulation.temperature)

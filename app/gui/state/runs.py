@@ -50,6 +50,7 @@ class Runs(QObject):
         self._rig, self._camera, self._series, self._notices = rig, camera, series, notices
         self.options = RunSettings()
         """The user's choices. The profile supplies the rest."""
+        self.frequency: float | None = None
         self.ticket: Ticket | None = None
         """Of the running or the last run."""
         self.is_active = False
@@ -126,7 +127,7 @@ class Runs(QObject):
     def _for(self, purpose: Purpose) -> RunSettings:
         size = self._camera.roi_size
         options = replace(self.options, bead=self._camera.bead, roi_size=(size, size))
-        settings, stale = settings_for(purpose, Overrides(profile=self._rig.profile), options)
+        settings, stale = settings_for(purpose, Overrides(profile=self._rig.profile, frequency=self.frequency), options)
         for notice in stale:
             self._notices.tell(notice.code, notice.message, is_alarm=True)
         return settings

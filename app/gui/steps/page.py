@@ -4,19 +4,19 @@ from functools import partial
 
 from PyQt6.QtWidgets import QWidget
 
+from ....analysis.models import catalogue
 from ... import units
+from ...results.wording import model_label
 from ..commands import Commands
 from ..state.window_state import WindowState
 from ..widgets.fields import QuantityField
 from ..widgets.layout import STRETCH, Part, column
 from ..widgets.text import Paragraph
 
-MODELS = [
-    ("Automatic", "auto"),
-    ("Newtonian", "newtonian"),
-    ("Jeffreys", "jeffreys"),
-    *((f"Maxwell, {modes} modes", f"maxwell:{modes}") for modes in (2, 3, 4)),
-]
+MODELS = [(model_label(name), name) for name in catalogue.MODELS]
+TRACKERS = [("Learned template", "template"), ("Centroid", "centroid"), ("Radial symmetry", "radial")]
+FREQUENCY_TIP = "The angular frequency at which the answer states G′ and G″."
+DENSITY_TIP = "For the inertia of the fluid that moves with the bead. 0 leaves inertia out."
 MODEL_TIP = "The fluid's model. Automatic compares them by their Bayesian evidence."
 
 

@@ -11,13 +11,13 @@ from ...measurement import offline
 from ...measurement.opening import Kind
 from ...results.recipe import METHOD, Settings
 from ..commands import Commands
-from ..dialogs.files import CSV, PDF, ask_where_to_save
+from ..dialogs.files import CSV, PDF, ask_for_file, ask_where_to_save
 from ..dialogs.importing import ask_about_file
 from ..state.window_state import WindowState
-from ..widgets.fields import ActionButton, Button, Check, Choice, QuantityField
+from ..widgets.fields import ActionButton, Button, Check, Choice, Fold, QuantityField, StiffnessField
 from ..widgets.layout import Form, row
 from ..widgets.text import Label
-from .page import MODEL_TIP, MODELS, Page
+from .page import DENSITY_TIP, FREQUENCY_TIP, MODEL_TIP, MODELS, TRACKERS, Page
 
 METHODS = [
     ("Bayesian fit", ("bayes", False, False)),
@@ -36,6 +36,25 @@ CORRECTIONS = (
     ("Exposure", "exposure", units.TIME, "ms"),
     ("Stiffness", "stiffness", units.STIFFNESS, "µN/m"),
 )
+FURTHER = (
+    ("Noise", "noise", units.LENGTH, "nm"),
+    ("Height", "height", units.LENGTH, "µm"),
+    ("Fluid density", "fluid_density", units.DENSITY, "kg/m³"),
+    ("Moduli at", "frequency", units.FREQUENCY, "rad/s"),
+    ("Radius ±", "radius_uncertainty", units.FRACTION, "%"),
+    ("Pixel size ±", "pixel_size_uncertainty", units.FRACTION, "%"),
+    ("Temperature ±", "temperature_uncertainty", units.TEMPERATURE_STEP, "K"),
+    ("Stiffness ±", "stiffness_uncertainty", units.FRACTION, "%"),
+    ("Noise ±", "noise_uncertainty", units.FRACTION, "%"),
+    ("Height ±", "height_uncertainty", units.FRACTION, "%"),
+)
+TIPS = {
+    "stiffness": "From a calibration. Only with it can a gel's plateau be told from the trap.",
+    "noise": "The tracking noise of one axis, from a stuck bead. It is used together with the exposure.",
+    "height": "From the coverslip to the bead's centre, to correct the drag for the wall.",
+    "fluid_density": DENSITY_TIP,
+    "frequency": FREQUENCY_TIP,
+}
 
 
 class ReviewPage(Page):
@@ -59,10 +78,27 @@ class ReviewPage(Page):
         self.window_length = QuantityField(
             units.DURATION, "s", "The length of the sliding window.", lambda t: review.change(window=t), "window"
         )
-        self.corrections = {
-            name: QuantityField(kind, unit, "Replaces the file's own value.", partial(self._correct, name))
-            for _, name, kind, unit in CORRECTIONS
-        }
+        self.corrections = {name: self._field(name, kind, unit) for _, name, kind, unit in CORRECTIONS + FURTHER}
+        self.tracker = Choice(TRACKERS, "How a video's bead is followed.", lambda name: review.change(tracker=name))
+        self.profile = Choice(
+            [], "Take the bead, the pixel size and the calibrations from this rig.", self._use_profile
+        )
+        self.from_water = Button("Water…", "Take the stiffness from a run in water.", partial(self._calibrate, "water"))
+        self.from_stuck = Button(
+            "Stuck bead…", "Take the noise from a run of a stuck bead.", partial(self._calibrate, "stuck")
+        )
+        self.changes = Check(
+            "Warn of a change", "Count a change of the sample as a warning.", lambda on: review.change(changes=on)
+        )
+        self._further = Form(
+            "",
+            *((label, self.corrections[name]) for label, name, _, _ in FURTHER),
+            ("Tracker", self.tracker),
+            ("Rig profile", self.profile),
+            ("Calibrate by", row(self.from_water, self.from_stuck)),
+            ("", self.changes),
+        )
+        self.more = Fold("More settings", self._further)
         self.again = Button("Analyse again", "After a cancellation or an error.", lambda: review.change())
         self.keep = Button("Keep", "Store all these choices beside the file. The raw data are not touched.", self._keep)
         self.columns = Button("Columns…", "The table's columns, unit and bead.", lambda: ask_about_file(self, state))
@@ -84,6 +120,8 @@ class ReviewPage(Page):
             Form(
                 "Corrections",
                 *((label, self.corrections[name]) for label, name, _, _ in CORRECTIONS),
+                self.more,
+                self._further,
                 row(self.keep, self.columns, self.add),
             ),
             Form("Save", row(*self.saves.values())),
@@ -110,18 +148,35 @@ class ReviewPage(Page):
         own = {}
         if dataset:
             own = vars(dataset.conditions) | {"pixel_size": dataset.pixel_size, "rate": dataset.trajectory.rate}
-        for _, name, kind, unit in CORRECTIONS:
-            given, known = getattr(settings, name), own.get(name)
-            self.corrections[name].show_value(None if isinstance(given, tuple) else given)
-            values = known if isinstance(known, tuple) else (known,) if known else ()
-            self.corrections[name].setPlaceholderText(
-                ", ".join(units.format_value(v, kind.unit, 4) for v in values) or unit
-            )
+        for name, field in self.corrections.items():
+            field.show_value(getattr(settings, name))
+            field.show_default(own.get(name))
+        self.tracker.show_value((dataset and dataset.recipe.settings.tracker) or "template")
+        self._further.show_row(self.tracker, review.file is not None and review.file.kind is Kind.VIDEO)
+        self.profile.offer([("None", None), *((name, name) for name in self.state.rig.names)])
+        self.profile.show_value(review.overrides.profile and review.overrides.profile.name)
+        self.changes.setChecked(bool(settings.changes))
         self.keep.setEnabled(analysis is not None and not review.is_kept)
         self.columns.setEnabled(review.file is not None and review.file.kind is Kind.TABLE)
         self.add.setEnabled(analysis is not None and self.state.series.run_at(analysis.path) is None)
         for name, button in self.saves.items():
             button.setEnabled(analysis is not None and (name != "moduli" or analysis.moduli is not None))
+
+    def _field(self, name: str, kind: units.Kind, unit: str) -> QuantityField:
+        is_uncertainty, changed = name.endswith("uncertainty"), partial(self._correct, name)
+        tip = "One standard deviation." if is_uncertainty else TIPS.get(name, "Replaces the file's own value.")
+        if name == "stiffness":
+            return StiffnessField(tip, changed)
+        return QuantityField(
+            kind, unit, tip, changed, zero=is_uncertainty or name in ("exposure", "noise", "fluid_density")
+        )
+
+    def _use_profile(self, name: str | None) -> None:
+        self.state.review.change(profile=name and self.state.rig.load(name))
+
+    def _calibrate(self, kind: str) -> None:
+        title = "Open a run in water" if kind == "water" else "Open a run of a stuck bead"
+        ask_for_file(self, self.state.preferences, title, lambda path: self.state.review.calibrate(**{kind: path}))
 
     def _start_afresh(self) -> None:
         for field in self.findChildren(QuantityField):

@@ -146,30 +146,36 @@ class QuantityField(TextField):
         self, kind: units.Kind, unit: str, tip: str, changed: Receiver = _ignore, empty: str = "", zero: bool = False
     ) -> None:
         super().__init__(tip, changed, f"{empty} ({unit})" if empty and unit else empty or unit)
-        self.value: float | None = None
+        self.value: Any = None
         self._kind, self._unit, self._zero = kind, unit, zero
 
-    def show_value(self, value: float | None) -> None:
+    def show_value(self, value: Any) -> None:
         self.value = value
         self.show_text("" if value is None else self._written(value))
 
-    def _written(self, value: float) -> str:
+    def show_default(self, value: Any) -> None:
+        """In grey, while the field is empty."""
+        self.setPlaceholderText(self._unit if value is None else self._written(value))
+
+    def _written(self, value: Any) -> str:
         if self._kind is units.FRACTION:
             return units.format_percent(value, 3)
         if self._kind.is_difference or not self._kind.unit:
             return f"{units.format_number(value, 5)} {self._unit}".strip()
         return units.format_value(value, self._kind.unit, 5)
 
+    def _read(self, text: str) -> Any:
+        if not self._kind.unit and self._kind is not units.FRACTION:
+            text = text.removesuffix(self._unit)
+        elif re.fullmatch(r"[-+\d.,eE]+", text):
+            text += self._unit
+        value = units.parse(text, self._kind)
+        if value < 0 or (value == 0 and not self._zero):
+            raise InputError(f"The {self._kind.name} must be {'zero or more' if self._zero else 'positive'}.")
+        return value
+
     def _accept(self, text: str) -> None:
-        value = None
-        if text:
-            if not self._kind.unit and self._kind is not units.FRACTION:
-                text = text.removesuffix(self._unit)
-            elif re.fullmatch(r"[-+\d.,eE]+", text):
-                text += self._unit
-            value = units.parse(text, self._kind)
-            if value < 0 or (value == 0 and not self._zero):
-                raise InputError(f"The {self._kind.name} must be {'zero or more' if self._zero else 'positive'}.")
+        value = self._read(text) if text else None
         before = self.value
         self.show_value(value)
         try:
@@ -179,7 +185,49 @@ class QuantityField(TextField):
             raise
 
 
-NUMBER = units.Kind("number", "", "0.5", bare=True)
+class StiffnessField(QuantityField):
+    """One value for both axes, or `x; y`. Zero is a bead without a trap."""
+
+    def __init__(self, tip: str, changed: Receiver = _ignore, empty: str = "") -> None:
+        tip = f"{tip} Write 4; 3 for x and y, and 0 for a bead without a trap."
+        super().__init__(units.STIFFNESS, "µN/m", tip, changed, empty, zero=True)
+
+    def _written(self, value: Any) -> str:
+        return "; ".join(map(super()._written, value if isinstance(value, tuple) else (value,)))
+
+    def _read(self, text: str) -> Any:
+        x, *y = map(super()._read, map(str.strip, re.split(r";|(?<=m)\s*,", text, maxsplit=1)))
+        return (x, *y) if y else x
+
+
+class BandField(QuantityField):
+    """Two frequencies, as in `10 to 100 rad/s`."""
+
+    def __init__(self, tip: str, changed: Receiver = _ignore) -> None:
+        super().__init__(units.FREQUENCY, "rad/s", tip, changed)
+
+    def _written(self, value: Any) -> str:
+        return units.format_band(value)
+
+    def _read(self, text: str) -> Any:
+        return units.parse_band(text + self._unit * text[-1].isdigit())
+
+
+class Fold(FlatButton):
+    """Keeps the controls that few people need out of sight until they are asked for."""
+
+    def __init__(self, text: str, content: QWidget) -> None:
+        super().__init__(text, "", lambda: self.open(not self.is_open))
+        self._text, self._content = text, content
+        self.open(False)
+
+    def open(self, wanted: bool) -> None:
+        self.is_open = wanted
+        self.setText(f"{'▾' if wanted else '▸'} {self._text}")
+        self._content.setVisible(wanted)
+
+
+NUMBER = units.NUMBER
 
 
 def commit_fields(parent: QWidget) -> None:

@@ -57,7 +57,7 @@ def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnPr
         analysis = _with_timeline(analysis, trajectory, progress)
     if request.curves:
         progress("Computing the curves and moduli", None)
-        analysis = _with_curves(analysis, trajectory)
+        analysis = _with_curves(analysis, trajectory, request)
     if request.scan:
         from ....analysis.acf import scan_acf
 
@@ -126,7 +126,7 @@ def _nothing(trajectory: Trajectory, conditions: Conditions) -> Result:
     return Result("none", "undetermined", samples, len(trajectory) - samples, trajectory.rate, conditions, parameters)
 
 
-def _with_curves(analysis: Analysis, trajectory: Trajectory) -> Analysis:
+def _with_curves(analysis: Analysis, trajectory: Trajectory, request: Request) -> Analysis:
     from ....analysis import curves as model_free
 
     result, rheometer, start = analysis.result, analysis.rheometer, analysis.recipe.settings.start or 0.0
@@ -141,18 +141,21 @@ def _with_curves(analysis: Analysis, trajectory: Trajectory) -> Analysis:
         "spectrum": curve_plots.spectrum_plot(curves, result),
         "allan": curve_plots.allan_plot(curves, result),
     }
-    try:
-        moduli = result.moduli or model_free.moduli(curves, result.conditions, result)
-        notices = moduli.warnings
-    except AnalysisError as error:
-        moduli, notices = None, (Notice(InputCaveat.NO_MODULI, str(error)),)
-    if moduli or rheometer:
-        plots["moduli"] = moduli_plots.moduli_plot(moduli, result, rheometer)
-        plots["complex_viscosity"] = moduli_plots.complex_viscosity_plot(moduli, result, rheometer)
-    if moduli:
-        plots["compliance"] = moduli_plots.compliance_plot(moduli, result, rheometer)
-    plots, remarks = plots | analysis.plots, analysis.remarks + notices
-    return dataclasses.replace(analysis, curves=curves, moduli=moduli, plots=plots, remarks=remarks)
+    moduli, transform, notices = result.moduli, None, ()
+    if request.transform or not moduli:
+        try:
+            transform = model_free.moduli(curves, result.conditions, result)
+        except AnalysisError as error:
+            notices = (Notice(InputCaveat.NO_MODULI, f"The MSD's transform: {error}" if moduli else str(error)),)
+    if moduli and transform:
+        plots["transform"] = moduli_plots.transform_plot(moduli, transform)
+    # The papers' own methods have no posterior, so their moduli are the transform's.
+    moduli = moduli or transform
+    plots |= moduli_plots.moduli_plots(moduli, result, rheometer) | analysis.plots
+    remarks = analysis.remarks + notices + (moduli.warnings if moduli else ())
+    return dataclasses.replace(
+        analysis, curves=curves, moduli=moduli, transform=transform, plots=plots, remarks=remarks
+    )
 
 
 def _with_timeline(analysis: Analysis, trajectory: Trajectory, progress: OnProgress) -> Analysis:

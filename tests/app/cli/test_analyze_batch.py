@@ -31,7 +31,7 @@ def test_one_line_and_one_row_for_each_input_in_order(capsys, folder):
 def test_the_terminal_gets_one_table(capsys, folder, monkeypatch):
     monkeypatch.chdir(folder)
     out = command(capsys, "analyze", "run1.csv", "run10.csv", "--radius", "1um").out
-    assert (out.count("Viscosity"), out.count("mPa·s"), out.count("Warning for all")) == (1, 2, 1)
+    assert (out.count("Result"), out.count("mPa·s"), out.count("Warning for all")) == (1, 2, 1)
 
 
 def test_processes_give_the_same(capsys, folder):

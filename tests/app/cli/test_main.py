@@ -41,7 +41,7 @@ def test_version(capsys):
         (["analyze"], 2, "FILE"),
         (["analyze", "a.csv", "--radius", "1.5"], 2, "needs a unit"),
         (["analyze", "a.csv", "--radius", "-1um"], 2, "more than zero"),
-        (["analyze", "a.csv", "--model", "maxwell:9"], 2, "1 to 4"),
+        (["analyze", "a.csv", "--model", "maxwell:9"], 2, "or maxwell:4"),
         (["analyze", "[red]nowhere.csv"], 1, "no file [red]nowhere.csv"),
     ],
 )

@@ -69,8 +69,8 @@ def calibrate(user, _):
 def measure(user, _):
     user.step(4)
     page = user.steps.measure
-    user.choose(page.rule, "Duration")
-    user.type(page.limits["duration"], "4")
+    user.choose(page.options.rule, "Duration")
+    user.type(page.options.limits["duration"], "4")
     user.type(page.sample, "=1+1")
     user.type(page.concentration, "0")
     for _ in range(3):
@@ -90,8 +90,8 @@ def measure(user, _):
     user.put_on_stage("Bead in glycerol solution")
     user.type(page.sample, "../<b>$x_")
     user.type(page.concentration, "45")
-    user.click(page.video)
-    assert "an hour" in page.disk.text()
+    user.click(page.options.video)
+    assert "an hour" in page.options.disk.text()
     user.press("F5")
     user.settle()
     assert "laser power was 20 mW and is now 30 mW" in user.banners
