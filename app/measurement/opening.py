@@ -121,9 +121,10 @@ class Input:
 def open_input(path: Path, given: Overrides = NO_OVERRIDES) -> Input:
     """A recording, a video, a folder of images or a table, with the recipe for its analysis."""
     path = Path(path)
-    require_file(path)
     # A recording is recovered first: until then it has no content that kept settings could belong to.
     stored = recording.read_recording(path) if recording.is_recording(path) else None
+    if not stored:
+        require_file(path)
     kept, remarks = find_amendments(path)
     kind, own, provenance, info, video = Kind.TABLE, Settings(), {}, None, None
     if stored:

@@ -55,5 +55,6 @@ class Records:
         with np.errstate(invalid="ignore"):
             wild = (np.abs(rows["x"]) > 2 * roi.width) | (np.abs(rows["y"]) > 2 * roi.height) | (rows["flags"] > 31)
             wild |= (rows["frame"] < 0) | (rows["frame"] > 2**36) | ((rows["x"] == 0) & (rows["y"] == 0))
+        wild[:-1] |= rows["frame"][:-1] >= rows["frame"][1:]  # or one number that is too high would void all after it
         wild |= np.r_[wild[1:], False] | np.r_[False, wild[:-1]]
         return ~wild & (rows["frame"] > np.maximum.accumulate(np.r_[-1, np.where(wild, -1, rows["frame"])[:-1]]))

@@ -31,9 +31,8 @@ class Salvage:
             anchors.append(np.column_stack([start + edges, block["row"]["frame"][edges], block["row"]["t"][edges]]))
             if check_frames and records.checked and start < frames:
                 crcs = list(map(zlib.crc32, self._frames(start, min(start + len(block), frames))))
-                self._spoiled[start : start + len(crcs)] = (block["frame_crc"][: len(crcs)] != crcs) & sound[
-                    : len(crcs)
-                ]
+                changed = block["frame_crc"][: len(crcs)] != crcs
+                self._spoiled[start : start + len(crcs)] = changed & sound[: len(crcs)]
         self._anchors = np.concatenate(anchors)
         rowless = np.flatnonzero(~self._sound[:frames])
         skipped = self._anchors[:, 1] - self._anchors[:, 0]
@@ -69,7 +68,7 @@ class Salvage:
                     file.write(bytes(self._header.frame_bytes) if spoiled else frame)
 
     def notices(self) -> Iterator[Notice]:
-        rows, frames = self._written - int(self._sound.sum()), int(self._spoiled.sum())
+        rows, frames = self._written - int(self._sound.sum()), int((self._spoiled & self._kept).sum())
         if rows:
             yield Notice("damaged", f"The journal was damaged: {rows:,} positions were unreadable and are a gap.")
         if frames:

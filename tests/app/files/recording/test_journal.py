@@ -298,3 +298,28 @@ def test_a_recording_without_video_has_no_frames(tmp_path):
     assert not read_recording(writer.path).header.save_video
     with h5py.File(writer.path) as file:
         assert "frames" not in file
+
+
+def test_one_frame_number_that_is_too_high_costs_a_journal_of_format_1_only_its_neighbours(tmp_path):
+    folder = Path(shutil.copytree(Path(__file__).parents[1] / "stored" / "version-1", tmp_path / "old"))
+    with (folder / "killed.h5.journal" / "track.bin").open("r+b") as file:
+        file.seek(37 * 100 + 2)
+        file.write(b"\x10")
+    rows = read_recording(folder / "killed.h5").track.rows
+    assert (rows["frame"].max(), (rows["flags"] == 0).sum()) == (602, 597)
+
+
+def test_zeros_behind_the_last_row_are_no_black_frames(tmp_path):
+    writer, rows, _ = written(tmp_path / "run.h5", 100)
+    writer.unlock()
+    writer.track_file.write_bytes(writer.track_file.read_bytes() + bytes(4096))
+    stored = read_recording(tmp_path / "run.h5")
+    assert len(stored.track) == len(rows)
+    assert not [warning for warning in stored.warnings if "black" in warning.message]
+
+
+def test_a_journal_opens_without_its_placeholder(tmp_path):
+    written(tmp_path / "run.h5", 100)[0].unlock()
+    (tmp_path / "run.h5").unlink()
+    with open_input(tmp_path / "run.h5") as opened:
+        assert len(opened.stored.track) == 100
