@@ -10,13 +10,14 @@ from typing import Any
 
 from ...analysis import Notice
 from ..errors import InputError
-from ..results.recipe import Settings
+from ..results.recipe import CONDITIONS, Settings
 from .documents import DocumentFormat
 from .output import patiently
 from .recording.recognition import awaits_finishing
 
 SUFFIX = ".rheotrap.json"
 _SAMPLES, _SAMPLE_BYTES = 16, 2**16
+_UNCERTAINTIES_OF_FORMAT_1 = 6
 
 
 @dataclass(frozen=True)
@@ -38,14 +39,14 @@ _FORMAT = DocumentFormat("rheotrap amendments", 2, Amendments)
 
 def read_amendments(path: Path) -> Amendments:
     """Those that are stored under the file's name, whatever it holds by now. A series knows its runs by name."""
-    return _FORMAT.load(_side_file(path)) if _side_file(path).exists() else Amendments()
+    return _upgraded(_FORMAT.load(_side_file(path))) if _side_file(path).exists() else Amendments()
 
 
 def find_amendments(path: Path) -> tuple[Amendments, tuple[Notice, ...]]:
     """Those that belong to the file's content, and what there is to say if they are not the ones of its name."""
     own = _side_file(path)
     if (found := _find(path)) == own:
-        return _FORMAT.load(own), ()
+        return _upgraded(_FORMAT.load(own)), ()
     if found:
         message = f"This file was renamed. What was kept for it in {found.name} applies."
         return _FORMAT.load(found), (Notice("renamed", message),)
@@ -64,7 +65,19 @@ def amend(path: Path, **changes: Any) -> Amendments:
     if found and found != own:
         patiently(lambda: found.replace(own))
     changes["content"] = _fingerprint(path)
-    return _FORMAT.update(own, lambda old: dataclasses.replace(old or Amendments(), **changes))
+    return _FORMAT.update(own, lambda old: dataclasses.replace(_upgraded(old or Amendments()), **changes))
+
+
+def _upgraded(kept: Amendments) -> Amendments:
+    """Format 1 kept a profile's values as the user's own, so no other profile could replace them.
+
+    They are known by the uncertainties, which a profile always gave in full.
+    """
+    said = kept.overrides.said()
+    if kept.content or sum(name.endswith("_uncertainty") for name in said) < _UNCERTAINTIES_OF_FORMAT_1:
+        return kept
+    rig = {name: said.pop(name) for name in (*CONDITIONS, "pixel_size") if name in said}
+    return dataclasses.replace(kept, overrides=Settings(**said), profile=Settings(**rig))
 
 
 def _side_file(path: Path) -> Path:

@@ -16,6 +16,7 @@ METHOD = ("method", "two_step", "free_beads")
 STRETCH = ("start", "end")
 _FITTING = (*CONDITIONS, *STRETCH, "model", "method", "two_step", "changes", "window")
 """These leave the positions as they are."""
+_NEWTONIAN = (None, "auto", "newtonian")
 _TOGETHER = (METHOD, STRETCH)
 _CALIBRATIONS = {"stiffness": "stiffness_uncertainty", "noise": "noise_uncertainty"}
 
@@ -81,7 +82,7 @@ class Settings:
             raise InputError(f"The method '{method}' is none of {', '.join(METHODS)}.")
         if self.two_step and method != "bayes":
             raise InputError("The two-step procedure belongs to the Bayesian method.")
-        if self.model not in (None, "auto", "newtonian") and self.is_newtonian_only:
+        if self.model not in _NEWTONIAN and self.is_newtonian_only:
             raise InputError(f"The network and the fit of free beads know only Newtonian fluids, not {self.model}.")
         if self.free_beads and (method != "bayes" or self.two_step or self.changes):
             raise InputError("Free beads give one viscosity by the Bayesian fit, and no other method or test.")
@@ -137,7 +138,7 @@ class Recipe:
         origins: dict[str, Origin] = {}
         remarks = []
         for origin, layer in layers:
-            said, void = layer.said(), _void_under(Settings(**values), origin)
+            said, void = layer.said(), _void_under(Settings(**values), layer, origin)
             rescaled = layer.pixel_size and values.get("pixel_size", layer.pixel_size) / layer.pixel_size
             if rescaled and abs(rescaled - 1) > 1e-3 and (stale := said.keys() & _CALIBRATIONS.keys() - values.keys()):
                 void |= stale | {_CALIBRATIONS[name] for name in stale}
@@ -148,11 +149,15 @@ class Recipe:
         return cls(Settings(**values), origins, tuple(remarks))
 
 
-def _void_under(above: Settings, origin: Origin) -> set[str]:
+def _void_under(above: Settings, layer: Settings, origin: Origin) -> set[str]:
     """The settings that a weaker layer cannot add to these."""
     said = above.said()
     void = {name for group in _TOGETHER if said.keys() & group for name in group}
     void |= {uncertainty for name, uncertainty in _CALIBRATIONS.items() if name in said}
+    if above.model not in _NEWTONIAN and layer.is_newtonian_only:
+        void.update(METHOD)
+    if above.changes:
+        void.add("free_beads")
     if above.is_newtonian_only or (origin is Origin.FILE and above.method == "acf"):
         void.add("model")
     if above.free_beads:

@@ -62,7 +62,7 @@ def find_layout(table: Table, options: TableOptions) -> Layout:
     positions = _by_bead([field for field in fields if field.role in ("x", "y")], table)
     if not positions:
         if options.columns:
-            raise MissingInput(f"--columns {options.columns} names no x or y column.", "columns")
+            raise MissingInput(f"The columns {options.columns} include no x or y column.", "columns")
         headings = [heading for heading in table.headings if heading]
         problem = f"None of its headings ({listed(headings)}) names an axis, x or y." if headings else ""
         if len(table.headings) == 1 or any(Heading.of(heading).is_no_axis for heading in headings):
@@ -166,14 +166,14 @@ def chosen_fields(table: Table, columns: str) -> list[Field]:
             name = find_name(names, source)
             if name is None and not (source.isdecimal() and int(source) > 0):
                 raise MissingInput(
-                    f"--columns names {quoted(source)}, but the headings are {listed(table.headings)}.", "columns"
+                    f"The columns name {quoted(source)}, but the headings are {listed(table.headings)}.", "columns"
                 )
             column = int(source) - 1 if name is None else names.index(name) % width
         if column >= width:
-            raise MissingInput(f"--columns {columns} needs {column + 1} columns, but the table has {width}.", "columns")
+            raise MissingInput(f"{columns} needs {column + 1} columns, but the table has {width}.", "columns")
         heading = Heading.of(role)
         if heading.role is None:
-            raise MissingInput(f"--columns takes {', '.join(ROLES)}, not {quoted(role)}.", "columns")
+            raise MissingInput(f"A column's role is one of {', '.join(ROLES)}, not {quoted(role)}.", "columns")
         if heading.role != "bead" and not table.numeric[column]:
             raise MissingInput(f"Column {column + 1} holds text, so it cannot be {role}.", "columns")
         unit = heading.unit or Heading.of(table.headings[column]).unit

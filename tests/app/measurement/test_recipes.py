@@ -58,7 +58,7 @@ def test_only_the_commands_speak_of_their_options():
         nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
         texts = [node.value for node in nodes if isinstance(node, ast.Constant) and node not in docstrings]
-        assert not [text for text in texts if isinstance(text, str) and re.search(r" --[a-z]", text)], path
+        assert not [text for text in texts if isinstance(text, str) and re.search(r"(^| )--[a-z]", text)], path
 
 
 def test_each_setting_comes_from_the_strongest_origin():
@@ -231,3 +231,23 @@ def test_a_single_copied_frame_is_a_gap(tmp_path):
     dataset = offline.load(writers.write_npy(tmp_path / "a.npy", frames), Overrides(rate=1000.0, pixel_size=1e-7))
     assert np.flatnonzero(np.isnan(dataset.trajectory.positions[:, 0])).tolist() == [1, 60, 61]
     assert "duplicated_frames" in [warning.code for warning in dataset.warnings]
+
+
+@pytest.mark.parametrize("kept", [Settings(method="cnn"), Settings(free_beads=True)])
+def test_a_kept_method_yields_to_an_option_that_it_cannot_serve(kept):
+    assert resolve(Overrides(model="jeffreys"), Amendments(kept)).settings == Settings(model="jeffreys")
+    assert not resolve(Overrides(changes=True), Amendments(kept)).settings.free_beads
+    assert resolve(Overrides(model="newtonian"), Amendments(kept)).settings.is_newtonian_only
+
+
+def test_a_profile_that_was_kept_in_format_1_yields_to_another(tmp_path):
+    path = write_table(tmp_path / "run.csv", seconds=1)
+    kinds = "stiffness", "noise", "radius", "pixel_size", "temperature", "height"
+    kept = {"radius": 2e-6, "rate": 500.0} | {f"{kind}_uncertainty": 0.02 for kind in kinds}
+    document = {"format": "rheotrap amendments", "format_version": 1, "overrides": kept}
+    (tmp_path / "run.csv.rheotrap.json").write_text(json.dumps(document))
+    for _ in ("as stored", "once it has been written again"):
+        other = offline.load(path, Overrides(profile=RigProfile("other", conditions=Conditions(radius=3e-6))))
+        assert (offline.load(path).conditions.radius, other.conditions.radius) == (2e-6, 3e-6)
+        assert other.trajectory.rate == 500
+        amend(path, notes="seen")
