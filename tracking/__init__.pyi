@@ -1,3 +1,5 @@
+from .compression import damage_by_positions as damage_by_positions
+from .compression import damage_with_copies as damage_with_copies
 from .errors import TrackingError as TrackingError
 from .finding import find_beads as find_beads
 from .focus import focus_score as focus_score
@@ -5,6 +7,9 @@ from .free_beads import BeadTrack as BeadTrack
 from .free_beads import track_free_beads as track_free_beads
 from .graticule import PixelCalibration as PixelCalibration
 from .graticule import calibrate_pixel_size as calibrate_pixel_size
+from .notices import background_warnings as background_warnings
+from .notices import compression_warnings as compression_warnings
+from .region import region_size as region_size
 from .rows import ROW as ROW
 from .rows import Flag as Flag
 from .rows import usable as usable

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from scipy import fft, special
 
 from .images import ROUNDING_NOISE, Image, extent, graininess, levelled, robust_sd, room
+from .pixels import as_pixels, cut_window
+from .roundness import whole_window
 from .settings import Bead
 
 LARGEST_RADIUS = 160
@@ -43,14 +45,20 @@ class Appearance:
     frames: int
 
 
-def learn_appearance(frames: NDArray, x: NDArray, y: NDArray, bead: Bead) -> Appearance:
+def least_space(bead: Bead) -> float:
+    return 3 * bead.core + 4
+
+
+def learn_appearance(frames: NDArray, x: NDArray, y: NDArray, bead: Bead, round_only: bool = False) -> Appearance:
     """From frames with the bead at known positions. A single frame gives a rough, round bead."""
-    space = room(frames.shape, float(np.median(x)), float(np.median(y)))
+    # Nearer to the edge than this, the hidden part of the bead is filled in from the part that is seen.
+    space = max(room(frames.shape, float(np.median(x)), float(np.median(y))), least_space(bead))
     half = int(max(6, min(space, 2 * bead.radius + 12, LARGEST_RADIUS)))
     used = min(len(frames), PIXEL_BUDGET // (2 * half + 1) ** 2)
-    mean, grain = _aligned_mean(frames[:used], x[:used], y[:used], half)
-    variance = _noise_law(mean, grain)
-    pattern = np.sqrt(max(0, robust_sd(graininess(mean)) ** 2 - 1.3 * np.median(variance) / used)) if used > 1 else 0
+    mean, grain, seen = _aligned_mean(frames[:used], x[:used], y[:used], half, bead.core)
+    variance = _noise_law(mean, grain, seen)
+    fine = robust_sd(graininess(mean)[seen[1:-1, 1:-1]])
+    pattern = np.sqrt(max(0, fine**2 - 1.3 * np.median(variance) / used)) if used > 1 else 0
 
     levels = np.linspace(mean.min(), mean.max() + 1e-9, 256)
     order = np.argsort(mean, axis=None)
@@ -62,36 +70,46 @@ def learn_appearance(frames: NDArray, x: NDArray, y: NDArray, bead: Bead) -> App
     radius = int(max(5, min(reach + 3 + 0.1 * reach, space - 2, half)))
     half, middle = min(half, radius + 3), half
     crop = (slice(middle - half, middle + half + 1),) * 2
-    bead_alone, weighted = (_bead_part(image[crop], round_only=used == 1) for image in (mean, weighted))
+    bead_alone, weighted = (_bead_part(image[crop], round_only or used == 1) for image in (mean, weighted))
     return Appearance(mean[crop], bead_alone, weighted, variance[crop], float(pattern), radius, bead.core, used)
 
 
-def _aligned_mean(frames: NDArray, x: NDArray, y: NDArray, half: int) -> tuple[Image, Image]:
-    """The mean about the bead, and the variance of the pixel noise there."""
+def _aligned_mean(frames: NDArray, x: NDArray, y: NDArray, half: int, core: float) -> tuple[NDArray, ...]:
+    """The mean about the bead, the variance of the pixel noise, and which pixels all show."""
     size = fft.next_fast_len(2 * half + 9, real=True) or 0
-    steps = np.arange(size) - half - 4
     columns, rows = np.rint(x).astype(int), np.rint(y).astype(int)
-    across = np.clip(columns[:, None, None] + steps, 0, frames.shape[2] - 1)
-    down = np.clip(rows[:, None, None] + steps[:, None], 0, frames.shape[1] - 1)
-    patches = frames[np.arange(len(frames))[:, None, None], down, across].astype(float)
+    margin, pixels = size - 2 * half - 9, as_pixels(frames)
+    patches = np.empty((len(frames), size + margin, size + margin), np.float32)
+    cut = room(frames.shape, columns, rows) < half
+    for index, patch in enumerate(patches):
+        place = pixels, index, int(columns[index]), int(rows[index])
+        if cut[index]:
+            whole_window(*place, float(x[index]), float(y[index]), core, patch)
+        else:
+            cut_window(*place, patch)
+    patches = patches[:, margin:, margin:].astype(float)
+    down, across = np.indices((2 * half + 1,) * 2) - half
+    seen = room(frames.shape, across + np.median(columns), down + np.median(rows)) >= 1 + 2 * (x.std() + y.std())
+    seen[half - 1 : half + 2, half - 1 : half + 2] = True
     along_y = np.exp(2j * np.pi * np.outer(y - rows, fft.fftfreq(size)))
     along_x = np.exp(2j * np.pi * np.outer(x - columns, fft.rfftfreq(size)))
     shifts = along_y[:, :, None] * along_x[:, None, :]
     spectrum = (np.asarray(fft.rfft2(patches)) * shifts).mean(axis=0)
     mean = np.asarray(fft.irfft2(spectrum, (size, size)))[4 : 2 * half + 5, 4 : 2 * half + 5]
     if len(frames) == 1:
-        return mean, np.full(mean.shape, robust_sd(graininess(patches[0])) ** 2)
+        return mean, np.full(mean.shape, robust_sd(graininess(mean)[seen[1:-1, 1:-1]]) ** 2), seen
     grain = graininess(patches - fft.irfft2(spectrum * shifts.conj(), (size, size)))
-    return mean, (grain**2).sum(axis=0)[3 : 2 * half + 4, 3 : 2 * half + 4] / (len(frames) - 1)
+    return mean, (grain**2).sum(axis=0)[3 : 2 * half + 4, 3 : 2 * half + 4] / (len(frames) - 1), seen
 
 
-def _noise_law(mean: Image, grain: Image) -> Image:
+def _noise_law(mean: Image, grain: Image, seen: NDArray[np.bool_]) -> Image:
     """Read noise plus shot noise: a straight line through variance against grey level."""
     design = np.stack([np.ones(mean.size), mean.ravel() - mean.min()], axis=1)
     variance = np.ones(mean.size)
     for _ in range(3):
-        floor, slope = np.linalg.lstsq(design / variance[:, None], grain.ravel() / variance)[0]
-        variance = design @ [floor, slope] if slope > 0 else np.full(mean.size, grain.mean())
+        weights = seen.ravel() / variance
+        floor, slope = np.linalg.lstsq(design * weights[:, None], grain.ravel() * weights)[0]
+        variance = design @ [floor, slope] if slope > 0 else np.full(mean.size, grain[seen].mean())
         variance = np.maximum(variance, max(ROUNDING_NOISE**2, variance.max() / 300))
     return variance.reshape(mean.shape)
 

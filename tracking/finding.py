@@ -10,13 +10,15 @@ from dataclasses import astuple, dataclass
 from itertools import count
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
 from .images import ROUNDING_NOISE, Image, extent, grey_image, polar, robust_sd, room, white_noise
 from .settings import Bead
 
 SMALLEST_IMAGE = 12
+MARGIN = 2
+STRIP_PIXELS = 2**19
 MOST_SPOTS = 5000
 FAINTEST = 0.15
 """Of the strongest bead. Below it lie dust and the crossings of rings."""
@@ -31,9 +33,22 @@ class Scale:
     width: float
     stride: int
     blurred: Image
-    laplacian: Image
-    strength: Image
-    """About the contrast of a spot of this width, in grey levels."""
+    clutter: float
+    """The SD of the Laplacian."""
+    places: NDArray[np.intp]
+    strengths: NDArray[np.float32]
+    """About the contrast of a spot of this width, in grey levels, at the flat indices where it stands clear of the
+    noise. Whole maps of a large image would take gigabytes."""
+
+    def laplacian(self, row: int, column: int, reach: int = 0) -> NDArray:
+        """In the square about a sample."""
+        rows, columns = (np.arange(at - reach - 1, at + reach + 2) for at in (row, column))
+        near = self.blurred[rows.clip(0, len(self.blurred) - 1)[:, None], columns.clip(0, self.blurred.shape[1] - 1)]
+        return _curvatures(near, self.width / self.stride)[0]
+
+    def laplacian_at(self, x: float, y: float) -> float:
+        (row, down), (column, across) = divmod(y / self.stride, 1), divmod(x / self.stride, 1)
+        return float([0, 1 - down, down] @ self.laplacian(int(row), int(column), 1) @ [0, 1 - across, across])
 
 
 @dataclass(frozen=True, order=True)
@@ -46,16 +61,16 @@ class Spot:
 
 def find_beads(image: ArrayLike) -> list[Bead]:
     """The beads in an image, best first: strong, clear of the edge and of each other, and near the middle."""
-    pixels = grey_image(image)
+    pixels = grey_image(image, np.float32)
     if min(pixels.shape) < SMALLEST_IMAGE:
         return []
-    noise = max(white_noise(pixels), ROUNDING_NOISE if np.asarray(image).dtype.kind in "iu" else 1e-9)
-    scales = list(_scales(_without_hot_pixels(pixels, noise)))
-    maps = {level: _spot_map(scales, level, noise) for level in range(1, len(scales) - 1)}
-    maps = {level: strength for level, strength in maps.items() if strength.any()}
-    if not maps:
+    least = ROUNDING_NOISE if np.asarray(image).dtype.kind in "iu" else 1e-6 * float(np.abs(pixels).max()) + 1e-30
+    noise = max(white_noise(pixels), least)
+    scales = list(_scales(_without_hot_pixels(pixels, noise), noise))
+    levels = [level for level in range(1, len(scales) - 1) if len(scales[level].places)]
+    if not levels:
         return []
-    beads = _lone_bead(pixels, scales, maps) or _crowd(pixels, scales, maps)
+    beads = _lone_bead(pixels, scales, levels) or _crowd(pixels, scales, levels)
     return [beads[index] for index in np.argsort(-_merits(beads, pixels.shape), kind="stable")] if beads else []
 
 
@@ -66,7 +81,7 @@ def _without_hot_pixels(image: Image, noise: float) -> Image:
     return np.where(image - high > 3 * (high - low) + 5 * noise, (high + low) / 2, image)
 
 
-def _scales(image: Image) -> Iterator[Scale]:
+def _scales(image: Image, noise: float) -> Iterator[Scale]:
     stride, blur, largest = 1, 0.0, min(64, min(image.shape) / 2.8)
     for level in count():
         width = 0.8 * 2 ** (level / 2)
@@ -75,67 +90,77 @@ def _scales(image: Image) -> Iterator[Scale]:
         image = ndimage.gaussian_filter(image, np.sqrt(width**2 - blur**2) / stride, mode="nearest")
         blur = width
         if width / stride > 4:
-            image, stride = image[::2, ::2], 2 * stride
-        padded = np.pad(image, 1, mode="edge")
-        xx, yy = np.diff(padded[1:-1], 2, axis=1), np.diff(padded[:, 1:-1], 2, axis=0)
-        twice_xy = (padded[2:, 2:] + padded[:-2, :-2] - padded[2:, :-2] - padded[:-2, 2:]) / 2
-        unit = 2 * (width / stride) ** 2
-        lesser = np.abs(xx + yy) - np.sqrt((xx - yy) ** 2 + twice_xy**2)
-        yield Scale(width, stride, image, unit * (xx + yy), unit * np.maximum(lesser, 0))
+            image, stride = image[::2, ::2].copy(), 2 * stride
+        faintest = 6 * 0.8 * noise / width  # 0.8 / width is the filter's norm
+        yield Scale(width, stride, image, *_spots(image, width / stride, faintest))
 
 
-def _spot_map(scales: list[Scale], level: int, noise: float) -> Image:
-    """The strength where it stands clear of the noise, else zero."""
-    scale = scales[level]
-    strength = np.where(scale.strength > 6 * 0.8 * noise / scale.width, scale.strength, 0)  # 0.8/width: filter's norm
-    return np.pad(strength[2:-2, 2:-2], 2)
+def _spots(blurred: Image, width: float, faintest: float) -> tuple[float, NDArray[np.intp], NDArray[np.float32]]:
+    """The last three fields of a `Scale`, from one strip of the image at a time."""
+    (height, across), samples, places, strengths = blurred.shape, [], [], []
+    padded, strip = np.pad(blurred, 1, mode="edge"), 1 + STRIP_PIXELS // across
+    for top in range(0, height, strip):
+        laplacian, strength = _curvatures(padded[top : top + strip + 2], width)
+        rows, columns = np.nonzero(strength > faintest)
+        inner = (
+            (np.minimum(top + rows, columns) >= MARGIN) & (top + rows < height - MARGIN) & (columns < across - MARGIN)
+        )
+        places.append(((top + rows) * across + columns)[inner])
+        strengths.append(strength[rows, columns][inner])
+        samples.append(laplacian.ravel()[:: 1 + blurred.size // STRIP_PIXELS].copy())
+    return float(robust_sd(np.concatenate(samples))), np.concatenate(places), np.concatenate(strengths)
 
 
-def _lone_bead(image: Image, scales: list[Scale], maps: dict[int, Image]) -> list[Bead]:
+def _curvatures(padded: Image, width: float) -> tuple[Image, Image]:
+    """The sum of the two principal curvatures, and twice the lesser where they have one sign, inside a rim of 1."""
+    xx, yy = np.diff(padded[1:-1], 2, axis=1), np.diff(padded[:, 1:-1], 2, axis=0)
+    twice_xy = (padded[2:, 2:] + padded[:-2, :-2] - padded[2:, :-2] - padded[:-2, 2:]) / 2
+    unit = 2 * width**2
+    return unit * (xx + yy), unit * (np.abs(xx + yy) - np.sqrt((xx - yy) ** 2 + twice_xy**2))
+
+
+def _lone_bead(image: Image, scales: list[Scale], levels: list[int]) -> list[Bead]:
     """The strongest spot, if it is a bead and nothing lies outside it. This spares a ROI the import of trackpy."""
-    spot = max(Spot(m.max(), level, *divmod(int(m.argmax()), m.shape[1])) for level, m in maps.items())
-    bead = _bead_at(image, scales, spot, float(robust_sd(scales[spot.level].laplacian)))
+    level = max(levels, key=lambda level: scales[level].strengths.max())
+    best, across = scales[level].strengths.argmax(), scales[level].blurred.shape[1]
+    spot = Spot(float(scales[level].strengths[best]), level, *divmod(int(scales[level].places[best]), across))
+    bead = _bead_at(image, scales, spot)
     if bead is None:
         return []
-    for level, strength in maps.items():
-        rows, columns = np.nonzero(strength)
-        stride, width = scales[level].stride, scales[level].width
-        distance = np.hypot(columns * stride - bead.x, rows * stride - bead.y)
-        if (strength[rows, columns] > np.maximum(FAINTEST * spot.strength, _shadow(bead, distance - width))).any():
+    for scale in (scales[level] for level in levels):
+        rows, columns = np.divmod(scale.places, scale.blurred.shape[1])
+        distance = np.hypot(columns * scale.stride - bead.x, rows * scale.stride - bead.y)
+        if (scale.strengths > np.maximum(FAINTEST * spot.strength, _shadow(bead, distance - scale.width))).any():
             return []
     return [bead]
 
 
-def _crowd(image: Image, scales: list[Scale], maps: dict[int, Image]) -> list[Bead]:
-    import trackpy
-
-    spots = [
-        Spot(strength.item(row, column), level, row, column)
-        for level, strength in maps.items()
-        for row, column in trackpy.grey_dilation(_ranks(strength), 2.2, percentile=0, margin=0, precise=False)
-    ]
-    clutter = {level: float(robust_sd(scales[level].laplacian)) for level in maps}
+def _crowd(image: Image, scales: list[Scale], levels: list[int]) -> list[Bead]:
+    spots = [spot for level in levels for spot in _peaks(scales[level], level)]
     beads: list[Bead] = []
-    shadows = np.zeros(image.shape)
+    shadows = np.zeros(image.shape, np.float32)
     for spot in sorted(spots, reverse=True)[:MOST_SPOTS]:
         if beads and spot.strength < FAINTEST * abs(beads[0].contrast):
             break
         scale = scales[spot.level]
         shadow = shadows[spot.row * scale.stride, spot.column * scale.stride]
         # Where the rings of two beads cross, they make a strong spot of the other sign.
-        if spot.strength <= shadow or (shadow and scale.laplacian[spot.row, spot.column] * beads[0].contrast > 0):
+        if spot.strength <= shadow or (shadow and scale.laplacian(spot.row, spot.column) * beads[0].contrast > 0):
             continue
-        if bead := _bead_at(image, scales, spot, clutter[spot.level]):
+        if bead := _bead_at(image, scales, spot):
             beads.append(bead)
             _cast(shadows, bead)
     return beads
 
 
-def _ranks(strength: Image) -> Image:
-    """trackpy would round floats to 8 bits, and keeps only peaks above the least value that is not zero."""
-    levels = np.ceil(strength * (2**30 / strength.max())).astype(np.int32)
-    levels[0, 0] = 1
-    return levels
+def _peaks(scale: Scale, level: int) -> list[Spot]:
+    import trackpy
+
+    # trackpy would round floats to 8 bits, and keeps only peaks above the least value that is not zero.
+    ranks, unit = np.zeros(scale.blurred.shape, np.int32), float(scale.strengths.max()) / 2**30
+    ranks.flat[0], ranks.flat[scale.places] = 1, np.ceil(scale.strengths / unit)
+    peaks = trackpy.grey_dilation(ranks, 2.2, percentile=0, margin=0, precise=False)
+    return [Spot(unit * ranks.item(row, column), level, int(row), int(column)) for row, column in peaks]
 
 
 def _shadow(bead: Bead, distance: Image) -> Image:
@@ -145,7 +170,7 @@ def _shadow(bead: Bead, distance: Image) -> Image:
     )
 
 
-def _cast(shadows: Image, bead: Bead) -> None:
+def _cast(shadows: NDArray[np.float32], bead: Bead) -> None:
     reach = int(1.3 * bead.radius) + 2
     top, left = max(0, int(bead.y) - reach), max(0, int(bead.x) - reach)
     part = shadows[top : int(bead.y) + reach, left : int(bead.x) + reach]
@@ -153,16 +178,11 @@ def _cast(shadows: Image, bead: Bead) -> None:
     np.maximum(part, _shadow(bead, np.hypot(left + columns - bead.x, top + rows - bead.y)), out=part)
 
 
-def _bead_at(image: Image, scales: list[Scale], spot: Spot, clutter: float) -> Bead | None:
+def _bead_at(image: Image, scales: list[Scale], spot: Spot) -> Bead | None:
     finer, scale, coarser = scales[spot.level - 1 : spot.level + 2]
-    near = scale.laplacian[spot.row - 1 : spot.row + 2, spot.column - 1 : spot.column + 2]
+    near = scale.laplacian(spot.row, spot.column, 1)
     x, y = (spot.column + _vertex(near[1])) * scale.stride, (spot.row + _vertex(near[:, 1])) * scale.stride
-    across_scales = np.array(
-        [
-            ndimage.map_coordinates(s.laplacian, [[y / s.stride], [x / s.stride]], order=1, mode="nearest")[0]
-            for s in (finer, scale, coarser)
-        ]
-    )
+    across_scales = np.array([s.laplacian_at(x, y) for s in (finer, scale, coarser)])
     below, _, above = across_scales / across_scales[1]
     core = scale.width * 2 ** (_vertex(across_scales) / 2)
     widths = min(image.shape) / core
@@ -177,7 +197,7 @@ def _bead_at(image: Image, scales: list[Scale], spot: Spot, clutter: float) -> B
     # Compression and dirt make blotches well above the pixel noise. A bead stands out from them, unless it fills the
     # image and so is the clutter itself.
     fills_image = widths < 30 and roundness > (0.9 if widths < 15 else 0.98)
-    if roundness < 0.5 or (spot.strength < 5 * clutter and not fills_image):
+    if roundness < 0.5 or (spot.strength < 5 * scale.clutter and not fills_image):
         return None
     radius = max(2 * core, extent(image, x, y, core, 0.95))
     return Bead(float(x), float(y), float(radius), float(np.copysign(spot.strength, -near[1, 1])), float(core))

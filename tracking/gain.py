@@ -3,7 +3,6 @@
 A gain of 0.9 is 23% in stiffness and viscosity, and nothing in the trajectory itself shows it.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,6 @@ from numpy.typing import NDArray
 from .settings import METHODS, Method
 
 TOLERANCE = 0.02
-CONSEQUENCE = "Stiffness and viscosity may be off by twice as much."
 SAMPLES = 512
 """The check keeps the newest so many."""
 
@@ -28,9 +26,12 @@ class Gain:
         return abs(self.value - 1) > TOLERANCE + 3 * self.error
 
 
-def due(numbers: NDArray[np.intp]) -> NDArray[np.bool_]:
+def due(first: int, end: int) -> list[int]:
     """Which frames to sample: the first ones densely, for an early answer and for short videos, then few."""
-    return numbers % np.where(numbers < 128, 1, np.where(numbers < 4096, 16, 512)) == 0
+    stages = (0, 128, 1), (128, 4096, 16), (4096, end, 512)
+    return [
+        n for start, stop, step in stages for n in range(-(-max(first, start) // step) * step, min(end, stop), step)
+    ]
 
 
 class GainCheck:
@@ -44,17 +45,12 @@ class GainCheck:
         self._samples = np.concatenate([self._samples, positions])[-SAMPLES:]
         self._gains = None
 
-    def warnings(self, background_error: float, wavenumber: float) -> Iterator[tuple[str, str]]:
-        """A still background bends all methods alike, so that is judged from the image. Wide motion averages it out."""
+    @property
+    def disagreement(self) -> float:
+        """The lesser difference from the other methods, if both differ in the same direction. Else 0."""
         gains = self.gains
-        if gains and all(gain.off for gain in gains) and len({gain.value > 1 for gain in gains}) == 1:
-            ratios = " and ".join(f"{gain.value:.3f} times those of the {gain.against} method" for gain in gains)
-            yield "tracker_gain", f"The tracked displacements are {ratios}. {CONSEQUENCE} Clean the optics and refocus."
-        if len(self._samples) > 1:
-            spread = self._samples[:, METHODS.index("template")].var(axis=0).mean()
-            if (error := background_error / (1 + wavenumber**2 * spread)) > TOLERANCE:
-                cause = f"A pattern behind the bead may change its displacements by about {error:.0%}."
-                yield "uneven_background", f"{cause} {CONSEQUENCE} Move the trap to a cleaner place."
+        agreed = gains and all(gain.off for gain in gains) and len({gain.value > 1 for gain in gains}) == 1
+        return min(abs(gain.value - 1) for gain in gains) if agreed else 0.0
 
     @property
     def gains(self) -> list[Gain]:

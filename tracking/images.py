@@ -14,8 +14,8 @@ SPOKES = 48
 ROUNDING_NOISE = 12**-0.5
 
 
-def grey_image(image: ArrayLike) -> Image:
-    pixels = np.asarray(image, np.float64)
+def grey_image(image: ArrayLike, dtype: type[np.floating] = np.float64) -> NDArray:
+    pixels = np.asarray(image, dtype)
     if pixels.ndim != 2 or not pixels.size:
         raise TrackingError(f"Expected one grey image, not an array of shape {pixels.shape}.")
     if not np.isfinite(pixels).all():
@@ -41,7 +41,7 @@ def polar(image: Image, x: float, y: float, radii: NDArray[np.float64]) -> Image
     """The image on circles about a point, one row a radius."""
     angles = np.arange(SPOKES) * 2 * np.pi / SPOKES
     points = [y + np.outer(radii, np.sin(angles)), x + np.outer(radii, np.cos(angles))]
-    return ndimage.map_coordinates(image, points, order=1, mode="nearest")
+    return ndimage.map_coordinates(image, points, output=np.float64, order=1, mode="nearest")
 
 
 def extent(image: Image, x: float, y: float, core: float, share: float) -> float:

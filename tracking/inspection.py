@@ -10,7 +10,7 @@ from .pixels import summing_kernel
 def inspect_window(
     window: NDArray[np.float32], bead: NDArray[np.float32], x: float, y: float, step_x: float, step_y: float
 ) -> tuple[float, float, float, float]:
-    """Split a window into the bead, a tilt of the light, a round change and the rest. `window` is overwritten.
+    """Split a window into the bead, a tilt of the light, a round change and the rest. `window` becomes that rest.
 
     The bead lies at (x, y) from the middle pixel, which is (step_x, step_y) beyond where `bead` shows it. Returns its
     amplitude; the round change and the rest, as shares of the round energy; and the SD of that last share.
@@ -59,6 +59,12 @@ def inspect_window(
                     rest += window[j, i] * window[j, i - 1] / 2
                 if circle[j - 1, i] >= 0:
                     rest += window[j, i] * window[j - 1, i] / 2
+            else:
+                window[j, i] = 0
     round_energy = amplitude**2 * energy + change
     noise = max(squares - rest, 0.0) / np.sqrt(count)
+    scale = np.float32(1 / np.sqrt(round_energy))
+    for j in range(size):
+        for i in range(size):
+            window[j, i] *= scale
     return amplitude, change / round_energy, rest / round_energy, noise / round_energy

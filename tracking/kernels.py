@@ -14,6 +14,8 @@ from .appearance import Appearance
 from .images import Image, levelled, taper
 
 SMOOTHINGS = (0, 0.25, 0.5, 1, 2, 4, 8)
+ROUND_PART = 2.1
+"""What is round about the bead is not in the residual, but does the most. Measured on random textures."""
 PATTERN_GAIN_ERROR = 0.002
 """The SD of gain that a fixed pixel pattern may cause before noise is traded against it."""
 
@@ -29,6 +31,7 @@ class Canvas:
         self.waves = 2 * np.pi * np.array(np.meshgrid(fft.rfftfreq(size), fft.fftfreq(size)))
         self.distance = np.hypot(*self.offsets)
         self.disc = self.distance[self.crop] <= radius + 0.5
+        self.fade = taper(self.distance, 0.9 * radius - 3.5, radius)
 
     def spectra(self, images: Image) -> NDArray:
         return np.asarray(fft.rfft2(images, self.shape))
@@ -47,8 +50,7 @@ class Canvas:
 
     def faded(self, spectra: NDArray) -> NDArray:
         """Brought smoothly to zero at the rim. Less its value there, or the taper would add an edge of its own."""
-        fade = taper(self.distance, 0.9 * self.radius - 3.5, self.radius)
-        image = self.images(spectra)
+        image, fade = self.images(spectra), self.fade
         return self.spectra((image - np.average(image, weights=fade * (1 - fade))) * fade)
 
     def stretched(self, spectrum: NDArray) -> NDArray:
@@ -61,6 +63,10 @@ class Kernels:
     bead: NDArray
     pair: NDArray
     """Spectra, for x and for y."""
+    height: NDArray
+    """Has the pair as its slopes, so its sum is the height of the correlation's peak."""
+    decoy: NDArray
+    """Takes up as much noise as one of the pair, at the same wavenumbers, but is blind to the bead and its motion."""
     wavenumber: float
     noise: float
     pattern_error: float
@@ -83,11 +89,26 @@ def design_kernels(appearance: Appearance, canvas: Canvas) -> Kernels:
         weights = np.tensordot(np.linalg.pinv(_overlaps(canvas.windows(pair), slopes)), pair, 1)
         noise = np.sqrt((canvas.windows(weights) ** 2 * appearance.variance[canvas.crop]).sum() / 2)
         pattern_error = appearance.pattern * np.linalg.norm(canvas.windows(canvas.waves * weights * 1j)) / np.sqrt(2)
-        candidates.append(Kernels(bead, pair, wavenumber, float(noise), float(pattern_error)))
+        height = canvas.faded(weighted * passband)
+        height -= canvas.spectra(canvas.fade) * height[0, 0] / canvas.fade.sum()
+        decoy = _decoy(
+            appearance, canvas, weighted * passband, np.array([*pair, *blinkers]), np.array([*slopes, *changes])
+        )
+        candidates.append(Kernels(bead, pair, height, decoy, wavenumber, float(noise), float(pattern_error)))
         if pattern_error < PATTERN_GAIN_ERROR:
             break
     enough = max(PATTERN_GAIN_ERROR, 1.05 * min(candidate.pattern_error for candidate in candidates))
     return next(candidate for candidate in candidates if not candidate.pattern_error > enough)
+
+
+def _decoy(appearance: Appearance, canvas: Canvas, profile: NDArray, kernels: NDArray, changes: Image) -> NDArray:
+    """A slope has one lobe of each sign, and this has three. `kernels` start with the pair, and see the `changes`."""
+    turned = 3 * np.arctan2(canvas.waves[1], canvas.waves[0])
+    decoy = canvas.faded(profile * 1j * np.hypot(*canvas.waves) * (np.cos(turned) + np.sin(turned)))
+    unmix = np.linalg.pinv(_overlaps(canvas.windows(kernels), changes))
+    decoy -= np.tensordot(np.tensordot(changes, canvas.windows(decoy)) @ unmix, kernels, 1)
+    own, *pair = np.tensordot(canvas.windows(np.array([decoy, *kernels[:2]])) ** 2, appearance.variance[canvas.crop])
+    return decoy * np.sqrt(np.mean(pair) / own)
 
 
 def background_gain_error(appearance: Appearance, canvas: Canvas, design: Kernels) -> float:
@@ -100,9 +121,9 @@ def background_gain_error(appearance: Appearance, canvas: Canvas, design: Kernel
     inside = canvas.distance[: len(appearance.mean), : len(appearance.mean)] < canvas.radius
     still = canvas.faded(canvas.spectra(levelled(appearance.mean - appearance.bead, inside)))
     aside = np.fft.fftshift(canvas.images(still * curvatures.conj()), axes=(1, 2)) / own[:, None, None]
-    near = np.hypot(*(np.indices(canvas.shape) - canvas.shape[0] // 2)) < canvas.radius / 2
+    near = np.hypot(*(np.indices(canvas.shape) - canvas.shape[0] // 2)) < 2 / design.wavenumber
     from_noise = np.tensordot(canvas.windows(curvatures) ** 2, appearance.variance[canvas.crop]) / own**2
-    return float(np.sqrt(max(0, np.mean(aside[:, near] ** 2) - 2 * from_noise.mean() / appearance.frames)))
+    return ROUND_PART * float(np.sqrt(max(0, np.mean(aside[:, near] ** 2) - 2 * from_noise.mean() / appearance.frames)))
 
 
 def _overlaps(first: Image, second: Image) -> NDArray[np.float64]:

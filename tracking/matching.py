@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from .pixels import Pixels, kernel, pixels_to_edge
+from .pixels import Pixels, inner_kernel, pixels_to_edge
 from .projection import (
     BEAD,
     BRIGHTEST,
@@ -13,16 +13,24 @@ from .projection import (
     CURVE_XY,
     CURVE_YX,
     CURVE_YY,
-    DISC,
+    DECOY,
+    HEIGHT,
     SLOPE_X,
     SLOPE_Y,
+    SPLIT_X,
+    SPLIT_Y,
     SQUARES,
+    TOTAL,
     project,
 )
 from .template import Template
 
 NEAR_SEARCH, FAR_SEARCH = 625, 48
 """Places tried in the frame in which the bead goes missing, and in each one after it."""
+
+Checks = tuple[float, float, float, float, float, float, float]
+"""The fields of a reading from `split_x` to `curvature`."""
+UNCHECKED: Checks = (np.nan, np.nan, np.nan, np.nan, np.nan, np.nan, np.nan)
 
 
 class Fix(NamedTuple):
@@ -40,11 +48,12 @@ class Fix(NamedTuple):
     checksum: float
     cramped: bool
     """The bead is nearer to the frame's edge than this window can go."""
+    checks: Checks
 
 
 @njit(inline="always")
 def miss(x: float, y: float, cramped: bool) -> Fix:
-    return Fix(x, y, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, cramped)
+    return Fix(x, y, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, cramped, UNCHECKED)
 
 
 @njit(inline="always")
@@ -59,12 +68,14 @@ def locate(template: Template, x: float, y: float) -> tuple[int, int, int]:
 @njit(inline="always")
 def _sums(pixels: Pixels, template: Template, frame: int, column: int, row: int, node: int) -> tuple[Any, float]:
     middle = (frame * pixels.height + row) * pixels.width + column
-    sums = project(pixels.data, middle, template.runs, template.kernels, node, template.level, pixels.wide)
-    spread = sums[SQUARES] - sums[DISC] ** 2 / template.pixels
+    sums = project(
+        pixels.data, middle, template.runs, template.disc, template.kernels, node, template.level, pixels.wide
+    )
+    spread = sums[SQUARES] - sums[TOTAL] ** 2 / template.pixels
     return sums, max(sums[BEAD], 0.0) ** 2 / (template.energy * max(spread, 1.0))
 
 
-@kernel
+@inner_kernel
 def climb(pixels: Pixels, template: Template, frame: int, x: float, y: float) -> Fix:
     """Newton steps from node to node, until the peak is within reach of one."""
     nodes, stride, match = template.nodes, max(0.8 / template.wavenumber, 1 / template.nodes), 0.0
@@ -88,8 +99,9 @@ def climb(pixels: Pixels, template: Template, frame: int, x: float, y: float) ->
         if peaked and max(abs(step_x), abs(step_y)) * nodes <= (0.65 if attempt < 6 else 1.5):
             missed = 1 - min(0.5, (template.wavenumber * length) ** 2)
             amplitude = sums[BEAD] / (template.energy * template.amplitude)
-            brightest, checksum = sums[BRIGHTEST] + template.level, sums[SLOPE_X] + sums[SLOPE_Y] + sums[SQUARES]
-            return Fix(x, y, step_x, step_y, match / missed, amplitude, brightest, checksum, False)
+            brightest, checksum = sums[BRIGHTEST], sums[SLOPE_X] + sums[SLOPE_Y] + sums[SQUARES]
+            checks = _checks(template, sums, row, node, step_x, step_y, amplitude)
+            return Fix(x, y, step_x, step_y, match / missed, amplitude, brightest, checksum, False, checks)
         if length == 0:
             break
         scale = min(1.0, stride / length) if peaked else stride / length
@@ -97,7 +109,32 @@ def climb(pixels: Pixels, template: Template, frame: int, x: float, y: float) ->
     return miss(x, y, False)
 
 
-@kernel
+@njit(inline="always")
+def _checks(
+    template: Template, sums: Any, row: int, node: int, step_x: float, step_y: float, amplitude: float
+) -> Checks:
+    leaks, curvature = template.leaks, -(sums[CURVE_XX] + sums[CURVE_YY]) / 2
+
+    def less_leak(total: float, which: int) -> float:
+        return total - amplitude * (
+            leaks[node, which, 0] + leaks[node, which, 1] * step_x + leaks[node, which, 2] * step_y
+        )
+
+    parity = 1 - 2 * (row & 1)  # of the sensor's rows, so that a pattern on them does not flip as the bead moves
+    bend = curvature * template.overshoot
+    to_peak = (sums[SLOPE_X] * step_x + sums[SLOPE_Y] * step_y) / (2 * template.curvature)
+    return (
+        parity * less_leak(sums[SPLIT_X], 0) / sums[CURVE_XX],
+        parity * less_leak(sums[SPLIT_Y], 1) / sums[CURVE_YY],
+        less_leak(sums[DECOY], 2) / curvature,
+        less_leak(sums[HEIGHT], 3) * template.height_unit + to_peak,
+        less_leak(sums[CURVE_XX] - sums[CURVE_YY], 4) / (2 * bend) - (step_x**2 - step_y**2) / 2,
+        less_leak(sums[CURVE_XY] + sums[CURVE_YX], 5) / (2 * bend) - step_x * step_y,
+        curvature / template.curvature,
+    )
+
+
+@inner_kernel
 def search(pixels: Pixels, template: Template, frame: int, state: Any, afresh: bool) -> tuple[Fix, int]:
     """Try places on a square spiral about the last position. Returns the best peak, and where to go on."""
     start, count = (0, NEAR_SEARCH) if afresh else (state.cursor, FAR_SEARCH)

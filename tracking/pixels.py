@@ -6,9 +6,18 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-kernel = njit(cache=True, nogil=True, error_model="numpy")
-summing_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp"})
+
+def _compiler(**options: Any) -> Any:
+    return njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+
+
+kernel = _compiler(_nrt=True)
+summing_kernel = _compiler(_nrt=True, fastmath={"reassoc", "contract", "arcp"})
 """May reorder sums, in the same way on every call."""
+lean_kernel = _compiler(_nrt=False)
+"""Makes no array, and so need not count references to any, which would take as long as the tracking itself."""
+inner_kernel = _compiler(_nrt=False, no_cpython_wrapper=True)
+"""The same, for one that only other kernels call: that shortens the first compilation."""
 
 
 class Pixels(NamedTuple):
@@ -38,3 +47,20 @@ def cut_window(pixels: Pixels, frame: int, column: int, row: int, window: NDArra
 @njit(inline="always")
 def pixels_to_edge(pixels: Pixels, x: Any, y: Any) -> Any:
     return min(x, y, pixels.width - 1 - x, pixels.height - 1 - y)
+
+
+@kernel
+def brightest_pixel(pixels: Pixels, frame: int, x: float, y: float, radius: int) -> float:
+    """In the square about a point."""
+    column, row, brightest = round(x), round(y), 0
+    for j in range(max(0, row - radius), min(pixels.height, row + radius + 1)):
+        line = (frame * pixels.height + j) * pixels.width
+        first, end = line + max(0, column - radius), line + min(pixels.width, column + radius + 1)
+        if pixels.wide:
+            run = pixels.data[2 * first : 2 * end]
+            for i in range(end - first):
+                brightest = max(brightest, run[2 * i] + 256 * run[2 * i + 1])
+        else:
+            for value in pixels.data[first:end]:
+                brightest = max(brightest, value)
+    return float(brightest)

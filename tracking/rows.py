@@ -5,8 +5,13 @@ import enum
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-ROW = np.dtype([("x", "<f8"), ("y", "<f8"), ("quality", "<f4"), ("flags", "u1")])
-"""Position in pixels (NaN when lost), correlation with the learned bead from 0 to 1, and `Flag` bits."""
+ERROR_FIELDS = ("noise", "noise_uncertainty", "gain_x", "gain_y", "gain_uncertainty")
+"""What the frames up to this one say about all positions so far: the noise of one axis in pixels (NaN if unknown),
+measured over true displacement, and the relative standard uncertainty of each."""
+ROW = np.dtype(
+    [("x", "<f8"), ("y", "<f8"), ("quality", "<f4"), ("flags", "u1"), *((name, "<f4") for name in ERROR_FIELDS)]
+)
+"""Position in pixels (NaN when lost), correlation with the learned bead from 0 to 1, `Flag` bits, and the errors."""
 
 Rows = NDArray[np.void]
 
@@ -31,4 +36,4 @@ def usable(flags: ArrayLike) -> NDArray[np.bool_]:
 
 
 def lost_rows(count: int) -> Rows:
-    return np.full(count, np.array((np.nan, np.nan, 0, Flag.LOST), ROW))
+    return np.full(count, np.array((np.nan, np.nan, 0, Flag.LOST, np.nan, np.nan, 1, 1, 0), ROW))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from numpy.typing import NDArray
+
 from .errors import TrackingError
 
 Method = Literal["template", "centroid", "radial"]
@@ -32,6 +34,10 @@ class TrackerSettings:
     """(x, y) on the bead to follow. `None` takes the best one."""
     bit_depth: int | None = None
     """Says which value is saturated. `None` takes the depth of the frames' type."""
+    background: NDArray | None = field(default=None, compare=False)
+    """An image of the empty field, of the frames' size."""
+    lossy: bool = False
+    """The frames are known to have been compressed with loss. The tracker also looks for the marks of that."""
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

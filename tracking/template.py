@@ -6,7 +6,7 @@ slope and the curvature for a Newton step. That makes the gain 1 whatever the be
 imperfect the kernels: only the noise depends on how well they match.
 """
 
-from itertools import product
+from itertools import product, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -15,21 +15,42 @@ from numpy.typing import NDArray
 from .appearance import Appearance
 from .inspection import inspect_window
 from .kernels import Canvas, background_gain_error, design_kernels
-from .projection import BEAD, CURVE_XX, CURVE_YY, DISC, KERNELS, LANES, SLOPE_X, SLOPE_Y
+from .projection import (
+    BEAD,
+    CURVE_XX,
+    CURVE_XY,
+    CURVE_YX,
+    CURVE_YY,
+    DECOY,
+    HEIGHT,
+    KERNELS,
+    LANES,
+    RUN,
+    SLOPE_X,
+    SLOPE_Y,
+    SPAN,
+)
+from .roundness import fit_round
 
 
 class Template(NamedTuple):
     kernels: NDArray[np.int16]
-    """By node, run of pixels, kernel and lane."""
+    """By node, vector of pixels, kernel and lane."""
     runs: NDArray[np.intp]
-    """Where each run starts in a frame, counted from the window's middle pixel."""
+    """Where the two runs of each vector start in a frame, counted from the window's middle pixel."""
+    disc: NDArray[np.int16]
+    """1 in the lanes that lie in the window."""
+    leaks: NDArray[np.float64]
+    """What the learned bead itself adds to each check but the curvature: by node, check, and the constant
+    and the slopes with its step from the node. It matters for a bead of few pixels."""
     beads: NDArray[np.float32]
     """The bead's image at each node."""
     radius: int
     nodes: int
     """Per pixel and axis."""
     pixels: float
-    level: float
+    core: float
+    level: int
     energy: float
     """The sum of squares of the bead about its mean."""
     wavenumber: float
@@ -39,6 +60,12 @@ class Template(NamedTuple):
     origin_x: float
     origin_y: float
     """What this window reads for the learned bead at (0, 0), so that all windows agree."""
+    edge_x: float
+    edge_y: float
+    """The same less what the fit at the edge reads, for the light's tilt pulls only the window."""
+    curvature: float
+    height_unit: float
+    """Turns the height's sum into square pixels, in which the learned bead's peak has a curvature of 1."""
     amplitude: float
     match: float
     clutter: float
@@ -50,16 +77,16 @@ class Template(NamedTuple):
 def build_template(appearance: Appearance, radius: int, frame_width: int) -> Template:
     canvas = Canvas(len(appearance.mean) // 2, radius)
     design, disc = design_kernels(appearance, canvas), canvas.disc
-    spectra = np.concatenate([design.pair, *canvas.moved(design.pair), [design.bead]])
+    spectra = np.concatenate([design.pair, [design.decoy], *canvas.moved(design.pair), [design.height, design.bead]])
     nodes = 4 if design.wavenumber > 0.3 else 2 if design.wavenumber > 0.15 else 1
     offsets = (np.arange(nodes) - nodes // 2) / nodes
     tables = np.empty((nodes**2, KERNELS, *disc.shape), np.float32)
-    for node, (dy, dx) in enumerate(product(offsets, offsets)):
-        tables[node, :DISC] = canvas.windows(spectra * np.exp(-1j * np.tensordot([dx, dy], canvas.waves, 1)))
-    tables[:, DISC] = disc
+    shifts = [np.exp(-1j * np.tensordot([dx, dy], canvas.waves, 1)) for dy, dx in product(offsets, offsets)]
+    for node, shift in enumerate(shifts):
+        tables[node] = canvas.windows(spectra * shift)
     # Slopes and curvatures share one scale, which cancels in a Newton step.
-    for part in (tables[:, :BEAD], tables[:, BEAD]):
-        part[:] = np.rint(part * (np.iinfo(np.int16).max / np.abs(part).max()))
+    for part in (tables[:, :HEIGHT], tables[:, HEIGHT], tables[:, BEAD]):
+        part[:] = np.rint(part * (SPAN / np.abs(part).max()))
     beads, middle = np.ascontiguousarray(tables[:, BEAD]), nodes // 2 * (nodes + 1)
 
     # What a good frame gives, from the mean of those that the bead was learned on.
@@ -73,20 +100,42 @@ def build_template(appearance: Appearance, radius: int, frame_width: int) -> Tem
         np.vdot(canvas.windows((1j * canvas.waves**power * design.pair).sum(axis=0)), centred[BEAD]) for power in (1, 3)
     )
     _, _, clutter, clutter_error = inspect_window(np.array(mean, np.float32), beads[middle], 0.0, 0.0, 0.0, 0.0)
-    kernels, runs = _in_runs(tables, disc, frame_width)
+    whole, start = (0, 2 * radius, 0, 2 * radius), (float(radius), float(radius), appearance.core, np.int64(10))
+    seen, own = (np.array(fit_round(np.array(image, np.float32), whole, *start)) for image in (mean, beads[middle]))
+    edge = np.nan_to_num(origin - seen + own) * (appearance.frames > 1)
+
+    motions = np.array([design.bead, *canvas.moved(design.bead)])
+    alternating = (-1.0) ** np.arange(-radius, radius + 1)[:, None]
+    wide = tables.astype(float).transpose(1, 0, 2, 3)
+    unround = wide[CURVE_XX] - wide[CURVE_YY], wide[CURVE_XY] + wide[CURVE_YX]
+    checks = np.stack([*wide[[SLOPE_X, SLOPE_Y]] * alternating, wide[DECOY], wide[HEIGHT], *unround], axis=1)
+    leaks = np.array(
+        [np.tensordot(c, canvas.windows(motions * s), ((1, 2), (1, 2))) for c, s in zip(checks, shifts, strict=True)]
+    )
+    leaks[:, 3:, 0] -= leaks[middle, 3:, 0]
+    bend = np.vdot(centred[HEIGHT], canvas.windows((canvas.waves**2).sum(axis=0) * design.bead)) / 2
+
+    packed, runs = _in_vectors(np.concatenate([tables.reshape(-1, *disc.shape), [disc]]), disc, frame_width)
     return Template(
-        kernels=kernels,
+        kernels=_aligned(packed[:-1].reshape(nodes**2, KERNELS, -1, LANES).transpose(0, 2, 1, 3)),
         runs=runs,
+        disc=_aligned(packed[-1]),
+        leaks=leaks,
         beads=beads,
         radius=radius,
         nodes=nodes,
         pixels=float(disc.sum()),
-        level=float(np.rint(level)),
+        core=appearance.core,
+        level=_level(mean[disc]),
         energy=float(energy),
         wavenumber=design.wavenumber,
         overshoot=float(third / (3 * first)),
         origin_x=float(origin[0]),
         origin_y=float(origin[1]),
+        edge_x=float(edge[0]),
+        edge_y=float(edge[1]),
+        curvature=float(-(sums[CURVE_XX] + sums[CURVE_YY]) / 2),
+        height_unit=float(1 / bend),
         amplitude=float(sums[BEAD] / energy),
         match=float(sums[BEAD] ** 2 / (energy * (((mean - level)[disc] ** 2).sum() + noise))),
         clutter=max(0.0, clutter - 3 * clutter_error),
@@ -95,19 +144,34 @@ def build_template(appearance: Appearance, radius: int, frame_width: int) -> Tem
     )
 
 
-def _in_runs(tables: NDArray, disc: NDArray, frame_width: int) -> tuple[NDArray[np.int16], NDArray[np.intp]]:
-    """Cut the disc into runs of LANES pixels. The spare lanes weigh nothing, and point into the frame, never out."""
+def _level(pixels: NDArray[np.float64]) -> int:
+    """Their mean, or the nearest value from which a bead of four times the contrast fits in 16 signed bits."""
+    level, contrast = pixels.mean(), 4 * np.ptp(pixels)
+    darkest, brightest = max(1, level - contrast), min(2 * SPAN + 1, level + contrast)
+    return round(min(max(level, brightest - SPAN), darkest + SPAN))
+
+
+def _in_vectors(images: NDArray, disc: NDArray, frame_width: int) -> tuple[NDArray, NDArray[np.intp]]:
+    """Cut the disc into runs of pixels, and pair those of even rows with those of odd ones.
+
+    The spare lanes weigh nothing, and point into the frame, never out.
+    """
     radius = len(disc) // 2
-    starts = []
+    starts: tuple[list[tuple[int, int, int]], ...] = ([], [])
     for row, inside in enumerate(disc):
         first, last = np.flatnonzero(inside)[[0, -1]]
-        columns = range(first, last + 1, LANES) if row <= radius else range(last + 1 - LANES, first - LANES, -LANES)
-        starts += [(row, column) for column in sorted(columns)]
-    rows, columns = np.array(starts).T
-    padded = np.pad(tables, [(0, 0), (0, 0), (0, 0), (LANES, LANES)])
-    kernels = padded[:, :, rows[:, None], LANES + columns[:, None] + np.arange(LANES)].transpose(0, 2, 1, 3)
-    # Vectors that straddle cache lines take twice as long to load.
-    store = np.empty(kernels.size + 32, np.int16)
-    aligned = store[-store.ctypes.data % 64 // 2 :][: kernels.size].reshape(kernels.shape)
-    aligned[:] = kernels
-    return aligned, ((rows - radius) * frame_width + columns - radius).astype(np.intp)
+        columns = range(first, last + 1, RUN) if row <= radius else range(last + 1 - RUN, first - RUN, -RUN)
+        starts[(row - radius) % 2].extend((row, column, 1) for column in sorted(columns))
+    rows, columns, weights = np.moveaxis(np.array(list(zip_longest(*starts, fillvalue=(radius, 0, 0)))), -1, 0)
+    padded = np.pad(images, [(0, 0), (0, 0), (RUN, RUN)]).astype(np.int16)
+    packed = padded[:, rows[..., None], RUN + columns[..., None] + np.arange(RUN)] * weights[..., None].astype(np.int16)
+    runs = np.ascontiguousarray((rows - radius) * frame_width + columns - radius, np.intp)
+    return packed.reshape(len(images), -1, LANES), runs
+
+
+def _aligned(values: NDArray) -> NDArray[np.int16]:
+    """Vectors that straddle cache lines take twice as long to load."""
+    store = np.empty(values.size + 32, np.int16)
+    aligned = store[-store.ctypes.data % 64 // 2 :][: values.size].reshape(values.shape)
+    aligned[:] = values
+    return aligned

@@ -1,20 +1,33 @@
 """Frames in, one row each out: find the bead, learn it, follow it."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
+from .audit import Audit, Errors
+from .background import Background
+from .compression import compression_damage, is_compressed
 from .errors import TrackingError
 from .finding import find_beads
 from .gain import GainCheck, due
 from .images import room
-from .lock import Lock, learn_lock
+from .learning import Learned, learn
+from .lock import Lock
+from .notices import background_warnings, compression_warnings, disagreement_warnings, flag_warnings
 from .pixels import as_pixels
-from .rows import Flag, Rows, lost_rows, usable
+from .rows import ERROR_FIELDS, Flag, Rows, lost_rows, usable
 from .settings import METHODS, Bead, Method, TrackerReport, TrackerSettings
+from .state import READING
 from .symmetry import refine
 
 LEARNING_FRAMES = 50
-LEARNING_BYTES = 2**27
+LEARNING_BYTES = 2**26
+SHORTEST_REVIEW, LONGEST_REVIEW = 128, 4096
+"""Frames between two reviews of the errors. They come closer together while the record is short."""
+CHANGED = 0.3
+"""The mean round change, between two reviews, at which the bead is learned anew."""
 
 
 class Tracker:
@@ -23,15 +36,22 @@ class Tracker:
     def __init__(self, settings: TrackerSettings | None = None) -> None:
         self.settings = settings or TrackerSettings()
         self._format: tuple[tuple[int, ...], np.dtype] | None = None
+        self._background: Background | None = None
         self._bead: Bead | None = None
         self._learning: Bead | None = None
+        self._guide: Lock | None = None
         self._reach = 0.0
         self._held: list[NDArray] = []
-        self._lock: Lock | None = None
-        self._seen = self._followed = 0
+        self._learned: Learned | None = None
+        self._seen = self._followed = self._reviewed = 0
         self._next_look = 0.0
+        self._next_review = LEARNING_FRAMES
+        self._readings = np.empty(LONGEST_REVIEW + LEARNING_FRAMES, READING)
         self._flag_counts = np.zeros(2 * max(Flag), np.int64)
-        self._check = GainCheck(self.settings.method)
+        self._check, self._audit = GainCheck(self.settings.method), Audit()
+        self._errors, self._compressed = Errors(), self.settings.lossy
+        self._gain_warnings: tuple[tuple[str, str], ...] = ()
+        self._background_is_void = False
 
     def track(self, frames: NDArray) -> Rows:
         """Rows for frames of shape (n, height, width), in order. The first LEARNING_FRAMES that show a bead are held
@@ -39,7 +59,7 @@ class Tracker:
         frames = self._checked(frames)
         parts = []
         while len(frames):
-            if self._seen >= self._next_look and not self._held:
+            if self._seen >= self._next_look and not self._learning:
                 self._look(frames[0])
             if self._learning:
                 wanted = max(2, min(LEARNING_FRAMES, LEARNING_BYTES // frames[0].nbytes)) - len(self._held)
@@ -48,7 +68,8 @@ class Tracker:
                 if count == wanted:
                     parts.append(self._learn(self._learning))
             else:
-                count = int(min(len(frames), self._next_look - self._seen))
+                until_review = self._next_review - self._followed if self._learned else math.inf
+                count = int(min(len(frames), self._next_look - self._seen, until_review))
                 parts.append(self._follow(frames[:count]))
             frames, self._seen = frames[count:], self._seen + count
         return self._counted(parts[0] if len(parts) == 1 else np.concatenate([lost_rows(0), *parts]))
@@ -61,21 +82,21 @@ class Tracker:
     def report(self) -> TrackerReport:
         values = np.arange(len(self._flag_counts))
         flagged = {str(flag.name).lower(): int(self._flag_counts[values & flag > 0].sum()) for flag in Flag}
-        frames, gains = int(self._flag_counts.sum()), self._check.gains
-        template = self._lock.template if self._lock else None
-        warnings = list(self._check.warnings(template.background_gain_error, template.wavenumber)) if template else []
-        if self._lock and self._lock.crowded:
+        frames, gains, learned = int(self._flag_counts.sum()), self._check.gains, self._learned
+        unusable = int(self._flag_counts[values & (Flag.LOST | Flag.SECOND_BEAD | Flag.DEFOCUSED) > 0].sum())
+        warnings = [*self._gain_warnings, *flag_warnings(flagged, unusable, frames)]
+        if learned and learned.crowded:
             message = "A second bead, or dirt, overlaps this bead's image, so its positions are not used."
             warnings.append(("second_bead", message))
-        if flagged["saturated"] > 0.01 * frames:
-            share = flagged["saturated"] / frames
-            warnings.append(("saturation", f"The bead is saturated in {share:.0%} of the frames: use less light."))
+        if self._background_is_void:
+            warnings.append(("bead_in_background", "The background shows the bead itself, so it is not used."))
+        expected = learned.lock.template.noise if learned else None
         return TrackerReport(
             method=self.settings.method,
             frames=frames,
             bead=self._bead or self._learning,
             flagged=flagged,
-            noise=template.noise if template else None,
+            noise=expected if math.isnan(self._errors.noise) else self._errors.noise,
             gain=gains[0].value if gains else None,
             gain_error=gains[0].error if gains else None,
             warnings=tuple(warnings),
@@ -95,7 +116,12 @@ class Tracker:
         return frames
 
     def _look(self, frame: NDArray) -> None:
-        beads, start = find_beads(frame), self._lock.place if self._lock else self.settings.start
+        if self.settings.background is not None and not (self._learned or self._background_is_void):
+            background = Background(self.settings.background, frame)
+            self._background_is_void = background.shows_moving_bead(frame)
+            self._background = None if self._background_is_void else background
+        beads = find_beads(self._cleaned(frame[None])[0])
+        start = self._learned.lock.place if self._learned else self.settings.start
         # Looking costs as much as following thousands of frames, so it gets rarer while there is nothing to see.
         self._next_look = self._seen + max(1, min(self._seen // 2, max(1000, frame.size // 128)))
         candidates = beads
@@ -111,31 +137,74 @@ class Tracker:
             self._reach = min((_distance(other, bead.x, bead.y) / 2 for other in rivals), default=max(frame.shape))
 
     def _learn(self, bead: Bead) -> Rows:
-        frames, self._held, self._learning = np.array(self._held), [], None
+        frames, guide = np.array(self._held), self._guide
+        self._held, self._learning, self._guide = [], None, None
         ceiling = 2 ** (self.settings.bit_depth or 8 * frames.itemsize) - 1
-        if lock := learn_lock(frames, bead, self._reach, ceiling):
-            self._lock, self._bead = lock, self._bead or bead
+        if learned := learn(frames, bead, self._reach, ceiling, self._background, guide):
+            self._learned, self._bead = learned, self._bead or bead
+            self._compressed = self._compressed or is_compressed(frames, bead)
             # A bead that was learned beside another is followed and flagged, and learned again until it is alone.
-            self._next_look = self._next_look + 4 * LEARNING_FRAMES if lock.crowded else np.inf
-        return self._follow(frames)
+            again = min(self._next_look, self._seen + LONGEST_REVIEW) + 4 * LEARNING_FRAMES
+            self._next_look = again if learned.crowded else np.inf
+            self._next_review = self._followed + len(frames)
+        rows = self._follow(frames)
+        for name, value in zip(ERROR_FIELDS, self._errors, strict=True):
+            rows[name] = value
+        return rows
 
-    def _follow(self, frames: NDArray) -> Rows:
-        if (lock := self._lock) is None:
-            return lost_rows(len(frames))
-        rows = lock.follow(frames)
-        if lock.crowded:
+    def _cleaned(self, frames: NDArray) -> NDArray:
+        return self._background.removed(frames) if self._background else frames
+
+    def _follow(self, stored: NDArray) -> Rows:
+        if self._learned is None:
+            return lost_rows(len(stored))
+        lock, frames, first = self._learned.lock, self._cleaned(stored), self._followed
+        self._followed += len(frames)
+        readings = self._readings[first - self._reviewed : self._followed - self._reviewed]
+        rows = lock.follow(frames, stored, readings)
+        if self._learned.crowded:
             rows["flags"] |= np.uint8(Flag.SECOND_BEAD) * (rows["flags"] & Flag.LOST == 0)
-        sampled = np.flatnonzero(due(np.arange(self._followed, self._followed + len(rows))))
-        self._followed += len(rows)
-        if len(sampled):
-            space = room(frames.shape, rows["x"][sampled], rows["y"][sampled])
-            sampled = sampled[usable(rows["flags"][sampled]) & (space >= lock.template.radius - 0.5)]
+            readings["window"] = np.nan
+        if numbers := due(first, self._followed):
+            sampled = np.array(numbers) - first
+            sampled = sampled[usable(rows["flags"][sampled]) & _whole(lock, frames, rows[sampled])]
             self._check.add(np.stack([_positions(name, lock, frames, rows, sampled) for name in METHODS], axis=1))
         if self.settings.method != "template":
-            found = np.flatnonzero(rows["flags"] & Flag.LOST == 0)
-            rows["x"][found], rows["y"][found] = _positions(self.settings.method, lock, frames, rows, found).T
-            rows[np.isnan(rows["x"])] = lost_rows(1)
+            # Only the template has a way to do without a part of the bead.
+            found = np.flatnonzero(room(frames.shape, rows["x"], rows["y"]) >= lock.smallest_radius - 0.5)
+            positions = _positions(self.settings.method, lock, frames, rows, found).T
+            rows["x"][found], rows["y"][found] = readings["other_x"][found], readings["other_y"][found] = positions
+            failed = found[np.isnan(positions[0])]
+            rows["quality"][failed], rows["flags"][failed] = 0, Flag.LOST
+        if self._followed >= self._next_review:
+            self._review(self._learned)
         return rows
+
+    def _review(self, learned: Learned) -> None:
+        """Bring the errors up to date, and learn the bead anew if its look has changed for good."""
+        readings, template = self._readings[: self._followed - self._reviewed], learned.lock.template
+        self._reviewed = self._followed
+        self._next_review = self._followed + min(max(SHORTEST_REVIEW, self._followed // 3), LONGEST_REVIEW)
+        self._audit.add(readings)
+        noise, (gain, doubt) = (
+            self._audit.noise(),
+            self._audit.gain(template.background_gain_error, template.wavenumber),
+        )
+        warnings = background_warnings(doubt, float(gain.mean()))
+        if self._compressed:
+            # A codec copies noise from row to row and from frame to frame, and no one gain undoes what it does.
+            damage = compression_damage(learned.distortion, template.wavenumber, self._audit.motion)
+            noise, gain, doubt = (math.nan, math.nan), np.ones(2), min(damage, 1.0)
+            warnings = compression_warnings(doubt)
+        disagreement = self._check.disagreement if self.settings.method == "template" else 0.0
+        self._gain_warnings = (*warnings, *disagreement_warnings(disagreement))
+        self._errors = Errors(*noise, gain[0], gain[1], math.hypot(doubt, disagreement))
+        learned.lock.mark(self._errors)
+
+        changes = readings["change"][np.isfinite(readings["window"])]
+        if self._bead and len(changes) >= SHORTEST_REVIEW and changes.mean() > CHANGED:
+            x, y = learned.lock.place
+            self._learning, self._guide = replace(self._bead, x=x, y=y), learned.lock
 
     def _counted(self, rows: Rows) -> Rows:
         self._flag_counts += np.bincount(rows["flags"], minlength=len(self._flag_counts))
@@ -149,6 +218,10 @@ def _positions(method: Method, lock: Lock, frames: NDArray, rows: Rows, which: N
     return positions
 
 
+def _whole(lock: Lock, frames: NDArray, rows: Rows) -> NDArray[np.bool_]:
+    return room(frames.shape, rows["x"], rows["y"]) >= lock.template.radius - 0.5
+
+
 def _distance(bead: Bead, x: float, y: float) -> float:
     return float(np.hypot(bead.x - x, bead.y - y))
 
@@ -157,6 +230,6 @@ def warm_up() -> None:
     """Load or compile the kernels and import trackpy, so that the first frames of a live run wait for neither."""
     y, x = np.indices((24, 48))
     pair = 20 + 200 * np.exp(-((x % 24 - 12) ** 2 + (y - 12) ** 2) / 8)
-    tracker = Tracker()
+    tracker = Tracker(TrackerSettings(background=np.full(pair.shape, 20)))
     tracker.track(np.array([pair, np.roll(pair, 1)], np.uint8))
     tracker.flush()

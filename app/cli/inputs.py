@@ -94,6 +94,7 @@ def known_settings(
         Any, options.checked(read_point, "X,Y", "Which bead of a video, in pixels.", rich_help_panel=FILES)
     ] = None,
     tracker: Annotated[str | None, _option(FILES, "For a video: template, centroid or radial.", "NAME")] = None,
+    background: Annotated[Path | None, _option(FILES, "For a video: the field without the bead.", "FILE")] = None,
     stiffness: Annotated[
         Any,
         options.checked(
@@ -145,6 +146,7 @@ def known_settings(
     from ..measurement import offline
 
     given |= {"method": method and method.value, "changes": changes or window is not None or None}
+    given["background"] = options.absolute(background)
     del given["water"], given["stuck"]
     given["profile"] = load_profile(profile)
     overrides = offline.Overrides(**given)

@@ -5,6 +5,7 @@ import inspect
 import math
 import numbers
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -131,3 +132,13 @@ Profile = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per input, one a line, in SI units.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace output files that already exist.")]
+
+
+Background = Annotated[
+    Path | None, typer.Option(help="An image or video of the field without the bead.", metavar="FILE")
+]
+
+
+def absolute(path: Path | None) -> str | None:
+    """As it is kept beside a file, which may later be opened from another folder."""
+    return str(path.absolute()) if path else None

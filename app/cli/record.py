@@ -31,7 +31,12 @@ def _setup(text: str, metavar: str, **settings: Any) -> Any:
     return typer.Option(help=text, metavar=metavar, rich_help_panel=options.SETUP, show_default=False, **settings)
 
 
-Region = Annotated[Any, options.checked(_read_roi, "WxH", "The region around the bead, or full.", show_default="64x64")]
+Region = Annotated[
+    Any,
+    options.checked(
+        _read_roi, "WxH", "The region around the bead, or full.", show_default="64x64, or more if the bead needs it"
+    ),
+]
 BeadAt = Annotated[Any, options.checked(read_point, "X,Y", "Which bead, by its place on the sensor.")]
 
 
@@ -106,6 +111,7 @@ def record(
     roi: Region = None,
     bead_at: BeadAt = None,
     tracker: Annotated[str, typer.Option(help="template, centroid or radial.", metavar="NAME")] = "template",
+    background: options.Background = None,
     stuck: Annotated[bool, typer.Option("--stuck", help="A stuck bead, for the noise floor: no fit.")] = False,
     notes: Annotated[str | None, typer.Option(help="Any text, to be stored in the recording.")] = None,
     as_json: options.Json = False,
@@ -134,6 +140,8 @@ def record(
         tracker=tracker,
         bead=bead_at,
         roi_size=region_size(roi, camera),
+        grow_roi=roi is None,
+        background=background and background.absolute(),
         labels={"notes": notes or ""},
     )
     settings, remarks = settings_for(Purpose.NOISE_FLOOR if stuck else Purpose.SAMPLE, given, chosen)

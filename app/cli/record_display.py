@@ -67,7 +67,11 @@ def _summary(progress: Progress) -> str:
         parts.append(f"De {'≥ ' * verdict.deborah_is_lower_bound}{units.format_number(verdict.deborah, 2)}")
     if progress.time_left is not None:
         parts.append(f"{units.format_duration(progress.time_left)} left")
-    return ", ".join(parts + [f"{progress.lost:,} frames lost"] * bool(progress.lost))
+    return ", ".join(
+        parts
+        + [f"{progress.lost:,} frames lost"] * bool(progress.lost)
+        + [f"{progress.flagged:,} unusable"] * bool(progress.flagged)
+    )
 
 
 def print_outcome(
@@ -94,5 +98,6 @@ def print_outcome(
     if result:
         print_result(result, file, [("Simulated", describe_truth(simulation))] if simulation else [])
     if outcome.saved is not None:
-        saved = f"Saved {outcome.saved:,} frames in {file}; {progress.lost:,} were lost."
+        saved = f"Saved {outcome.saved:,} frames in {file}; {progress.lost:,} were lost"
+        saved += f", and {progress.flagged:,} have no usable position." if progress.flagged else "."
         say(f"{outcome.message} {saved}" if outcome.success else saved)

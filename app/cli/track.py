@@ -28,13 +28,14 @@ def track(
     ] = None,
     bead_at: Annotated[Any, options.checked(read_point, "X,Y", "Which bead, by its place in the first frame.")] = None,
     tracker: Annotated[str | None, typer.Option(help="template, centroid or radial.", metavar="NAME")] = None,
+    background: options.Background = None,
     sheet: Annotated[str | None, typer.Option(help="Which stack of an HDF5 or TIFF file.", metavar="NAME")] = None,
     rate_of_images: RateOfImages = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Follow a bead through a video and write its positions.
 
-    The columns are frame, t_s, x_px, y_px, quality and flags, then pixel_size_nm if it is known and lossy if the video is. The first pixel's centre is (0, 0). t_s stays empty unless the file has the camera's times or --rate is given. A frame with a lost, doubled or defocused bead has no position.
+    The columns are frame, t_s, x_px, y_px, quality and flags, then those of pixel_size_nm, lossy, noise_px, noise_uncertainty and gain_uncertainty that apply. The first pixel's centre is (0, 0). t_s stays empty unless the file has the camera's times or --rate is given. A frame with a lost, doubled or defocused bead has no position.
     """  # noqa: E501
     from ...tracking import usable
     from ..measurement.offline.exporting import export_positions
@@ -45,13 +46,20 @@ def track(
     # The dot in a folder named "0.5 mM" starts no suffix.
     output = output or (Path(f"{video.resolve()}.csv") if video.is_dir() else video.with_suffix(".csv"))
     check_table(output, overwrite, [video])
-    given = Overrides(rate=rate, rate_of_images=rate_of_images or None, bead_at=bead_at, tracker=tracker, sheet=sheet)
+    given = Overrides(
+        rate=rate,
+        rate_of_images=rate_of_images or None,
+        bead_at=bead_at,
+        tracker=tracker,
+        sheet=sheet,
+        background=options.absolute(background),
+    )
     with open_input(video, given) as opened:
         tracking = VideoTracking(opened)
         choices = _choose_bead(tracking, bead) if bead or not tracking.bead else None
         with progress_bar() as show:
             tracked = tracking.track(show)
-        export_positions(opened, tracked.rows, tracked.rate, output, overwrite)
+        export_positions(opened, tracked, output, overwrite)
     if choices:
         note(choices)
     for warning in (*opened.recipe.remarks, *tracked.warnings):

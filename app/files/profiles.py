@@ -26,6 +26,7 @@ Setup = dict[str, float | str | None]
 
 _STIFFNESS_DEPENDS_ON = ("laser power", "bead", "bead radius", "objective", "pixel size")
 _NOISE_DEPENDS_ON = ("bead", "bead radius", "objective", "pixel size", "camera", "exposure", "gain")
+_EMPTY_FIELD_DEPENDS_ON = ("objective", "pixel size", "camera")
 _UNITS = {"laser power": "W", "bead radius": "m", "pixel size": "m", "exposure": "s", "gain": "dB"}
 
 
@@ -39,6 +40,14 @@ class NoiseFloor:
 @dataclass(frozen=True)
 class WaterCalibration:
     check: WaterCheck
+    date: str
+    setup: Setup
+
+
+@dataclass(frozen=True)
+class EmptyField:
+    path: str
+    """Of the image, which lies in the profiles' folder."""
     date: str
     setup: Setup
 
@@ -58,6 +67,7 @@ class RigProfile:
     water: WaterCalibration | None = None
     pixel_binning: int | None = None
     """The camera's binning when `pixel_size` was measured, if that is known."""
+    empty_field: EmptyField | None = None
 
     def with_pixel_size(self, calibration: "PixelCalibration", binning: int | None = None) -> "RigProfile":
         uncertainty = calibration.uncertainty / calibration.pixel_size
@@ -80,6 +90,19 @@ class RigProfile:
 
     def with_water(self, check: WaterCheck) -> "RigProfile":
         return dataclasses.replace(self, water=WaterCalibration(check, _today(), self._setup(_STIFFNESS_DEPENDS_ON)))
+
+    def with_empty_field(self, path: Path) -> "RigProfile":
+        filmed = EmptyField(str(path.absolute()), _today(), self._setup(_EMPTY_FIELD_DEPENDS_ON))
+        return dataclasses.replace(self, empty_field=filmed)
+
+    def background(self) -> tuple[Path | None, tuple[Notice, ...]]:
+        """The image of the empty field if it still applies, and a notice if it does not."""
+        if not (filmed := self.empty_field):
+            return None, ()
+        if change := self._change_since(filmed.setup) if Path(filmed.path).exists() else "its file is gone":
+            message = f"The empty field of {filmed.date} is not used: {change}. Film it again."
+            return None, (Notice("stale_background", message),)
+        return Path(filmed.path), ()
 
     def calibrated(self) -> tuple[Conditions, tuple[Notice, ...]]:
         """The conditions with each calibration that still applies, and a notice for each that does not."""

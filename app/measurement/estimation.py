@@ -12,6 +12,8 @@ from ...analysis import AnalysisError, LiveEstimator, Notice, Outlook, Result, V
 from ...drivers import SourceInfo
 from ..errors import describe
 from ..files.recording import RateMeter, spread
+from ..results.recipe import Origin, Recipe, Settings
+from ..results.tracking_errors import TrackingErrors
 from ..results.wording import with_warnings
 from .health import Health, stuck_notice
 from .history import EstimateHistory, PositionHistory
@@ -23,6 +25,8 @@ CURVES_INTERVAL = 0.5
 TIMELINE_INTERVAL = 1.0
 GONE_AT_THE_END = 0.5
 """A run that ends this many seconds after the last usable position has lost its bead."""
+GAIN_IN_LIMITS = 4.0
+"""A 95% interval holds two SDs, and the results go as the square of the gain."""
 RATE_SETTLES = 0.25
 """Seconds of frames before the measured rate is used."""
 
@@ -36,8 +40,16 @@ def warm_up(plots: bool) -> None:
 class Estimation:
     """For one thread. With `plots` it also keeps the traces, the curves and the viscosity against time."""
 
-    def __init__(self, settings: RunSettings, source: SourceInfo, plots: bool, axes: int = 2) -> None:
-        self.settings = settings
+    def __init__(
+        self,
+        settings: RunSettings,
+        source: SourceInfo,
+        plots: bool,
+        axes: int = 2,
+        gain: tuple[float, float] = (1.0, 1.0),
+    ) -> None:
+        """The positions are divided by `gain`. If the frames show another, the difference widens the limits."""
+        self.settings, self.gain, self.errors = settings, gain, TrackingErrors()
         self._source = source
         self._plots, self._axes = plots, axes
         self._meter, self._health = RateMeter(), Health()
@@ -68,9 +80,10 @@ class Estimation:
         first = self._health.next_frame if self.frames else None
         self._meter.add(rows)
         self._health.add(rows)
+        self.errors = TrackingErrors.of(rows) or self.errors
         if not (pixel_size := self.settings.completed_by(self._source).pixel_size):
             return
-        positions = spread(rows, first, pixel_size)[:, : self._axes]
+        positions = (spread(rows, first, pixel_size) / self.gain)[:, : self._axes]
         if self.settings.estimate:
             self._estimator.extend(positions)
         if self._plots:
@@ -134,7 +147,14 @@ class Estimation:
         settings, estimator = self.settings.completed_by(self._source), self._estimator
         if not (settings.estimate and settings.pixel_size):
             return None, None
-        estimator.rate, estimator.conditions, estimator.model = rate, settings.conditions, settings.model
+        measured = self.errors.settings(settings.pixel_size, self.gain)
+        conditions = Recipe.of([(Origin.GIVEN, Settings.of(settings.conditions))]).completed(measured).conditions
+        estimator.rate, estimator.conditions, estimator.model = rate, conditions, settings.model
+        # No length of run makes up for an uncertain gain, so the precision that is asked for applies to the rest.
+        floor = math.expm1(GAIN_IN_LIMITS * conditions.gain_uncertainty)
+        settings = replace(
+            settings, rule=replace(settings.rule, precision=min(math.hypot(settings.rule.precision, floor), 0.99))
+        )
         self._problem = None
         try:
             if thorough:

@@ -17,10 +17,10 @@ from .status import Preview
 class Follower:
     """Joins the tracker's positions, which lag while it learns the bead, to their frames' numbers and times."""
 
-    def __init__(self, source: SourceInfo, method: str, bead: Point | None) -> None:
+    def __init__(self, source: SourceInfo, method: str, bead: Point | None, background: NDArray | None = None) -> None:
         if method not in METHODS:
             raise InputError(f"There is no tracker named '{method}'. Choose from {', '.join(METHODS)}.")
-        self._tracker = Tracker(TrackerSettings(method, bead, source.bit_depth))
+        self._tracker = Tracker(TrackerSettings(method, bead, source.bit_depth, background, source.lossy))
         self._ids, self._times = np.empty(0, np.int64), np.empty(0)
 
     def follow(self, block: FrameBlock) -> NDArray[np.void]:

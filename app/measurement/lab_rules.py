@@ -31,6 +31,9 @@ def settings_for(purpose: Purpose, given: Overrides, options: RunSettings) -> tu
     if rig := given.profile:
         labels = {"profile": rig.name, "objective": rig.objective, "bead_type": rig.bead}
         labels["laser_power"] = format_value(rig.laser_power, "W") if rig.laser_power else ""
+        if options.background is None:
+            background, stale = rig.background()
+            options, recipe = replace(options, background=background), replace(recipe, remarks=recipe.remarks + stale)
     if purpose is not Purpose.SAMPLE:
         labels["purpose"] = purpose.value
     labels = {name: text for name, text in (labels | options.labels).items() if text}

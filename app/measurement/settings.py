@@ -41,6 +41,10 @@ class RunSettings:
     """Roughly where the bead is, in the sensor's pixels."""
     roi_size: tuple[int, int] | None = (64, 64)
     """A larger field is narrowed to this around the bead."""
+    grow_roi: bool = True
+    """Take a larger region if the bead and its motion need it."""
+    background: Path | None = None
+    """An image or video of the sensor's field without the bead."""
     rate: float | None = None
     """The true frame rate of a replayed file."""
     estimate: bool = True

@@ -15,6 +15,7 @@ from .settings import RunSettings
 from .status import Finish, Outcome, Progress
 
 ROWS_AT_ONCE = 2**15
+GAIN_TOLERANCE = 0.015
 ALARM_REPEATS = 10.0
 """Seconds of quiet after which the same alarm is a new event."""
 
@@ -26,6 +27,7 @@ class Supervisor:
         self._journal = Journal(settings.path)
         self._records: Records | None = None
         self._read = 0
+        self._source, self._plots, self._regain_at = started.source, plots, 0
         self._estimation = Estimation(settings, started.source, plots)
         self._stopped_for: tuple[Finish, str] | None = None
         self._last_alarmed: dict[str, float] = {}
@@ -42,6 +44,8 @@ class Supervisor:
         """Wait a moment and catch up. `None` once the acquisition has ended."""
         if self._await_end(self._pause):
             return None
+        if self._read > self._regain_at:
+            self._follow_gain(GAIN_TOLERANCE)
         self._read_journal(time.monotonic() + 5 * UPDATE_INTERVAL)
         progress = self._estimation.update(want_curves)
         self._note_alarms(progress)
@@ -57,6 +61,8 @@ class Supervisor:
         outcome = Outcome(reason, message, path=self._journal.path)
         try:
             self._read_journal(float("inf"))
+            self._follow_gain(0.0)
+            self._read_journal(float("inf"))
             progress, outcome, warnings = self._estimation.conclude(outcome, warnings)
             self._note_alarms(progress)
             publish(progress)
@@ -68,6 +74,13 @@ class Supervisor:
             outcome = replace(outcome, reason=reason, message=f"{outcome.message} {problem}")
         path = self._journal.path
         return replace(outcome, path=path if self._journal.holds_run() else None, saved=saved_frames(path))
+
+    def _follow_gain(self, tolerance: float) -> None:
+        """Estimate afresh from the journal's start, if a pattern behind the bead has shown another gain."""
+        old, gain = self._estimation, self._estimation.errors.gain
+        if max(abs(now - before) for now, before in zip(gain, old.gain, strict=True)) > tolerance:
+            self._estimation = Estimation(old.settings, self._source, self._plots, gain=gain)
+            self._read, self._regain_at = 0, 2 * self._read
 
     def _await_end(self, timeout: float | None) -> Ended | None:
         if self._ended is None and (reply := self._link.reply(timeout)) is not None:

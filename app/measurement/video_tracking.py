@@ -2,21 +2,24 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ... import tracking
 from ...analysis import Notice
 from ...analysis.regular_clock import RegularClock
 from ...analysis.trajectory import Floats
 from ...drivers import FrameBlock
-from ...drivers.video.lossy import MOTION_SAMPLE
 from ...drivers.video.pixels import copies
 from ...tracking import Flag, TrackingError, usable
 from ..errors import InputError
 from ..files import recording
+from ..files.empty_field import read_background
+from ..results.codes import InputCaveat
 from .following import Follower
 from .opening import NO_OVERRIDES, Input, Kind, OnProgress, Overrides, open_input, quiet
 from .settings import RunSettings
@@ -44,20 +47,24 @@ class VideoTracking:
         if self.bead and not (0 <= self.bead[0] < roi.width and 0 <= self.bead[1] < roi.height):
             place, size = f"({self.bead[0]:g}, {self.bead[1]:g})", f"{roi.width}×{roi.height}"
             raise InputError(f"The bead at {place} is outside the {size} pixels of {opened.path.name}.")
+        self.background = stored.background if (stored := opened.stored) else None
+        if path := opened.recipe.settings.background:
+            self.background = read_background(
+                Path(path), replace(stored.header.source, live=False) if stored else self.info
+            )
         self.seek(0)
 
     def seek(self, index: int) -> None:
         """Start afresh, with a new tracker."""
         self.video.seek(index)
-        self.follower = Follower(self.info, self.opened.recipe.settings.tracker or RunSettings.tracker, self.bead)
-        self._latest = self._copies = np.empty(0, recording.ROW)
+        method = self.opened.recipe.settings.tracker or RunSettings.tracker
+        self.follower = Follower(self.info, method, self.bead, self.background)
+        self._copies = np.empty(0, recording.ROW)
         self._before: np.ndarray | None = None
 
     def follow(self, block: FrameBlock | None) -> NDArray[np.void]:
         """`None` is the end of the file."""
         rows = self.follower.flush() if block is None else self.follower.follow(self._without_copies(block))
-        if self.info.lossy:
-            self._latest = np.concatenate([self._latest, rows[usable(rows["flags"])]])[-MOTION_SAMPLE:]
         if len(self._copies) and (block is None or len(rows)):
             # The tracker lags while it learns the bead, and the copies wait for it.
             due = len(self._copies) if block is None else np.searchsorted(self._copies["frame"], rows["frame"][-1])
@@ -88,8 +95,15 @@ class VideoTracking:
             staying, numbers = clock.renumber(rows["frame"])
             rows = rows[staying]
             rows["frame"], rows["t"] = numbers, numbers / (clock.rate or np.nan)
-        spoiled = (spoiled,) if (spoiled := self.spoiled) else ()
-        return Tracked(rows, clock.rate, self._notes + clock.notices + self.follower.warnings + spoiled)
+        warnings, copied = self.follower.warnings, rows["flags"] & Flag.REPEATED > 0
+        if copied.any() and any(notice.code == InputCaveat.LOSSY for notice in warnings):
+            # The tracker has not seen these frames, but they are the plainest sign of a codec that holds the bead.
+            damage = tracking.damage_with_copies(recording.Track(rows).errors.gain_uncertainty, float(copied.mean()))
+            rows, codes = rows.copy(), (InputCaveat.LOSSY, InputCaveat.LOSSY_SPOILED)
+            rows["gain_uncertainty"] = damage
+            warnings = tuple(notice for notice in warnings if notice.code not in codes)
+            warnings += tuple(Notice(*warning) for warning in tracking.compression_warnings(damage))
+        return Tracked(rows, clock.rate, self._notes + clock.notices + warnings)
 
     def free_beads(self, progress: OnProgress) -> tuple[list[tuple[int, Floats]], float | None, tuple[Notice, ...]]:
         """Each bead's first frame and its positions in pixels from there on, then the rate and the warnings."""
@@ -109,21 +123,16 @@ class VideoTracking:
         found = track_free_beads(images())
         frames, clock = np.array(seen), self._clock(np.array(stored), ~np.isin(stored, seen))
         beads = [clock.spread(frames[bead.frames], np.column_stack([bead.x, bead.y])) for bead in found]
-        spoiled = self._spoiled(max((positions for _, positions in beads), key=len))
-        return beads, clock.rate, self._notes + clock.notices + ((spoiled,) if spoiled else ())
+        return beads, clock.rate, self._notes + clock.notices
 
     @property
     def spoiled(self) -> Notice | None:
         """Why the positions so far give no result, if compression has distorted them."""
-        return self._spoiled(recording.spread(self._latest, None, 1.0))
+        return next((notice for notice in self.follower.warnings if notice.code == InputCaveat.LOSSY_SPOILED), None)
 
     @property
     def _notes(self) -> tuple[Notice, ...]:
         return tuple(Notice(note.code, note.message) for note in self.video.notes)
-
-    def _spoiled(self, positions: Floats) -> Notice | None:
-        note = self.video.spoiled(positions)
-        return note and Notice(note.code, note.message)
 
     def _clock(self, frames: NDArray[np.int64], copied: NDArray[np.bool_]) -> RegularClock:
         rate = self.opened.recipe.settings.rate

@@ -4,6 +4,8 @@ from enum import StrEnum, auto
 
 
 class InputCaveat(StrEnum):
+    FLAGGED_FRAMES = auto()
+    LOSSY = auto()
     LOSSY_SPOILED = auto()
     """No number from the positions can be trusted."""
     NO_MODULI = auto()

@@ -28,6 +28,7 @@ class Origin(StrEnum):
     KEPT = "kept"
     PROFILE = "profile"
     FILE = "file"
+    FRAMES = "frames"
     DEFAULT = "default"
 
 
@@ -63,6 +64,8 @@ class Settings:
     bead_at: tuple[float, float] | None = None
     """In a video's first frame, in pixels."""
     tracker: str | None = None
+    background: str | None = None
+    """The path of an image or video of the empty field."""
 
     model: str | None = None
     method: str | None = None
@@ -130,6 +133,15 @@ class Recipe:
 
     def part(self, *origins: Origin) -> Settings:
         return Settings(**{name: value for name, value in self.settings.said().items() if self.origin(name) in origins})
+
+    def completed(self, measured: Settings) -> "Recipe":
+        """With what the frames measured, where no other origin has a word."""
+        origins = {name: origin for name, origin in self.origins.items() if origin is not Origin.FRAMES}
+        above = dataclasses.replace(self.settings, **dict.fromkeys(self.origins.keys() - origins.keys()))
+        taken = above.said().keys() | _void_under(above, Origin.FRAMES)
+        added = {name: value for name, value in measured.said().items() if name not in taken}
+        origins |= dict.fromkeys(added, Origin.FRAMES)
+        return Recipe(dataclasses.replace(above, **added), origins, self.remarks)
 
     @classmethod
     def of(cls, layers: Sequence[tuple[Origin, Settings]]) -> Self:

@@ -148,6 +148,7 @@ def condition_facts(conditions: "Conditions", pixel_size: float | None = None) -
         *([("Pixel size", known(pixel_size, "m", c.pixel_size_uncertainty, ""))] if pixel_size else []),
         ("Exposure", known(c.exposure, "s", None, "not given")),
         ("Tracking noise", known(c.noise, "m", c.noise_uncertainty, "not given")),
+        *([("Tracker's gain", f"± {format_percent(c.gain_uncertainty)}")] if c.gain_uncertainty else []),
         ("Stiffness", stiffness if c.has_trap else "no trap"),
         ("Fluid density", f"{c.fluid_density:g} kg/m³" if c.fluid_density else "0; inertia left out"),
         ("Height", known(c.height, "m", c.height_uncertainty, "not given; no wall correction")),

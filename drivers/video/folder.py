@@ -31,23 +31,7 @@ class FolderStack(Stack):
             self.count -= 1
 
     def _image(self, index: int) -> np.ndarray:
-        path = self._folder / self._names[index]
-        if path.suffix.lower() in (".tif", ".tiff"):
-            from .tiff_file import single_image
-
-            return grey(single_image(path))[0]
-        if path.suffix.lower() == ".png":
-            # Pillow would cut 16-bit colour to 8 bits.
-            from imagecodecs import png_decode
-
-            with path.open("rb") as file:
-                width, height = struct.unpack(">16xII", file.read(24))
-            check_size(1, height, width)
-            return grey(png_decode(path.read_bytes())[None])[0]
-        with _opened(path) as image:
-            check_size(1, image.height, image.width)
-            pixels = np.asarray(image.convert("RGB") if image.mode in ("P", "CMYK") else image)
-        return grey(pixels[None])[0]
+        return read_image(self._folder / self._names[index])
 
     def load(self, start: int, stop: int) -> np.ndarray:
         frames = np.empty((stop - start, *self._first.shape), self._first.dtype)
@@ -60,6 +44,26 @@ class FolderStack(Stack):
 
     def close(self) -> None:
         """No image stays open."""
+
+
+def read_image(path: Path) -> np.ndarray:
+    """Grey, in the type in which it is stored."""
+    if path.suffix.lower() in (".tif", ".tiff"):
+        from .tiff_file import single_image
+
+        return grey(single_image(path))[0]
+    if path.suffix.lower() == ".png":
+        # Pillow would cut 16-bit colour to 8 bits.
+        from imagecodecs import png_decode
+
+        with path.open("rb") as file:
+            width, height = struct.unpack(">16xII", file.read(24))
+        check_size(1, height, width)
+        return grey(png_decode(path.read_bytes())[None])[0]
+    with _opened(path) as image:
+        check_size(1, image.height, image.width)
+        pixels = np.asarray(image.convert("RGB") if image.mode in ("P", "CMYK") else image)
+    return grey(pixels[None])[0]
 
 
 def _opened(path: Path) -> Any:

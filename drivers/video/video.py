@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ..errors import SourceError
 from ..source import CameraSettings, FrameBlock, Roi, SourceInfo
 from .clock import RATE_TOLERANCE, ClockError, fit_clock
-from .lossy import LOSSY, spoiled_by_compression
 from .pixels import Levels
 from .stack import Note, Stack, check_size, reading
 
@@ -57,8 +56,6 @@ class Video:
             self._notes["cut_short"] = (
                 f"The file is cut short. Its first {stack.count:,} frames are whole and are used."
             )
-        if stack.lossy:
-            self._notes[LOSSY.code] = LOSSY.message
         if self._levels.scale != 1:
             self._notes["rescaled"] = f"The {first.dtype} pixels were scaled to 16-bit integers, all frames alike."
 
@@ -106,9 +103,9 @@ class Video:
         with self._lock:
             return tuple(Note(code, message) for code, message in self._notes.items())
 
-    def spoiled(self, positions: ArrayLike) -> Note | None:
-        """Why no result can be had from these positions, in pixels, if compression has distorted them."""
-        return spoiled_by_compression(positions) if self._info.lossy else None
+    def as_stored(self, frame: np.ndarray) -> NDArray[np.float32]:
+        """The values in the file, where they were scaled to integers."""
+        return (frame.astype(np.float32) + self._levels.offset) / self._levels.scale
 
     def configure(self, settings: CameraSettings) -> SourceInfo:
         """Only the region of interest applies to a file."""

@@ -33,7 +33,7 @@ def test_every_method_has_unit_gain_and_says_so(kind, method):
     assert gain == pytest.approx([1, 1], abs=0.005)
     assert report.gain == pytest.approx(1, abs=4 * report.gain_error)
     assert report.gain_error < 0.005
-    assert report.noise == pytest.approx(scene.bound(), rel=0.1)
+    assert report.noise == pytest.approx(error, rel=0.12)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from rheotrap.tracking import Flag, usable
+from tests.tracking.diffraction import Microscope, texture, trapped
 from tests.tracking.renderer import KINDS, Scene, accuracy, positions, track
 
 BEFORE, DURING, AFTER = slice(0, 100), slice(100, 200), slice(232, None)
@@ -63,7 +64,7 @@ def test_a_pair_that_is_there_from_the_start_is_not_learned_as_one_bead(kind):
     assert not good[:150].any()
     assert good[350:].all()
     assert accuracy(rows[good], truth[good])[0] < 1.2 * scene.bound()
-    assert not report.warnings
+    assert list(dict(report.warnings)) == ["flagged_frames"]
     assert "second_bead" in dict(track(frames[:150])[1].warnings)
 
 
@@ -112,8 +113,8 @@ def test_a_bead_that_leaves_the_frame_is_right_until_it_is_lost():
     truth[50:, 0] += np.linspace(0, 50, 250)
     rows, _ = track(scene.frames(truth))
     good = usable(rows["flags"])
-    assert good[truth[:, 0] < 55].all()
-    assert not good[truth[:, 0] > 62].any()
+    assert good[truth[:, 0] < 63].all()
+    assert not good[truth[:, 0] > 63.6].any()
     assert np.abs(positions(rows) - truth)[good].max() < 0.1
 
 
@@ -124,3 +125,39 @@ def test_the_search_does_not_come_back_with_another_bead():
     rows, _ = track(scene.expose(contrast + scene.contrast([18, 20])), start=(47, 47))
     assert usable(rows["flags"][:100]).all()
     assert (rows["flags"][100:] == Flag.LOST).all()
+
+
+@pytest.mark.parametrize("start", [0, 70])
+@pytest.mark.parametrize("noise", ["streaks", "blocks"])
+def test_correlated_noise_is_no_second_bead_but_hides_none(noise, start):
+    rng, scope = np.random.default_rng(start), Microscope(48)
+    truth = 23.5 + trapped(rng, 500, 0.5, 0.8)
+    contrast = scope.contrast(truth)
+    contrast[400:] += scope.contrast(truth[:100] + NEIGHBOUR)
+    blocks = np.kron(rng.standard_normal((500, 12, 12)), np.ones((4, 4)))
+    extra = 7 * (texture(rng, contrast.shape, (0, 1, 3)) if noise == "streaks" else blocks)
+    extra[:start] = 0
+    rows, _ = track(scope.expose(rng, 1 + contrast, extra))
+    assert usable(rows["flags"][:400]).mean() > 0.96
+    assert usable(rows["flags"][400:]).mean() < 0.05
+
+
+@pytest.mark.parametrize("course", ["wandering", "drifting"])
+def test_a_focus_that_changes_by_degrees_costs_no_frames(course):
+    rng = np.random.default_rng(0)
+    truth = 23.5 + trapped(rng, 1500, 0.5, 0.8)
+    defocus = trapped(rng, 1500, 0.4, 0.98, 1)[:, 0] if course == "wandering" else np.linspace(0, 4, 1500)
+    rows, _ = track(Microscope().frames(rng, truth, defocus))
+    good = usable(rows["flags"])
+    assert good.mean() > 0.99
+    assert np.abs(positions(rows) - truth)[good].max() < 0.15
+
+
+@pytest.mark.parametrize(("step", "ceiling"), [(1, 235), (1, 4095), (16, 65520)])
+def test_saturation_is_found_at_any_ceiling(step, ceiling):
+    scene = Scene("fluorescent", size=32, bits=8 if ceiling < 256 else 12, light=1.7)
+    frames = scene.frames(scene.wander(200, 1))
+    frames = np.minimum(frames * step, ceiling)
+    rows, report = track(frames)
+    assert np.array_equal(rows["flags"] == Flag.SATURATED, frames.max(axis=(1, 2)) == ceiling)
+    assert "saturation" in dict(report.warnings)

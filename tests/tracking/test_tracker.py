@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from rheotrap.tracking import METHODS, ROW, Flag, Tracker, TrackerSettings, TrackingError, usable, warm_up
 from rheotrap.tracking.gain import GainCheck
-from rheotrap.tracking.projection import BRIGHTEST, DISC, KERNELS, LANES, SQUARES, project
+from rheotrap.tracking.projection import BRIGHTEST, KERNELS, LANES, RUN, SPAN, SPLIT_X, SQUARES, TOTAL, project
 from tests.tracking.renderer import Scene, positions, track
 
 
@@ -118,7 +118,7 @@ def test_the_gain_check_sees_a_wrong_gain_through_noise():
         check.add(np.concatenate([gain * efficient, others], axis=1))
         assert [found.value for found in check.gains] == pytest.approx([gain, gain], abs=0.025)
         assert [found.off for found in check.gains] == [gain != 1] * 2
-        assert ("tracker_gain" in dict(check.warnings(0, 1))) == (gain != 1)
+        assert check.disagreement == pytest.approx(1 - gain, abs=0.025)
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
@@ -126,15 +126,19 @@ def test_the_vector_loop_equals_plain_sums(dtype):
     from numba import njit
 
     rng = np.random.default_rng(0)
-    pixels, runs = rng.integers(0, np.iinfo(dtype).max, 300, dtype), rng.integers(-100, 100, 9)
-    kernels = rng.integers(-30000, 30000, (3, 9, KERNELS, LANES), np.int16)
-    kernels[:, :, DISC] = rng.integers(0, 2, (3, 9, LANES))
+    pixels, runs = rng.integers(0, np.iinfo(dtype).max, 300, dtype), rng.integers(-100, 100, (9, 2))
+    kernels = rng.integers(-SPAN, SPAN, (3, 9, KERNELS, LANES), np.int16)
+    disc = rng.integers(0, 2, (9, LANES), np.int16)
     call = njit(lambda *arguments: project(*arguments))
-    sums = call(pixels.view(np.uint8), 150, runs, kernels, 2, 40.0, dtype == np.uint16)
-    values = pixels[150 + runs[:, None] + np.arange(LANES)] - 40.0
-    assert sums[:KERNELS] == pytest.approx(np.einsum("rl,rkl->k", values, kernels[2]), rel=1e-4)
-    assert sums[SQUARES] == pytest.approx((values**2 * kernels[2, :, DISC]).sum(), rel=1e-5)
-    assert sums[BRIGHTEST] == (values * kernels[2, :, DISC]).max()
+    stored = pixels[150 + runs[..., None] + np.arange(RUN)].reshape(9, LANES)
+    for level in (40, 50_000) if dtype == np.uint16 else (40,):
+        sums = call(pixels.view(np.uint8), 150, runs, disc, kernels, 2, level, dtype == np.uint16)
+        values = np.clip(stored - float(level), -SPAN, SPAN)
+        even, odd = np.einsum("rhl,rkhl->hk", values.reshape(9, 2, RUN), kernels[2].reshape(9, KERNELS, 2, RUN))
+        assert sums[:KERNELS] == pytest.approx(even + odd, rel=1e-4)
+        assert sums[SPLIT_X : SPLIT_X + 2] == pytest.approx((even - odd)[:2], rel=1e-4)
+        assert (sums[TOTAL], sums[SQUARES]) == pytest.approx([(values**n * disc).sum() for n in (1, 2)], rel=1e-5)
+        assert sums[BRIGHTEST] == (stored * disc).max()
 
 
 def test_only_warming_up_or_a_crowd_imports_trackpy():

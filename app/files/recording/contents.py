@@ -84,6 +84,8 @@ class Recording:
     result: Result | None
     """The estimate at the end of the run."""
     warnings: tuple[Notice, ...] = ()
+    background: np.ndarray | None = field(default=None, compare=False)
+    """The empty field that the tracker took out of the frames."""
 
     def trajectory(self, pixel_size: float | None = None, rate: float | None = None) -> Trajectory:
         """The arguments correct the recorded pixel size and the measured rate."""

@@ -91,7 +91,13 @@ class _AroundFrames(io.FileIO):
 
 
 def write_around_frames(
-    path: Path, header: Header, count: int, blocks: Blocks, events: tuple[Event, ...], ending: Ending
+    path: Path,
+    header: Header,
+    count: int,
+    blocks: Blocks,
+    events: tuple[Event, ...],
+    ending: Ending,
+    background: NDArray | None,
 ) -> None:
     """Make the journal of frames at `path` a whole recording, without moving a frame."""
     frame_bytes = count * header.frame_bytes
@@ -107,6 +113,8 @@ def write_around_frames(
                 file["frames"] = np.fromfile(path, header.frame_type, count, offset=FRAMES_OFFSET)
             rate = _write_track(file, header.row_type, count, blocks)
             _write_description(file, header, events, ending, rate)
+            if background is not None:
+                file["background"] = background
         if raw.failure:
             raise raw.failure
         io.FileIO.truncate(raw, raw.size)

@@ -24,6 +24,7 @@ from .salvage import Salvage
 
 HEADER, ENDING, EVENT = TypeAdapter(Header), TypeAdapter(Ending), TypeAdapter(Event)
 HEADER_NAMES = ("header.json", "header-copy.json")
+BACKGROUND_NAME = "background.npy"
 
 
 class StillRecording(InputError):
@@ -117,10 +118,16 @@ class Journal:
             # The frames' file is about to grow, so from here on the track alone must tell the length.
             records.lengthen(salvage.count)
         ending = replace(ending, warnings=ending.warnings + notices)
-        write_around_frames(target, header, salvage.count, salvage.blocks, events, ending)
+        write_around_frames(target, header, salvage.count, salvage.blocks, events, ending, self._background())
         if salvage.damaged or not whole:
             self.kept_mark.touch()
         patiently(lambda: target.replace(self.path))
+
+    def _background(self) -> NDArray | None:
+        """Only tracking the frames anew needs it, so damage to it must not keep the positions from being saved."""
+        with contextlib.suppress(OSError, ValueError, EOFError):
+            return np.load(self.folder / BACKGROUND_NAME)
+        return None
 
     def why_unfinished(self, error: Exception) -> str:
         held = isinstance(error, PermissionError)
@@ -143,7 +150,7 @@ class Journal:
 class JournalWriter(Journal):
     """Claims the recording's name and holds the journal's lock until it is finished or unlocked."""
 
-    def __init__(self, path: Path, header: Header) -> None:
+    def __init__(self, path: Path, header: Header, background: NDArray | None = None) -> None:
         super().__init__(path)
         check_free(path)
         self.folder.mkdir()
@@ -159,6 +166,8 @@ class JournalWriter(Journal):
             self._track, self._frames, self._events = self._files
             _write_all(self._frames, bytes(FRAMES_OFFSET))
             self.amend(header)
+            if background is not None:
+                np.save(self.folder / BACKGROUND_NAME, background)
             write_placeholder(path)
         except BaseException:
             self.close()

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
@@ -54,7 +55,8 @@ def read_recording(path: Path) -> Recording:
             return _from_journal(Journal(path), error)
     with _opened(path) as file:
         header, events, ending = read_description(path, file)
-        return _recording(path, header, Track(read_rows(file, header)), events, ending)
+        found = _recording(path, header, Track(read_rows(file, header)), events, ending)
+        return replace(found, background=np.array(file["background"])) if "background" in file else found
 
 
 @contextlib.contextmanager

@@ -11,6 +11,7 @@ from ....analysis import Trajectory
 from ....tracking import ROW as TRACKED
 from ....tracking import Flag, usable
 from ...errors import MissingInput
+from ...results.tracking_errors import TrackingErrors
 
 ROW = np.dtype([("frame", "<i8"), ("t", "<f8"), *TRACKED.descr])
 """Each field is a channel: one number a frame. Recordings store channels by name, so a new one needs no new format."""
@@ -96,9 +97,24 @@ class Track:
             meter.add(self.rows[start : start + 2**16])
         return meter.rate
 
+    @property
+    def errors(self) -> TrackingErrors:
+        return TrackingErrors.of(self.rows) or TrackingErrors()
+
+    @property
+    def corrected(self) -> NDArray[np.void]:
+        """The rows with the displacements from the mean place divided by the gain that the frames showed."""
+        if (gain := self.errors.gain) == (1, 1):
+            return self.rows
+        rows = self.rows.copy()
+        for axis, factor in zip("xy", gain, strict=True):
+            centre = rows[axis][usable(rows["flags"])].mean()
+            rows[axis] = centre + (rows[axis] - centre) / factor
+        return rows
+
     def trajectory(self, pixel_size: float | None, rate: float | None = None) -> Trajectory:
         if not (rate := rate or self.rate):
             raise MissingInput("The frames carry no times, so the true frame rate is needed.", "rate")
         if not pixel_size:
             raise MissingInput("The positions are in pixels, so the size of a pixel is needed.", "pixel_size")
-        return Trajectory(spread(self.rows, None, pixel_size), rate)
+        return Trajectory(spread(self.corrected, None, pixel_size), rate)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from ....tracking import usable
-from .track import COLUMN_NAMES
+from .track import COLUMN_NAMES, Track
 
 _BLOCK = 2**16
 
@@ -27,13 +27,14 @@ def write_track_table(
     """A `rate` replaces the rows' times.
 
     A flagged frame gets no position, so that no program that reads the table takes it into a fit. The pixel size,
-    and that a video was `lossy`, stand in columns, which outlast a spreadsheet as a comment would not.
+    that a video was `lossy`, and what the frames said about the errors stand in columns, which outlast a spreadsheet
+    as a comment would not.
     """
     constants = {"pixel_size_nm": pixel_size and float(f"{pixel_size * 1e9:.12g}"), "lossy": int(lossy)}
-    constants = {name: value for name, value in constants.items() if value}
+    constants = {name: value for name, value in constants.items() if value} | Track(track).errors.columns()
     with path.open("wb") as file:
         file.write(",".join([*COLUMN_NAMES.values(), *constants]).encode() + b"\n")
-        for rows in np.split(track, range(_BLOCK, len(track), _BLOCK)):
+        for rows in np.split(Track(track).corrected, range(_BLOCK, len(track), _BLOCK)):
             times = rows["frame"] / rate if rate else rows["t"]
             x, y = (np.where(usable(rows["flags"]), rows[axis], np.nan) for axis in "xy")
             columns = [rows["frame"], times, x, y, rows["quality"].astype(float).round(4), rows["flags"]]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from ....analysis import Calibration, Result
 from ...results.analysed import Analysis
+from ...results.recipe import Origin
 from ...results.wording import model_label
 from ...units import format_duration, format_value
 
@@ -85,7 +86,19 @@ def methods_paragraph(analyses: Sequence[Analysis], software: str) -> str:
             lambda a: Calibration.STIFFNESS in a.result.calibrations,
             "A calibrated stiffness entered with its uncertainty",
         ),
-        where(lambda a: Calibration.NOISE in a.result.calibrations, "The tracking noise was taken from a calibration"),
+        where(
+            lambda a: Calibration.NOISE in a.result.calibrations and a.recipe.origin("noise") is not Origin.FRAMES,
+            "The tracking noise was taken from a calibration",
+        ),
+        where(
+            lambda a: Calibration.NOISE in a.result.calibrations and a.recipe.origin("noise") is Origin.FRAMES,
+            "The tracking noise was measured by tracking the even and the odd rows of each frame apart",
+        ),
+        where(lambda a: a.recipe.settings.background, "An image of the empty field was taken out of the frames"),
+        where(
+            lambda a: a.result.conditions.gain_uncertainty,
+            "The intervals allow for the effect of a still pattern or of compression on the tracked displacements",
+        ),
         where(lambda a: a.recipe.settings.start or a.recipe.settings.end, "Only a stretch of the record was analysed"),
         f"The fluid's model ({models}) was "
         + ("chosen by Bayesian evidence." if compared else "used for the results."),

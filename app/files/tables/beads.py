@@ -11,8 +11,8 @@ import numpy as np
 from ....analysis.notices import Notice
 from ....analysis.regular_clock import clock_of_positions
 from ....analysis.trajectory import Trajectory
-from ....drivers.video.lossy import LOSSY, spoiled_by_compression
 from ...errors import InputError, MissingInput
+from ...results.tracking_errors import COLUMNS
 from .cells import as_text
 from .headings import is_pixels, metres
 from .layout import Field, Layout, TableOptions, find_layout
@@ -22,6 +22,7 @@ from .table import MAX_ROWS, Contents, Floats, Table, find_name, listed, quoted,
 from .timing import Integers, find_timing
 
 PIXEL_SIZE_COLUMN = "pixel_size_nm"
+CONSTANTS = (PIXEL_SIZE_COLUMN, "lossy", *COLUMNS)
 _FEW_ROWS = 30
 
 
@@ -35,6 +36,8 @@ class TableBead:
     """Set if the positions were in pixels."""
     first_frame: int
     """Counted from the table's first frame, for all its beads alike."""
+    constants: dict[str, float]
+    """What `rheotrap track` says about all positions."""
 
 
 def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -> tuple[TableBead, ...]:
@@ -46,7 +49,9 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
                 raise InputError(f"The {name} must be positive, not {value:g}.")
         table = open_table(path, options.sheet, options.column_count)
         layout = find_layout(table, options)
-        options = replace(options, pixel_size=options.pixel_size or _own_pixel_size(table))
+        constants = _constants(table)
+        if PIXEL_SIZE_COLUMN in constants and not options.pixel_size:
+            options = replace(options, pixel_size=float(f"{constants[PIXEL_SIZE_COLUMN]}e-9"))
         scales = {field: _scale(field, options) for axes in layout.positions.values() for field in axes}
         contents = table.load({field.column for field in layout.fields})
         warnings = [*contents.warnings, *_overridden_units(scales, options)]
@@ -78,23 +83,22 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
             first, positions = clock.spread(*track)
             notices += clock.notices
             pixel_size = options.pixel_size if in_pixels else None
-            if any(heading.casefold() == "lossy" for heading in table.headings):
-                spoiled = spoiled_by_compression(positions / pixel_size) if pixel_size else None
-                notices += (Notice(note.code, note.message) for note in (LOSSY, spoiled) if note)
             trajectory = Trajectory(positions, clock.rate or timing.rate)
-            beads.append(TableBead(name, trajectory, tuple(notices), pixel_size, first))
+            beads.append(TableBead(name, trajectory, tuple(notices), pixel_size, first, constants))
         if not beads:
             raise InputError("It holds no positions.")
     return tuple(sorted(beads, key=lambda bead: -bead.trajectory.samples) if len(beads) > 1 else beads)
 
 
-def _own_pixel_size(table: Table) -> float | None:
-    """From the column that rheotrap writes beside positions in pixels."""
-    if PIXEL_SIZE_COLUMN not in table.headings:
-        return None
-    column = table.headings.index(PIXEL_SIZE_COLUMN)
-    sizes = table.load([column]).columns[column]
-    return float(f"{sizes[(sizes > 0).argmax()]}e-9") if table.numeric[column] and (sizes > 0).any() else None
+def _constants(table: Table) -> dict[str, float]:
+    """From the columns that rheotrap writes beside positions in pixels, each with one value throughout."""
+    named = {name.casefold(): column for column, name in enumerate(table.headings) if name.casefold() in CONSTANTS}
+    named = {name: column for name, column in named.items() if table.numeric[column]}
+    columns = table.load(named.values()).columns if named else {}
+    given = {
+        name: columns[column][(columns[column] > 0) & (columns[column] < math.inf)] for name, column in named.items()
+    }
+    return {name: float(values[0]) for name, values in given.items() if len(values)}
 
 
 def _varies(values: Floats) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from PyQt6.QtWidgets import QGridLayout
 
 from ...measurement.status import Finish, Outcome, State
+from ...results.codes import InputCaveat
 from ...units import format_duration, format_number, format_percent
 from ..state.readings import Readings
 from ..widgets.layout import Card, column, row
@@ -74,8 +75,10 @@ def _state(readings: Readings) -> str:
     status = readings.status
     if status.state is State.FAILED:
         return "Cannot be played" if readings.is_review else "No camera"
-    if status.outcome:
-        return ENDINGS.get(status.outcome.reason, "No reliable result" if readings.is_review else "Failed")
+    if outcome := status.outcome:
+        ending = ENDINGS.get(outcome.reason, "No reliable result" if readings.is_review else "Failed")
+        has_gaps = outcome.success and outcome.result and outcome.result.warning(InputCaveat.FLAGGED_FRAMES)
+        return f"{ending}, with gaps" if has_gaps else ending
     if readings.is_review:
         return "Replaying" if status.state is State.MEASURING else "Replay paused"
     if status.state is State.MEASURING:

@@ -20,7 +20,9 @@ class StatusBar(QStatusBar):
         self.cancel = Button("Cancel", "Abandon this work. No file is left half written.", self._cancel)
         self.cancel.setFixedHeight(self.fontMetrics().height() + 6)
         self.rate = Label(tip="The frame rate, as measured.")
-        self.lost = Label(tip="Frames that never arrived. They stay gaps in time, and do not bias the result.")
+        self.lost = Label(
+            tip="Lost frames never arrived, and unusable ones show no lone bead in focus. Both stay gaps in time."
+        )
         self.setSizeGripEnabled(False)
         self.setFixedHeight(self.fontMetrics().height() + 12)
         self.setContentsMargins(6, 0, 8, 0)
@@ -48,5 +50,8 @@ class StatusBar(QStatusBar):
         self.activity.setToolTip(tooltip(str(status.path or "")))
         self.rate.setText(format_value(status.rate, "Hz", 4) if status.rate else "")
         progress = status.progress
-        self.lost.setText(f"{progress.frames:,} frames, {progress.lost:,} lost" if progress.frames else "")
-        set_role(self.lost, "bad" if progress.lost else "")
+        counts = f"{progress.frames:,} frames, {progress.lost:,} lost" + f", {progress.flagged:,} unusable" * bool(
+            progress.flagged
+        )
+        self.lost.setText(counts if progress.frames else "")
+        set_role(self.lost, "bad" if progress.lost or progress.flagged else "")

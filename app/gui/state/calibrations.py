@@ -1,11 +1,13 @@
 """Taking calibrations into the rig profile."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ....analysis import Estimate
 from ...errors import InputError
+from ...files.empty_field import empty_field, save_background
 from ...files.profiles import RigProfile
 from ...measurement import offline
 from ...measurement.lab_rules import Purpose, can_calibrate
@@ -16,12 +18,15 @@ from .camera import Camera
 from .notices import Notices
 from .rig import Rig
 from .runs import Ticket
-from .tasks import Tasks
+from .tasks import Task, Tasks
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from ....tracking import PixelCalibration
 
 TOPIC = "calibration"
+EMPTY_FRAMES, PATIENCE = 100, 30.0
 
 
 class Calibrations:
@@ -52,6 +57,39 @@ class Calibrations:
             self._adopt(profile, lambda now: now.with_pixel_size(found, None if picture else binning), message)
 
         self._tasks.run(measure, adopt, "Measuring the graticule")
+
+    def film_empty_field(self) -> None:
+        profile, folder = self._rig.profile, self._rig.folder
+        self._camera.ensure_connected()
+        self._camera.show_full_field()
+
+        def film(task: Task) -> Path:
+            return save_background(empty_field(self._full_frames(task), EMPTY_FRAMES), folder)
+
+        def adopt(path: Path) -> None:
+            self._adopt(profile, lambda now: now.with_empty_field(path), "The empty field is kept with the profile.")
+
+        self._tasks.run(film, adopt, "Filming the empty field")
+
+    def _full_frames(self, task: Task) -> Iterator["NDArray"]:
+        """Each new image of the whole sensor that the preview shows."""
+        shown, deadline = self._camera.preview, time.monotonic() + PATIENCE
+        for count in range(EMPTY_FRAMES):
+            while True:
+                task.report("", count / EMPTY_FRAMES)
+                preview, info = self._camera.preview, self._camera.status.info
+                if (
+                    preview
+                    and info
+                    and preview is not shown
+                    and preview.pixels.shape == (info.sensor_height, info.sensor_width)
+                ):
+                    break
+                if time.monotonic() > deadline:
+                    raise InputError("The camera shows no image of its full field, so nothing was kept.")
+                time.sleep(0.005)
+            shown, deadline = preview, time.monotonic() + PATIENCE
+            yield preview.pixels
 
     def take_run(self, ticket: Ticket, outcome: Outcome) -> None:
         path, profile = outcome.path, self._rig.profile

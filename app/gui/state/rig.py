@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain, count
+from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
@@ -31,6 +32,10 @@ class Rig(QObject):
         self.names = list(dict.fromkeys([SIMULATOR, *store.names()]))
         remembered = preferences.get("profile", SIMULATOR)
         self.profile = self.load(remembered if remembered in self.names else SIMULATOR)
+
+    @property
+    def folder(self) -> Path:
+        return self._store.folder
 
     @property
     def is_simulated(self) -> bool:

@@ -13,6 +13,7 @@ SIMULATED_SAMPLES: dict[str, dict[str, Any]] = {
     "Bead in mucus (power law)": {"fluid": Fluid.power_law(0.001, 0.05, 0.5)},
     "Bead in soft gel": {"fluid": Fluid.kelvin_voigt(0.005, 2.0)},
     "Several beads": {"free_beads": 2, "stuck_beads": 2},
+    "Empty field": {"scene": "empty"},
     "Stuck bead": {"scene": "stuck"},
     "Graticule, 2 µm lines": {"scene": "graticule"},
     "Bead that escapes": {"faults": (Fault("lose_bead", 4.0),)},

@@ -25,7 +25,7 @@ class TrapPage(Page):
 
     def __init__(self, state: WindowState, commands: Commands, theme: Theme) -> None:
         super().__init__(state, commands)
-        self.region = Choice(SIZES, "Smaller is faster. It has to hold the bead with its rings.", self._resize)
+        self.region = Choice(SIZES, "Smaller is faster. A run takes more if the bead needs it.", self._resize)
         self.region.show_value(state.camera.roi_size)
         self.full_field = ActionButton(commands.full_field)
         self.field = Label(role="muted")

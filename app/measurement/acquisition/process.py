@@ -135,7 +135,7 @@ class AcquisitionProcess:
 
         source = self._finder.source
         try:
-            bead = self._finder.aim(settings.bead, settings.roi_size, RunSettings.patience)
+            bead = self._finder.aim(RunSettings(bead=settings.bead, roi_size=settings.roi_size, grow_roi=False))
             self._replies.put(check_camera(source, settings, bead, go_on))
         except Exception as error:
             self._refuse(error)
@@ -148,7 +148,7 @@ class AcquisitionProcess:
     def _measure(self, settings: RunSettings) -> None:
         self._view = replace(self._view, message="Looking for the bead…")
         try:
-            bead = self._finder.aim(settings.bead, settings.roi_size, settings.patience)
+            bead = self._finder.aim(settings)
             run = self._run = Run(self._finder.source, self._camera, settings, bead)
         except Exception as error:
             self._refuse(error)

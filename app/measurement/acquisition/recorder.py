@@ -26,11 +26,18 @@ NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 
 class Recorder:
-    def __init__(self, source: FrameSource, journal: JournalWriter, header: Header, patience: float) -> None:
+    def __init__(
+        self,
+        source: FrameSource,
+        journal: JournalWriter,
+        header: Header,
+        patience: float,
+        background: np.ndarray | None = None,
+    ) -> None:
         self._source, self._journal, self._info = source, journal, header.source
         self._duration = header.duration or math.inf
         self._patience = max(patience, 3 / (self._info.rate or math.inf))
-        self._follower = Follower(self._info, header.tracker, header.bead)
+        self._follower = Follower(self._info, header.tracker, header.bead, background)
         self._block_frames = max(1, BLOCK_BYTES // header.frame_type.itemsize)
         # A source that waits for its reader must not run far ahead of the disk.
         self._blocks: queue.Queue[FrameBlock | None] = queue.Queue(self._queue_length(header) if self._info.live else 2)

@@ -9,6 +9,7 @@ from ....analysis import Notice
 from ....drivers import Camera
 from ....drivers.limits import RATE_TOLERANCE
 from ...errors import InputError, describe
+from ...files.empty_field import read_background
 from ...files.recording import DiskForecast, Ending, Header, JournalWriter, forecast_disk
 from ...units import format_duration
 from ..settings import CameraChoice, Point, RunSettings
@@ -16,6 +17,8 @@ from ..status import Alarm, Finish
 from .recorder import Recorder
 
 SYNC_INTERVAL = 1.0
+ALARMING = ("tracker_gain", "uneven_background", "bead_in_background")
+"""The warnings of the tracker that the user can act on during the run."""
 WARNING_ROOM = 600.0
 """Seconds of recording."""
 RATE_KNOWN_AFTER = 2.0
@@ -51,9 +54,10 @@ class Run:
         needed = settings.duration if settings.duration and settings.duration < float("inf") else 2 * SYNC_INTERVAL
         if self.forecast.seconds < needed:
             raise InputError(f"{self.forecast} Free some space, or record elsewhere or without video.")
-        self.journal = JournalWriter(settings.path, self.header)
+        background = read_background(settings.background, source.info) if settings.background else None
+        self.journal = JournalWriter(settings.path, self.header, background)
         try:
-            self.recorder = Recorder(source, self.journal, self.header, settings.patience)
+            self.recorder = Recorder(source, self.journal, self.header, settings.patience, background)
             self.recorder.start()
         except BaseException:
             self.journal.discard()
@@ -66,7 +70,7 @@ class Run:
 
     @property
     def alarms(self) -> tuple[Alarm, ...]:
-        alarms = [Alarm("tracker_gain", notice.message) for notice in self.recorder.warnings if "gain" in notice.code]
+        alarms = [Alarm(notice.code, notice.message) for notice in self.recorder.warnings if notice.code in ALARMING]
         alarms += [Alarm(notice.code, notice.message) for notice in self._camera_warnings()]
         alarms += self._scale_alarms
         if self.forecast.seconds < min(WARNING_ROOM, self.header.duration or WARNING_ROOM):

@@ -6,13 +6,17 @@ import time
 from collections import deque
 from dataclasses import replace
 
+import numpy as np
+
 from ....drivers import Camera, CameraSettings, Roi, SourceError
-from ....tracking import Bead
+from ....tracking import Bead, region_size
 from ..following import beads_in
-from ..settings import SIMULATED, CameraChoice, Point
+from ..settings import SIMULATED, CameraChoice, Point, RunSettings
 from ..status import Preview
 
 PAUSE = 0.015
+WATCH, WATCHED_FRAMES, WATCHED_REACH = 0.2, 400, 64
+"""How the bead's motion is sampled before a run: for so many seconds, or frames, and within so many pixels."""
 SILENCE = 3.0
 SILENT = "The camera sends no frames. Check its cable, power and trigger mode."
 
@@ -84,13 +88,18 @@ class Viewfinder:
         # The rate is asked for again: the larger field may not have allowed it.
         self.configure(replace(self._asked, roi=Roi(x, y, width, height)))
 
-    def aim(self, hint: Point | None, size: tuple[int, int] | None, patience: float) -> Point | None:
-        """Narrow the field around the bead and stop the camera. Returns the bead's place in the frame's pixels."""
-        roi = self.source.info.roi
-        if size and (roi.width > size[0] or roi.height > size[1]):
-            bead = self._choose_bead(hint, patience)
+    def aim(self, settings: RunSettings) -> Point | None:
+        """Fit the region to the bead and stop the camera. Returns the bead's place in the frame's pixels."""
+        info, hint, size = self.source.info, settings.bead, settings.roi_size
+        roi = info.roi
+        may_grow = settings.grow_roi and (roi.width, roi.height) != (info.sensor_width, info.sensor_height)
+        if size and ((too_large := roi.width > size[0] or roi.height > size[1]) or may_grow):
+            bead = self._choose_bead(hint, settings.patience)
             hint = (bead.x, bead.y) if bead else hint
-            self.centre_on(hint or (roi.x + roi.width / 2, roi.y + roi.height / 2), size)
+            side = self._side_for(bead, settings.completed_by(info)) if bead and settings.grow_roi else 0
+            if too_large or side > min(roi.width, roi.height):
+                middle = roi.x + roi.width / 2, roi.y + roi.height / 2
+                self.centre_on(hint or middle, (max(size[0], side), max(size[1], side)))
             roi = self.source.info.roi
         self.rest()
         return hint and (hint[0] - roi.x, hint[1] - roi.y)
@@ -104,12 +113,28 @@ class Viewfinder:
                 self._beads, searched = tuple((bead.x, bead.y) for bead in beads_in(preview)), preview
             time.sleep(0.2 + 3 * (time.monotonic() - began))
 
+    def _side_for(self, bead: Bead, settings: RunSettings) -> int:
+        """Watch the bead for a moment, with the camera running."""
+        info, conditions = self.source.info, settings.conditions
+        roi, reach = info.roi, int(max(WATCHED_REACH, 2 * bead.radius))
+        left, top = max(0, int(bead.x) - roi.x - reach), max(0, int(bead.y) - roi.y - reach)
+        wanted, most = min(WATCH * (info.rate or 100.0), WATCHED_FRAMES), max(1, 2**23 // (roi.width * roi.height))
+        deadline, frames = time.monotonic() + 3 * WATCH, []
+        while len(frames) < wanted and (time.monotonic() < deadline or not info.live):
+            if (block := self.source.read(min(most, math.ceil(wanted - len(frames))), PAUSE)) is None:
+                break
+            frames.extend(block.pixels[:, top : top + 2 * reach, left : left + 2 * reach].copy())
+        weakest, expected = min(conditions.stiffness_of(0) or math.inf, conditions.stiffness_of(1) or math.inf), 0.0
+        if settings.pixel_size:
+            expected = math.sqrt(conditions.thermal_energy / weakest) / settings.pixel_size
+        seen = replace(bead, x=bead.x - roi.x - left, y=bead.y - roi.y - top)
+        return region_size(np.array(frames), seen, expected) if frames else 0
+
     def _choose_bead(self, hint: Point | None, patience: float) -> Bead | None:
         deadline = time.monotonic() + patience
         while (preview := self.look()) is None:
             if time.monotonic() > deadline:
                 raise SourceError(SILENT)
-        self.rest()
         beads = beads_in(preview)
         if hint:
             beads = [bead for bead in beads if math.dist(hint, (bead.x, bead.y)) < 2 * bead.radius]

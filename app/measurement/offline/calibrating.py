@@ -14,7 +14,7 @@ from ..opening import NO_OVERRIDES, OnProgress, Overrides
 from .analysing import analyse, stretch_of
 from .loading import Dataset, load
 
-_OF_THE_SAMPLE = dict.fromkeys((*METHOD, *STRETCH, "model", "changes"))
+_OF_THE_SAMPLE = dict.fromkeys((*METHOD, *STRETCH, "model", "changes", "background"))
 
 
 def measure_noise_floor(path: Path, given: Overrides = NO_OVERRIDES, progress: OnProgress | None = None) -> Estimate:

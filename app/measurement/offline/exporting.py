@@ -5,15 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ....analysis import Notice
 from ...errors import InputError
 from ...files.amendments import amend
+from ...files.empty_field import save_background
 from ...files.output import check_new, new_file
 from ...files.recording import write_stack, write_track_table
+from ...results.codes import InputCaveat
 from ...results.recipe import Origin, Settings
 from ..opening import Input, OnProgress, open_input, quiet
+from ..video_tracking import Tracked
 
 
 def export_recording(
@@ -26,7 +28,9 @@ def export_recording(
             raise InputError(f"{path} is not a rheotrap recording, or it is damaged.")
         rows, warnings = opened.stored.track.rows, opened.recipe.remarks
         if output.suffix.lower() == ".csv":
-            export_positions(opened, rows, opened.recipe.settings.rate, output, overwrite)
+            export_positions(
+                opened, Tracked(rows, opened.recipe.settings.rate, opened.stored.warnings), output, overwrite
+            )
             return len(rows), warnings
         _export_frames(opened, output, overwrite, progress)
     if lost := int(rows["frame"][-1] - rows["frame"][0]) + 1 - len(rows):
@@ -35,13 +39,17 @@ def export_recording(
     return len(rows), warnings
 
 
-def export_positions(opened: Input, rows: NDArray[np.void], rate: float | None, output: Path, overwrite: bool) -> None:
+def export_positions(opened: Input, tracked: Tracked, output: Path, overwrite: bool) -> None:
     """The rows keep the camera's own times, unless the user has corrected the rate."""
-    settings, lossy = opened.recipe.settings, bool(opened.info and opened.info.lossy)
+    settings, (rows, rate, warnings) = opened.recipe.settings, tracked
+    lossy = any(warning.code == InputCaveat.LOSSY for warning in warnings)
     corrected = None if opened.recipe.origin("rate") is Origin.FILE else rate
     with new_file(output, overwrite) as temporary:
         write_track_table(temporary, rows, corrected, settings.pixel_size, lossy)
-    _hand_on(replace(settings, rate=None, pixel_size=None, bead_at=None, tracker=None, free_beads=None), output)
+    _hand_on(
+        replace(settings, rate=None, pixel_size=None, bead_at=None, tracker=None, background=None, free_beads=None),
+        output,
+    )
 
 
 def _export_frames(opened: Input, output: Path, overwrite: bool, progress: OnProgress) -> None:
@@ -59,6 +67,9 @@ def _export_frames(opened: Input, output: Path, overwrite: bool, progress: OnPro
     first = video.frame(0)
     with new_file(output, overwrite) as temporary:
         write_stack(temporary, blocks(), (len(video), first.shape[0], first.shape[1]), first.dtype, settings.rate)
+    if opened.stored and opened.stored.background is not None:
+        background = save_background(opened.stored.background, output.absolute().parent)
+        settings = replace(settings, background=str(background))
     _hand_on(settings, output)
 
 

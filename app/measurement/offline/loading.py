@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .... import tracking
 from ....analysis import Conditions, Notice, Trajectory
 from ....analysis.trajectory import Floats
-from ...errors import InputError
+from ...errors import InputError, MissingInput
 from ...files import recording
 from ...files.amendments import Amendments
 from ...results.codes import InputCaveat
-from ...results.recipe import Origin, Recipe
+from ...results.recipe import Origin, Recipe, Settings
+from ...results.tracking_errors import TrackingErrors
 from ..opening import NO_OVERRIDES, Input, Kind, OnProgress, Overrides, open_input, quiet
 
 if TYPE_CHECKING:
@@ -34,6 +36,11 @@ class Dataset:
     """Each one's first frame, and its positions from there on."""
     other_beads: tuple[str, ...] = ()
     """Of a table with several, when none was chosen."""
+    measured: Settings = field(default_factory=Settings)
+    """What the frames said about the positions' errors. It completes the recipe."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "recipe", self.recipe.completed(self.measured))
 
     @property
     def conditions(self) -> Conditions:
@@ -68,19 +75,23 @@ def read_positions(opened: Input, progress: OnProgress = quiet) -> Dataset:
     if settings.free_beads:
         beads, true_rate, warnings = VideoTracking(opened).free_beads(progress)
         beads = [(first, positions * pixel_size) for first, positions in beads]
-        return _of_free_beads(opened, beads, true_rate or rate, pixel_size, warnings)
+        dataset = _of_free_beads(opened, beads, true_rate or rate, pixel_size, warnings)
+        return _with_unseen_damage(dataset) if opened.info and opened.info.lossy else dataset
     if opened.stored is None:
         return dataset_of(opened, VideoTracking(opened).track(progress))
-    if Origin.GIVEN in map(opened.recipe.origin, ("tracker", "bead_at")):
+    if Origin.GIVEN in map(opened.recipe.origin, ("tracker", "bead_at", "background")):
         raise InputError("A recording holds tracked positions. To track its frames anew, use rheotrap track.")
     return dataset_of(opened, Tracked(opened.stored.track.rows, rate, opened.stored.warnings))
 
 
 def dataset_of(opened: Input, tracked: "Tracked") -> Dataset:
     _, pixel_size = opened.scales()
-    trajectory = recording.Track(tracked.rows).trajectory(pixel_size, tracked.rate)
+    track = recording.Track(tracked.rows)
+    trajectory, measured = track.trajectory(pixel_size, tracked.rate), track.errors.settings(pixel_size)
     provenance = opened.provenance or {"Tracker": opened.recipe.settings.tracker or "template"}
-    return Dataset(opened.path, trajectory, opened.recipe, pixel_size, tracked.warnings, provenance, opened.kept)
+    return Dataset(
+        opened.path, trajectory, opened.recipe, pixel_size, tracked.warnings, provenance, opened.kept, measured=measured
+    )
 
 
 def _from_table(opened: Input) -> Dataset:
@@ -92,7 +103,8 @@ def _from_table(opened: Input) -> Dataset:
     if recipe.settings.free_beads:
         tracks = [(bead.first_frame, bead.trajectory.positions) for bead in beads]
         warnings = tuple({warning.code: warning for bead in beads for warning in bead.warnings}.values())
-        return _of_free_beads(opened, tracks, bead.trajectory.rate, bead.pixel_size, warnings)
+        dataset = _of_free_beads(opened, tracks, bead.trajectory.rate, bead.pixel_size, warnings)
+        return _with_errors_of(bead.constants, dataset)
     warnings, names = bead.warnings, tuple(other.name for other in others)
     if others:
         listed = ", ".join(names[:8]) + " and more" * (len(names) > 8)
@@ -101,7 +113,37 @@ def _from_table(opened: Input) -> Dataset:
     if bead.pixel_size is None and recipe.origin("pixel_size") in (Origin.GIVEN, Origin.KEPT):
         warnings += (Notice("pixel_size_unused", "The positions are lengths already, so the pixel size is not used."),)
     provenance = {"Bead": bead.name} if bead.name else {}
-    return Dataset(opened.path, bead.trajectory, recipe, bead.pixel_size, warnings, provenance, opened.kept, (), names)
+    dataset = Dataset(
+        opened.path, bead.trajectory, recipe, bead.pixel_size, warnings, provenance, opened.kept, (), names
+    )
+    return _with_errors_of(bead.constants, dataset)
+
+
+def _with_errors_of(constants: dict[str, float], dataset: Dataset) -> Dataset:
+    """Those that `track` wrote beside the positions. Release 0.1.0 wrote only that a video was lossy."""
+    errors = TrackingErrors.from_columns(constants)
+    measured = errors.settings(dataset.pixel_size or 0.0)
+    if not measured.noise or dataset.free_beads:
+        measured = Settings(gain_uncertainty=measured.gain_uncertainty)
+    if "lossy" in constants and not errors.gain_uncertainty:
+        return _with_unseen_damage(dataset)
+    words = tracking.compression_warnings if "lossy" in constants else tracking.background_warnings
+    warnings = tuple(Notice(*warning) for warning in words(errors.gain_uncertainty))
+    return replace(dataset, measured=measured, warnings=dataset.warnings + warnings)
+
+
+def _with_unseen_damage(dataset: Dataset) -> Dataset:
+    """For positions from a lossy video whose frames have not been examined."""
+    if not (pixel_size := dataset.pixel_size or dataset.recipe.settings.pixel_size):
+        raise MissingInput(
+            "The damage of lossy compression cannot be judged without the size of a pixel.", "pixel_size"
+        )
+    tracks = [positions for _, positions in dataset.free_beads] or [dataset.trajectory.positions]
+    gap = np.full((1, tracks[0].shape[1]), np.nan)
+    joined = np.concatenate([part for positions in tracks for part in (positions - np.nanmean(positions, 0), gap)])
+    damage = min(tracking.damage_by_positions(joined / pixel_size), 1.0)
+    warnings = tuple(Notice(*warning) for warning in tracking.compression_warnings(damage))
+    return replace(dataset, measured=Settings(gain_uncertainty=damage), warnings=dataset.warnings + warnings)
 
 
 def _of_free_beads(

@@ -16,7 +16,7 @@ def frames():
 
 
 def test_the_table_of_a_lossy_video_is_judged_like_the_video(tmp_path, capsys, frames):
-    video = w.write_container(tmp_path / "a.mp4", frames, "libx264", "yuv420p", crf="28")
+    video = w.write_container(tmp_path / "a.mp4", frames, "libx264", "yuv420p", crf="36")
     assert command(capsys, "track", video).code == 0
     table = pd.read_csv(tmp_path / "a.csv")
     assert list(table)[:4] == ["frame", "t_s", "x_px", "y_px"]

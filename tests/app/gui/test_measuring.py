@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from rheotrap.analysis import Conditions, Estimate, Result
@@ -80,3 +82,24 @@ def test_a_lost_bead_is_no_success_and_stays_out_of_the_series(open_window):
     (run,) = user.state.series.contents.runs
     assert run.rejected
     assert run.path.exists()
+
+
+def test_the_empty_field_is_kept_with_the_profile_and_taken_out_of_a_run_that_says_what_it_lost(open_window):
+    user = open_window(faults=(Fault("second_bead", 1.0, 1.0),))
+    user.put_on_stage("Empty field")
+    user.step(3)
+    user.click(user.steps.calibrate.film_field)
+    user.until(lambda: user.state.rig.profile.empty_field)
+    assert "Filmed" in user.steps.calibrate.field.text()
+
+    user.put_on_stage("Bead in water")
+    user.state.runs.options = replace(user.state.runs.options, duration=4.0)
+    user.click(user.window.toolbar.start)
+    user.settle()
+    assert read_recording(user.state.status.outcome.path).background.shape == (64, 64)
+    assert user.value("viscosity") == pytest.approx(Simulation().medium.viscosity, rel=0.06)
+    assert user.window.instrument.monitor.state.text() == "Done, with gaps"
+    user.until(lambda: "unusable" in user.window.statusBar().lost.text())
+
+    user.state.rig.change(objective="another")
+    assert user.state.rig.profile.background()[0] is None

@@ -9,6 +9,7 @@ from rheotrap.analysis import Conditions, StoppingRule, fit
 from rheotrap.app.errors import InputError
 from rheotrap.app.files.amendments import amend
 from rheotrap.app.files.recording import read_recording
+from rheotrap.app.measurement import offline
 from rheotrap.app.measurement.live import LiveCamera
 from rheotrap.app.measurement.replay import Replay
 from rheotrap.app.measurement.settings import CameraChoice, RunSettings
@@ -58,7 +59,7 @@ def test_a_duration_is_exact_and_the_result_is_that_of_the_file(filmed):
     assert_true_to_the_simulator(filmed.result)
     stored = read_recording(filmed.path)
     assert store_result(stored.result) == store_result(filmed.result)
-    assert filmed.result == fit(stored.trajectory(), stored.header.conditions)
+    assert filmed.result == fit(stored.trajectory(), offline.load(filmed.path).conditions)
 
 
 def test_the_saved_video_gives_the_live_positions(filmed):

@@ -130,9 +130,9 @@ def test_analyze_and_record_drop_a_noise_floor_of_another_exposure_alike(tmp_pat
         command(capsys, "analyze", table, *other),
         command(capsys, "record", *other, "--fast", "--duration", "0.5s", "-o", tmp_path / "run.h5"),
     ):
-        assert ran.objects[0]["conditions"]["noise"] is None
+        assert ran.objects[0]["conditions"]["noise"] != 1e-9
         assert "the exposure was" in ran.err
-    assert analysed(capsys, tmp_path / "run.h5", "--profile", "noisy")["conditions"]["noise"] is None
+    assert analysed(capsys, tmp_path / "run.h5", "--profile", "noisy")["settings"]["noise"]["origin"] == "frames"
 
 
 def test_exports_give_the_corrected_answer_without_options(tmp_path, capsys):

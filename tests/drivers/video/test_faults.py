@@ -78,7 +78,7 @@ def test_a_container_shows_its_dropped_frames(tmp_path, name):
     stamps = np.delete(np.arange(15), [4, 9, 10])
     path = w.write_container(tmp_path / name, w.noise(), "mjpeg", "yuvj420p", stamps=stamps, rate=30)
     _, ids, _, notes, info = w.play(path)
-    assert (ids.tolist(), notes, info.rate) == (stamps.tolist(), {"dropped_frames", "lossy"}, None)
+    assert (ids.tolist(), notes, info.rate) == (stamps.tolist(), {"dropped_frames"}, None)
 
 
 @pytest.mark.parametrize("rate", [700, 3000])
@@ -107,7 +107,7 @@ def test_seeking_is_exact_and_starts_at_the_nearest_key_frame(tmp_path, monkeypa
     path = w.write_container(tmp_path / name, moving(60), codec, "yuv420p", **options)
     pixels, ids, _, notes, info = w.play(path)
     count = 57 if "stamps" in options else 60
-    assert (ids.tolist(), notes, info.lossy) == (list(range(count)), {"lossy"}, True)
+    assert (ids.tolist(), notes, info.lossy) == (list(range(count)), set(), True)
     decoded, original = [], ContainerStack._decoded
     monkeypatch.setattr(ContainerStack, "_decoded", lambda *args: (decoded.append(1) or f for f in original(*args)))
     with open_video(path) as video:

@@ -287,7 +287,7 @@ def test_the_forecast_keeps_room_for_finishing(tmp_path, monkeypatch):
     usage = shutil.disk_usage(tmp_path)._replace(free=10**9)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     forecast = forecast_disk(tmp_path, 1000.0, 4096)
-    assert "14.9 GB an hour" in str(forecast)
+    assert "15.0 GB an hour" in str(forecast)
     assert 0.99e9 < forecast.seconds * 1000 * (4096 + 2 * ROW.itemsize + 11) < 1e9
     assert forecast_disk(tmp_path, 1000.0, frames_so_far=10**9 // ROW.itemsize).seconds == 0
 

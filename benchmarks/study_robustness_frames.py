@@ -1,0 +1,219 @@
+"""Robustness: faults in the frames.
+
+A 1 µm bead in water, in a trap of 2 µN/m, is filmed for 2,500 frames at 500 Hz with pixels of 100 nm, and the file is
+analysed as `rheotrap analyze` does it, with `--model newtonian`. Half of the runs come from a renderer that solves
+scalar diffraction, with a focus that wanders by 30 nm, and half from the simulator in its three looks. Each fault is
+swept from harmless to ruinous, with a new seed for each run. "Hold" is the share of the 95% intervals, of the viscosity
+and both stiffnesses, that hold the truth, among the runs that give a value. A run without a value counts as refused,
+never as holding. The error and the limits are the medians for the viscosity. Dirt is a texture that dims the light, a
+ring is a still copy of the bead within a pixel of the trap, and streaks are noise that is smooth over 3 by 1 pixels.
+"""
+
+import dataclasses
+import math
+import tempfile
+import zlib
+from pathlib import Path
+
+import av
+import numpy as np
+import tifffile
+
+from benchmarks.harness import Row
+from rheotrap.analysis import Fluid
+from rheotrap.app.measurement import offline
+from rheotrap.drivers import Roi
+from rheotrap.errors import RheotrapError
+from rheotrap.fake_hardware import Simulation
+from rheotrap.fake_hardware.sensor import Sensor
+from rheotrap.fake_hardware.stage import Stage
+from tests.drivers.video.writers import write_container
+from tests.tracking.diffraction import Microscope, texture, trapped
+
+RUNS, CLEAN_RUNS = 30, 300
+FRAMES, SIZE, RATE, PIXEL, RADIUS, KELVIN = 2500, 48, 500.0, 100e-9, 1e-6, 295.0
+TRUTH = {"viscosity": 1e-3, "stiffness_x": 2e-6, "stiffness_y": 2e-6}
+MIDDLE = SIZE / 2 - 0.5
+
+
+class Diffraction:
+    exposure = 0.0
+
+    def __init__(self, rng):
+        self.rng = rng
+        self.microscope = Microscope(SIZE, focus=rng.uniform(1, 2), coma=rng.uniform(0, 0.05))
+
+    def frames(self, centre, wander=0.03, contrast=1.0):
+        """`wander` is the SD of the focus in micrometres."""
+        sd = math.sqrt(1.380649e-23 * KELVIN / TRUTH["stiffness_x"]) / PIXEL
+        memory = math.exp(-TRUTH["stiffness_x"] / (6 * math.pi * RADIUS * TRUTH["viscosity"] * RATE))
+        path, focus = trapped(self.rng, FRAMES, sd, memory), trapped(self.rng, FRAMES, wander, 0.96, 1)[:, 0]
+        return self.microscope.expose(self.rng, 1 + contrast * self.microscope.contrast(centre + path, focus))
+
+    def bead(self, centre):
+        return self.microscope.level * self.microscope.contrast(centre)[0]
+
+    def empty(self):
+        return self.microscope.expose(self.rng, np.ones((100, SIZE, SIZE), np.float32))
+
+
+class Simulator:
+    exposure = 0.5e-3
+
+    def __init__(self, rng):
+        self.rng = rng
+        self.simulation = Simulation(
+            rate=RATE,
+            temperature=KELVIN,
+            fluid=Fluid(TRUTH["viscosity"]),
+            stiffness=TRUTH["stiffness_x"],
+            look=str(rng.choice(["ringed", "dark", "fluorescent"])),
+            seed=int(rng.integers(2**31)),
+        )
+
+    def frames(self, centre, wander=0.0, contrast=1.0):
+        """A micrometre of defocus makes the image 30% larger."""
+        shots = Stage(self.simulation, RATE, self.exposure, 0).shots(range(FRAMES))
+        growth = np.exp(0.3 * trapped(self.rng, FRAMES, wander, 0.96, 1)[:, 0])
+        frames = self._exposed(shots, shots.centres - self.simulation.trap_centre + centre, growth)
+        if contrast == 1:
+            return frames
+        level, noise = np.median(frames[0]), self.empty()[:50].std(axis=0).mean() * math.sqrt(1 - contrast**2)
+        return eight_bits(level + contrast * (frames - level) + noise * self.rng.standard_normal(frames.shape, "f"))
+
+    def bead(self, centre):
+        return self._still(centre).mean(axis=0) - self.empty().mean(axis=0)
+
+    def empty(self):
+        return self._still(np.nan)
+
+    def _still(self, centre):
+        shots = Stage(self.simulation, RATE, self.exposure, 1).shots(range(100))
+        return self._exposed(shots, 0 * shots.centres + centre, shots.growth, take=1)
+
+    def _exposed(self, shots, centres, growth, take=0):
+        sensor = Sensor(self.simulation, Roi(0, 0, SIZE, SIZE), self.exposure, 0.0, 8)
+        return sensor.expose(dataclasses.replace(shots, centres=centres, growth=growth), take)
+
+
+def eight_bits(frames):
+    return np.clip(np.rint(frames), 0, 255).astype(np.uint8)
+
+
+def middle(source):
+    return MIDDLE + source.rng.uniform(-0.5, 0.5, 2)
+
+
+def saved(frames, path):
+    np.save(path, frames)
+    return path
+
+
+def clean(source, _, folder):
+    return saved(source.frames(middle(source)), folder / "a.npy"), None
+
+
+def edge(source, distance, folder):
+    return saved(source.frames(np.array([distance, middle(source)[1]])), folder / "a.npy"), None
+
+
+def dirt(source, depth, folder, known=False):
+    shade = 1 + depth * texture(source.rng, (SIZE, SIZE), source.rng.uniform(1, 4))
+    field = saved(eight_bits(source.empty() * shade), folder / "empty.npy") if known else None
+    return saved(eight_bits(source.frames(middle(source)) * shade), folder / "a.npy"), field
+
+
+def ring(source, strength, folder, known=False):
+    centre = middle(source)
+    still = (strength * source.bead(centre + source.rng.uniform(-1, 1, 2))).astype(np.float32)
+    field = saved(eight_bits(source.empty() + still), folder / "empty.npy") if known else None
+    return saved(eight_bits(source.frames(centre) + still), folder / "a.npy"), field
+
+
+def streaks(source, levels, folder):
+    """From the 60th frame on, when the bead has been learned."""
+    frames = source.frames(middle(source)).astype(np.float32)
+    frames[60:] += levels * texture(source.rng, frames[60:].shape, (0, 1, 3))
+    return saved(eight_bits(frames), folder / "a.npy"), None
+
+
+def focus(source, wander, folder):
+    return saved(source.frames(middle(source), wander), folder / "a.npy"), None
+
+
+def saturation(source, share, folder):
+    """The top of the bead's range is cut off, and the 8 bits are stored in 16."""
+    frames = source.frames(middle(source))
+    ceiling = int(frames[0].max() - share * np.ptp(frames[0]))
+    return saved(np.minimum(frames, ceiling).astype(np.uint16) * 16, folder / "a.npy"), None
+
+
+def lossy(source, setting, folder, codec, resaved=False):
+    """The bead's contrast is anything from a third to all of it."""
+    frames = source.frames(middle(source), contrast=source.rng.uniform(0.3, 1))
+    options = {"crf": str(setting)} if codec == "libx264" else {"qmin": str(setting), "qmax": str(setting)}
+    path = write_container(folder / "a.mkv", frames, codec, "yuvj420p" if codec == "mjpeg" else "yuv420p", **options)
+    if resaved:
+        with av.open(path) as container:
+            decoded = np.array([frame.to_ndarray(format="gray") for frame in container.decode(video=0)])
+        tifffile.imwrite(path := folder / "a.tif", decoded[:, 3:, 2:], photometric="minisblack")
+    return path, None
+
+
+SWEEPS = (
+    ("trap {} px from the edge", edge, (8, 3, 1), {}),
+    ("dirt of {:.0%}", dirt, (0.01, 0.04, 0.15), {}),
+    ("dirt of {:.0%}, with the empty field", dirt, (0.15,), {"known": True}),
+    ("ring of {:.0%}", ring, (0.01, 0.05, 0.15, 0.4), {}),
+    ("ring of {:.0%}, with the empty field", ring, (0.05, 0.4), {"known": True}),
+    ("streaks of {} grey levels", streaks, (2, 8, 20), {}),
+    ("focus that wanders by {} µm", focus, (0.2, 0.4, 0.8), {}),
+    ("top {:.0%} of the bead saturated", saturation, (0.1, 0.5), {}),
+    ("H.264 at CRF {}", lossy, (15, 23, 31), {"codec": "libx264"}),
+    ("MPEG-4 at q {}", lossy, (3, 8), {"codec": "mpeg4"}),
+    ("Motion JPEG at q {}", lossy, (3, 12, 28), {"codec": "mjpeg"}),
+    ("H.264 at CRF {}, cropped and saved as TIFF", lossy, (23,), {"codec": "libx264", "resaved": True}),
+    ("Motion JPEG at q {}, cropped and saved as TIFF", lossy, (20,), {"codec": "mjpeg", "resaved": True}),
+)
+
+
+def analysed(fault, strength, options, name, index):
+    """The result, or None if the file is refused."""
+    source = (Diffraction, Simulator)[index % 2](np.random.default_rng([zlib.crc32(name.encode()), index]))
+    with tempfile.TemporaryDirectory() as folder:
+        path, field = fault(source, strength, Path(folder), **options)
+        known = {"radius": RADIUS, "temperature": KELVIN, "rate": RATE, "pixel_size": PIXEL, "model": "newtonian"}
+        given = offline.Overrides(**known, exposure=source.exposure, background=field and str(field))
+        try:
+            result = offline.analyse_file(path, given).result
+        except RheotrapError:
+            return None
+    return result if any(result.parameters[name].value for name in TRUTH) else None
+
+
+def row(name, results):
+    given = [result for result in results if result]
+    refused = f"{1 - len(given) / len(results):.0%} of {len(results)} refused"
+    if not given:
+        return Row(name, refused)
+    estimates = [(result.parameters[name], truth) for result in given for name, truth in TRUTH.items()]
+    held = np.mean([e.low <= truth <= e.high for e, truth in estimates if e.value])
+    viscosities = [e for e, truth in estimates if e.value and truth == TRUTH["viscosity"]]
+    error = np.median([e.value / TRUTH["viscosity"] - 1 for e in viscosities])
+    limits = np.median([e.precision for e in viscosities])
+    used = np.mean([result.samples / FRAMES for result in given])
+    measured = f"{held:.0%} hold; error {error:+.0%}, limits ±{limits:.0%}; {used:.0%} of frames used; {refused}"
+    return Row(name, measured, "≥ 90% hold", bool(held >= 0.9))
+
+
+def run():
+    results = [analysed(clean, None, {}, "clean", index) for index in range(CLEAN_RUNS)]
+    yield row("clean", results)
+    touched = np.mean([not result or result.conditions.gain_uncertainty > 0 for result in results])
+    yield Row("clean: refused or widened", f"{touched:.1%}", "< 1%", bool(touched < 0.01))
+    measured = np.mean([bool(result and result.conditions.noise) for result in results])
+    yield Row("clean: the frames give the noise", f"{measured:.0%}")
+    for title, fault, strengths, options in SWEEPS:
+        for strength in strengths:
+            name = title.format(strength)
+            yield row(name, [analysed(fault, strength, options, name, index) for index in range(RUNS)])

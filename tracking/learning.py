@@ -1,0 +1,62 @@
+"""From the first frames that show a bead to a lock on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .appearance import learn_appearance
+from .background import Background
+from .lock import CLEAN, CROWDED, Lock, recognised, rough_lock
+from .settings import Bead
+
+DITHER = 0.6
+"""The noise, in grey levels, from which an unclipped peak does not keep to one value."""
+
+
+@dataclass(frozen=True)
+class Learned:
+    lock: Lock
+    crowded: bool
+    """Something as strong as a bead lay within this one's pattern."""
+    distortion: float
+    """The displacement, in pixels, that changes the image as much as one frame differs from the learned bead."""
+
+
+def learn(
+    stored: NDArray, bead: Bead, reach: float, ceiling: int, background: Background | None, guide: Lock | None
+) -> Learned | None:
+    """Follow the bead with `guide`, or with what the first frame shows of it, then learn it from all the frames.
+
+    `None` if it was no bead. With a guide, the new lock's positions continue the guide's.
+    """
+    frames, first = background.removed(stored) if background else stored, guide is None
+    if guide is None:
+        if (rough := rough_lock(frames[0], bead, reach, ceiling)) is None:
+            return None
+        guide, bead = rough
+    if (found := recognised(guide, frames, stored)) is None:
+        return None
+    rows, good = found
+    which = slice(None) if good.all() else good  # a slice spares large frames a copy
+    x, y = rows["x"][which], rows["y"][which]
+    if background and first and len(x) > 1:
+        background.fit_shading(stored[which], x, y, bead)
+        frames = background.removed(stored)
+    appearance = learn_appearance(frames[which], x, y, bead)
+    if not appearance.bead.any():
+        return None
+    lock = Lock(appearance, bead, frames.shape, reach, ceiling)
+    # A neighbour that moves fades from the mean, but lasts from one frame to the next, unlike noise.
+    lasting = lock.clutter(frames, rows, lock.widest)[1]
+    crowded = lasting > (CLEAN if reach < bead.radius else CROWDED)
+    rest, lasting = lock.clutter(frames, rows, lock.template)
+    step = _grey_step(stored[0]) * (background.scale if background else 1)
+    lock.prepare(guide, max(0.0, rest - max(lasting, 0.0)), bool(np.median(appearance.variance) > (DITHER * step) ** 2))
+    return Learned(lock, crowded, float(np.sqrt(rest)) / lock.template.wavenumber)
+
+
+def _grey_step(frame: NDArray) -> int:
+    """16 for a camera that puts its 12 bits at the top of 16."""
+    bits = int(np.bitwise_or.reduce(frame, axis=None))
+    return max(1, bits & -bits)

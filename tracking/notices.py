@@ -1,0 +1,49 @@
+"""What the tracker has to tell its user, as pairs of a code and a message."""
+
+from collections.abc import Iterator
+
+NOTICEABLE, RUINOUS = 0.015, 0.15
+"""Uncertainties of the gain: one that is worth a warning, and the most that the law of a codec's damage holds for."""
+MANY_FLAGGED, MANY_SATURATED = 0.05, 0.01
+LOSSES = {"second_bead": "a second bead was in or near the trap", "defocused": "the bead was out of focus"}
+
+Warnings = Iterator[tuple[str, str]]
+
+
+def background_warnings(uncertainty: float, gain: float = 1.0) -> Warnings:
+    if max(uncertainty, abs(gain - 1)) > NOTICEABLE:
+        corrected = f" They read {gain:.2f} times the true ones, which is corrected." * (abs(gain - 1) > NOTICEABLE)
+        remedy = "An image of the empty field gives tighter limits."
+        yield "uneven_background", f"{_allowed_for('A pattern behind the bead', uncertainty)}{corrected} {remedy}"
+
+
+def disagreement_warnings(uncertainty: float) -> Warnings:
+    if uncertainty:
+        cause = "A disagreement between the three tracking methods"
+        yield "tracker_gain", f"{_allowed_for(cause, uncertainty)} Clean the optics and refocus."
+
+
+def compression_warnings(uncertainty: float) -> Warnings:
+    if uncertainty > RUINOUS:
+        cause = "lossy compression has distorted the bead's small motion"
+        yield "lossy", "The video was compressed with loss."
+        yield "lossy_spoiled", f"Stiffness and viscosity cannot be determined: {cause}. Use the uncompressed original."
+    else:
+        yield "lossy", f"{_allowed_for('Lossy compression', uncertainty)} The uncompressed original would be better."
+
+
+def flag_warnings(flagged: dict[str, int], unusable: int, frames: int) -> Warnings:
+    """`flagged` counts frames by flag, and `unusable` those without a position that are no mere copies."""
+    if unusable > MANY_FLAGGED * frames:
+        cause = max(LOSSES, key=lambda name: flagged[name])
+        why = LOSSES[cause] if flagged[cause] > unusable / 2 else "the bead was not in view"
+        yield "flagged_frames", f"{unusable / frames:.0%} of the frames have no position, mostly because {why}."
+    if flagged["saturated"] > MANY_SATURATED * frames:
+        yield (
+            "saturation",
+            f"The bead is saturated in {flagged['saturated'] / frames:.0%} of the frames: use less light.",
+        )
+
+
+def _allowed_for(cause: str, uncertainty: float) -> str:
+    return f"{cause} leaves the displacements uncertain by {uncertainty:.1%}, and the limits allow for that."

@@ -1,0 +1,99 @@
+"""The gain of the positions under a still pattern, from how the correlation's peak changes as the bead moves over it.
+
+The pattern adds its own correlation to the bead's. Where that has a slope it pulls the peak aside, and by the same
+slope the peak's height changes with the bead's place. So the curvature of that height, over the peak's own, is
+1 / gain - 1 for any pattern: also for one that is round about the trap, and was learned as a part of the bead.
+
+A wandering focus changes the height too, and can hide this. It leaves the peak round, whereas the pattern draws it out
+along the bead's displacement. That measures the gain as well, but exactly only for a pattern as coarse as the bead.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+LAG = 8
+"""Frames between the readings that are compared. Slow changes of focus and light drop out, and the blur of one frame
+no longer depends on where the bead is in the other."""
+STRETCH = 64
+"""Frames that count as independent of the next so many."""
+FEWEST_STRETCHES = 6
+SIGNIFICANT, SUGGESTIVE = 11.0, 3.0
+"""The square of a finding over its error: what chance passes once in 1,000 times, and what will do if dirt is seen."""
+SEEN, PLAUSIBLE = 0.005, 6.0
+"""Dirt counts as seen from this SD of the gain, and may then do so many times as much."""
+FINEST = 0.002
+"""The precision of a finding, however long the record."""
+SHADING, COARSENESS = 0.25, 0.4
+"""Relative errors of a finding. Dirt may dim the bead instead of adding to it, and it may be finer or coarser."""
+
+XX, YY, XY, X, Y, HEIGHT, OBLONG, SKEW, NOISE = range(9)
+TERMS = HEIGHT
+FINDINGS = np.zeros((3, TERMS, 3))
+"""From the coefficients of each term in each of the three checks: the height along x and y, and the shape."""
+FINDINGS[0, XX, 0] = FINDINGS[1, YY, 0] = -1
+FINDINGS[2, XX, 1], FINDINGS[2, YY, 1], FINDINGS[2, XY, 2] = 0.25, -0.25, 0.5
+
+
+class StillPattern:
+    """A running regression of the peak's height and shape on a quadratic in the bead's place."""
+
+    def __init__(self) -> None:
+        self._moments, self._scatter = np.zeros((NOISE + 1,) * 2), np.zeros((3 * TERMS,) * 2)
+        self._inverse = np.zeros((TERMS, TERMS))
+        self._stretches = self._pairs = 0
+        self._curvature = 0.0
+
+    def add(self, window: NDArray, place: NDArray, decoy: NDArray, peak: NDArray, curvature: NDArray) -> None:
+        """Readings by frame. `peak` holds the height and the two of the shape, and `window` is NaN in a gap."""
+        alike, (x, y) = window[LAG:] == window[:-LAG], place
+        if not alike.any():
+            return
+        values = np.array([x * x / 2, y * y / 2, x * y, x, y, *peak, decoy * decoy / 2])
+        changes = np.zeros((len(values), -(-len(alike) // STRETCH) * STRETCH))
+        np.subtract(values[:, LAG:], values[:, :-LAG], out=changes[:, : len(alike)], where=alike.all() or alike)
+        stretches = changes.reshape(len(values), -1, STRETCH).transpose(1, 0, 2)
+        moments = stretches @ stretches.transpose(0, 2, 1)
+        self._moments += moments.sum(axis=0)
+        self._inverse = np.linalg.pinv(self._moments[:TERMS, :TERMS], 1e-13, hermitian=True)
+        pulls = moments[:, :TERMS, HEIGHT:NOISE] - moments[:, :TERMS, :TERMS] @ self._coefficients
+        self._scatter += pulls.reshape(len(pulls), -1).T @ pulls.reshape(len(pulls), -1)
+        self._stretches += int(np.count_nonzero(moments[:, X, X]))
+        self._pairs += int(alike.sum())
+        self._curvature += float(curvature[LAG:][alike].sum())
+
+    def gain(self, expected: float) -> tuple[NDArray[np.float64], float]:
+        """By axis, and its relative uncertainty. `expected` is the SD that the look of the background suggests."""
+        excess, doubt = np.zeros(2), expected**2 * np.eye(2)
+        if self._stretches >= FEWEST_STRETCHES:
+            found, errors = self.findings()
+            both = np.array([found[:2].mean(), found[2]]) ** 2
+            strengths = both / [errors[:2].sum() / 4, errors[2]]
+            square, strength = both[strengths.argmax()], strengths.max()
+            if strength > (SUGGESTIVE if expected > SEEN and square < (PLAUSIBLE * expected) ** 2 else SIGNIFICANT):
+                doubt += square  # a round pattern, which is the same along both axes
+            errors[2] += (COARSENESS * found[2]) ** 2
+            seen = np.array([[1, 0], [0, 1], [0.5, 0.5]])
+            weights = doubt @ seen.T @ np.linalg.inv(seen @ doubt @ seen.T + np.diag(errors))
+            excess, doubt = weights @ found, doubt - weights @ seen @ doubt
+        gain = 1 / np.maximum(1 + excess, 0.5)
+        return gain, math.sqrt(np.max(np.diag(doubt) * gain**2 + (SHADING * np.log(gain)) ** 2))
+
+    def findings(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """1 / gain - 1 from the height along x and along y, and from the shape. Then the variance of each."""
+        curvature = self._curvature / self._pairs
+        units = np.array([1 / curvature, 1 / curvature, 1])
+        found = units * np.tensordot(FINDINGS, self._coefficients)
+        pulled = (self._inverse @ FINDINGS).reshape(3, -1)
+        chance = units**2 * np.diag(pulled @ self._scatter @ pulled.T) * (1 + 12 / self._stretches)
+        # Noise that displaces the peak also raises it and bends it, as a pattern of the other sign would.
+        by_noise = self._moments[NOISE, NOISE] * np.diag(self._inverse)[[XX, YY, XY]] * [1, 1, 4]
+        found[:2] += by_noise[:2]
+        shape = min(found[2], 0.5)  # it is 1 - gain
+        found[2], chance[2] = shape / (1 - shape), chance[2] / (1 - shape) ** 4
+        return found, chance + by_noise**2 + FINEST**2
+
+    @property
+    def _coefficients(self) -> NDArray[np.float64]:
+        return self._inverse @ self._moments[:TERMS, HEIGHT:NOISE]
