@@ -138,7 +138,7 @@ class Recipe:
         """With what the frames measured, where no other origin has a word."""
         origins = {name: origin for name, origin in self.origins.items() if origin is not Origin.FRAMES}
         above = dataclasses.replace(self.settings, **dict.fromkeys(self.origins.keys() - origins.keys()))
-        taken = above.said().keys() | _void_under(above, Origin.FRAMES)
+        taken = above.said().keys() | _void_under(above, measured, Origin.FRAMES)
         added = {name: value for name, value in measured.said().items() if name not in taken}
         origins |= dict.fromkeys(added, Origin.FRAMES)
         return Recipe(dataclasses.replace(above, **added), origins, self.remarks)
