@@ -36,7 +36,7 @@ def is_contradicted(comparison: Comparison, calibration: Calibration) -> bool:
     if chosen.cost - free.cost - weak_priors > CONFLICT:
         return True
     # A noise that is too low passes for a fast relaxation, so it stands only if no plain fluid fits without it.
-    plainer = [peak for peak in comparison.peaks if peak.model.rank < min(chosen.model.rank, Rank.COMPLEX)]
+    plainer = [peak for peak in comparison.peaks if peak.model.rank < min(chosen.model.rank, Rank.PARAMETRIC)]
     return calibration is Calibration.NOISE and any(
         peak.refitted(problem, 0.05).log_weight > free.log_weight + math.log(DOUBT) for peak in plainer
     )

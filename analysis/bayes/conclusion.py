@@ -97,12 +97,12 @@ def _parameters(
     flows = conditions.friction_name in parameters
     if flows and model.rank > Rank.NEWTONIAN:
         _floor_by_solvent(parameters, conditions.friction_name)
-    if not flows or (model.rank is Rank.COMPLEX and any(peak.model != model for peak in comparison.peaks)):
+    if not flows or (model.rank > Rank.JEFFREYS and any(peak.model != model for peak in comparison.peaks)):
         _allow_for_other_models(comparison, posterior, parameters)
     else:
         notices += _allow_for_slower_mode(comparison, richer, parameters)
     # That a gel or a power law has no zero-shear viscosity is a result, and no shortcoming of the record.
-    expected = () if flows and model.rank < Rank.COMPLEX else (Role.ZERO_SHEAR,)
+    expected = () if flows and model.rank <= Rank.JEFFREYS else (Role.ZERO_SHEAR,)
     if bounded := [name for name, e in parameters.items() if e.value is None and role_of(name) not in expected]:
         text = f"This record does not determine the {', '.join(bounded).replace('_', ' ')}."
         notices.append(Notice(Caveat.UNDETERMINED, text))

@@ -22,7 +22,8 @@ ROTATION_DEVIATIONS = 3.0
 DOUBT = 0.05
 """A model, or a plateau, is reported only when the simpler fluids are together less probable than this."""
 IN_THE_RUNNING = 6.0
-"""A model's further variants are tried unless its first lies this far below the best in log evidence."""
+"""A model's further variants are tried unless its first lies this far below the best in log evidence, or twice
+as far where the best is itself continuous."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,9 +127,9 @@ def _continuous(simpler: Peak, choice: ModelChoice, rivals: list[Peak]) -> Itera
     if twin.log_weight > leader.log_weight:
         firsts, twin = [twin if peak is leader else _twin(peak) for peak in firsts], leader
     yield from (*firsts, twin)
-    bar = best([*firsts, *rivals]).log_weight - IN_THE_RUNNING
+    leader = best([*firsts, *rivals])
     for first, variants in zip(firsts, groups, strict=True):
-        if first.log_weight > bar or first.model.name == best([*firsts, *rivals]).model.name:
+        if first.log_weight > leader.log_weight - IN_THE_RUNNING * (1 + leader.model.is_continuous):
             yield from (_after(first, model) for model in variants[1:])
 
 

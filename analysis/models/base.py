@@ -23,6 +23,8 @@ class Rank(IntEnum):
     NEWTONIAN = auto()
     KELVIN_VOIGT = auto()
     JEFFREYS = auto()
+    PARAMETRIC = auto()
+    """A power law, or a gel with one mode."""
     COMPLEX = auto()
 
 

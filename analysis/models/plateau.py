@@ -28,7 +28,7 @@ class WithPlateau(FluidModel):
 
     @property
     def rank(self) -> Rank:
-        return Rank.KELVIN_VOIGT if self.rest.rank is Rank.NEWTONIAN else Rank.COMPLEX
+        return {Rank.NEWTONIAN: Rank.KELVIN_VOIGT, Rank.JEFFREYS: Rank.PARAMETRIC}.get(self.rest.rank, self.rest.rank)
 
     @property
     def is_continuous(self) -> bool:

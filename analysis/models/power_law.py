@@ -10,7 +10,7 @@ from ..fluid import FASTEST_MODE, Fluid, PowerLaw
 from ..ladder import ABSENT, MODES, SOLVENT, Ladder
 from ..priors import Normal, log_normal
 from ..trajectory import Floats
-from .base import FluidModel, Span, solvent_prior
+from .base import FluidModel, Rank, Span, solvent_prior
 
 MID_BAND = 0.03
 """In radians a frame. The modulus here is nearly independent of the exponent, unlike that at 1 rad/s."""
@@ -27,6 +27,7 @@ class PowerLaws(FluidModel):
 
     span: Span
     count: int = 1
+    rank = Rank.PARAMETRIC
 
     @property
     def name(self) -> str:
@@ -34,7 +35,7 @@ class PowerLaws(FluidModel):
 
     @property
     def odds(self) -> float:
-        return 0.1 * 0.2 ** (self.count - 1)
+        return 0.02 * 0.2 ** (self.count - 1)
 
     @property
     def _middle(self) -> float:

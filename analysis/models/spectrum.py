@@ -11,13 +11,14 @@ from ..ladder import ABSENT, MODES, PLATEAU, SOLVENT, Ladder
 from ..priors import Normal
 from ..trajectory import Floats
 from .base import RELAXATION_TIME, FluidModel, Span, linear_ladder, solvent_prior
+from .maxwell import MOST_MODES
 from .power_law import MID_BAND
 
 STEP = 0.92
 """In ln τ: 2.5 modes a decade."""
 FASTEST = 0.1
 """The shortest time, in frames."""
-ROUGHNESSES = (0.4, 0.12, 1.3)
+ROUGHNESSES = (0.3, 0.03, 0.1, 1.0)
 """How much the slope of ln g may change from one mode to the next. The evidence weighs them."""
 
 
@@ -48,7 +49,7 @@ class Spectrum(FluidModel):
 
     @property
     def odds(self) -> float:
-        return 0.05 / len(ROUGHNESSES)
+        return (0.12 if self.ends else 0.04) / len(ROUGHNESSES)
 
     @cached_property
     def _log_times(self) -> Floats:
@@ -75,17 +76,19 @@ class Spectrum(FluidModel):
                 priors.append(Normal(1.0 - times[i - 1], 2.5, {0: 1.0}))
             elif i == anchor + 1:
                 priors.append(Normal(-0.4, 0.8, {anchor: 1.0}))
+            elif self.ends and i == n:
+                priors.append(Normal(0.5 + self.roughness, 0.7 + 3 * math.sqrt(self.roughness), on_curve))
             else:
-                priors.append(
-                    Normal(0.5, 1.5, on_curve) if self.ends and i == n else Normal(0.0, self.roughness, on_curve)
-                )
+                priors.append(Normal(0.0, self.roughness, on_curve))
         return [*priors, RELAXATION_TIME if self.ends else Normal(times[-1], 0.0)]
 
     def ladder(self, theta: Floats) -> Ladder:
         return linear_ladder(theta, *self._layout)
 
     def starts(self, simpler: Ladder, span: Span) -> list[Floats]:
-        """Each of the simpler fit's modes, spread out so that it keeps its drag."""
+        """Each of the simpler fit's modes, spread out so that it keeps its drag. Another spectrum stays as it is."""
+        if len(simpler.rates) == len(self._log_times) > MOST_MODES:
+            return [np.log(np.r_[simpler.drag, simpler.springs, 1 / simpler.rates[-1]])]
         apart = self._log_times[:, None] + np.log(simpler.rates)
         shares = np.exp(-np.logaddexp(2.5 * apart, 0)) + 1e-12
         springs = shares @ (simpler.springs / (shares * np.exp(apart)).sum(axis=0))

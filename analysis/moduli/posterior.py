@@ -117,7 +117,7 @@ class FluidPosterior:
 
     def zero_shear(self) -> Floats:
         """Logarithms. A model that has not reached its terminal regime gives only a lower bound, its slowest K″ / ω."""
-        slowest = np.array([3 * self.band[0]])
+        slowest = np.array([min(10 * self.band[0], self.band[1])])
 
         def least_and_most(ladder: Ladder) -> Logs:
             drags = ladder.springs / ladder.rates
