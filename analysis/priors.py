@@ -9,6 +9,8 @@ import numpy as np
 from .trajectory import Floats
 
 FLOOR_WIDTH = 0.2
+FLOOR_FIRMNESS = 5.0
+"""Far below a floor the density falls only as this power of the squared distance, so that strong data can win."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +60,10 @@ class Prior:
         cost, gradient, precision = float(z @ z) / 2, self._pull @ z, self._precision
         for i, floor in self._floors:
             if (depth := (theta[self.free[i]] - floor) / FLOOR_WIDTH) < 0:
-                cost, precision = cost + depth**2 / 2, precision.copy()
-                gradient[i] += depth / FLOOR_WIDTH
-                precision[i, i] += 1 / FLOOR_WIDTH**2
+                relief = 1 + depth**2 / (2 * FLOOR_FIRMNESS)
+                cost, precision = cost + FLOOR_FIRMNESS * math.log(relief), precision.copy()
+                gradient[i] += depth / FLOOR_WIDTH / relief
+                precision[i, i] += 1 / FLOOR_WIDTH**2 / relief
         return cost, gradient, precision
 
     def weak_cost(self, theta: Floats) -> float:
