@@ -16,8 +16,8 @@ WATCH_WITH_WANDER = 90.0
 """Once there is slow motion, it takes this long to show that it is drift and not such a mode."""
 LONGEST_DOUBT = 300.0
 """Seconds after which a hint of a further mode, if still the less likely reading, no longer holds up the stop."""
-FIRST_HINT, FURTHER_HINT = 0.1, 0.25
-"""The probability of a first, or of a further, mode that counts as a hint. Without data the prior gives a sixth."""
+FIRST_HINT, FURTHER_HINT = 0.1, 0.35
+"""The probability of a richer fluid than a Newtonian, or than a Jeffreys one, that counts as a hint."""
 PATIENCE = 10.0
 """Seconds of a bead that does not move before the run is given up."""
 LONGEST_RUN = 24 * 3600.0

@@ -119,7 +119,7 @@ def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah
         yield Notice(code, "The bead stuck during the record. Only the time when it moved freely was used.")
     if unsteady := summary.findings.activity.notice(peak.problem.rate):
         yield unsteady
-    if peak.problem.rig.trust < 1 and fit.misfit > 0.02:
+    if peak.problem.rig.misfit and fit.misfit > 0.02:
         text = f"The model misses the spectrum by {fit.misfit:.0%}, so the limits were widened."
         yield Notice(Caveat.POOR_FIT, f"{text} Look at the spectrum, and at whether the sample changed.")
     variances, steps = np.diag(summary.covariance), summary.half_steps

@@ -117,7 +117,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     problem, summary, findings = peak.problem, peak.problem.summary, peak.problem.summary.findings
     conditions = replace(conditions, gain_uncertainty=problem.conditions.gain_uncertainty)
     axes = tuple(peak.posterior.axis_model(peak.theta, axis) for axis in range(summary.axes))
-    fit, stiffnesses = goodness(peak), STIFFNESSES[: summary.axes * conditions.has_trap]
+    fit, stiffnesses = problem.rig.misfit or goodness(peak), STIFFNESSES[: summary.axes * conditions.has_trap]
     nothing = {name: Estimate(None, None, None, unit_of(name)) for name in (*stiffnesses, conditions.friction_name)}
     text = "The positions show only noise: the bead is stuck, or the camera is too slow for this trap."
     result = Result(

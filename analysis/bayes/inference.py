@@ -7,8 +7,9 @@ from ..conditions import Calibration
 from ..models.catalogue import ModelChoice
 from ..result import Estimate
 from .calibrations import is_contradicted
+from .goodness import UNLIKELY, goodness
 from .intervals import Quantity, Reach, reach_of
-from .misfit import explaining_rig, is_suspect, trust_in
+from .misfit import explaining_rig, is_suspect, doubt_in
 from .parameters import estimate, quantities
 from .posterior import Candidate
 from .problem import Problem
@@ -66,6 +67,6 @@ def infer(problem: Problem, choice: ModelChoice) -> Inference:
         if is_contradicted(comparison, calibration):
             problem = problem.without(calibration)
             comparison = compare(problem, choice)
-    if (trust := trust_in(best(comparison.peaks))) < 1:
-        comparison = compare(problem.on(replace(problem.rig, trust=trust)), choice)
+    if (fit := goodness(peak := best(comparison.peaks))).p_value < UNLIKELY:
+        comparison = compare(problem.on(replace(problem.rig, misfit=fit, doubt=doubt_in(peak))), choice)
     return Inference.of(comparison)

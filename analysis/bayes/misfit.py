@@ -11,45 +11,64 @@ import numpy as np
 
 from ..conditions import Calibration
 from ..summary.record_summary import BLOCK, S
+from ..trajectory import Floats
 from .goodness import UNLIKELY, goodness
 from .posterior import Part, Peak, Posterior
-from .rig import Rig
+from .rig import Resonance, Rig
 from .search import best
 
-MOST_RESONANCES = 2
+MOST_RESONANCES = 3
 HUMP_DEVIATIONS = 3.8
+BEND_DEVIATIONS = 2.7
+STRONG_FILTER = 0.5
+"""A filter that passes less than this is preferred to the humps that could mimic it."""
 EVIDENCE_OF_RESONANCE = 4.0
 FEWEST_SAMPLES = 500
 HARMLESS_MISFIT = 0.01
-CUTS = math.pi * 0.7 ** np.arange(11)
+CUTS = [math.pi * 0.7**step for step in range(11)]
 """The tops of the band that are tried with a filter, in radians a frame."""
-UNSEEN_SHARE = 1 / 8
-"""A fit absorbs a part of any misfit. The limits allow for a part that is half as large as what is left, in χ²."""
+
+
+class _Residuals:
+    """What a fit leaves in the bins, and how much of it a further term would explain."""
+
+    def __init__(self, peak: Peak) -> None:
+        problem, summary = peak.problem, peak.problem.summary
+        _, _, self.variances, slopes = peak.posterior.evaluate(peak.theta)
+        self._weights = problem.weights * (np.arange(summary.counts.shape[1]) >= summary.head.shape[1])
+        observed = summary.own_powers / (summary.counts * summary.nodes[S] * problem.unit)
+        self._values = (self._weights * (observed / self.variances - 1)).ravel()
+        self._slopes, self._information = slopes * (problem.weights / self.variances).ravel(), peak.information
+
+    def sizes(self, shapes: Floats) -> tuple[Floats, Floats]:
+        """Of each term (axes, nodes) once the fit has adjusted to it: its best size, and that in standard errors."""
+        terms = (shapes * self._weights / self.variances).reshape(len(shapes), len(self._values))
+        overlaps = terms @ self._slopes.T
+        absorbed = (overlaps * np.linalg.solve(self._information, overlaps.T).T).sum(axis=1)
+        squares = np.maximum((terms**2).sum(axis=1) - absorbed, 1e-300)
+        return terms @ self._values / squares, terms @ self._values / np.sqrt(squares)
 
 
 def _hump(peak: Peak) -> tuple[float, ...] | None:
-    """The start for a resonance, if a hump would explain some of what the fit's own parameters cannot."""
-    problem, summary = peak.problem, peak.problem.summary
-    _, _, variances, slopes = peak.posterior.evaluate(peak.theta)
-    weights = problem.weights * (np.arange(variances.shape[1]) >= summary.head.shape[1])
-    residuals = weights * (summary.own_powers / (summary.counts * summary.nodes[S] * variances * problem.unit) - 1)
+    """The start for a resonance, if one would help."""
+    summary = peak.problem.summary
     tangents = np.tan(summary.omegas / 2)
-    centres, qualities = np.tile(tangents[summary.head.shape[1] :], 2), np.repeat([2.0, 6.0], (weights[0] > 0).sum())
-    shapes = 1 / (1 + (qualities[:, None] * (tangents / centres[:, None] - centres[:, None] / tangents)) ** 2)
-    humps = shapes[:, None] * (weights / variances / summary.nodes[BLOCK])
-    slopes = slopes.reshape(len(slopes), *variances.shape) * (problem.weights / variances)
-    found = 0.0, ()
+    centres, qualities = (grid.reshape(-1, 1) for grid in np.meshgrid(tangents[summary.head.shape[1] :], [2.5, 7.0]))
+    shapes = 1 / (1 + (qualities * (tangents / centres - centres / tangents)) ** 2) / summary.nodes[BLOCK]
     # Along both axes, or along one.
-    for along in np.unique(np.vstack([np.ones(summary.axes), np.eye(summary.axes)]), axis=0):
-        flat = (humps * along[:, None]).reshape(len(humps), -1)
-        overlaps = flat @ slopes.reshape(len(slopes), -1).T
-        squares = (flat**2).sum(axis=1) - (overlaps * np.linalg.solve(peak.information, overlaps.T).T).sum(axis=1)
-        heights = flat @ residuals.ravel() / np.maximum(squares, 1e-300)
-        scores = heights * np.sqrt(np.maximum(squares, 0))
-        if len(scores) and scores[i := scores.argmax()] > max(found[0], HUMP_DEVIATIONS):
-            start = np.r_[centres[i], qualities[i], 0.02, 0.02, heights[i] * problem.unit * (along + 0.1)]
-            found = scores[i], tuple(np.log(start).tolist())
-    return found[1] or None
+    ways = np.vstack([np.ones(summary.axes), np.eye(summary.axes)])
+    heights, scores = _Residuals(peak).sizes((shapes[:, None, None] * ways[:, :, None]).reshape(-1, *summary.counts.shape))
+    if not scores.max(initial=0) > HUMP_DEVIATIONS:
+        return None
+    shape, way = divmod(int(scores.argmax()), len(ways))
+    height = heights[scores.argmax()] * peak.problem.unit
+    return Resonance.start(centres[shape, 0], qualities[shape, 0], height * (ways[way] + 0.1))
+
+
+def _bends(peak: Peak) -> bool:
+    """A mild filter passes for blur to first order. To second order it bends the spectrum's top upwards."""
+    residuals, squares = _Residuals(peak), np.sin(peak.problem.summary.omegas / 2) ** 2
+    return bool(residuals.sizes((residuals.variances * squares**2)[None])[1][0] > BEND_DEVIATIONS)
 
 
 def _is_smoothed(peak: Peak) -> bool:
@@ -66,7 +85,7 @@ def _misses(peak: Peak) -> bool:
 
 def is_suspect(peak: Peak) -> bool:
     enough = peak.problem.summary.samples >= FEWEST_SAMPLES
-    return enough and (_misses(peak) or _is_smoothed(peak) or _hump(peak) is not None)
+    return enough and (_misses(peak) or _is_smoothed(peak) or _bends(peak) or _hump(peak) is not None)
 
 
 def _with_resonances(peak: Peak) -> Peak:
@@ -89,23 +108,50 @@ def _with_filter(peaks: list[Peak], top: float) -> Peak:
     return best([Posterior(problem, peak.candidate).refined(peak.parts | fresh) for peak in peaks])
 
 
+def _filtered(peaks: list[Peak]) -> Peak | None:
+    """The fit with a filter over the widest band on which it holds."""
+    for top in CUTS:
+        if goodness(peak := _with_filter(peaks, top)).p_value > 10 * UNLIKELY:
+            # What is just too faint to show is not too faint to bias the result.
+            return peak if top == CUTS[0] else _with_filter([peak], 0.85 * top)
+    return None
+
+
+def _passed(peak: Peak) -> float:
+    """The share of the thermal motion that a fitted filter lets through at the top of its band."""
+    theta = peak.theta.copy()
+    theta[peak.posterior.places[Part.FACTORS]] = theta[peak.posterior.places[Part.NOISE]] = 0
+    return float((peak.expected_powers / peak.posterior.expected_powers(theta))[:, -1].mean())
+
+
 def explaining_rig(peaks: tuple[Peak, ...]) -> Rig:
     """The plainest rig on which some fluid fits. Calibrations are left out, since a wrong one is a misfit too."""
     free = peaks[0].problem.without(*Calibration)
     simplest, plain = (peak.refitted(free) for peak in (peaks[0], best(peaks)))
-    ringing = _with_resonances(plain)
-    if not (_misses(ringing) or _is_smoothed(ringing)):
+    filtered, ringing = _filtered([plain, simplest]), _with_resonances(plain)
+    if filtered and _passed(filtered) < STRONG_FILTER:
+        return _rig_of(filtered)
+    if not (_is_smoothed(ringing) or _bends(ringing) or _misses(ringing)):
         return _rig_of(ringing)
-    for top, wider in zip(CUTS, [None, *CUTS], strict=False):
-        for trial in [[plain, simplest]] + [[ringing]] * (ringing is not plain):
-            if goodness(peak := _with_filter(trial, top)).p_value > 10 * UNLIKELY:
-                # What is just too faint to show is not too faint to bias the result.
-                return replace(_rig_of(peak), filtered_below=0.85 * top if wider else top)
-    return _rig_of(ringing)
+    filtered = filtered if ringing is plain else _filtered([ringing])
+    # A misfit that only a narrower band cures, with no sign of smoothing, is better left to wider limits.
+    explains = filtered and (_is_smoothed(ringing) or filtered.problem.rig.filtered_below == CUTS[0])
+    return _rig_of(filtered if filtered and explains else ringing)
 
 
-def trust_in(peak: Peak) -> float:
-    """How much of the likelihood's information to believe."""
-    fit = goodness(peak)
-    excess = fit.misfit**2 * peak.problem.summary.counts.sum() / 2
-    return 1 / (1 + UNSEEN_SHARE * excess) if fit.p_value < UNLIKELY else 1.0
+def doubt_in(peak: Peak) -> float:
+    """The relative variance of the bins' misfit, times the number of neighbouring bins that share it."""
+    summary = peak.problem.summary
+    bins = slice(summary.head.shape[1], None)
+    counts = summary.counts[:, bins]
+    misses = np.log(summary.own_powers[:, bins] / (counts * summary.nodes[S, bins] * peak.expected_powers[:, bins]) + 1e-9)
+    if not misses.size:
+        return 0.0
+    variance = 1e-6
+    while np.mean(misses**2 / (2 / counts + variance)) > 1:
+        variance *= 1.2
+    z = misses / np.sqrt(2 / counts + variance)
+    shared = np.mean(variance / (2 / counts + variance))
+    neighbours = np.clip((z[:, 1:] * z[:, :-1]).sum() / z.size / shared, 0.3, 0.85)
+    # Both axes tend to miss alike, and the fit has absorbed the smoothest part.
+    return float(2 * variance * (1 + neighbours) / (1 - neighbours))

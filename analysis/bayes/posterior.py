@@ -112,9 +112,11 @@ class Posterior:
         prior_cost, prior_gradient, precision = self.prior.slopes(theta)
         if not cost < math.inf:
             return math.inf, prior_gradient, precision
-        trust = self.problem.rig.trust
         slopes *= (self.problem.weights / variances).ravel()
-        return trust * cost + prior_cost, trust * gradient + prior_gradient, trust * (slopes @ slopes.T) + precision
+        information = slopes @ slopes.T + precision
+        # Where a variance nears zero, the priors would otherwise be lost in rounding.
+        information.flat[:: len(information) + 1] *= 1 + 1e-12
+        return cost + prior_cost, gradient + prior_gradient, information
 
     def expected_powers(self, theta: Floats) -> Floats:
         """(axes, nodes): the variance of a coefficient, in m²."""

@@ -73,7 +73,8 @@ class Problem:
         return Factor([prior for part in parts for prior in part.priors], shapes)
 
     def on(self, rig: Rig) -> "Problem":
-        return replace(self, rig=rig, summary=self.summary.below(rig.filtered_below or math.inf))
+        summary = self.summary.below(rig.filtered_below) if rig.filtered_below else self.summary
+        return replace(self, rig=rig, summary=summary.doubted(rig.doubt) if rig.doubt != self.rig.doubt else summary)
 
     def without(self, *calibrations: Calibration) -> "Problem":
         return replace(self, conditions=self.conditions.without(*calibrations))

@@ -12,11 +12,14 @@ import numpy as np
 
 from ..conditions import Conditions
 from ..priors import Normal, known, log_normal
+from ..result import Goodness
 from ..summary.record_summary import BLOCK, RecordSummary, S
 from ..trajectory import Floats
 
 BEAD_DENSITY = 1300.0
 """kg/m³, between polystyrene and silica. At camera rates the fluid's inertia outweighs the bead's."""
+BROADEST = 1.5
+"""The lowest quality factor of a resonance."""
 _ALIASES = 2 * np.pi * np.arange(-16, 17)[:, None]
 
 
@@ -30,8 +33,10 @@ class Rig:
     """The parameters from which each is started."""
     filtered_below: float | None = None
     """The positions were filtered, and are fitted with a filter up to this frequency, in radians a frame."""
-    trust: float = 1.0
-    """The power to which the likelihood is raised. Under 1 where a misfit remains."""
+    misfit: Goodness | None = None
+    """Of the best fit, if it still misses the record."""
+    doubt: float = 0.0
+    """The relative variance that each bin's power is then allowed beyond chance."""
 
 
 class Added(Protocol):
@@ -87,14 +92,20 @@ class Resonance:
     """A broad hump from a table or a mount that rings.
 
     However it is driven, blurred and aliased, a damped oscillator's frames have the spectrum
-    (c₀ + u + c₂ u²) / (Q² (u − 1)² + u), with u = (tan(ω/2) / tan(ω₀/2))². θ holds the logarithms of tan(ω₀/2), Q, c₀
-    and c₂, and of the height along each axis in m².
+    (c₀ + u + c₂ u²) / (Q² (u − 1)² + u), with u = (tan(ω/2) / tan(ω₀/2))². Q has a floor and the two tails have ceilings,
+    or it could stand in for the fluid. θ holds ln tan(ω₀/2), ln of Q above its floor, the logits of the tails, and ln of
+    the height along each axis in m².
     """
 
     def __init__(self, summary: RecordSummary, start: tuple[float, ...], unit: float) -> None:
         self._squares, self._scale = np.tan(summary.omegas / 2) ** 2, 1 / (summary.nodes[BLOCK] * unit)
-        tail, height = log_normal(0.05, 2.5), Normal(max(start[4:]), 3.0)
-        self.priors = [Normal(start[0], 1.0), log_normal(4.0, 1.0, floor=1.2), tail, tail, *[height] * summary.axes]
+        self._ceilings = 2 * np.array([1.0, min(1.0, 2 * math.exp(2 * start[0]))])
+        tail, height = Normal(-1.5, 2.0), Normal(max(start[4:]), 2.0)
+        self.priors = [Normal(start[0], 0.3), log_normal(3.0, 1.2), tail, tail, *[height] * summary.axes]
+
+    @staticmethod
+    def start(tangent: float, quality: float, heights: Floats) -> tuple[float, ...]:
+        return math.log(tangent), math.log(quality - BROADEST), -2.0, -2.0, *np.log(heights).tolist()
 
     @staticmethod
     def frequency(theta: Floats) -> float:
@@ -102,13 +113,19 @@ class Resonance:
         return 2 * math.atan(math.exp(theta[0]))
 
     def variances(self, theta: Floats, slopes: Floats) -> Floats:
-        centre, quality, low, high = np.exp(theta[:4])
+        centre, excess, *odds = np.exp(theta[:4])
+        quality, (low, high) = BROADEST + excess, self._ceilings * odds / np.add(odds, 1)
         u = self._squares / centre**2
         above, below = low + u + high * u * u, quality**2 * (u - 1) ** 2 + u
         variances = np.exp(theta[4:, None]) * above / below * self._scale
-        of_centre = -2 * u * ((1 + 2 * high * u) / above - (2 * quality**2 * (u - 1) + 1) / below)
-        relative = np.array([of_centre, -2 * (below - u) / below, low / above, high * u * u / above])
-        slopes[:4], slopes[4:] = relative[:, None] * variances, np.eye(len(variances))[:, :, None] * variances
+        relative = [
+            -2 * u * ((1 + 2 * high * u) / above - (2 * quality**2 * (u - 1) + 1) / below),
+            -2 * excess * quality * (u - 1) ** 2 / below,
+            low / (1 + odds[0]) / above,
+            high / (1 + odds[1]) * u * u / above,
+        ]
+        slopes[:4] = np.array(relative)[:, None] * variances
+        slopes[4:] = np.eye(len(variances))[:, :, None] * variances
         return variances
 
 

@@ -49,9 +49,12 @@ class Comparison:
 
     @cached_property
     def chosen(self) -> Peak:
-        rank = next(rank for rank in Rank if self.probability(lambda peak, r=rank: peak.model.rank <= r) >= DOUBT)
-        peaks = [peak for peak in self.peaks if peak.model.rank is rank]
-        if self.probability(lambda peak: peak in peaks and not peak.model.has_plateau) >= DOUBT:
+        # A slow enough mode passes for a plateau, so only the plainest gel is preferred for its simplicity.
+        is_gel = self.probability(lambda peak: peak.model.has_plateau) > 0.5
+        peaks = [p for p in self.peaks if is_gel or not p.model.has_plateau or p.model.rank is Rank.KELVIN_VOIGT]
+        rank = next(r for r in Rank if sum(self.weights[peak] for peak in peaks if peak.model.rank <= r) >= DOUBT)
+        peaks = [peak for peak in peaks if peak.model.rank is rank]
+        if sum(self.weights[peak] for peak in peaks if not peak.model.has_plateau) >= DOUBT:
             peaks = [peak for peak in peaks if not peak.model.has_plateau]
         totals: Counter[str] = Counter()
         for peak in peaks:

@@ -97,6 +97,12 @@ class RecordSummary:
         nodes, counts, powers = (np.ascontiguousarray(a[..., kept]) for a in (self.nodes, self.counts, self.powers))
         return replace(self, nodes=nodes, counts=counts, powers=powers)
 
+    def doubted(self, variance: float) -> "RecordSummary":
+        """As if each bin's power had a further relative error of this variance."""
+        shares = 1 / (1 + variance / 2 * self.counts.mean(axis=0))
+        shares[: self.head.shape[1]] = 1
+        return replace(self, counts=self.counts * shares, powers=self.powers * shares)
+
     def rotated(self, angle: float) -> "RecordSummary":
         """Seen from axes that are turned by `angle`."""
         if not angle:

@@ -86,3 +86,11 @@ SAMPLES = {
     "Cole-Davidson": Sample(lambda w: 0.05j * w / (1 + 0.3j * w) ** 0.6, viscosity=0.051),
     "wormlike micelles": Sample(lambda w: relaxing(w, [0.2], [0.2]) + chain(w, 0.005, 0.004, 1.5), 5e-6, 0.206),
 }
+
+
+def ringing(seed, frames, cycles, quality, size, pushed=False):
+    """(frames, 2) of a hump at so many cycles a frame. A `pushed` oscillator also follows slow forces."""
+    random, f = np.random.default_rng(seed), np.fft.rfftfreq(frames)[1:] / cycles
+    gain = np.r_[0, (1 if pushed else f) / np.hypot(quality * (f * f - 1), f)]
+    shaken = np.fft.irfft(gain * np.fft.rfft(random.standard_normal((2, frames))), frames).T
+    return size * shaken / shaken.std()
