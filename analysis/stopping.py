@@ -107,6 +107,11 @@ def _needs(result: Result, rule: StoppingRule, goal: str, precision: float | Non
     }
     if result.has_few_parameters and result.conditions.has_trap:
         needs["the bead to explore the trap"] = until_deborah(GUARD_DEBORAH)
+    elif result.posterior and not result.has_few_parameters:
+        # In a stiff sample the solvent acts between two frames, and its error shrinks very slowly.
+        apart = result.posterior.precision(*result.posterior.within(*rule.band), given_solvent=True)
+        ((reason, needed),) = needs.items()
+        needs[reason] = min(needed, max(LONGEST_DOUBT, elapsed * (apart / rule.precision) ** 2))
     if result.model_was_chosen:
         hinted = result.has_few_parameters and result.richer_probability > (
             FURTHER_HINT if result.viscoelastic else FIRST_HINT
@@ -157,6 +162,7 @@ def judge(result: Result | None, rule: StoppingRule) -> Verdict:
             else f"{goal[0].upper()}{goal[1:]} is known to ±{precision:.1%}."
         )
         skipped = result.has_few_parameters and fastest > FASTEST_RESOLVED and bool(result.with_role(Role.SOLVENT))
+        skipped = not rule.deborah and (skipped or (precision or 0.0) > rule.precision)
         return replace(verdict, outlook=Outlook.DONE, message=reached + " The solvent needs a faster camera." * skipped)
     if needed > LONGEST_RUN and elapsed >= _time_to_give_up(result, needed):
         text = f"It would take more than a day for {reason}. "

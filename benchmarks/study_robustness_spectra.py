@@ -56,7 +56,7 @@ class Trial:
     spoil: str
 
     def __call__(self, run):
-        """The error of the logarithm or NaN, whether it is held, the limits' half-width, and whether the rig is blamed."""
+        """The logarithm's error or NaN, whether it is held, the limits' half-width, and whether the rig is blamed."""
         sample, seed = FLUIDS[self.fluid], (zlib.crc32(repr(self).encode()), run)
         positions = SPOILS[self.spoil](sample.record(seed), seed)
         try:
@@ -66,7 +66,9 @@ class Trial:
         flows = sample.viscosity < np.inf
         name, truth = ("viscosity", sample.viscosity) if flows else ("loss_modulus", sample.modulus(10.0).imag)
         found = result.parameters[name]
-        blamed = result.correction(Effect.FILTER) or result.correction(Effect.RESONANCE) or result.goodness.p_value < 1e-3
+        blamed = (
+            result.correction(Effect.FILTER) or result.correction(Effect.RESONANCE) or result.goodness.p_value < 1e-3
+        )
         return np.log((found.value or np.nan) / truth), found.covers(truth), found.precision or np.nan, bool(blamed)
 
 

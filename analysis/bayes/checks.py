@@ -46,10 +46,8 @@ def _rig_corrections(peak: Peak) -> Iterator[Correction]:
         top = band(peak)[1]
         text = f"The positions look smoothed or filtered, so a filter was fitted with them, up to {top:.3g} rad/s."
         yield Correction(Effect.FILTER, top, "rad/s", text)
-    if (
-        rig.inertia
-        and (size := -float(np.average(problem.factors.shapes[0], weights=problem.summary.counts[0]))) > 1e-3
-    ):
+    size = -float(np.average(problem.inertia.in_bulk, weights=problem.summary.counts[0])) if problem.inertia else 0.0
+    if size > 1e-3:
         text = f"Inertia lowers the spectrum by up to {size:.1%}. A wall may screen it, so its strength was left open."
         yield Correction(Effect.INERTIA, size, "", text)
 

@@ -9,7 +9,7 @@ from ..result import Estimate
 from .calibrations import is_contradicted
 from .goodness import UNLIKELY, goodness
 from .intervals import Quantity, Reach, reach_of
-from .misfit import explaining_rig, is_suspect, doubt_in
+from .misfit import doubt_in, explaining_rig, is_suspect
 from .parameters import estimate, quantities
 from .posterior import Candidate
 from .problem import Problem

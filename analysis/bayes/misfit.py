@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..conditions import Calibration
+from ..ladder import ABSENT
 from ..summary.record_summary import BLOCK, S
 from ..trajectory import Floats
 from .goodness import UNLIKELY, goodness
@@ -23,6 +24,7 @@ BEND_DEVIATIONS = 2.7
 STRONG_FILTER = 0.5
 """A filter that passes less than this is preferred to the humps that could mimic it."""
 EVIDENCE_OF_RESONANCE = 4.0
+PASSBAND = 0.05
 FEWEST_SAMPLES = 500
 HARMLESS_MISFIT = 0.01
 CUTS = [math.pi * 0.7**step for step in range(11)]
@@ -57,7 +59,9 @@ def _hump(peak: Peak) -> tuple[float, ...] | None:
     shapes = 1 / (1 + (qualities * (tangents / centres - centres / tangents)) ** 2) / summary.nodes[BLOCK]
     # Along both axes, or along one.
     ways = np.vstack([np.ones(summary.axes), np.eye(summary.axes)])
-    heights, scores = _Residuals(peak).sizes((shapes[:, None, None] * ways[:, :, None]).reshape(-1, *summary.counts.shape))
+    heights, scores = _Residuals(peak).sizes(
+        (shapes[:, None, None] * ways[:, :, None]).reshape(-1, *summary.counts.shape)
+    )
     if not scores.max(initial=0) > HUMP_DEVIATIONS:
         return None
     shape, way = divmod(int(scores.argmax()), len(ways))
@@ -111,7 +115,7 @@ def _with_filter(peaks: list[Peak], top: float) -> Peak:
 def _filtered(peaks: list[Peak]) -> Peak | None:
     """The fit with a filter over the widest band on which it holds."""
     for top in CUTS:
-        if goodness(peak := _with_filter(peaks, top)).p_value > 10 * UNLIKELY:
+        if goodness(peak := _with_filter(peaks, top)).p_value > 10 * UNLIKELY and _passed(peak) > PASSBAND:
             # What is just too faint to show is not too faint to bias the result.
             return peak if top == CUTS[0] else _with_filter([peak], 0.85 * top)
     return None
@@ -119,9 +123,8 @@ def _filtered(peaks: list[Peak]) -> Peak | None:
 
 def _passed(peak: Peak) -> float:
     """The share of the thermal motion that a fitted filter lets through at the top of its band."""
-    theta = peak.theta.copy()
-    theta[peak.posterior.places[Part.FACTORS]] = theta[peak.posterior.places[Part.NOISE]] = 0
-    return float((peak.expected_powers / peak.posterior.expected_powers(theta))[:, -1].mean())
+    bare = {**peak.parts, Part.FILTER: np.array([ABSENT, 0, 0, 0]), Part.NOISE: 0 * peak.parts[Part.NOISE]}
+    return float((peak.expected_powers / peak.posterior.expected_powers(peak.posterior.theta_of(bare)))[:, -1].mean())
 
 
 def explaining_rig(peaks: tuple[Peak, ...]) -> Rig:
@@ -144,7 +147,9 @@ def doubt_in(peak: Peak) -> float:
     summary = peak.problem.summary
     bins = slice(summary.head.shape[1], None)
     counts = summary.counts[:, bins]
-    misses = np.log(summary.own_powers[:, bins] / (counts * summary.nodes[S, bins] * peak.expected_powers[:, bins]) + 1e-9)
+    misses = np.log(
+        summary.own_powers[:, bins] / (counts * summary.nodes[S, bins] * peak.expected_powers[:, bins]) + 1e-9
+    )
     if not misses.size:
         return 0.0
     variance = 1e-6

@@ -15,7 +15,7 @@ from ..priors import Normal, Prior, known, log_normal
 from ..trajectory import Floats
 from .likelihood import thermal_cost
 from .problem import Problem
-from .rig import Added, Noise, Resonance, Wander
+from .rig import Added, Factor, Filter, Noise, Resonance, Wander
 
 Slopes = tuple[float, Floats, Floats]
 Start = Mapping[Hashable, Floats]
@@ -32,7 +32,8 @@ class Part(Enum):
     STIFFNESS = auto()
     NOISE = auto()
     WANDER = auto()
-    FACTORS = auto()
+    INERTIA = auto()
+    FILTER = auto()
 
 
 @dataclass(frozen=True)
@@ -65,13 +66,16 @@ class Posterior:
         if candidate.wander:
             self.terms[Part.WANDER] = Wander(summary, problem.rate, unit)
         self.terms |= {number: Resonance(summary, start, unit) for number, start in enumerate(problem.rig.resonances)}
+        self._factors: dict[Part, Factor] = {Part.INERTIA: problem.inertia} if problem.inertia else {}
+        if problem.rig.filtered_below:
+            self._factors[Part.FILTER] = Filter(summary)
         exposure = conditions.exposure
         blocks = {
             Part.FLUID: candidate.model.priors(conditions),
             Part.DUTY: [UNKNOWN_DUTY if exposure is None else known(min(exposure * problem.rate, 1) ** 2)],
             Part.STIFFNESS: [_stiffness_prior(problem, axis) for axis in range(summary.axes)],
             **{part: term.priors for part, term in self.terms.items()},
-            Part.FACTORS: problem.factors.priors,
+            **{part: factor.priors for part, factor in self._factors.items()},
         }
         self.prior = Prior(list(blocks.values()))
         self.free, self.places, end = self.prior.free, {}, 0
@@ -91,18 +95,19 @@ class Posterior:
         problem, places = self.problem, self.places
         slopes, gradient = np.zeros((len(theta), *problem.summary.counts.shape)), np.zeros(len(theta))
         added = sum(term.variances(theta[places[part]], slopes[places[part]]) for part, term in self.terms.items())
-        shapes = problem.factors.shapes
+        factors = {part: factor.logs(theta[places[part]]) for part, factor in self._factors.items()}
         cost, variances, pulls = thermal_cost(
             *self.candidate.model.ladder(theta[places[Part.FLUID]]),
             theta[self._own],
             problem.conditions.exposure is None,
             *problem.data,
-            np.exp(theta[places[Part.FACTORS]] @ shapes),
+            np.exp(sum((logs for logs, _ in factors.values()), np.zeros(slopes.shape[-1]))),
             np.asarray(added),
             slopes,
             gradient,
         )
-        slopes[places[Part.FACTORS]] = shapes[:, None] * (variances - added)
+        for part, (_, relative) in factors.items():
+            slopes[places[part]] = relative[:, None] * (variances - added)
         slopes = slopes.reshape(len(theta), -1)[self.free]
         return cost, gradient[self.free] + slopes @ pulls.ravel(), variances, slopes
 

@@ -13,7 +13,7 @@ from ..summary.record_summary import RecordSummary
 from ..summary.segment import FEWEST_FRAMES
 from ..summary.stream import RecordStream
 from ..trajectory import Floats
-from .rig import Factor, Rig, inertia, smoothing
+from .rig import Inertia, Rig
 
 PLAUSIBLE_MOTION = (1e-10, 1e-5)
 
@@ -65,12 +65,8 @@ class Problem:
         return np.sqrt(self.summary.counts / 2) * (np.arange(self.summary.counts.shape[1]) > 0)
 
     @cached_property
-    def factors(self) -> Factor:
-        """Inertia, and then the filter, as far as the rig has them."""
-        parts = [inertia(self.summary, self.rate, self.conditions, *self.rig.inertia)] if self.rig.inertia else []
-        parts += [smoothing(self.summary)] if self.rig.filtered_below else []
-        shapes = np.vstack([self.summary.counts[:0], *(part.shapes for part in parts)])
-        return Factor([prior for part in parts for prior in part.priors], shapes)
+    def inertia(self) -> Inertia | None:
+        return self.rig.inertia and Inertia(self.summary, self.rate, self.conditions, *self.rig.inertia)
 
     def on(self, rig: Rig) -> "Problem":
         summary = self.summary.below(rig.filtered_below) if rig.filtered_below else self.summary

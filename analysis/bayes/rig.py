@@ -92,9 +92,9 @@ class Resonance:
     """A broad hump from a table or a mount that rings.
 
     However it is driven, blurred and aliased, a damped oscillator's frames have the spectrum
-    (c₀ + u + c₂ u²) / (Q² (u − 1)² + u), with u = (tan(ω/2) / tan(ω₀/2))². Q has a floor and the two tails have ceilings,
-    or it could stand in for the fluid. θ holds ln tan(ω₀/2), ln of Q above its floor, the logits of the tails, and ln of
-    the height along each axis in m².
+    (c₀ + u + c₂ u²) / (Q² (u − 1)² + u), with u = (tan(ω/2) / tan(ω₀/2))². Q has a floor and the two tails have
+    ceilings, or it could stand in for the fluid. θ holds ln tan(ω₀/2), ln of Q above its floor, the logits of the
+    tails, and ln of the height along each axis in m².
     """
 
     def __init__(self, summary: RecordSummary, start: tuple[float, ...], unit: float) -> None:
@@ -129,32 +129,50 @@ class Resonance:
         return variances
 
 
-@dataclass(frozen=True, eq=False)
-class Factor:
-    """The thermal motion's variances are multiplied by exp(θ · `shapes`)."""
+class Factor(Protocol):
+    @property
+    def priors(self) -> list[Normal]: ...
 
-    priors: list[Normal]
-    shapes: Floats
+    def logs(self, theta: Floats) -> tuple[Floats, Floats]:
+        """Of the factor on the thermal motion at each node, and their slopes (parameters, nodes)."""
+        ...
 
 
-def inertia(summary: RecordSummary, rate: float, conditions: Conditions, drag: float, stiffness: float) -> Factor:
+class Inertia:
     """θ is its strength: 1 in bulk, and 0 where a wall screens it. Both are common, so both lie within one SD."""
-    radius, density = conditions.radius or 0.0, conditions.fluid_density
-    viscosity = drag / (conditions.drag_per_viscosity or 1.0)
-    omega = np.abs(summary.omegas + _ALIASES) * rate
-    depth = np.sqrt(2 * viscosity / (density * omega))
-    memory = 6 * np.pi * radius * viscosity * omega * radius / depth
-    force = memory * (1j - 1) - (2 * density + 4 * BEAD_DENSITY) * np.pi * radius**3 * omega**2 / 3
-    if conditions.height:
-        force *= -np.expm1(-2 * conditions.height / depth)
-    exposure = 0.7 / rate if conditions.exposure is None else conditions.exposure
-    weights = np.sinc(omega * exposure / (2 * np.pi)) ** 2 / omega
-    plain = stiffness + 1j * omega * drag
-    with_it, without = ((weights * (1 / total).imag).sum(axis=0) for total in (plain + force, plain))
-    return Factor([known(0.5, 0.5)], np.log(with_it / without)[None])
+
+    def __init__(
+        self, summary: RecordSummary, rate: float, conditions: Conditions, drag: float, stiffness: float
+    ) -> None:
+        radius, density = conditions.radius or 0.0, conditions.fluid_density
+        viscosity = drag / (conditions.drag_per_viscosity or 1.0)
+        omega = np.abs(summary.omegas + _ALIASES) * rate
+        depth = np.sqrt(2 * viscosity / (density * omega))
+        memory = 6 * np.pi * radius * viscosity * omega * radius / depth
+        force = memory * (1j - 1) - (2 * density + 4 * BEAD_DENSITY) * np.pi * radius**3 * omega**2 / 3
+        if conditions.height:
+            force *= -np.expm1(-2 * conditions.height / depth)
+        exposure = 0.7 / rate if conditions.exposure is None else conditions.exposure
+        weights = np.sinc(omega * exposure / (2 * np.pi)) ** 2 / omega
+        plain = stiffness + 1j * omega * drag
+        with_it, without = ((weights * (1 / total).imag).sum(axis=0) for total in (plain + force, plain))
+        self.in_bulk, self.priors = np.log(with_it / without), [known(0.5, 0.5)]
+
+    def logs(self, theta: Floats) -> tuple[Floats, Floats]:
+        return theta[0] * self.in_bulk, self.in_bulk[None]
 
 
-def smoothing(summary: RecordSummary) -> Factor:
-    """Any linear filter, well inside its passband: its logarithm is a series in sin²(ω/2), which starts from 0."""
-    squares = np.sin(summary.omegas / 2) ** 2
-    return Factor([known(0.0, 3.0)] * 3, (squares / squares.max()) ** np.arange(1, 4)[:, None])
+class Filter:
+    """A lag, 1 / (1 + p s), times what any linear filter does within its passband: the exponential of a series in s.
+
+    Here s = 4 sin²(ω/2). θ holds ln p, and the three terms of the series at the top of the band.
+    """
+
+    def __init__(self, summary: RecordSummary) -> None:
+        self._s = 4 * np.sin(summary.omegas / 2) ** 2
+        self._series = (self._s / self._s.max()) ** np.arange(1, 4)[:, None]
+        self.priors = [log_normal(1 / self._s.max(), 2.5), *[known(0.0, 2.0)] * 3]
+
+    def logs(self, theta: Floats) -> tuple[Floats, Floats]:
+        lag = math.exp(theta[0]) * self._s
+        return theta[1:] @ self._series - np.log1p(lag), np.vstack([-lag / (1 + lag), self._series])

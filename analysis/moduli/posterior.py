@@ -25,6 +25,12 @@ HIGHEST = 2 / math.pi
 BEYOND_RECORD = 0.2
 """The share of the drag that may lie in modes that relax less than ten times in the record, if it is to be known."""
 
+NEGLIGIBLE = 0.003
+UNRESOLVED = 0.08
+"""The standard deviation of ln η beyond which a solvent counts as acting between two frames."""
+ENDLESS = 0.007
+"""The weight of the models that do not flow, beyond which the zero-shear viscosity has no upper limit."""
+
 Logs = tuple[Floats, Floats]
 """Of a quantity at each point, and their slopes."""
 
@@ -79,7 +85,7 @@ class FluidPosterior:
     ) -> Floats:
         """The limits of the logarithms. `scaled` is 1 where an error in the positions' scale counts."""
         fits = [fit for fit in self.fits if fit.is_continuous or not only_continuous]
-        fits = [fit for fit in fits if fit.weight >= 0.003 * max(other.weight for other in fits)]
+        fits = [fit for fit in fits if fit.weight >= NEGLIGIBLE * max(other.weight for other in fits)]
         logs, slopes = zip(*(quantity(fit.ladder) for fit in fits), strict=True)
         deviations = np.hypot(
             [np.linalg.norm(s, axis=0) for s in slopes], 2 * self.conditions.gain_uncertainty * scaled
@@ -115,20 +121,29 @@ class FluidPosterior:
         wider = _spanning(found, best, [ladder.creep(time, max(self.hidden_plateau, -0.99 * ladder.plateau))[0]])
         return Band.within(*found).reaching(wider[0], wider[2])
 
-    def zero_shear(self) -> Floats:
-        """Logarithms. A model that has not reached its terminal regime gives only a lower bound, its slowest K″ / ω."""
-        slowest = np.array([min(10 * self.band[0], self.band[1])])
+    def _flows(self, ladder: Ladder) -> bool:
+        """Whether the record reaches its terminal regime."""
+        drags = ladder.springs / ladder.rates
+        unseen = drags[ladder.rates * self.duration < 10].sum()
+        return not ladder.plateau and unseen <= BEYOND_RECORD * (ladder.drag + drags.sum())
 
-        def least_and_most(ladder: Ladder) -> Logs:
+    def zero_shear(self) -> Floats:
+        """Logarithms. A model that does not flow gives a lower bound, K″ / ω at a low frequency, and no upper one."""
+        slow = np.array([min(10 * self.band[0], self.band[1])])
+
+        def at_least(ladder: Ladder) -> Logs:
+            if not self._flows(ladder):
+                stiffness, slopes = ladder.stiffness(slow)
+                return np.log(stiffness.imag / slow), slopes.imag / stiffness.imag
             drags = ladder.springs / ladder.rates
             total = ladder.drag + drags.sum()
-            if ladder.plateau or drags[ladder.rates * self.duration < 10].sum() > BEYOND_RECORD * total:
-                stiffness, slopes = ladder.stiffness(slowest)
-                return np.r_[np.log(stiffness.imag / slowest), FAR], slopes.imag / stiffness.imag * [1, 0]
             slopes = ladder.slopes[:, SOLVENT] * ladder.drag + ladder.slopes[:, MODES:] @ np.r_[drags, -drags]
-            return np.full(2, math.log(total)), np.column_stack([slopes / total] * 2)
+            return np.log([total]), slopes[:, None] / total
 
-        return self._mixed(least_and_most, 1.0)[[0, 1, 2], [0, 1, 1]]
+        low, value, high = self._mixed(at_least, 1.0)[:, 0]
+        # Real spectra tail off in more ways than any prior knows, so even a slight doubt opens the limit.
+        endless = sum(fit.weight for fit in self.fits if not self._flows(fit.ladder)) > ENDLESS
+        return np.array([low, FAR, FAR] if endless else [low, value, high])
 
     def plateau(self) -> Floats:
         """Logarithms."""
@@ -167,14 +182,23 @@ class FluidPosterior:
         top = HIGHEST * self.band[1]
         return min(max(low, self.band[0]), top), min(max(high, self.band[0]), top)
 
-    def precision(self, low: float, high: float) -> float:
-        """The widest relative half-width of |K| between these frequencies, apart from the stiffness's own error."""
+    def precision(self, low: float, high: float, given_solvent: bool = False) -> float:
+        """The widest relative half-width of |K| between these frequencies, apart from the stiffness's own error.
+
+        With `given_solvent`, also apart from that of a solvent which the camera does not resolve.
+        """
         omega, variance = np.geomspace(low, high, 5), 0.0
         for fit in self.fits:
-            if fit.weight > 0.003:
+            if fit.weight > NEGLIGIBLE:
                 stiffness, slopes = fit.given_trap.stiffness(omega)
-                variance += fit.weight * ((slopes / stiffness).real ** 2).sum(axis=0)
-        return Z95 * math.sqrt(np.max(variance))
+                errors, solvent = (slopes / stiffness).real, fit.given_trap.slopes[:, SOLVENT]
+                explained = (
+                    (solvent @ errors) ** 2 / (solvent @ solvent)
+                    if given_solvent and solvent @ solvent > UNRESOLVED**2
+                    else 0.0
+                )
+                variance += fit.weight * ((errors**2).sum(axis=0) - explained)
+        return Z95 * math.sqrt(np.max(variance, initial=0.0))
 
     @cached_property
     def omega(self) -> Floats:

@@ -1,0 +1,82 @@
+"""What the rig and the physics add to a record: inertia, resonances, filters, and misfit that nothing explains."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import ndimage, signal
+
+from rheotrap.analysis import Conditions, Effect, LiveEstimator, Trajectory, fit
+from tests.analysis.spectral import KELVIN, SAMPLES, WATER, Sample, relaxing, ringing
+
+BEAD = Conditions(1e-6, KELVIN)
+
+
+def fitted(positions, conditions=BEAD, model="auto"):
+    return fit(Trajectory(positions, 1000.0), conditions, model)
+
+
+def near(estimate, truth, widest):
+    return estimate.precision < widest and abs(np.log(estimate.value / truth)) < 1.5 * estimate.precision
+
+
+@pytest.mark.parametrize("density", [0.0, 998.0])
+def test_inertia_may_be_screened_or_not(density):
+    sample, told = replace(WATER, radius=2.5e-6, density=density), Conditions(2.5e-6, KELVIN, 5e-4)
+    records = [sample.record(seed) for seed in range(25)]
+    found = [fitted(record, told, "newtonian").parameters["viscosity"] for record in records]
+    assert sum(estimate.covers(1e-3) and estimate.precision < 0.035 for estimate in found) >= 22
+    ideal = [fitted(r, replace(told, fluid_density=0), "newtonian").parameters["viscosity"].value for r in records]
+    assert np.mean(ideal) == pytest.approx(1.03e-3 if density else 1e-3, rel=0.012)
+
+
+@pytest.mark.parametrize("hump", [(0.12, 3, 8e-9), (0.3, 5, 6e-9, True)])
+def test_a_resonance_is_not_the_fluid(hump):
+    result = fitted(WATER.record(0) + ringing(1, 60_000, *hump))
+    assert result.model == "newtonian"
+    assert near(result.parameters["viscosity"], 1e-3, 0.04)
+    assert result.correction(Effect.RESONANCE).size == pytest.approx(2**0.5 * hump[2], rel=0.25)
+
+
+@pytest.mark.parametrize(
+    "smoothed",
+    [
+        lambda x: ndimage.uniform_filter1d(x, 4, axis=0),
+        lambda x: signal.lfilter([0.5], [1, -0.5], x, axis=0),
+        lambda x: signal.savgol_filter(x, 9, 2, axis=0),
+    ],
+)
+def test_smoothed_positions_are_fitted_with_their_filter(smoothed):
+    result = fitted(smoothed(WATER.record(2)), replace(BEAD, exposure=5e-4, noise=2e-9))
+    assert result.model == "newtonian"
+    assert near(result.parameters["viscosity"], 1e-3, 0.12)
+    assert near(result.parameters["stiffness_x"], 2e-6, 0.12)
+    assert result.band[1] == result.correction(Effect.FILTER).size
+    assert not result.calibrations
+
+
+def test_a_live_run_keeps_what_it_found_out_about_the_rig():
+    positions = ndimage.uniform_filter1d(WATER.record(3), 3, axis=0)
+    estimator = LiveEstimator(1000.0, BEAD)
+    for block in np.split(positions, [55_000]):
+        estimator.extend(block)
+        result = estimator.update()
+    assert near(result.parameters["viscosity"], 1e-3, 0.1)
+
+
+def test_a_model_that_misses_gets_wide_limits_and_the_rig_is_not_blamed():
+    result = fitted(SAMPLES["Jeffreys"].record(0), model="newtonian")
+    assert result.warning("poor_fit")
+    assert not result.correction(Effect.RESONANCE)
+    assert not result.correction(Effect.FILTER)
+    assert (result.parameters["viscosity"].precision or np.inf) > 0.06
+
+
+def test_no_solvent_is_far_thinner_than_water_unless_the_record_insists():
+    stiff = Sample(lambda w: relaxing(w, [1.0], [0.1]), 1e-5)
+    for seed in range(3):
+        fluid = fitted(stiff.record(seed, 10), replace(BEAD, exposure=5e-4, noise=2e-9), "jeffreys").fluid
+        assert fluid.solvent_viscosity > 3e-4
+    # A record on a scale that is ten times too large.
+    result = fitted(10 * SAMPLES["Jeffreys"].record(0), replace(BEAD, fluid_density=0), "jeffreys")
+    assert near(result.parameters["solvent_viscosity"], 1e-5, 0.1)
