@@ -34,6 +34,8 @@ class RegularClock:
     """The stored numbers of the frames that are no copies. Only if there is padding."""
     ticks: Integers | None = None
     """The camera's numbers for those."""
+    padding: float = 1.0
+    """How many frames are stored for each of the camera's."""
 
     @property
     def is_padded(self) -> bool:
@@ -43,7 +45,6 @@ class RegularClock:
     def of(
         cls, frames: Integers, copied: Mask, rate: float | None, stated_rate: float | None, code: str
     ) -> "RegularClock":
-        """`rate` is the camera's, unless it is the one that the file states: that one counts the padding too."""
         if not (copies := int(copied.sum())):
             return cls(rate)
         count = f"{copies:,} of {len(frames):,} frames repeat the one before exactly"
@@ -53,13 +54,12 @@ class RegularClock:
             return cls(rate, (Notice(code, f"{count}. Each counts as a lost frame."),))
         padding, steps = 1 + float(following[usual].mean()), np.diff(frames[places])
         steps = np.where(usual & (steps == following + 1), 1, np.maximum(np.rint(steps / padding), 1))
-        if rate and stated_rate and math.isclose(rate, stated_rate, rel_tol=min(0.005, (padding - 1) / 2)):
-            rate /= padding
+        rate = camera_rate(rate, stated_rate, padding)
         left = f"The rest are taken as filmed at {rate:.5g} Hz." if rate else "Give the camera's own rate for the rest."
         if rate and not stated_rate:
             left += f" If that rate counts the copies too, give {rate / padding:.5g} Hz instead."
         notice = Notice(code, f"{count}, in a steady rhythm: they are padding, and are left out. {left}")
-        return cls(rate, (notice,), frames[places], np.append(0, np.cumsum(steps)).astype(np.int64))
+        return cls(rate, (notice,), frames[places], np.append(0, np.cumsum(steps)).astype(np.int64), padding)
 
     def renumber(self, frames: Integers) -> tuple[Mask | slice, Integers]:
         """Which of these stored frames stay, and their numbers on this clock."""
@@ -78,6 +78,12 @@ class RegularClock:
         regular = np.full((last - first + 1, positions.shape[1]), np.nan)
         regular[numbers - first] = positions[staying]
         return first, regular
+
+
+def camera_rate(rate: float | None, stated_rate: float | None, padding: float) -> float | None:
+    """`rate` is the camera's, unless it is the one that the file states: that one counts the padding too."""
+    is_stated = rate and stated_rate and math.isclose(rate, stated_rate, rel_tol=min(0.005, abs(padding - 1) / 2))
+    return rate / padding if rate and is_stated else rate
 
 
 def _rhythm(following: Integers) -> Mask | None:

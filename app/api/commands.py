@@ -12,6 +12,7 @@ from ..files.amendments import read_amendments
 from ..files.output import check_new
 from ..files.series import is_series
 from ..measurement import offline
+from ..measurement.opening import Overrides, resolve
 from .calling import as_library, call, options_of
 from .data import Data, as_file, is_path, load, temporary_folder
 from .results import Plan, Result, Results, Series, result_of
@@ -93,7 +94,7 @@ def track(video: Any, output: AnyPath | None = None, **options: Any) -> "pd.Data
         table = Path(output or folder / "track.csv")
         call(command, options | {"video": path, "output": table})
         frame = pd.read_csv(table)
-        kept = read_amendments(table).overrides.said()
+        kept = resolve(Overrides(), read_amendments(table)).settings.said()
     frame.attrs["rheotrap"] = {name: value for name, value in kept.items() if name in options_of(known_settings)}
     return frame
 

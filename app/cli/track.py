@@ -35,7 +35,7 @@ def track(
 ) -> None:
     """Follow a bead through a video and write its positions.
 
-    The columns are frame, t_s, x_px, y_px, quality and flags, then those of pixel_size_nm, lossy, noise_px, noise_uncertainty and gain_uncertainty that apply. The first pixel's centre is (0, 0). t_s stays empty unless the file has the camera's times or --rate is given. A frame with a lost, doubled or defocused bead has no position.
+    The columns are frame, t_s, x_px, y_px, quality and flags, then those of pixel_size_nm, lossy, noise_px, noise_uncertainty, gain_uncertainty, padded_rate_hz and unpadded_rate_hz that apply. The first pixel's centre is (0, 0). t_s stays empty unless the file has the camera's times or --rate is given. A frame with a lost, doubled or defocused bead has no position.
     """  # noqa: E501
     from ...tracking import usable
     from ..measurement.offline.exporting import export_positions

@@ -28,6 +28,8 @@ class Amendments:
     """The reason, if the run is left out of statistics."""
     profile: Settings = field(default_factory=Settings)
     """What a rig profile gave when the settings were kept."""
+    source: Settings = field(default_factory=Settings)
+    """Of an export: what the file that it came from stated itself."""
     series: tuple[str, ...] = ()
     """Other folders than the file's own whose series hold its result."""
     content: str | None = None

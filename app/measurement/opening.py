@@ -37,7 +37,8 @@ NO_OVERRIDES = Overrides()
 
 def resolve(given: Overrides, kept: Amendments | None = None, own: Settings | None = None) -> Recipe:
     """Given settings win over those kept beside the file, those over the profile's, and those over the file's own."""
-    kept, own = kept or Amendments(), own or Settings()
+    kept = kept or Amendments()
+    own = replace(own or Settings(), **kept.source.said())
     layers: list[tuple[Origin, Settings]] = [(Origin.GIVEN, given), (Origin.KEPT, kept.overrides)]
     rig, remarks = kept.profile, ()
     if given.profile:
@@ -95,6 +96,11 @@ class Input:
     def close(self) -> None:
         if self.video:
             self.video.close()
+
+    @property
+    def stated_rate(self) -> float | None:
+        """By the file itself, if only as a playback rate."""
+        return self.info and (self.info.rate or self.info.playback_rate)
 
     def frames(self) -> Video:
         if self.video is None and self.stored:

@@ -34,6 +34,7 @@ class Tracked(NamedTuple):
     rows: NDArray[np.void]
     rate: float | None
     warnings: tuple[Notice, ...]
+    padding: float = 1.0
 
 
 class VideoTracking:
@@ -103,7 +104,7 @@ class VideoTracking:
             rows["gain_uncertainty"] = damage
             warnings = tuple(notice for notice in warnings if notice.code not in codes)
             warnings += tuple(Notice(*warning) for warning in tracking.compression_warnings(damage))
-        return Tracked(rows, clock.rate, self._notes + clock.notices + warnings)
+        return Tracked(rows, clock.rate, self._notes + clock.notices + warnings, clock.padding)
 
     def free_beads(self, progress: OnProgress) -> tuple[list[tuple[int, Floats]], float | None, tuple[Notice, ...]]:
         """Each bead's first frame and its positions in pixels from there on, then the rate and the warnings."""
@@ -138,7 +139,7 @@ class VideoTracking:
         rate = self.opened.recipe.settings.rate
         if self.opened.kind is Kind.RECORDING:  # its frames were numbered by the camera, and nothing has padded them
             return RegularClock(rate)
-        return RegularClock.of(frames, copied, rate, self.info.rate or self.info.playback_rate, "duplicated_frames")
+        return RegularClock.of(frames, copied, rate, self.opened.stated_rate, "duplicated_frames")
 
     def _without_copies(self, block: FrameBlock) -> FrameBlock:
         """A recording's frames all go to the tracker, as they did live."""

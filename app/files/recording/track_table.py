@@ -22,7 +22,12 @@ def csv_lines(columns: Sequence[NDArray]) -> bytes:
 
 
 def write_track_table(
-    path: Path, track: NDArray[np.void], rate: float | None, pixel_size: float | None, lossy: bool = False
+    path: Path,
+    track: NDArray[np.void],
+    rate: float | None,
+    pixel_size: float | None,
+    lossy: bool = False,
+    **more: float,
 ) -> None:
     """A `rate` replaces the rows' times.
 
@@ -31,7 +36,7 @@ def write_track_table(
     as a comment would not.
     """
     constants = {"pixel_size_nm": pixel_size and float(f"{pixel_size * 1e9:.12g}"), "lossy": int(lossy)}
-    constants = {name: value for name, value in constants.items() if value} | Track(track).errors.columns()
+    constants = {name: value for name, value in constants.items() if value} | Track(track).errors.columns() | more
     with path.open("wb") as file:
         file.write(",".join([*COLUMN_NAMES.values(), *constants]).encode() + b"\n")
         for rows in np.split(Track(track).corrected, range(_BLOCK, len(track), _BLOCK)):

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ....analysis.notices import Notice
-from ....analysis.regular_clock import clock_of_positions
+from ....analysis.regular_clock import camera_rate, clock_of_positions
 from ....analysis.trajectory import Trajectory
 from ...errors import InputError, MissingInput
 from ...results.tracking_errors import COLUMNS
@@ -22,7 +22,7 @@ from .table import MAX_ROWS, Contents, Floats, Table, find_name, listed, quoted,
 from .timing import Integers, find_timing
 
 PIXEL_SIZE_COLUMN = "pixel_size_nm"
-CONSTANTS = (PIXEL_SIZE_COLUMN, "lossy", *COLUMNS)
+CONSTANTS = (PIXEL_SIZE_COLUMN, "lossy", "padded_rate_hz", "unpadded_rate_hz", *COLUMNS)
 _FEW_ROWS = 30
 
 
@@ -59,6 +59,10 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
         count = len(next(iter(columns.values())))
         numbers, times = (field and columns.get(field.column) for field in (layout.frame, layout.time))
         rate = options.rate or (table.rate if times is None else None)
+        if (padded := constants.get("padded_rate_hz")) and (unpadded := constants.get("unpadded_rate_hz")):
+            rate = camera_rate(rate, padded, padded / unpadded)
+            filmed = f" The rest are taken as filmed at {rate:.5g} Hz." if rate else ""
+            warnings.append(Notice("duplicated_frames", f"Copies that padded its video were left out.{filmed}"))
         timing = find_timing(count, numbers, times, layout.time, rate, shared=layout.bead is not None)
         del numbers, times
 

@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ....analysis import Notice
 from ...errors import InputError
-from ...files.amendments import amend
+from ...files.amendments import amend, find_amendments
 from ...files.empty_field import save_background
 from ...files.output import check_new, new_file
 from ...files.recording import write_stack, write_track_table
 from ...results.codes import InputCaveat
-from ...results.recipe import Origin, Settings
+from ...results.recipe import Origin, Recipe
 from ..opening import Input, OnProgress, open_input, quiet
 from ..video_tracking import Tracked
+
+_OF_THE_FRAMES = "rate", "rate_of_images", "bead_at", "tracker", "background", "free_beads"
 
 
 def export_recording(
@@ -41,15 +44,13 @@ def export_recording(
 
 def export_positions(opened: Input, tracked: Tracked, output: Path, overwrite: bool) -> None:
     """The rows keep the camera's own times, unless the user has corrected the rate."""
-    settings, (rows, rate, warnings) = opened.recipe.settings, tracked
-    lossy = any(warning.code == InputCaveat.LOSSY for warning in warnings)
-    corrected = None if opened.recipe.origin("rate") is Origin.FILE else rate
+    lossy = any(warning.code == InputCaveat.LOSSY for warning in tracked.warnings)
+    corrected = None if opened.recipe.origin("rate") is Origin.FILE else tracked.rate
+    stated = opened.stated_rate if tracked.padding > 1 else None
+    padding = {"padded_rate_hz": stated, "unpadded_rate_hz": stated / tracked.padding} if stated else {}
     with new_file(output, overwrite) as temporary:
-        write_track_table(temporary, rows, corrected, settings.pixel_size, lossy)
-    _hand_on(
-        replace(settings, rate=None, pixel_size=None, bead_at=None, tracker=None, background=None, free_beads=None),
-        output,
-    )
+        write_track_table(temporary, tracked.rows, corrected, opened.recipe.settings.pixel_size, lossy, **padding)
+    _hand_on(opened, output, **dict.fromkeys(_OF_THE_FRAMES))
 
 
 def _export_frames(opened: Input, output: Path, overwrite: bool, progress: OnProgress) -> None:
@@ -67,13 +68,22 @@ def _export_frames(opened: Input, output: Path, overwrite: bool, progress: OnPro
     first = video.frame(0)
     with new_file(output, overwrite) as temporary:
         write_stack(temporary, blocks(), (len(video), first.shape[0], first.shape[1]), first.dtype, settings.rate)
-    if opened.stored and opened.stored.background is not None:
-        background = save_background(opened.stored.background, output.absolute().parent)
-        settings = replace(settings, background=str(background))
-    _hand_on(settings, output)
+    background = opened.stored.background if opened.stored else None
+    saved = {} if background is None else {"background": str(save_background(background, output.absolute().parent))}
+    _hand_on(opened, output, **saved)
 
 
-def _hand_on(settings: Settings, output: Path) -> None:
-    """What the new file cannot hold itself is kept beside it."""
-    if (settings := replace(settings, sheet=None)) != Settings():
-        amend(output, overrides=settings, profile=Settings())
+def _hand_on(opened: Input, output: Path, **changes: Any) -> None:
+    """What the new file cannot hold is kept beside it. Each setting keeps its origin, and so yields as it did."""
+    recipe, unsaid = opened.recipe, {name: None for name, value in changes.items() if value is None} | {"sheet": None}
+    said, profile = (replace(recipe.part(*of), **unsaid) for of in ((Origin.GIVEN, Origin.KEPT), (Origin.PROFILE,)))
+    before, _ = find_amendments(output)
+    handed = {
+        "overrides": Recipe.of([(Origin.GIVEN, said), (Origin.KEPT, before.overrides)]).settings,
+        "profile": profile if profile.said() else before.profile,
+        "source": replace(recipe.part(Origin.FILE), **changes),
+        "notes": opened.kept.notes or before.notes,
+        "rejected": opened.kept.rejected or before.rejected,
+    }
+    if replace(before, **handed) != before:
+        amend(output, **handed)

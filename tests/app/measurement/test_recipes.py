@@ -17,6 +17,7 @@ from rheotrap.analysis import Conditions, Estimate, Fluid
 from rheotrap.app.cli.inputs import known_settings
 from rheotrap.app.files.amendments import Amendments, amend, read_amendments
 from rheotrap.app.files.profiles import ProfileStore, RigProfile
+from rheotrap.app.files.recording import write_stack
 from rheotrap.app.files.series import Series
 from rheotrap.app.measurement import offline
 from rheotrap.app.measurement.opening import Overrides, resolve
@@ -145,6 +146,35 @@ def test_exports_give_the_corrected_answer_without_options(tmp_path, capsys):
     (tmp_path / "a.csv.rheotrap.json").unlink()
     alone = analysed(capsys, tmp_path / "a.csv", *BEAD, "--exposure", "0.5ms")
     assert (alone["rate_hz"], alone["pixel_size_m"]) == (500, pytest.approx(80e-9))
+
+
+def test_an_export_yields_to_a_profile_or_a_pixel_size_as_its_recording_does(tmp_path, capsys):
+    run, exports = tmp_path / "run.h5", (tmp_path / "a.csv", tmp_path / "a.tif")
+    for name, known in (("then", replace(CONDITIONS, stiffness=1e-6)), ("now", Conditions(radius=2e-6))):
+        ProfileStore().save(RigProfile(name, conditions=known, pixel_size=1e-7))
+    command(capsys, "record", "--profile", "then", "--fast", "--duration", "0.5s", "--save-video", "-o", run)
+    amend(run, rejected="dust", notes="odd")
+    for export in exports:
+        command(capsys, "export", run, "-o", export)
+    for given in (Overrides(profile=ProfileStore().load("now")), Overrides(pixel_size=8e-8)):
+        first, *others = (offline.load(path, given) for path in (run, *exports))
+        for other in others:
+            assert (other.conditions, other.kept.rejected, other.kept.notes) == (first.conditions, "dust", "odd")
+    amend(exports[0], overrides=Settings(height=5e-6))
+    command(capsys, "export", run, "-o", exports[0], "--overwrite")
+    assert offline.load(exports[0]).conditions.height == 5e-6
+
+
+@pytest.mark.parametrize("tracked_at", [(), ("--rate", "100Hz"), ("--rate", "50Hz")])
+def test_a_rate_means_the_same_for_a_padded_video_and_its_table(tmp_path, capsys, tracked_at):
+    frames, video = film(Simulation(sensor=(48, 48)), 200)[0].repeat(2, 0), tmp_path / "a.avi"
+    write_stack(video, [frames], frames.shape, frames.dtype, 100)
+    command(capsys, "track", video, *tracked_at)
+    for rate in (100.0, 50.0):
+        for path in (video, tmp_path / "a.csv"):
+            dataset = offline.load(path, Overrides(rate=rate, pixel_size=1e-7))
+            assert (dataset.trajectory.rate, len(dataset.trajectory)) == (50, 200)
+            assert [warning.code for warning in dataset.warnings] == ["duplicated_frames"]
 
 
 def test_free_beads_use_a_recording_s_radius_and_temperature(tmp_path, capsys):
