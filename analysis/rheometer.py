@@ -1,52 +1,53 @@
-"""The Jeffreys model fitted to a bulk rheometer's frequency sweep, for comparison with the bead."""
+"""The fluid models fitted to a bulk rheometer's sweep, for comparison with the bead."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .errors import AnalysisError
+from .conditions import Conditions
 from .fluid import Fluid
-from .log_normal import LogNormal
+from .ladder import Ladder
+from .models.base import FluidModel, Rank
+from .models.catalogue import CONTINUOUS, ModelChoice
+from .models.maxwell import Maxwell
+from .models.plateau import WithPlateau
 from .notices import Caveat, Notice
 from .result import Estimate
-from .trajectory import Floats
+from .roles import Role, role_of, unit_of
+from .sweep import Sweep, SweepPeak
 
-FEWEST_POINTS = 5
 POOR_MISFIT = 0.15
-UNITS = {"viscosity": "Pa s", "solvent_viscosity": "Pa s", "polymer_viscosity": "Pa s", "relaxation_time": "s"}
+IMPROBABLE = 0.02
+"""A simpler kind of model is reported until its probability falls below this."""
+TERMINAL = 0.9
+"""A sweep reaches the zero-shear viscosity if |η*| at its lowest frequency is this share of it."""
+VAGUEST = 10.0
+"""Limits further apart than this factor rest on the priors, and give no value."""
+_AUTO_MODES = 3
+_OF_JEFFREYS = ("viscosity", "solvent_viscosity", "polymer_viscosity", "relaxation_time")
+_WITH_RADIUS = Conditions(radius=1e-6)
+"""So that the models name viscosities, and not drags."""
 
 
 @dataclass(frozen=True)
 class RheometerFit:
     parameters: dict[str, Estimate]
+    """Always with the four of a Jeffreys fluid. Those that the model lacks are empty."""
     fluid: Fluid
     """The best fit, for drawing. `parameters` says how much of it is determined."""
     misfit: float
     """The RMS of the logarithmic residuals: about the relative error."""
     points: int
     warnings: tuple[Notice, ...] = ()
+    model: str = "jeffreys"
 
-
-def _points(omega: ArrayLike, columns: dict[int, ArrayLike | None]) -> tuple[Floats, Floats, Floats]:
-    """Every usable cell's column, frequency and value, in that order of sorting."""
-    omega, points = np.asarray(omega, dtype=np.float64), [np.empty((3, 0))]
-    for kind, column in columns.items():
-        if column is not None:
-            values = np.asarray(column, dtype=np.float64)
-            if omega.ndim != 1 or values.shape != omega.shape:
-                raise AnalysisError("Each column of the sweep needs one value for each frequency.")
-            points.append(np.array([np.full(len(omega), kind), omega, values])[:, np.argsort(omega, kind="stable")])
-    table = np.hstack(points)
-    kinds, frequencies, values = table[:, ((table[1:] > 0) & np.isfinite(table[1:])).all(axis=0)]
-    return kinds, frequencies, values
-
-
-def _inflation(residuals: Floats) -> float:
-    """How many neighbouring points count as one. A model that is too simple leaves residuals that run together."""
-    correlation = float(np.clip(residuals[1:] @ residuals[:-1] / max(residuals @ residuals, 1e-300), 0, 0.95))
-    return (1 + correlation) / (1 - correlation)
+    @property
+    def stated(self) -> dict[str, Estimate]:
+        """The parameters of which the sweep says anything."""
+        return {name: estimate for name, estimate in self.parameters.items() if estimate.low or estimate.high}
 
 
 def fit_rheometer(
@@ -55,49 +56,98 @@ def fit_rheometer(
     storage: ArrayLike | None = None,
     loss: ArrayLike | None = None,
     viscosity: ArrayLike | None = None,
+    model: str = "auto",
 ) -> RheometerFit:
     """Fit G′ and G″ in Pa or, without both, also |η*| in Pa s, against angular frequency in rad/s.
 
     Errors are taken to be relative, and are judged from the residuals. Empty and non-positive cells are skipped.
     """
-    from scipy.optimize import least_squares
-    from scipy.special import stdtrit
+    sweep, choice = Sweep.of(omega, storage, loss, viscosity), ModelChoice.parse(model)
+    peaks = [peak for peak in _peaks(sweep, choice) if choice.allows(peak.model.name)]
+    weights = np.exp([peak.log_weight - max(other.log_weight for other in peaks) for peak in peaks])
+    chances = dict(zip(peaks, (weights / weights.sum()).tolist(), strict=True))
+    rank = next(rank for rank in Rank if sum(p for peak, p in chances.items() if peak.model.rank <= rank) > IMPROBABLE)
+    best = max((peak for peak in peaks if peak.model.rank <= rank), key=chances.__getitem__)
+    rivals = [peak for peak in peaks if rank is Rank.COMPLEX and chances[peak] > 0.1 * chances[best]] or [best]
 
-    kinds, frequencies, values = _points(omega, {0: storage, 1: loss})
-    if len(set(kinds)) < 2:
-        kinds, frequencies, values = _points(omega, {0: storage, 1: loss, 2: viscosity})
-    if len(values) < FEWEST_POINTS or len(set(frequencies)) < 3:
-        raise AnalysisError(
-            f"A Jeffreys fit needs {FEWEST_POINTS} positive values at 3 or more frequencies; there are {len(values)}"
-            f" at {len(set(frequencies))}."
-        )
+    own = {name: _sum_of(name, places, best) for name, places in best.model.quantities(_WITH_RADIUS).items()}
+    if best.model.is_continuous:
+        own["exponent"] = _exponent(best)
+    own["viscosity"] = _zero_shear(best, rivals)
+    notices = []
+    if best.misfit > POOR_MISFIT:
+        notices.append(Notice(Caveat.POOR_FIT, f"The {best.model.name} model misses this sweep by {best.misfit:.0%}."))
+    if unknown := [name for name, estimate in own.items() if estimate.value is None]:
+        text = f"This sweep does not determine the {', '.join(unknown).replace('_', ' ')}."
+        if "viscosity" in unknown:
+            text += " The viscosity still rises towards its lowest frequency."
+        notices.append(Notice(Caveat.UNDETERMINED, text))
+    parameters = {name: Estimate(None, None, None, unit_of(name)) for name in _OF_JEFFREYS} | own
+    fluid = best.model.fluid(best.theta, sweep.scale)
+    return RheometerFit(parameters, fluid, best.misfit, len(sweep.values), tuple(notices), best.model.name)
 
-    def residuals(theta: Floats) -> Floats:
-        modulus = Fluid.jeffreys(*np.exp(theta)).modulus(frequencies)
-        return np.log(np.choose(kinds.astype(int), [modulus.real, modulus.imag, abs(modulus) / frequencies]) / values)
 
-    logs, times = np.log(np.where(kinds == 2, values, values / frequencies)), -np.log(frequencies)
-    bounds = np.array([logs.min(), logs.min(), times.min()]) - 12, np.array([logs.max(), logs.max(), times.max()]) + 12
-    starts = [[logs.min(), logs.max(), time] for time in np.linspace(times.min(), times.max(), 5)]
-    best = min((least_squares(residuals, start, "3-point", bounds) for start in starts), key=lambda fit: fit.cost)
+def _peaks(sweep: Sweep, choice: ModelChoice) -> Iterator[SweepPeak]:
+    """Each model starts from the fit of a simpler one."""
 
-    fluid, inflation = Fluid.jeffreys(*np.exp(best.x).tolist()), _inflation(best.fun)
-    freedom = len(values) - 3
-    scatter = max(math.sqrt(2 * best.cost * inflation / freedom), 1e-6)
-    gradients = np.vstack([np.r_[np.exp(best.x[:2]) / fluid.viscosity, 0], np.eye(3)])
-    _, strengths, directions = np.linalg.svd(best.jac, full_matrices=False)
-    deviations = scatter * np.linalg.norm(gradients @ directions.T / np.maximum(strengths, 1e-12), axis=1)
-    reach = float(stdtrit(max(freedom / inflation, 1), 0.975))
-    parameters = {
-        name: LogNormal(value, float(deviation)).estimate(unit, reach=reach)
-        for (name, unit), value, deviation in zip(
-            UNITS.items(), [fluid.viscosity, *np.exp(best.x).tolist()], deviations, strict=True
-        )
-    }
+    def fitted(model: FluidModel, simpler: Ladder) -> SweepPeak:
+        peaks = (sweep.peak(model, start) for start in model.starts(simpler, sweep.span))
+        return max(peaks, key=lambda peak: peak.log_weight)
 
-    notices, misfit = [], math.sqrt(2 * best.cost / len(values))
-    if misfit > POOR_MISFIT:
-        notices.append(Notice(Caveat.POOR_FIT, f"One relaxation time misses this sweep by {misfit:.0%}."))
-    if unknown := [name.replace("_", " ") for name, estimate in parameters.items() if estimate.value is None]:
-        notices.append(Notice(Caveat.UNDETERMINED, f"This sweep does not determine the {', '.join(unknown)}."))
-    return RheometerFit(parameters, fluid, misfit, len(values), tuple(notices))
+    flowing = [fitted(Maxwell(0), Ladder.of(sweep.THINNEST))]
+    for modes in range(1, 1 + (_AUTO_MODES if choice.modes is None else choice.modes)):
+        flowing.append(fitted(Maxwell(modes), flowing[-1].ladder))
+    yield from flowing
+    softest = float(np.abs(flowing[-1].ladder.stiffness(sweep.omega.min(keepdims=True))[0][0])) / 2
+    for peak in flowing[: 2 if choice.is_auto else 1]:
+        ladder = peak.ladder
+        yield fitted(WithPlateau(peak.model), Ladder.of(ladder.drag, ladder.springs, ladder.rates, softest))
+    if choice.modes is None:
+        simpler = max(flowing[1:], key=lambda peak: peak.log_weight).ladder
+        for name, families in CONTINUOUS.items():
+            for variants in families(simpler, sweep.span) if choice.allows(name) else ():
+                yield from (fitted(variant, simpler) for variant in variants)
+
+
+def _estimate(name: str, peak: SweepPeak, log: float, slopes: np.ndarray) -> Estimate:
+    value, reach = math.exp(log), peak.reach(slopes)
+    if 2 * reach > math.log(VAGUEST):
+        return Estimate(None, None, None, unit_of(name))
+    return Estimate(value, value * math.exp(-reach), value * math.exp(reach), unit_of(name))
+
+
+def _sum_of(name: str, places: tuple[int, ...], peak: SweepPeak) -> Estimate:
+    parts = np.zeros(len(peak.theta))
+    parts[list(places)] = np.exp(peak.theta[list(places)])
+    scale = 1.0 if role_of(name) is Role.RELAXATION_TIME else peak.sweep.scale
+    return _estimate(name, peak, math.log(parts.sum() / scale), parts / parts.sum())
+
+
+def _log_viscosities(peak: SweepPeak, *omega: float) -> tuple[np.ndarray, np.ndarray]:
+    """ln |η*|, and its slopes by frequency."""
+    modulus, slopes = peak.ladder.stiffness(np.array(omega))
+    return np.log(np.abs(modulus) / omega / peak.sweep.scale), (slopes / modulus).real.T
+
+
+def _exponent(peak: SweepPeak) -> Estimate:
+    """The slope of ln |G*| over the middle decade of the sweep."""
+    middle = math.sqrt(peak.sweep.omega.min() * peak.sweep.omega.max())
+    logs, slopes = _log_viscosities(peak, middle / math.sqrt(10), middle * math.sqrt(10))
+    value, reach = 1 + float(logs[1] - logs[0]) / math.log(10), peak.reach(slopes[1] - slopes[0]) / math.log(10)
+    return Estimate(value, value - reach, value + reach, "")
+
+
+def _zero_shear(best: SweepPeak, rivals: list[SweepPeak]) -> Estimate:
+    """Its limits span the models that are in the running. No linear fluid's is below its |η*| at any frequency."""
+
+    def terminal(peak: SweepPeak) -> Estimate:
+        lowest = float(peak.sweep.omega.min())
+        logs, slopes = _log_viscosities(peak, lowest, 1e-6 * lowest)
+        if logs[0] - logs[1] > math.log(TERMINAL) and (found := _estimate("viscosity", peak, logs[1], slopes[1])).value:
+            return found
+        return Estimate(None, math.exp(logs[0] - peak.reach(slopes[0])), None, unit_of("viscosity"))
+
+    estimates = [terminal(peak) for peak in rivals]
+    low, high = min(e.low or 0.0 for e in estimates), max(e.high or 0.0 for e in estimates)
+    own = terminal(best)
+    return replace(own, low=low, high=high if own.value else None)

@@ -116,8 +116,8 @@ def _announce(outcome: "Analysis | Failure", as_json: bool, alone: bool) -> None
             terminal.say("Choose another with --bead.")
         if rheometer := outcome.rheometer:
             terminal.say()
-            terminal.say(f"Jeffreys fit to the rheometer's {rheometer.path.name}", "bold")
-            rows = wording.comparison_rows(outcome.result.parameters, rheometer.fit.parameters)
+            terminal.say(rheometer.title, "bold")
+            rows = wording.comparison_rows(outcome.result.parameters, rheometer.fit.stated)
             terminal.print_table(rows, wording.COMPARISON_HEADINGS)
             terminal.print_warnings(rheometer.fit.warnings)
 
@@ -132,7 +132,12 @@ def _more_keys(analysis: "Analysis") -> dict[str, Any]:
         keys["change_test"] = {"window_s": timeline.window, "p_value": timeline.p_value, "changes": timeline.changes}
     if analysis.rheometer:
         fit = analysis.rheometer.fit
-        keys["rheometer"] = {"parameters": fit.parameters, "misfit": fit.misfit, "warnings": fit.warnings}
+        keys["rheometer"] = {
+            "model": fit.model,
+            "parameters": fit.parameters,
+            "misfit": fit.misfit,
+            "warnings": fit.warnings,
+        }
     return keys
 
 

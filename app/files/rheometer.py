@@ -51,7 +51,7 @@ COX_MERZ = Notice(
     "rule). The zero-shear viscosity does not rest on that rule, but the other values do.",
 )
 
-Sweep = dict[str, Floats]
+Quantities = dict[str, Floats]
 """In SI units. `omega` holds the shear rates of a flow curve, which also has `shear rate`."""
 
 
@@ -83,7 +83,7 @@ def read_rheometer(path: Path) -> Rheometry:
     return Rheometry(path, omega, found.get("storage"), found.get("loss"), found.get("viscosity"), fit)
 
 
-def _sweep(columns: "tuple[Column, ...]", path: Path) -> Sweep | None:
+def _sweep(columns: "tuple[Column, ...]", path: Path) -> Quantities | None:
     """`None` for a test at one frequency or rate, such as an amplitude sweep, and for any other table."""
     named: dict[str, tuple[Column, str]] = {}
     for column in columns:
@@ -97,10 +97,10 @@ def _sweep(columns: "tuple[Column, ...]", path: Path) -> Sweep | None:
     return sweep | {"omega": sweep[swept]}
 
 
-def _agree(first: Sweep, second: Sweep) -> bool:
+def _agree(first: Quantities, second: Quantities) -> bool:
     """Whether two sweeps lie on one curve where they overlap, as repeats and the intervals of one test do."""
 
-    def curve(sweep: Sweep) -> Floats:
+    def curve(sweep: Quantities) -> Floats:
         moduli = [sweep[name] for name in ("storage", "loss") if name in sweep]
         viscosity = np.linalg.norm(moduli, axis=0) / sweep["omega"] if moduli else sweep["viscosity"]
         points = np.array([sweep["omega"], viscosity])[:, np.argsort(sweep["omega"])]

@@ -1,10 +1,11 @@
-"""A rheometer's frequency sweep and its Jeffreys fit."""
+"""A rheometer's frequency sweep and its fit."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...analysis.trajectory import Floats
+from .wording import model_label
 
 if TYPE_CHECKING:
     from ...analysis.rheometer import RheometerFit
@@ -20,3 +21,7 @@ class Rheometry:
     loss: Floats | None
     viscosity: Floats | None
     fit: "RheometerFit"
+
+    @property
+    def title(self) -> str:
+        return f"{model_label(self.fit.model)} fit to the rheometer's {self.path.name}"

@@ -40,9 +40,48 @@ def test_a_sweep_above_the_relaxation_has_no_zero_shear_viscosity():
     assert fit_rheometer(OMEGA[high], viscosity=EXACT.viscosity[high] * scatter).parameters["viscosity"].value is None
 
 
-def test_a_broad_spectrum_is_called_a_poor_fit():
+def test_a_broad_spectrum_is_a_poor_fit_for_one_mode():
     broad = FluidCurves.of(Fluid(1e-3, (MaxwellMode(5e-3, 0.01), MaxwellMode(0.05, 3.0))), OMEGA)
-    assert fit_rheometer(OMEGA, storage=broad.storage, loss=broad.loss).warnings[0].code == "poor_fit"
+    assert fit_rheometer(OMEGA, storage=broad.storage, loss=broad.loss, model="jeffreys").warnings[0].code == "poor_fit"
+    assert fit_rheometer(OMEGA, storage=broad.storage, loss=broad.loss).model == "maxwell:2"
+
+
+S = 1j * OMEGA
+FLUIDS = {
+    "oil": (0.4 * S, "newtonian", {"viscosity": 0.4}),
+    "gel": (30 + 0.2 * S, "kelvin-voigt", {"plateau_modulus": 30, "solvent_viscosity": 0.2}),
+    "cell": (200 * S**0.25, "power-law", {"exponent": 0.25}),
+    "Rouse": (S * sum(0.02 / (p**2 + 0.5 * S) for p in range(1, 5000)), "spectrum", {"viscosity": 0.02 * np.pi**2 / 6}),
+}
+
+
+@pytest.mark.parametrize("name", FLUIDS)
+def test_the_model_suits_the_sample(name):
+    modulus, model, truths = FLUIDS[name]
+    rng, covered = np.random.default_rng(1), []
+    for _ in range(5):
+        read = modulus * np.exp(rng.normal(0, 0.02, 21) + 1j * rng.normal(0, 0.01, 21))
+        found = fit_rheometer(OMEGA, storage=read.real, loss=read.imag)
+        assert found.model == model
+        assert (found.parameters["viscosity"].value is None) == ("viscosity" not in truths)
+        assert all(found.parameters[key].value == pytest.approx(truth, rel=0.05) for key, truth in truths.items())
+        covered += [found.parameters[key].covers(truth) for key, truth in truths.items()]
+    assert np.mean(covered) >= 0.8
+
+
+@pytest.mark.parametrize("floor", ["zero", "negative", "constant", "stray", "inertia"])
+def test_a_storage_modulus_at_the_floor_is_no_elasticity(floor):
+    omega, rng = np.geomspace(0.5, 80, 12), np.random.default_rng(2)
+    storage = {
+        "zero": 0 * omega,
+        "negative": rng.normal(0, 3e-4, 12),
+        "constant": np.full(12, 2e-4),
+        "stray": np.where(omega < 1, 8e-4, 1e-7),
+        "inertia": 2e-6 * omega**2,
+    }[floor]
+    found = fit_rheometer(omega, storage=storage, loss=0.006 * omega * rng.normal(1, 0.01, 12))
+    assert (found.model, list(found.stated), found.warnings) == ("newtonian", ["viscosity"], ())
+    assert found.parameters["viscosity"].value == pytest.approx(0.006, rel=0.015)
 
 
 def test_bad_input_is_named():

@@ -78,8 +78,8 @@ def _results(pages: Pages, analysis: Analysis) -> None:
         pages.paragraph(f"Note: {remark.message}", FAINT)
     pages.table(wording.result_facts(result) + analysis.facts())
     if rheometer := analysis.rheometer:
-        pages.heading(f"Jeffreys fit to the rheometer's {rheometer.path.name}")
-        pages.table(wording.comparison_rows(result.parameters, rheometer.fit.parameters), wording.COMPARISON_HEADINGS)
+        pages.heading(rheometer.title)
+        pages.table(wording.comparison_rows(result.parameters, rheometer.fit.stated), wording.COMPARISON_HEADINGS)
         for warning in rheometer.fit.warnings:
             pages.paragraph(f"Warning: {warning.message}", ALERT)
     pages.heading("Settings")

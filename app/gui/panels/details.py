@@ -71,7 +71,7 @@ def _page(readings: Readings) -> str:
         parts.append(_table("Notes on this analysis", [(remark.message,) for remark in analysis.remarks]))
         parts += [_table("Fitting ranges", ranges), _table("The file", [*analysis.provenance.items(), *notes])]
     if rheometer:
-        rows = [*(row[:3] for row in parameter_rows(rheometer.fit.parameters))]
-        parts.append(_table(f"Jeffreys fit to {rheometer.path.name}", rows))
+        rows = [*(row[:3] for row in parameter_rows(rheometer.fit.stated))]
+        parts.append(_table(rheometer.title, rows))
         parts.append(_table("Rheometer warnings", [(warning.message,) for warning in rheometer.fit.warnings]))
     return "".join(parts)

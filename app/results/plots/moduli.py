@@ -33,7 +33,7 @@ def _fitted(moduli: "Moduli | None", result: "Result | None") -> "tuple[Floats, 
 
 
 def _sweep(rheometer: "Rheometry", quantity: str, label: str, colour: str, size: float = 1.0) -> list[Layer]:
-    """A rheometer's points, where it has this quantity, and the Jeffreys model fitted to its sweep."""
+    """A rheometer's points, where it has this quantity, and the model fitted to its sweep."""
     from ....analysis.moduli import FluidCurves
 
     omega = np.geomspace(rheometer.omega[rheometer.omega > 0].min(), rheometer.omega.max(), 100)
