@@ -1,9 +1,12 @@
 """Frame numbers and the frame rate from time stamps that may be rounded, late or repeated."""
 
+import contextlib
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .beat import frames_on_beat
 
 Floats = NDArray[np.float64]
 
@@ -13,6 +16,8 @@ _SAMPLE = 20_000
 _MAX_FRAMES_PER_STAMP = 20
 _MIN_TICKS = 30
 _STEADY_BLOCK = 64
+_FEWEST_SLIPS = 3.5
+"""Rounding makes a long step at even distances. Fewer than this show no such pattern, and are lost frames."""
 
 
 class ClockError(ValueError):
@@ -48,11 +53,6 @@ def fit_clock(times: Floats, known: NDArray[np.int64] | None = None) -> Clock:
         frames = np.subtract(known, known[0], dtype=np.int64)
     else:
         frames = _count_frames(times, steps, rounding)
-        # The ticks of the clock always explain the stamps, but with more lost frames than the camera's rate needs.
-        rival_limit = 0.99 * frames[-1] if _explains(frames, times, rounding) else np.inf
-        rival = _lost_within_rounding(times, rounding) if rival_limit > len(times) else None
-        if rival is not None and rival[-1] < rival_limit:
-            frames = rival
     if frames[-1] > _MAX_FRAMES_PER_STAMP * len(times) + 1000:
         at = int(steps.argmax())
         raise ClockError(f"jump from {times[at]:.9g} to {times[at + 1]:.9g}, which leaves the record nearly empty")
@@ -111,18 +111,46 @@ def _tick(steps: Floats) -> float:
 
 
 def _count_frames(times: Floats, steps: Floats, rounding: Floats) -> NDArray[np.int64]:
+    """No frame is lost if none need be. Else the camera's beat numbers them, or failing that, each step in turn."""
     consecutive = np.arange(len(times), dtype=np.int64)
-    shortest = float(steps.min())
-    if steps.max() < 1.45 * shortest:
+    if steps.max() < 1.45 * steps.min():
         return consecutive
-    multiples = _sample(steps) / max(shortest, 1e-12)
-    if shortest > 1e-12 and np.abs(multiples - np.rint(multiples)).max() < 1e-3:
-        # Where frames are lost, the shortest step is still the commonest.
-        commonest = np.unique(np.rint(multiples), return_counts=True)[1].argmax()
-        if multiples.min() < 1.5 and not commonest and not _is_rounding_pattern(steps / shortest):
-            return _numbered(steps / shortest)
-        rounding = np.maximum(rounding, shortest)
+    cells = np.maximum(rounding, tick := _common_tick(steps, rounding))
+    if tick and steps.min() > 0 and (times[-1] - times[0]) / tick < len(times) + _FEWEST_SLIPS:
+        return _numbered(steps / tick)
+    # The first and last tick are incomplete, which tilts the line.
+    slack = 3 / np.count_nonzero(steps) if steps.min() == 0 else 0
+    if np.count_nonzero(steps) < min(_MIN_TICKS, 0.9 * len(steps)):
+        return _step_by_step(times, steps, rounding)
+    # A coarse clock's ticks may be rounded once more when they are written.
+    widths = cells + rounding * (tick > 2 * rounding)
+    if _explains(consecutive, times, widths, slack) or _only_scatter(times, cells):
+        return consecutive
+    if (frames := frames_on_beat(times, cells)) is None:
+        return _step_by_step(times, steps, rounding)
+    if steps.min() == 0:
+        # Where stamps repeat, the beat is faint, and a few plain gaps may explain them with fewer frames lost.
+        with contextlib.suppress(ClockError):
+            plain = _step_by_step(times, steps, rounding)
+            if plain[-1] <= frames[-1] + 1 and _explains(plain, times, widths + 0.5 * np.ptp(times) / plain[-1], slack):
+                return plain
+    return frames
 
+
+def _common_tick(steps: Floats, rounding: Floats) -> float:
+    """The shortest step, if all are multiples of it. It is the camera's interval or the tick of a coarse clock."""
+    sample, digit = _sample(steps), float(np.median(_sample(rounding)))
+    if not (moving := sample[sample > 1e-12]).size:
+        return 0.0
+    allowed = 1.01 * digit if moving.min() > 8 * digit else 1e-3 * moving.min()
+    tick = float(moving[moving <= moving.min() + allowed].mean())
+    multiples = np.rint(moving / tick)
+    return tick if (np.abs(moving - multiples * tick) <= allowed * multiples).all() else 0.0
+
+
+def _step_by_step(times: Floats, steps: Floats, rounding: Floats) -> NDArray[np.int64]:
+    """For stamps that wander, come in bursts or stall."""
+    consecutive = np.arange(len(times), dtype=np.int64)
     tick = _tick(steps)
     precise = steps[rounding[1:] < 0.3 * tick]
     if len(precise) and np.mean(precise < 0.25 * tick) > 0.1:
@@ -135,14 +163,10 @@ def _count_frames(times: Floats, steps: Floats, rounding: Floats) -> NDArray[np.
         interval = _coarse_interval(steps, rounding[1:])
     multiples = _sample(steps) / interval
     whole = np.mean(np.abs(multiples - np.rint(multiples)) < 0.3) > 0.95
-    if len(precise) == len(steps) and shortest > 0.6 * interval and whole:
+    if len(precise) == len(steps) and steps.min() > 0.6 * interval and whole:
         # No stamp catches up on a late one, so each step speaks for itself.
         return _numbered(steps / interval)
 
-    # The first and last tick are incomplete, which tilts the line.
-    slack = 3 / np.count_nonzero(steps) if shortest == 0 else 0
-    if _explains(consecutive, times, rounding, slack) or _only_scatter(times, rounding):
-        return consecutive
     from .gaps import frames_lost
 
     frames = consecutive
@@ -152,55 +176,6 @@ def _count_frames(times: Floats, steps: Floats, rounding: Floats) -> NDArray[np.
         interval = _line(frames, times, rounding)[0]
         if np.array_equal(frames, previous):
             break
-    return frames
-
-
-def _lost_within_rounding(times: Floats, rounding: Floats) -> NDArray[np.int64] | None:
-    """The frame numbers, if the stamps are exact but for coarse rounding and frames were lost here and there.
-
-    Averaging the steps would take the lost frames for a slower camera. But no stretch can hold more frames than fit
-    into it, so the fullest one gives the interval, and any that falls short of it has lost some.
-    """
-    rows = np.arange(len(times), dtype=np.int64)
-    interval = (times[-1] - times[0] + rounding[-1]) / rows[-1]
-    if rounding[-1] < 0.3 * interval:
-        return None
-    earliest = times - times[0] - rounding / 2
-
-    def lag(interval: float) -> Floats:
-        """The least by which each stamp lags a clock that loses nothing, in frames."""
-        return earliest / interval - rows
-
-    def shortened(interval: float) -> float:
-        """To fit the most overfull stretch, if any is."""
-        own = lag(interval)
-        surplus = np.maximum.accumulate(own)
-        surplus -= own
-        surplus -= rounding / interval
-        if surplus[last := int(surplus.argmax())] < 1e-3:
-            return interval
-        first = int(own[:last].argmax())
-        return (earliest[last] + rounding[last] - earliest[first]) / (last - first)
-
-    while (shorter := shortened(interval)) < interval:
-        interval = shorter
-    # The first tick is incomplete, and the lag takes a few more to show in full.
-    start = min(int(np.searchsorted(times, times[0] + 3 * rounding[0])), len(times) - 1)
-    frames = rows
-    for _ in range(3):
-        lost = np.maximum.accumulate(lag(interval))
-        lost -= lost[start]
-        lost = np.rint(lost, out=lost).clip(0, out=lost).astype(np.int64)
-        ends = np.concatenate([[0], np.flatnonzero(lost[1:] != lost[:-1]) + 1, [len(lost)]])
-        lengths = np.diff(ends)
-        # Stamps that scatter mimic a faster camera, but its losses would come at even distances.
-        if lengths.max() < max(2 * lengths.mean(), 10 * rounding[-1] / interval, 50):
-            return None
-        # A loss shows late, so a stretch may end in one.
-        margin, longest = lengths.max() // 8, lengths.argmax()
-        whole = rows[ends[longest] + margin : ends[longest + 1] - margin]
-        interval = min(interval, _line(whole - whole[0], times[whole], rounding[whole])[0])
-        frames = np.add(lost, rows, out=lost)
     return frames
 
 
@@ -234,15 +209,3 @@ def _coarse_interval(steps: Floats, rounding: Floats) -> float:
 
 def _numbered(steps: Floats) -> NDArray[np.int64]:
     return np.concatenate([[0], np.cumsum(np.rint(steps).clip(1, 1e10))]).astype(np.int64)
-
-
-def _is_rounding_pattern(steps: Floats) -> bool:
-    """Rounding mixes steps of 1 and 2 evenly, as 600 Hz in whole milliseconds does. Frames are lost at random."""
-    single, double = (np.flatnonzero(np.abs(steps - size) < 0.01) for size in (1, 2))
-    spacings = np.diff(min(single, double, key=len))
-    if len(spacings) < 4 or len(single) + len(double) < 0.9 * len(steps):
-        return False
-    usual = np.median(spacings)
-    # Ties that are rounded up or down by chance move a step by one place.
-    even = np.mean(np.abs(spacings - usual) <= 1) >= (0.6 if usual > 10 else 0.9 if usual > 2 else 0.97)
-    return bool(even and usual * len(spacings) > len(steps) / 2)

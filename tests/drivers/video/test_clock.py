@@ -83,12 +83,23 @@ def test_any_rising_times_give_a_clock_or_a_reason(times):
     assert 0 < clock.rate < np.inf
 
 
-@pytest.mark.parametrize(("rate", "decimals"), [(950, 3), (2000, 3), (500, 2), (997.3, 2), (30, 1)])
-def test_frames_lost_within_the_rounding_do_not_change_the_rate(rate, decimals):
-    frames = np.flatnonzero(np.random.default_rng(0).random(30_000) > 0.015)
-    clock = fit_clock((frames / rate + 1.234e-4).round(decimals))
-    assert clock.rate == pytest.approx(rate, rel=0.004)
-    assert clock.frames[-1] + 1 - len(frames) == pytest.approx(30_000 - len(frames), rel=0.25)
+@pytest.mark.parametrize("share", [0.001, 0.015, 0.12])
+@pytest.mark.parametrize(
+    ("rate", "tick"),
+    [(950, 1e-3), (1002, 1e-3), (2000, 1e-3), (3300, 1e-3), (500, 0.01), (997.3, 0.01), (30, 0.1), (25, 1 / 64)],
+)
+def test_frames_lost_within_the_rounding_do_not_change_the_rate(rate, tick, share):
+    frames = np.flatnonzero(np.random.default_rng(0).random(30_000) > share)
+    clock = fit_clock((np.floor(frames / rate / tick + 0.37) * tick).round(6))
+    # A rate that is nearly a multiple of the clock's may be taken for that multiple.
+    allowed = 0.003 if rate in (1002, 997.3) else 1e-4
+    assert clock.rate == pytest.approx(rate, rel=allowed)
+    assert np.abs(clock.frames - (frames - frames[0])).max() <= 30_000 * allowed + rate * tick
+
+
+def test_a_long_record_stays_on_the_beat():
+    frames = np.flatnonzero(np.random.default_rng(0).random(600_000) > 0.05)
+    np.testing.assert_array_equal(fit_clock((frames / 712.345).round(3)).frames, frames - frames[0])
 
 
 @pytest.mark.parametrize(("rate", "tick", "scatter"), [(30, 1 / 64, 0), (30, 0.01, 0.1), (333, 0.001, 0.1)])
