@@ -69,7 +69,7 @@ def _with_rate(frames: Integers, clock: Clock, field: Field, rate: float | None)
     if unit is None and field.unit:
         raise MissingInput(f"{quoted(field.unit)} is no known unit of time. {ask}", "rate")
     if unit is None or (not field.unit and measured <= _SLOWEST_LIKELY_RATE):
-        readings = f"{measured:.6g} Hz as seconds, and {1e3 * measured:.6g} Hz as milliseconds"
+        readings = f"{measured:.6g} Hz as seconds, and {1e3 * measured:,.7g} Hz as milliseconds"
         raise MissingInput(f"The times have no unit. They mean {readings}. {ask}", "rate")
     if measured == 1 and unit == 1:
         raise MissingInput("The times count 1 s a frame, as a tracker does that was told no rate.", "rate", "1Hz")

@@ -63,7 +63,7 @@ def test_tracker_counts_seconds(tmp_path, title):
 @pytest.mark.parametrize("step", [0.004, 0.1, 4])
 def test_times_without_a_unit_are_asked_about(tmp_path, step):
     path = saved(tmp_path, ["Run 7", "time,x_nm,y_nm", *lines(step * NUMBERS, X, Y)])
-    with pytest.raises(MissingInput, match=f"{1 / step:g} Hz as seconds, and {1000 / step:g} Hz as milliseconds"):
+    with pytest.raises(MissingInput, match=f"{1 / step:g} Hz as seconds, and {1000 / step:,.7g} Hz as milliseconds"):
         read(path)
     check(read(path, rate=250))
     check(read(path, columns="t_ms,x,y"), rate=1000 / step)
