@@ -21,7 +21,7 @@ from rheotrap.analysis.notices import Effect
 from rheotrap.fake_hardware import simulate
 from tests.analysis.lost_frames import FILLINGS, LOSSES, spoiled
 
-RUNS = int(os.environ.get("RHEOTRAP_RUNS", "60"))
+RUNS = int(os.environ.get("RHEOTRAP_RUNS", "100"))
 FRAMES, STIFFNESS = 16_000, 2e-6
 SET_UPS = (Fluid(1e-3), 500), (Fluid(1e-3), 100), (Fluid(20e-3), 500), (Fluid.jeffreys(1e-3, 5e-3, 0.05), 500)
 RANDOM = ("at random", "in bursts")
