@@ -76,11 +76,11 @@ def read_rheometer(path: Path) -> Rheometry:
         for name in ("omega", "storage", "loss", "viscosity")
         if any(name in sweep for sweep in sweeps)
     }
-    omega = found.pop("omega")
-    fit = fit_rheometer(omega, **found)
+    omega, storage, loss, viscosity = found["omega"], found.get("storage"), found.get("loss"), found.get("viscosity")
+    fit = fit_rheometer(omega, storage=storage, loss=loss, viscosity=viscosity)
     if "shear rate" in sweeps[0]:
         fit = replace(fit, warnings=(COX_MERZ, *fit.warnings))
-    return Rheometry(path, omega, found.get("storage"), found.get("loss"), found.get("viscosity"), fit)
+    return Rheometry(path, omega, storage, loss, viscosity, fit)
 
 
 def _sweep(columns: "tuple[Column, ...]", path: Path) -> Quantities | None:
