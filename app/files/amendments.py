@@ -50,7 +50,7 @@ def find_amendments(path: Path) -> tuple[Amendments, tuple[Notice, ...]]:
     if (found := _find(path)) == own:
         return _upgraded(_FORMAT.load(own)), ()
     if found:
-        message = f"This file was renamed. What was kept for it in {found.name} applies."
+        message = f"This file was renamed or moved. What was kept for it in {found.name} applies."
         return _FORMAT.load(found), (Notice("renamed", message),)
     message = f"{own.name} was kept for a file with other data. Its settings, notes and rejection are not used."
     return Amendments(), (Notice("kept_for_other_data", message),) * own.exists()
@@ -89,14 +89,14 @@ def _side_file(path: Path) -> Path:
 
 def _find(path: Path) -> Path | None:
     own = _side_file(path)
-    if not own.exists() and not any(own.parent.glob(f"*{SUFFIX}")):
-        return None
-    content = _fingerprint(path)
-    if own.exists() and (content is None or _FORMAT.load(own).content in (None, content)):
+    content = functools.cache(lambda: _fingerprint(path))  # most files have no side file near them, and need none
+    if own.exists() and (content() is None or _FORMAT.load(own).content in (None, content())):
         return own
-    alike = (other for other in sorted(own.parent.glob(f"*{SUFFIX}")) if content and _content_of(other) == content)
+    # The folder above too, since runs are often sorted into subfolders.
+    near = (side for folder in own.parents[:2] for side in sorted(folder.glob(f"*{SUFFIX}")))
+    alike = (side for side in near if content() and _content_of(side) == content())
     # A copy takes nothing from an original that is still there.
-    return next((side for side in alike if _fingerprint(Path(str(side).removesuffix(SUFFIX))) != content), None)
+    return next((side for side in alike if _fingerprint(Path(str(side).removesuffix(SUFFIX))) != content()), None)
 
 
 def _content_of(side_file: Path) -> str | None:

@@ -103,6 +103,15 @@ def test_a_renamed_file_finds_its_settings_even_after_another_took_its_name(kept
     assert len(list(path.parent.glob("*.rheotrap.json"))) == 2
 
 
+def test_a_file_that_is_sorted_into_a_subfolder_finds_its_settings(kept, capsys):
+    path, value = kept
+    (path.parent / "good").mkdir()
+    moved = path.rename(path.parent / "good" / path.name)
+    assert viscosity(analysed(capsys, moved)) == value
+    amend(moved, notes="mine")
+    assert read_amendments(moved).overrides.radius == 2e-6
+
+
 def test_a_copy_takes_nothing_from_an_original_that_is_still_there(kept, capsys):
     assert analysed(capsys, shutil.copy(kept[0], kept[0].with_name("copy.csv")))["conditions"]["radius"] is None
 
