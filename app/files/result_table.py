@@ -43,7 +43,9 @@ def result_records(outcomes: Sequence[Analysis | Failure]) -> list[dict[str, Any
     return [
         {"file": str(outcome.path), "error": str(outcome.error)}
         if isinstance(outcome, Failure)
-        else {"file": str(outcome.path), "error": ""} | _result_cells(outcome.result) | {"status": outcome.status}
+        else {"file": str(outcome.path), "error": ""}
+        | _result_cells(outcome.result)
+        | {"status": outcome.status, "remarks": " ".join(remark.code for remark in outcome.remarks)}
         for outcome in outcomes
     ]
 

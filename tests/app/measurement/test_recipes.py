@@ -1,6 +1,7 @@
 """Settings are resolved once, and kept with the data that they were given for."""
 
 import ast
+import csv
 import dataclasses
 import inspect
 import json
@@ -110,6 +111,11 @@ def test_a_file_that_is_sorted_into_a_subfolder_finds_its_settings(kept, capsys)
     assert viscosity(analysed(capsys, moved)) == value
     amend(moved, notes="mine")
     assert read_amendments(moved).overrides.radius == 2e-6
+
+
+def test_the_table_of_results_says_that_kept_settings_apply(kept, tmp_path, capsys):
+    command(capsys, "analyze", kept[0], "-o", tmp_path / "results.csv")
+    assert next(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))["remarks"] == "kept_settings"
 
 
 def test_a_copy_takes_nothing_from_an_original_that_is_still_there(kept, capsys):
