@@ -7,13 +7,13 @@ rings and scratches. trackpy picks the peaks of those maps, and a peak is a bead
 
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
-from itertools import count
+from itertools import count, product
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
-from .images import ROUNDING_NOISE, Image, extent, grey_image, polar, robust_sd, room, white_noise
+from .images import ROUNDING_NOISE, Image, circle_points, extent, grey_image, polar, robust_sd, room, white_noise
 from .settings import Bead
 
 SMALLEST_IMAGE = 12
@@ -191,9 +191,14 @@ def _bead_at(image: Image, scales: list[Scale], spot: Spot) -> Bead | None:
     if below > 1.25 or above > 1.05 or illumination:
         return None
     detail = scales[max(0, spot.level - 2)]
-    radii = np.linspace(0.25, 2.5, 10) * core / detail.stride
-    circles = polar(detail.blurred, x / detail.stride, y / detail.stride, radii)
-    roundness = circles.mean(axis=1).var() / max(circles.var(), 1e-30)
+    # The frame's edge draws a spot's peak aside, so there the roundest place nearby is taken.
+    height, width = image.shape
+    shifts = [
+        np.linspace(-0.5, 0.5, 7) * core if min(at, size - 1 - at) < 2 * core else [0]
+        for at, size in ((x, width), (y, height))
+    ]
+    places = [(x + across, y + down) for across, down in product(*shifts)]
+    roundness, (x, y) = max((_roundness(detail, *place, core), place) for place in places)
     # Compression and dirt make blotches well above the pixel noise. A bead stands out from them, unless it fills the
     # image and so is the clutter itself.
     fills_image = widths < 30 and roundness > (0.9 if widths < 15 else 0.98)
@@ -201,6 +206,19 @@ def _bead_at(image: Image, scales: list[Scale], spot: Spot) -> Bead | None:
         return None
     radius = max(2 * core, extent(image, x, y, core, 0.95))
     return Bead(float(x), float(y), float(radius), float(np.copysign(spot.strength, -near[1, 1])), float(core))
+
+
+def _roundness(scale: Scale, x: float, y: float, core: float) -> float:
+    """The share of the variance about a point that depends only on the distance, in what the image shows of it."""
+    x, y, radii = x / scale.stride, y / scale.stride, np.linspace(0.25, 2.5, 10) * core / scale.stride
+    rows, columns = circle_points(x, y, radii)
+    circles, seen = polar(scale.blurred, x, y, radii), room(scale.blurred.shape, columns, rows) > -0.5
+    if room(scale.blurred.shape, x, y) < 0:
+        return 0.0
+    means = np.broadcast_to(
+        (circles * seen).sum(axis=1, keepdims=True) / seen.sum(axis=1, keepdims=True).clip(1), seen.shape
+    )
+    return float(means[seen].var() / max(circles[seen].var(), 1e-30))
 
 
 def _vertex(values: Image) -> float:

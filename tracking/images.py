@@ -37,11 +37,15 @@ def white_noise(image: Image) -> float:
     return 1.25 * float(np.abs(graininess(image)).mean())
 
 
-def polar(image: Image, x: float, y: float, radii: NDArray[np.float64]) -> Image:
-    """The image on circles about a point, one row a radius."""
+def circle_points(x: float, y: float, radii: NDArray[np.float64]) -> tuple[Image, Image]:
+    """Rows and columns on circles about a point, one row a radius."""
     angles = np.arange(SPOKES) * 2 * np.pi / SPOKES
-    points = [y + np.outer(radii, np.sin(angles)), x + np.outer(radii, np.cos(angles))]
-    return ndimage.map_coordinates(image, points, output=np.float64, order=1, mode="nearest")
+    return y + np.outer(radii, np.sin(angles)), x + np.outer(radii, np.cos(angles))
+
+
+def polar(image: Image, x: float, y: float, radii: NDArray[np.float64]) -> Image:
+    """The image at `circle_points`."""
+    return ndimage.map_coordinates(image, circle_points(x, y, radii), output=np.float64, order=1, mode="nearest")
 
 
 def extent(image: Image, x: float, y: float, core: float, share: float) -> float:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from .audit import Audit, Errors
+from .audit import NEGLIGIBLE, Audit, Errors
 from .background import Background
 from .compression import compression_damage, is_compressed
 from .errors import TrackingError
@@ -26,6 +26,8 @@ LEARNING_FRAMES = 50
 LEARNING_BYTES = 2**26
 SHORTEST_REVIEW, LONGEST_REVIEW = 128, 4096
 """Frames between two reviews of the errors. They come closer together while the record is short."""
+LONGEST_UNAUDITED = 8 * LONGEST_REVIEW
+"""A long record is only sampled for its errors, which costs as much as tracking the same frames."""
 CHANGED = 0.3
 """The mean round change, between two reviews, at which the bead is learned anew."""
 
@@ -43,7 +45,7 @@ class Tracker:
         self._reach = 0.0
         self._held: list[NDArray] = []
         self._learned: Learned | None = None
-        self._seen = self._followed = self._reviewed = 0
+        self._seen = self._followed = self._reviewed = self._next_audit = 0
         self._next_look = 0.0
         self._next_review = LEARNING_FRAMES
         self._readings = np.empty(LONGEST_REVIEW + LEARNING_FRAMES, READING)
@@ -182,29 +184,35 @@ class Tracker:
 
     def _review(self, learned: Learned) -> None:
         """Bring the errors up to date, and learn the bead anew if its look has changed for good."""
-        readings, template = self._readings[: self._followed - self._reviewed], learned.lock.template
+        readings = self._readings[: self._followed - self._reviewed]
         self._reviewed = self._followed
         self._next_review = self._followed + min(max(SHORTEST_REVIEW, self._followed // 3), LONGEST_REVIEW)
+        if self._followed >= self._next_audit:
+            self._next_audit = self._followed + min(self._followed // 4, LONGEST_UNAUDITED)
+            self._update_errors(learned, readings)
+        changes = readings["change"][np.isfinite(readings["window"])]
+        if self._bead and len(changes) >= SHORTEST_REVIEW and changes.mean() > CHANGED:
+            x, y = learned.lock.place
+            self._learning, self._guide = replace(self._bead, x=x, y=y), learned.lock
+
+    def _update_errors(self, learned: Learned, readings: NDArray[np.void]) -> None:
+        template = learned.lock.template
         self._audit.add(readings)
         noise, (gain, doubt) = (
             self._audit.noise(),
             self._audit.gain(template.background_gain_error, template.wavenumber),
         )
         warnings = background_warnings(doubt, float(gain.mean()))
-        if self._compressed:
+        damage = compression_damage(learned.distortion, template.wavenumber, self._audit.motion)
+        # A camera with next to no noise has the marks of a codec too.
+        if self.settings.lossy or (self._compressed and damage > NEGLIGIBLE):
             # A codec copies noise from row to row and from frame to frame, and no one gain undoes what it does.
-            damage = compression_damage(learned.distortion, template.wavenumber, self._audit.motion)
             noise, gain, doubt = (math.nan, math.nan), np.ones(2), min(damage, 1.0)
             warnings = compression_warnings(doubt)
         disagreement = self._check.disagreement if self.settings.method == "template" else 0.0
         self._gain_warnings = (*warnings, *disagreement_warnings(disagreement))
         self._errors = Errors(*noise, gain[0], gain[1], math.hypot(doubt, disagreement))
         learned.lock.mark(self._errors)
-
-        changes = readings["change"][np.isfinite(readings["window"])]
-        if self._bead and len(changes) >= SHORTEST_REVIEW and changes.mean() > CHANGED:
-            x, y = learned.lock.place
-            self._learning, self._guide = replace(self._bead, x=x, y=y), learned.lock
 
     def _counted(self, rows: Rows) -> Rows:
         self._flag_counts += np.bincount(rows["flags"], minlength=len(self._flag_counts))
