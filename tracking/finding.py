@@ -201,7 +201,7 @@ def _bead_at(image: Image, scales: list[Scale], spot: Spot) -> Bead | None:
     roundness, (x, y) = max((_roundness(detail, *place, core), place) for place in places)
     # Compression and dirt make blotches well above the pixel noise. A bead stands out from them, unless it fills the
     # image and so is the clutter itself.
-    fills_image = widths < 30 and roundness > (0.9 if widths < 15 else 0.98)
+    fills_image = widths < 30 and roundness > (0.9 if widths < 15 and len(places) == 1 else 0.98)
     if roundness < 0.5 or (spot.strength < 5 * scale.clutter and not fills_image):
         return None
     radius = max(2 * core, extent(image, x, y, core, 0.95))

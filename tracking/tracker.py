@@ -48,7 +48,7 @@ class Tracker:
         self._seen = self._followed = self._reviewed = self._next_audit = 0
         self._next_look = 0.0
         self._next_review = LEARNING_FRAMES
-        self._readings = np.empty(LONGEST_REVIEW + LEARNING_FRAMES, READING)
+        self._readings = np.zeros(LONGEST_REVIEW + LEARNING_FRAMES, READING)
         self._flag_counts = np.zeros(2 * max(Flag), np.int64)
         self._check, self._audit = GainCheck(self.settings.method), Audit()
         self._errors, self._compressed = Errors(), self.settings.lossy
