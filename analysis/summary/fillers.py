@@ -10,6 +10,8 @@ RIVAL = 4
 """A filler has to stand out from the commonest values down to this rank, so that up to three can be found at once."""
 FINE = 100
 """With this many different values, neighbouring ones are about equally likely."""
+RARE = 10
+"""Where other values come more often than this, the tracker may favour some, as the centroid of a mask does."""
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -58,9 +60,22 @@ def _filled(channels: Floats) -> NDArray[np.bool_]:
             break
         value = channels[:, place, None]
         same = (channels == value).all(axis=0)
-        if distinct >= FINE or _stands_apart(value[:, 0], channels[:, seen & ~same]):
+        if distinct < FINE:
+            filled |= same & _stands_apart(value[:, 0], channels[:, seen & ~same])
+        elif counts[-1] <= RARE or _is_out_of_step(channels, same):
             filled |= same
     return filled
+
+
+def _is_out_of_step(channels: Floats, same: NDArray[np.bool_]) -> bool:
+    """Whether these frames hold the very end of the range, or a place that their neighbours are not drawn to."""
+    value = channels[:, same.argmax()]
+    if ((value == np.nanmin(channels, axis=1)) | (value == np.nanmax(channels, axis=1))).any():
+        return True
+    distances = ((channels - value[:, None]) ** 2).sum(axis=0)
+    others = distances > 0
+    beside = others & (np.roll(same, 1) | np.roll(same, -1))
+    return bool(beside.any() and np.median(distances[beside]) > 0.8 * np.median(distances[others]))
 
 
 def _stands_apart(value: Floats, others: Floats) -> bool:

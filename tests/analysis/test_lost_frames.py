@@ -57,6 +57,17 @@ def test_rounding_makes_up_no_row(rounding, viscosity, axes):
         assert not blanked(np.rint(positions / rounding) * rounding if rounding else positions).any()
 
 
+@pytest.mark.parametrize("radius", [2.4, 3.3, 6.2])
+@pytest.mark.parametrize("pixel", [60e-9, 150e-9])
+def test_the_centroid_of_a_mask_has_favourites_but_no_fillers(radius, pixel):
+    grid, (x, y) = np.arange(20.0), (motion(9, 4000) / pixel + 9.3).T[:, :, None, None]
+    mask = np.hypot(grid - x, grid[:, None] - y) < radius
+    centroids = np.column_stack([mask.sum(axis=1) @ grid, mask.sum(axis=2) @ grid]) / mask.sum(axis=(1, 2))[:, None]
+    assert not blanked(centroids.round(3)).any()
+    lost = np.random.default_rng(0).random(4000) < 0.1
+    np.testing.assert_array_equal(blanked(np.where(lost[:, None], 0, centroids.round(3))), lost)
+
+
 @pytest.mark.parametrize("calm", [0.003, 0.03, 0.2])
 def test_a_calm_stretch_is_not_interpolated(calm):
     positions = motion(5)
