@@ -62,7 +62,7 @@ class Background:
         self._shade(float(np.clip(SHADING + (found - SHADING) / (1 + error / SHADING_SPREAD**2), 0, 1.2)))
 
     def _shade(self, shading: float) -> None:
-        pattern = self._empty / np.float32(max(self._level, 1e-3)) - 1
+        pattern = (self._empty - np.float32(self._level)) / np.float32(max(self._level, 1))
         self._gain = np.float32(self.scale) / np.maximum(1 + np.float32(shading) * pattern, np.float32(0.2))
 
     def removed(self, frames: NDArray) -> NDArray[np.uint16]:

@@ -31,7 +31,8 @@ def settings_for(purpose: Purpose, given: Overrides, options: RunSettings) -> tu
     if rig := given.profile:
         labels = {"profile": rig.name, "objective": rig.objective, "bead_type": rig.bead}
         labels["laser_power"] = format_value(rig.laser_power, "W") if rig.laser_power else ""
-        if options.background is None:
+        # A stuck bead may well be a part of the empty field, and would be taken out with it.
+        if options.background is None and purpose is not Purpose.NOISE_FLOOR:
             background, stale = rig.background()
             options, recipe = replace(options, background=background), replace(recipe, remarks=recipe.remarks + stale)
     if purpose is not Purpose.SAMPLE:

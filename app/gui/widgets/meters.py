@@ -45,7 +45,11 @@ class GreyHistogram(QWidget):
         self._top = 2**bit_depth - 1
         counts = np.bincount(sample.astype(np.intp) * BINS // (self._top + 1), minlength=BINS)[:BINS]
         self._heights = np.log1p(counts) / np.log1p(len(sample))
-        self.saturated = float(np.mean(sample >= self._top))
+        # Many cameras clip below full scale. The pixels then pile up on the highest value, which noise makes rare.
+        highest, lower = sample.max(), sample[sample < sample.max()]
+        at_highest, at_next = len(sample) - len(lower), np.count_nonzero(lower == lower.max(initial=0))
+        is_clipped = highest >= self._top or (len(lower) and at_highest >= 8 + 2 * at_next)
+        self.saturated = at_highest / len(sample) if is_clipped else 0.0
         self.update()
 
     def paintEvent(self, a0: QPaintEvent | None) -> None:

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from rheotrap.analysis import Conditions, Estimate, Result
@@ -103,3 +104,12 @@ def test_the_empty_field_is_kept_with_the_profile_and_taken_out_of_a_run_that_sa
 
     user.state.rig.change(objective="another")
     assert user.state.rig.profile.background()[0] is None
+
+
+def test_the_histogram_sees_saturation_below_full_scale(open_window):
+    histogram = open_window().steps.trap.histogram
+    pixels = np.random.default_rng(0).normal(3800, 150, (64, 64)).astype(np.uint16)
+    histogram.show_pixels(pixels, 16)
+    assert histogram.saturated == 0
+    histogram.show_pixels(np.minimum(pixels, 4095), 16)
+    assert histogram.saturated == np.mean(pixels >= 4095)
