@@ -15,6 +15,8 @@ from .app.api.plotting import plot as plot
 from .app.api.results import Plan as Plan
 from .app.api.results import Result as Result
 from .app.api.results import Results as Results
-from .app.api.results import Series as Series
-from .app.api.results import load_series as load_series
+from .app.api.series import Series as Series
+from .app.api.series import SeriesEdits as SeriesEdits
+from .app.api.series import edit_series as edit_series
+from .app.api.series import load_series as load_series
 from .errors import RheotrapError as RheotrapError

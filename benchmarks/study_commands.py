@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.harness import Row, run_command
 from rheotrap.analysis import Conditions, Fluid
 from rheotrap.app.files.series import Series
-from rheotrap.app.results.series import Sample
+from rheotrap.app.results.series import Amount, Sample
 from rheotrap.fake_hardware import Effects, Simulation, film, simulate
 
 SIZES = (10_000, 100_000, 1_000_000)
@@ -115,7 +115,7 @@ def batches(folder, sizes):
 
     series = Series(folder / "series")
     for number, path in enumerate(paths[:12]):
-        series.set_sample(Sample(f"sample {number // 3}", number // 3))
+        series.set_sample(Sample(f"sample {number // 3}", {"Concentration": Amount(number // 3)}))
         series.add_run(path, f"sample {number // 3}", number % 3 + 1, None)
     yield scaled("`report` of a series of 12 such runs", [["report", series.folder, *BEAD, "-o", folder / "out.pdf"]])
 

@@ -15,7 +15,8 @@ from ..measurement import offline
 from ..measurement.opening import Overrides, resolve
 from .calling import as_library, call, options_of
 from .data import Data, as_file, is_path, load, temporary_folder
-from .results import Plan, Result, Results, Series, result_of
+from .results import Plan, Result, Results, result_of
+from .series import Series
 
 if TYPE_CHECKING:
     import pandas as pd

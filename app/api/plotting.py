@@ -7,10 +7,11 @@ from ..errors import InputError
 from ..files.figures import FIGURE_INCHES, draw, figure_style
 from ..results.plots.description import Plot
 from ..results.plots.positions import trace_plot
-from ..results.plots.series import series_plot
-from ..results.series_statistics import parameter_names
+from ..results.plots.series import main_figure, series_plot
+from ..results.series_statistics import main_parameter, parameter_names
 from .data import Data
-from .results import Result, Series
+from .results import Result
+from .series import Series
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -55,7 +56,9 @@ def _plots(subject: Result | Data | Series, names: tuple[str, ...]) -> list[Plot
         known, names = {"trace": trace_plot(subject.positions, subject.rate, 0.0)}, names or ("trace",)
     elif isinstance(subject, Series):
         known = {name: series_plot(subject, name) for name in parameter_names(subject)}
-        names = names or (subject._main_parameter,)
+        if set(names) & {"moduli", "msd"}:
+            known |= dict(zip(("moduli", "msd"), main_figure(subject._with_curves()).plots, strict=True))
+        names = names or (main_parameter(subject),)
     else:
         raise InputError(f"One result, loaded data or a series can be plotted, but no {type(subject).__name__}.")
     if not known:

@@ -1,7 +1,5 @@
 """What the functions return: the engine's own values, which also print well and become DataFrames."""
 
-import functools
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -11,15 +9,12 @@ from ... import analysis as physics
 from ..cli.terminal import warn
 from ..errors import InputError
 from ..files import result_table
-from ..files import series as stored
 from ..files.curve_tables import TABLES
 from ..measurement import offline
 from ..results import wording
 from ..results.analysed import Analysis, Request
 from ..results.answer import answer_text
-from ..results.series import SeriesContents
-from ..results.series_statistics import parameter_names, summarise
-from ..units import NOT_DETERMINED, format_duration, format_estimate, format_percent
+from ..units import NOT_DETERMINED, format_duration, format_percent
 from .calling import as_library
 from .data import Data
 from .display import Display, Displayed
@@ -110,44 +105,6 @@ class Results(Displayed, tuple[Result, ...]):
         rows = [("File", "Model", "Result", "Status")]
         rows += [(r.path.name, wording.model_label(r.model), answer_text(r), r.status) for r in self]
         return Display(f"{len(self)} results", rows)
-
-
-@dataclass(frozen=True, repr=False)
-class Series(Displayed, SeriesContents):
-    """The `samples` and `runs` of a series, with the results that are stored in it."""
-
-    folder: Path
-
-    def __fspath__(self) -> str:
-        return os.fspath(self.folder)
-
-    def to_frame(self) -> "pd.DataFrame":
-        """One row a run, rejected ones included."""
-        return _frame(result_table.series_records(self))
-
-    def summary(self) -> "pd.DataFrame":
-        """One row for each sample and parameter: the mean over the beads, its interval, and their scatter."""
-        return _frame(result_table.summary_records(self))
-
-    @functools.cached_property
-    def _main_parameter(self) -> str:
-        return "drag" if {"drag", "viscosity"}.intersection(parameter_names(self)) == {"drag"} else "viscosity"
-
-    def _display(self) -> Display:
-        name = self._main_parameter
-        rows = [(s.sample.name, str(s.beads), str(s.runs), format_estimate(s.mean)) for s in summarise(self, name)]
-        rejected = sum(run.rejected is not None for run in self.runs)
-        title = f"{self.name}: {len(self.runs)} runs, {rejected} of them rejected"
-        return Display(title, [("Sample", "Beads", "Runs", wording.parameter_label(name)), *rows])
-
-
-def load_series(folder: str | os.PathLike[str]) -> Series:
-    """Read a series' folder, without analysing anything again. `analyze` and `report` take what it returns."""
-    if not stored.is_series(Path(folder)):
-        raise InputError(f"{folder} is not a series: it holds no {stored.INDEX_NAME}.")
-    with as_library():
-        series = stored.Series(Path(folder))
-        return Series(series.name, series.concentration_unit, series.samples, series.runs, series.folder)
 
 
 @dataclass(frozen=True, repr=False)

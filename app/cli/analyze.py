@@ -61,9 +61,10 @@ def analyze(
 ) -> "list[Analysis | Failure]":
     """Find the trap's stiffness and the fluid's viscosity and viscoelasticity in files."""
     from ..files.exports import Exports
+    from ..files.series import is_series
     from ..measurement import offline
 
-    paths = offline.data_files(inputs.expanded(files))
+    paths = offline.data_files(named := inputs.expanded(files))
     tables = {"moduli": moduli, "compliance": compliance, "msd": msd, "spectrum": spectrum, "allan": allan}
     tables |= {"timeline": timeline, "scan": scan, "transform": transform}
     exports = Exports(output, {name: path for name, path in tables.items() if path}, figures, figure_format, overwrite)
@@ -91,7 +92,9 @@ def analyze(
                     if keep:
                         offline.keep(outcome)
                 outcomes.append(outcome)
-        problems = exports.write(outcomes, show)
+        problems = exports.write(
+            outcomes, show, offline.as_series(outcomes, named) if any(map(is_series, named)) else None
+        )
     if not as_json and len(paths) > 1:
         _print_batch(outcomes)
     for problem in problems:

@@ -27,6 +27,7 @@ COMMANDS = (
     "track",
     "analyze",
     "report",
+    "series",
     "plan",
     "simulate",
     "export",

@@ -1,6 +1,7 @@
 """`rheotrap record`."""
 
 import dataclasses
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -92,14 +93,16 @@ def known_of_the_rig(
     return Overrides(**known)
 
 
-@options.including(rig=camera_settings, known=known_of_the_rig, sample=simulated.simulated_sample)
+@options.including(rig=camera_settings, known=known_of_the_rig, stage=simulated.simulated_sample)
 def record(
     rig: Any,
     known: Any,
-    sample: Any,
+    stage: Any,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The recording. Default: run-DATE-TIME.h5 in this folder.")
     ] = None,
+    series: Annotated[Path | None, typer.Option(help="File the run in this series.", metavar="FOLDER")] = None,
+    sample: Annotated[str | None, typer.Option(help="With --series: as a new bead of it.", metavar="NAME")] = None,
     duration: Annotated[
         float | None, options.quantity(units.DURATION, "Record for exactly this long, such as 10s.")
     ] = None,
@@ -125,13 +128,21 @@ def record(
     The run ends when the fluid is known well enough, after --duration, or at Ctrl-C. The simulated camera needs no other option: it films a bead in water at 1000 Hz.
     """  # noqa: E501
     from ...analysis import StoppingRule
-    from ..measurement.lab_rules import Purpose, settings_for
+    from ..files.series import Series
+    from ..measurement.lab_rules import Purpose, measure_in_series, settings_for
     from ..measurement.live import measure
     from ..measurement.settings import RunSettings, new_run_path
     from ..measurement.status import Finish
 
     camera, profile = rig()
     given = dataclasses.replace(known(), profile=profile)
+    if (series or sample is not None) and (output or stuck or not (series and sample and sample.strip())):
+        raise InputError(
+            "A run in a series needs both a series and a sample, names its own file, and is no stuck bead."
+        )
+    stored, sample = series and Series(series), (sample or "").strip()
+    if stored:
+        given = dataclasses.replace(given, **stored.sample(sample).settings | given.said())
     chosen = RunSettings(
         path=output or new_run_path(Path()),
         model=model,
@@ -151,13 +162,14 @@ def record(
     for_simulator = {"radius": conditions.radius, "temperature": conditions.temperature, "real_time": not fast}
     trap = conditions.stiffness if sim_stiffness is None else sim_stiffness
     for_simulator |= {"pixel_size": settings.pixel_size, "stiffness": trap}
-    camera = simulated.filming(camera, sample, sim_stiffness is not None or fast, **for_simulator)
+    camera = simulated.filming(camera, stage, sim_stiffness is not None or fast, **for_simulator)
     if simulation := camera.simulation:
         # What the user of a real rig would know. The fluid and the trap stay with the simulator.
         conditions = dataclasses.replace(conditions, radius=simulation.radius, temperature=simulation.temperature)
     settings = dataclasses.replace(settings, conditions=conditions, duration=duration or settings.duration)
     with watching() as watcher:
-        outcome = measure(camera, settings, watcher)
+        run = partial(measure, camera, on_status=watcher)
+        outcome = measure_in_series(stored, sample, settings, profile, run) if stored else run(settings)
     print_outcome(outcome, watcher.progress, settings, simulation, as_json)
     if outcome.reason is Finish.USER:
         raise typer.Exit(INTERRUPTED)

@@ -1,6 +1,6 @@
 """The curves of analyses as CSV tables, in SI units. Several analyses share one table, with a `file` column."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -65,11 +65,16 @@ TABLES: dict[str, Callable[[Analysis], Records]] = {
 
 
 def save_curve_table(
-    name: str, analyses: Sequence[Analysis], path: Path, overwrite: bool = False, name_files: bool = False
+    name: str,
+    analyses: Sequence[Analysis],
+    path: Path,
+    overwrite: bool = False,
+    name_files: bool = False,
+    places: Mapping[Path, dict[str, Any]] | None = None,
 ) -> None:
-    """`name` is one of `TABLES`."""
+    """`name` is one of `TABLES`. `places` has further cells for the runs of a series."""
     records = [
-        record | ({"file": str(analysis.path)} if name_files else {})
+        record | ({"file": str(analysis.path)} if name_files else {}) | (places or {}).get(analysis.path, {})
         for analysis in analyses
         for record in TABLES[name](analysis)
     ]

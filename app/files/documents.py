@@ -3,7 +3,7 @@
 import functools
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -21,6 +21,8 @@ class DocumentFormat(Generic[T]):
     name: str
     version: int
     content: type[T]
+    migrations: dict[int, Callable[[Any], Any]] = field(default_factory=dict)
+    """By the version whose document each turns into the next. A version that only adds fields needs none."""
 
     @functools.cached_property
     def _adapter(self) -> "TypeAdapter[T]":
@@ -56,6 +58,11 @@ class DocumentFormat(Generic[T]):
             raise InputError(f"{path} is not a {self.name} file.")
         if version > self.version:
             raise InputError(f"{path} was written by a newer rheotrap (format {version}). Update rheotrap to open it.")
+        try:
+            for step in sorted(step for step in self.migrations if step >= version):
+                document = self.migrations[step](document)
+        except (AttributeError, KeyError, TypeError) as error:
+            raise InputError(f"{path} is damaged: {error}.") from None
         try:
             return self._adapter.validate_python(document)
         except ValidationError as error:

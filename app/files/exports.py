@@ -8,6 +8,7 @@ from pathlib import Path
 from ..errors import InputError, describe
 from ..results.analysed import Analysis, Failure, Request
 from ..results.plots.description import Plot
+from ..results.series import SeriesContents
 from .curve_tables import save_curve_table
 from .figures import save_figure
 from .output import check_new, check_table
@@ -46,11 +47,16 @@ class Exports:
             self.figures.mkdir(parents=True, exist_ok=True)
 
     def write(
-        self, outcomes: Sequence[Analysis | Failure], progress: Callable[[str, float | None], None]
+        self,
+        outcomes: Sequence[Analysis | Failure],
+        progress: Callable[[str, float | None], None],
+        series: SeriesContents | None = None,
     ) -> list[InputError]:
         """Writes all that can be written, and returns why the rest could not."""
         analyses = [outcome for outcome in outcomes if isinstance(outcome, Analysis)]
         problems = []
+        runs = series.runs if series else ()
+        places = {run.path: {"sample": run.sample, "bead": run.bead, "rejected": run.rejected} for run in runs}
 
         def attempt(save: Callable[..., None], *arguments: object) -> None:
             try:
@@ -61,7 +67,7 @@ class Exports:
         if self.results and (analyses or len(outcomes) > 1):
             attempt(save_results_csv, outcomes, self.results, self.overwrite)
         for name, path in self.tables.items() if analyses else ():
-            attempt(save_curve_table, name, analyses, path, self.overwrite, len(outcomes) > 1)
+            attempt(save_curve_table, name, analyses, path, self.overwrite, len(outcomes) > 1 or bool(places), places)
         stems = [analysis.path.stem.casefold() for analysis in analyses]
         for index, analysis in enumerate(analyses):
             if self.figures:

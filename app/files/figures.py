@@ -3,7 +3,8 @@
 import contextlib
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,13 +18,17 @@ from .spreadsheet import write_csv
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 FIGURE_FORMATS = (".svg", ".pdf", ".png")
 FIGURE_INCHES = (4.4, 3.3)
+PANELS_INCHES = (7.0, 3.0)
+"""As wide as a journal's two columns."""
+PANELS_LEGEND_CHARACTERS = 130
 LEGEND_ROW = 9.5
 """Its height in points."""
 LEGEND_CHARACTERS = 56
-MOST_LEGEND_ENTRIES = 8
+MOST_LEGEND_ENTRIES = 20
 MOST_NAMED_TICKS = 12
 
 _STYLE: Any = {
@@ -60,9 +65,9 @@ def figure_style() -> Iterator[None]:
         yield
 
 
-def draw(plot: Plot, axes: "Axes") -> None:
+def draw(plot: Plot, axes: "Axes", legend: bool = True) -> None:
     columns, rows = legend_shape(plot)
-    axes.set_title(printable(plot.title), pad=5 + LEGEND_ROW * rows)
+    axes.set_title(printable(plot.title), pad=5 + LEGEND_ROW * rows * legend)
     axes.set(xlabel=printable(plot.x.title), ylabel=printable(plot.y.title))
     layers = _visible(plot)
     if not layers:
@@ -71,13 +76,14 @@ def draw(plot: Plot, axes: "Axes") -> None:
         return
     axes.set(xscale="log" if plot.x.log else "linear", yscale="log" if plot.y.log else "linear")
     entries = [(_draw_layer(layer, axes), layer.label) for layer in layers]
+    entries = [(_draw_layer(key, axes), key.label) for key in plot.keys] or entries
     entries += [(axes.axvline(mark.x, color=GREY, linestyle=":"), mark.label) for mark in plot.marks]
     entries = [(artist, shortened(label, 40)) for artist, label in entries if label][:MOST_LEGEND_ENTRIES]
     _mark_ticks(plot.x, axes.xaxis)
     _mark_ticks(plot.y, axes.yaxis)
     if plot.equal_scales:
         axes.set_aspect("equal", "datalim")
-    if entries:
+    if entries and legend:
         # Above the axes it can hide no data.
         axes.legend(*zip(*entries, strict=True), ncols=columns, loc="lower left", bbox_to_anchor=(0, 1))
 
@@ -88,7 +94,7 @@ def _visible(plot: Plot) -> list[Layer]:
 
 def legend_shape(plot: Plot) -> tuple[int, int]:
     """Its columns and rows."""
-    lengths = [len(item.label) + 6 for item in (*_visible(plot), *plot.marks) if item.label][:MOST_LEGEND_ENTRIES]
+    lengths = [len(item.label) + 6 for item in (*plot.legend, *plot.marks) if item.label][:MOST_LEGEND_ENTRIES]
     columns = len(lengths) if sum(lengths) <= LEGEND_CHARACTERS else LEGEND_CHARACTERS // max(lengths)
     return max(columns, 1), math.ceil(len(lengths) / max(columns, 1))
 
@@ -97,6 +103,16 @@ def _draw_layer(layer: Layer, axes: "Axes") -> Any:
     x, y, low, high, colour = layer.x, layer.y, layer.low, layer.high, layer.colour
     if layer.style == "dots":
         return axes.plot(x, y, ".", color=colour, markersize=2, markeredgewidth=0, alpha=0.6)[0]
+    if layer.style == "bars":
+        if low is not None and high is not None:
+            axes.vlines(x, low, high, color=colour, linewidth=5, alpha=0.3)
+        return axes.plot([], [], "|", color=colour, markersize=6, markeredgewidth=5, alpha=0.3)[0]
+    if layer.style == "rings":
+        return axes.plot(x, y, "o", color=colour, markersize=3, markerfacecolor="none", markeredgewidth=0.6)[0]
+    if layer.style in ("above", "below"):
+        return axes.plot(x, y, "^" if layer.style == "above" else "v", color=colour, markersize=4.5, markeredgewidth=0)[
+            0
+        ]
     if layer.style == "points":
         if low is not None and high is not None:
             axes.vlines(x, low, high, color=colour, linewidth=0.9)
@@ -131,15 +147,31 @@ def _log_label(value: float) -> str:
     return f"{value / 10.0**power:g}×10".removeprefix("1×") + str(power).translate(_SUPERSCRIPTS)
 
 
-def save_figure(plot: Plot, path: Path, overwrite: bool = False) -> None:
+def save_figure(plot: Plot | Sequence[Plot], path: Path, overwrite: bool = False) -> None:
+    """Several plots become the lettered panels of one figure, under the first one's legend."""
     if path.suffix.lower() not in FIGURE_FORMATS:
         raise InputError(f"A figure is saved as {', '.join(FIGURE_FORMATS)}, not as '{path.suffix}'.")
     from matplotlib.figure import Figure
 
     with new_file(path, overwrite) as temporary, figure_style():
         figure = Figure(FIGURE_INCHES, layout="constrained")
-        draw(plot, figure.add_subplot())
+        if isinstance(plot, Plot):
+            draw(plot, figure.add_subplot())
+        else:
+            _draw_panels(plot, figure)
         figure.savefig(temporary, dpi=300)
+
+
+def _draw_panels(plots: Sequence[Plot], figure: "Figure") -> None:
+    for number, plot in enumerate(plots):
+        axes = figure.add_subplot(1, len(plots), number + 1)
+        draw(replace(plot, title=f"({chr(ord('a') + number)}) {plot.title}"), axes, legend=False)
+    keys = plots[0].keys
+    columns = min(len(keys), PANELS_LEGEND_CHARACTERS // max((len(key.label) + 6 for key in keys), default=1)) or 1
+    figure.set_size_inches(PANELS_INCHES[0], PANELS_INCHES[1] + math.ceil(len(keys) / columns) * LEGEND_ROW / 72)
+    if keys:
+        handles = [_draw_layer(key, figure.axes[0]) for key in keys]
+        figure.legend(handles, [printable(key.label) for key in keys], ncols=columns, loc="outside lower center")
 
 
 def save_plot_csv(plot: Plot, path: Path, overwrite: bool = False) -> None:

@@ -35,6 +35,8 @@ class NoiseFloor:
     noise: StoredEstimate
     date: str
     setup: Setup
+    recording: str = ""
+    """Where it was measured, so that each series can take a copy."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class WaterCalibration:
     check: WaterCheck
     date: str
     setup: Setup
+    recording: str = ""
 
 
 @dataclass(frozen=True)
@@ -83,13 +86,17 @@ class RigProfile:
         pixel_size = self.pixel_size * binning / self.pixel_binning
         return dataclasses.replace(self, pixel_size=pixel_size, pixel_binning=binning)
 
-    def with_noise_floor(self, noise: Estimate) -> "RigProfile":
+    def with_noise_floor(self, noise: Estimate, recording: Path | str = "") -> "RigProfile":
         if noise.value is None:
             raise InputError("The run did not determine the tracking noise. Record the stuck bead for longer.")
-        return dataclasses.replace(self, noise_floor=NoiseFloor(noise, _today(), self._setup(_NOISE_DEPENDS_ON)))
+        return dataclasses.replace(
+            self, noise_floor=NoiseFloor(noise, _today(), self._setup(_NOISE_DEPENDS_ON), str(recording))
+        )
 
-    def with_water(self, check: WaterCheck) -> "RigProfile":
-        return dataclasses.replace(self, water=WaterCalibration(check, _today(), self._setup(_STIFFNESS_DEPENDS_ON)))
+    def with_water(self, check: WaterCheck, recording: Path | str = "") -> "RigProfile":
+        return dataclasses.replace(
+            self, water=WaterCalibration(check, _today(), self._setup(_STIFFNESS_DEPENDS_ON), str(recording))
+        )
 
     def with_empty_field(self, path: Path) -> "RigProfile":
         filmed = EmptyField(str(path.absolute()), _today(), self._setup(_EMPTY_FIELD_DEPENDS_ON))
@@ -170,6 +177,7 @@ def _merged(theirs: Any, base: Any, ours: Any) -> Any:
 
 
 _FORMAT = DocumentFormat("rheotrap profile", 1, RigProfile)
+read_profile, save_profile = _FORMAT.load, _FORMAT.save
 
 
 class ProfileStore:

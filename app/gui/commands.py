@@ -87,11 +87,12 @@ class Commands(QObject):
         except USER_ERRORS as error:
             state.notices.report(error)
 
-    def ask_to_reject(self, path: Path) -> None:
+    def ask_to_reject(self, *paths: Path) -> None:
         def reject(reason: str) -> None:
-            self._state.series.annotate(path, rejected=reason)
+            self._state.series.annotate(*paths, rejected=reason)
 
-        text = f"Why is {path.name} to be left out? The file is kept, and the reason with it."
+        which = f"is {paths[0].name}" if len(paths) == 1 else f"are these {len(paths)} runs"
+        text = f"Why {which} to be left out? The data are kept, and the reason with them."
         TextQuestion(self._window, "Reject run", text, "Reject", reject).open()
 
     @property
@@ -125,10 +126,10 @@ class Commands(QObject):
 
     def _toggle_overlay(self) -> None:
         state = self._state
-        if state.rheometer:
-            state.overlay(None)
+        if state.overlay.shown:
+            state.overlay.set(None)
         else:
-            ask_for_file(self._window, state.preferences, "Open a table of moduli or viscosity", state.overlay)
+            ask_for_file(self._window, state.preferences, "Open a table of moduli or viscosity", state.overlay.set)
 
     def _refresh(self) -> None:
         state = self._state
@@ -136,7 +137,7 @@ class Commands(QObject):
         last = state.series.run_at(self._last_run)
         self.start.setText("Start" if idle else "Stop")
         self.play.setText("Pause" if state.player.is_playing else "Play")
-        self.rheometer.setText("Remove rheometer data" if state.rheometer else "Overlay rheometer data…")
+        self.rheometer.setText("Remove rheometer data" if state.overlay.shown else "Overlay rheometer data…")
         self.rheometer.setIconText(self.rheometer.text())
         for each in (self.next_bead, self.open, self.open_folder):
             each.setEnabled(idle)

@@ -1,5 +1,6 @@
 """How each kind of run is made, and which runs count. The window, the commands and Python share these."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from enum import Enum
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from ...analysis import Notice, StoppingRule
 from ..errors import InputError
 from ..files.amendments import Amendments, amend, read_amendments
+from ..files.profiles import RigProfile
 from ..files.series import Series
 from ..results.answer import answer_precision
 from ..units import format_value
@@ -69,10 +71,41 @@ def why_rejected(outcome: Outcome) -> str | None:
     return None
 
 
-def file_run(series: Series, path: Path, sample: str, bead: int, outcome: Outcome | None) -> None:
+def bead_for(series: Series, sample: str, held: Path | None) -> int:
+    """A new one, unless the bead of the run `held` is known to be in the trap still, and is of this sample."""
+    index, file = series.index(), held and series.file_of(held)
+    same = (entry.bead for entry in index.runs if entry.file == file and entry.sample == sample)
+    return next(same, None) or series.next_bead(sample, index)
+
+
+def file_run(
+    series: Series, path: Path, sample: str, bead: int | None, outcome: Outcome | None, rig: RigProfile | None = None
+) -> None:
     """Without an `outcome` the run is still going on, and is filed so that the series knows it after a power cut."""
-    series.add_run(path, sample, bead, outcome and outcome.result)
-    if outcome and (reason := why_rejected(outcome)):
+    from .offline.series_runs import curves_of_recording
+
+    result, reason = outcome and outcome.result, outcome and why_rejected(outcome)
+    origin = {"rig": series.keep_calibrations(rig)} if rig and outcome else {}
+    series.add_run(path, sample, bead, result, result and curves_of_recording(path, result), rejected=reason, **origin)
+    if reason:
         amend(path, rejected=reason)
     elif outcome and read_amendments(path) != Amendments():
         amend(path)  # notes that were written during the run now belong to its content
+
+
+def measure_in_series(
+    series: Series, sample: str, settings: RunSettings, rig: RigProfile | None, run: Callable[[RunSettings], Outcome]
+) -> Outcome:
+    """As a new bead. It is filed before it begins, which keeps its number from other processes."""
+    path = series.next_path(sample, series.next_bead(sample))
+    entry, outcome = series.add_run(path, sample, None, None), None
+    try:
+        outcome = run(
+            replace(settings, path=path, labels=settings.labels | {"sample": sample, "bead": str(entry.bead)})
+        )
+    finally:
+        if path.exists():
+            file_run(series, path, sample, entry.bead, outcome, rig)
+        else:
+            series.change(lambda index: replace(index, runs=tuple(e for e in index.runs if e.file != entry.file)))
+    return outcome

@@ -1,17 +1,92 @@
 """What a series holds: samples, their beads and their runs."""
 
-from dataclasses import dataclass
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from ...analysis import Result
+from ...analysis import Conditions, Result
+from ..errors import InputError
+from ..units import format_number
+
+if TYPE_CHECKING:
+    from .series_curves import RunCurves
+
+CONCENTRATION = "Concentration"
+USUAL_UNIT = "% w/w"
+
+
+@dataclass(frozen=True)
+class Amount:
+    """As the user typed it. Each value has its own unit, so a new unit can never relabel an earlier value."""
+
+    value: float
+    unit: str = ""
+
+    def __str__(self) -> str:
+        return f"{format_number(self.value, 6)} {self.unit}".strip()
+
+
+@dataclass(frozen=True)
+class Variable:
+    """What can stand on an x axis. Values in another unit are another variable."""
+
+    name: str
+    unit: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A rheometer's points in SI units, and their file within the series' folder. What it lacks is empty."""
+
+    file: str
+    omega: tuple[float, ...]
+    storage: tuple[float, ...] = ()
+    loss: tuple[float, ...] = ()
+    viscosity: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
 class Sample:
     name: str
-    concentration: float | None = None
-    """In the series' `concentration_unit`."""
+    variables: dict[str, Amount] = field(default_factory=dict)
+    """Such as its concentration, temperature, pH or age, by name."""
     notes: str = ""
+    group: str = ""
+    stiffness: float | tuple[float, float] | None = None
+    """The trap's in this sample, in place of the rig's calibration."""
+    rheometer: Sweep | None = None
+    fluid_density: float | None = None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What it says about the analysis of its runs, as fields of `Settings`."""
+        return {"stiffness": self.stiffness, "fluid_density": self.fluid_density}
+
+    @property
+    def concentration(self) -> Amount | None:
+        return self.variables.get(CONCENTRATION)
+
+    @property
+    def described(self) -> str:
+        return ", ".join(f"{name} {amount}" for name, amount in self.variables.items())
+
+    def value_of(self, variable: Variable) -> float | None:
+        amount = self.variables.get(variable.name)
+        return amount.value if amount and amount.unit == variable.unit else None
+
+    def check(self) -> None:
+        if not self.name.strip():
+            raise InputError("A sample needs a name.")
+        if not all(name.strip() and math.isfinite(amount.value) for name, amount in self.variables.items()):
+            raise InputError("A variable needs a name and a number.")
+        if self.concentration and self.concentration.value < 0:
+            raise InputError("A concentration must be zero or more.")
+        Conditions(**{name: value for name, value in self.settings.items() if value is not None})
 
 
 @dataclass(frozen=True)
@@ -22,6 +97,19 @@ class SeriesRun:
     result: Result | None
     notes: str = ""
     rejected: str | None = None
+    curves: "RunCurves | None" = field(default=None, compare=False)
+    """`None` until they have been computed."""
+
+
+@dataclass(frozen=True)
+class TrendAxes:
+    """How a parameter is plotted against the samples. `None` leaves the choice to the data."""
+
+    variable: Variable | None = None
+    by_name: bool = False
+    log_x: bool | None = None
+    log_y: bool | None = None
+    power_law: bool = False
 
 
 @dataclass(frozen=True)
@@ -29,6 +117,22 @@ class SeriesContents:
     """A series at one moment: what tables, plots and statistics are made from."""
 
     name: str
-    concentration_unit: str
-    samples: tuple[Sample, ...]
-    runs: tuple[SeriesRun, ...]
+    samples: tuple[Sample, ...] = ()
+    runs: tuple[SeriesRun, ...] = ()
+    axes: TrendAxes = TrendAxes()
+
+    def sample(self, name: str) -> Sample | None:
+        return next((sample for sample in self.samples if sample.name == name), None)
+
+    def counted(self) -> list[tuple[Sample, list[SeriesRun]]]:
+        """Each sample that has any, with its runs that have a result and are not rejected."""
+        runs = defaultdict(list)
+        for run in self.runs:
+            if run.rejected is None and run.result:
+                runs[run.sample].append(run)
+        return [(sample, runs[sample.name]) for sample in self.samples if sample.name in runs]
+
+    @property
+    def variables(self) -> list[Variable]:
+        found = (Variable(name, amount.unit) for sample in self.samples for name, amount in sample.variables.items())
+        return list(dict.fromkeys(found))

@@ -1,32 +1,45 @@
 """A sample's mean over its beads, with the scatter between beads apart from the error of the fits."""
 
 import math
-from collections import defaultdict
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...analysis import Estimate, Role, role_of
+from ...analysis import Estimate, Result, Role, role_of
+from ...analysis.roles import unit_of
 from .series import Sample, SeriesContents, SeriesRun
+from .series_beads import beads_of
 from .water_check import Z95, relative_error
+
+VAGUEST = 0.1
+"""A mean is given while the beads that only bound their value leave it open by less than this share."""
+METHOD = (
+    "Runs of one bead were combined by their precision, unless they disagreed, and every bead counts the same in its "
+    "sample's mean. The interval of a mean is Student's, from the scatter between beads, and never narrower than the "
+    "fits allow. A bead that only bounds a value was not dropped: the mean is then a bound too, unless that bead "
+    f"leaves it open by less than {VAGUEST:.0%}. Rejected runs were not used."
+)
+_UNKNOWN = Estimate(None, None, None, "")
 
 
 @dataclass(frozen=True)
 class SampleSummary:
-    """One parameter of one sample, from the runs that are not rejected and determine it."""
+    """One parameter of one sample, from the runs that are not rejected."""
 
     sample: Sample
     beads: int
     runs: int
     left_out: int
-    """Runs that are not rejected but do not determine this parameter."""
+    """Runs that do not determine this parameter."""
     mean: Estimate
-    """Every bead counts the same. The interval is the mean's; with one bead it is the fit's alone."""
+    """Every bead counts the same. The interval is the mean's. It has no value if some beads leave it open."""
     scatter: float | None
     """The standard deviation of the beads' values, which includes their fit errors."""
-    fit_error: float
+    fit_error: float | None
     """The standard deviation that the fits alone would give them."""
     bead_values: tuple[float, ...]
+    """Of the beads that determine it."""
 
 
 def parameter_names(series: SeriesContents) -> list[str]:
@@ -35,42 +48,80 @@ def parameter_names(series: SeriesContents) -> list[str]:
     return sorted(names, key=lambda name: role_of(name) is Role.STIFFNESS)
 
 
+def main_parameter(series: SeriesContents) -> str:
+    """The one that the most samples determine: a gel or a power law has no zero-shear viscosity."""
+    names = [name for name in ("viscosity", "complex_viscosity", "drag") if name in parameter_names(series)]
+    return max(names or ["viscosity"], key=lambda name: sum(bool(s.mean.value) for s in summarise(series, name)))
+
+
+def usual_frequency(series: SeriesContents) -> float | None:
+    """The one at which most runs give their moduli. Those at another cannot be averaged with them."""
+    counts = Counter(run.result.conditions.frequency for run in series.runs if run.result and not run.rejected)
+    return max(counts, key=counts.__getitem__, default=None)
+
+
 def summarise(series: SeriesContents, parameter: str = "viscosity") -> list[SampleSummary]:
-    kept = [run for run in series.runs if run.rejected is None]
-    summaries = (_summary(s, [run for run in kept if run.sample == s.name], parameter) for s in series.samples)
-    return [summary for summary in summaries if summary]
+    """Of each sample in which a run has this parameter."""
+    frequency = usual_frequency(series) if role_of(parameter) is Role.AT_FREQUENCY else None
+    summaries = []
+    for sample, runs in series.counted():
+        asked = [run for run in runs if run.result and _speaks_to(run.result, parameter, frequency)]
+        if any(run.result and parameter in run.result.parameters for run in asked):
+            summaries.append(_summary(sample, asked, parameter, len(runs)))
+    return summaries
 
 
-def _summary(sample: Sample, runs: list[SeriesRun], parameter: str) -> SampleSummary | None:
+def _speaks_to(result: Result, parameter: str, frequency: float | None) -> bool:
+    """False only for reasons that have nothing to do with the value, so that leaving the run out biases nothing."""
+    if result.model == "undetermined" or frequency not in (None, result.conditions.frequency):
+        return False
+    if role_of(parameter) in (Role.STIFFNESS, Role.ZERO_SHEAR, Role.DIFFUSION):
+        return parameter in result.parameters
+    if frequency:
+        return bool(result.with_role(Role.AT_FREQUENCY))
+    return bool(result.conditions.radius) or "Pa" not in unit_of(parameter)
+
+
+def _summary(sample: Sample, runs: list[SeriesRun], parameter: str, all_runs: int) -> SampleSummary:
     from scipy.special import stdtrit
 
-    beads: dict[int, list[tuple[float, float]]] = defaultdict(list)
-    unit = ""
-    for run in runs:
-        estimate = run.result.parameters.get(parameter) if run.result else None
-        if estimate and estimate.value and (error := relative_error(estimate)):
-            beads[run.bead].append((estimate.value, error))
-            unit = estimate.unit
-    if not beads:
-        return None
-    values, errors = np.array([_bead_value(bead) for bead in beads.values()]).T
-    count, used = len(beads), sum(map(len, beads.values()))
-    mean = float(values.mean())
-    fit_error = math.sqrt(np.mean((values * errors) ** 2))
+    found = [[r.result.parameters.get(parameter, _UNKNOWN) for r in bead if r.result] for bead in beads_of(runs)]
+    beads = [_of_bead(estimates) for estimates in found]
+    count, unit = len(beads), max(estimate.unit for estimates in found for estimate in estimates)
+    used = sum(_is_determined(estimate) for estimates in found for estimate in estimates)
+    known = tuple(bead.value for bead in beads if bead.value)
+    bounds = [(bead.low or 0.0, bead.high or math.inf) for bead in beads if not bead.value]
+    values = np.array([*known, *(sum(bound) / 2 for bound in bounds)])
+    mean, vagueness = float(values.mean()), sum(high - low for low, high in bounds) / (2 * count)
+    if not known or not vagueness < VAGUEST * mean:
+        low, high = np.mean([(bead.low or 0.0, bead.high or math.inf) for bead in beads], axis=0).tolist()
+        estimate = Estimate(None, low or None, high if high < math.inf else None, unit)
+        return SampleSummary(sample, count, used, all_runs - used, estimate, None, None, known)
+
+    fit_error = math.sqrt(np.mean([(b.value * (relative_error(b) or 0.0)) ** 2 for b in beads if b.value]))
     scatter = float(values.std(ddof=1)) if count > 1 else None
     # A few beads can agree by chance, so the interval is never narrower than the fits allow.
     margin = max(Z95 * fit_error, stdtrit(count - 1, 0.975) * scatter if scatter else 0.0) / math.sqrt(count)
     # Runs that rest on one calibrated stiffness share its error, which no number of beads averages out.
     conditions = [run.result.conditions for run in runs if run.result]
-    shared = max((known.stiffness_uncertainty for known in conditions if known.stiffness), default=0.0)
-    margin = max(margin, Z95 * min(shared * mean, fit_error))
-    factor = math.exp(margin / mean)
+    shared = max((c.stiffness_uncertainty for c in conditions if c.stiffness), default=0.0)
+    factor = math.exp((max(margin, Z95 * min(shared * mean, fit_error)) + vagueness) / mean)
     estimate = Estimate(mean, mean / factor, mean * factor, unit)
-    return SampleSummary(sample, count, used, len(runs) - used, estimate, scatter, fit_error, tuple(values.tolist()))
+    return SampleSummary(sample, count, used, all_runs - used, estimate, scatter, fit_error, known)
 
 
-def _bead_value(runs: list[tuple[float, float]]) -> tuple[float, float]:
-    """A bead's value and relative error. Weighting by absolute errors would favour the runs that came out low."""
-    values, errors = np.array(runs).T
+def _is_determined(estimate: Estimate) -> bool:
+    return bool(estimate.value and relative_error(estimate))
+
+
+def _of_bead(runs: list[Estimate]) -> Estimate:
+    """From the runs that determine it, or else within the limits of them all."""
+    if not (determined := [(run.value, relative_error(run)) for run in runs if _is_determined(run)]):
+        lows, highs = [run.low for run in runs if run.low], [run.high for run in runs if run.high]
+        low, high = max(lows, default=None), min(highs, default=None)
+        return Estimate(None, *(sorted((low, high)) if low and high else (low, high)), unit="")
+    values, errors = np.array(determined).T
+    # Weighting by absolute errors would favour the runs that came out low.
     weights = errors**-2
-    return math.exp(np.average(np.log(values), weights=weights)), weights.sum() ** -0.5
+    value, factor = math.exp(np.average(np.log(values), weights=weights)), math.exp(Z95 * weights.sum() ** -0.5)
+    return Estimate(value, value / factor, value * factor, "")

@@ -13,7 +13,7 @@ from ...results.answer import answer_text
 from ...results.plots.series import series_plot
 from ...results.series import SeriesContents, SeriesRun
 from ...results.series_statistics import SampleSummary, parameter_names, summarise
-from ...units import format_estimate, format_number, format_percent
+from ...units import format_estimate, format_percent
 from ..figures import figure_style
 from ..output import new_file
 from .methods import BAYESIAN_PAPER, LEARNING_PAPER, methods_paragraph
@@ -22,7 +22,7 @@ from .pages import ALERT, FAINT, PLOT_HEIGHT, Pages
 _PLOTS_IN_A_SERIES = ("trace", "msd", "spectrum", "moduli", "timeline")
 _SCATTER = (
     "The SD of beads is the scatter that was seen between a sample's beads. The fit error is the SD that the fits "
-    "alone would give them; its bar is drawn just to the right of the sample's."
+    "alone would give them; it is the pale bar."
 )
 _STATISTICS = (
     "Runs of one bead are combined by their precision, and every bead counts the same in a sample's mean. The mean's "
@@ -104,8 +104,7 @@ def _samples(pages: Pages, series: SeriesContents) -> None:
     pages.plots([series_plot(series, name) for name in names])
     for name in names:
         pages.heading(wording.parameter_label(name))
-        concentration = f"Conc. ({series.concentration_unit})" if series.concentration_unit else ""
-        headings = "Sample", concentration, "Mean (95% interval)", "SD of beads", "Fit error", "Beads, runs"
+        headings = "Sample", "", "Mean (95% interval)", "SD of beads", "Fit error", "Beads, runs"
         pages.table([_summary_row(summary) for summary in summarise(series, name)], headings)
     if notes := [(sample.name, sample.notes) for sample in series.samples if sample.notes]:
         pages.heading("Notes on the samples")
@@ -113,13 +112,13 @@ def _samples(pages: Pages, series: SeriesContents) -> None:
 
 
 def _summary_row(summary: SampleSummary) -> tuple[str, ...]:
-    concentration, mean = summary.sample.concentration, summary.mean.value or 1.0
+    mean = summary.mean.value or 1.0
     return (
         summary.sample.name,
-        "" if concentration is None else format_number(concentration, 6),
+        summary.sample.described,
         format_estimate(summary.mean),
-        "one bead" if summary.scatter is None else format_percent(summary.scatter / mean),
-        format_percent(summary.fit_error / mean),
+        "" if summary.scatter is None else format_percent(summary.scatter / mean),
+        format_percent(summary.fit_error / mean) if summary.fit_error else "",
         f"{summary.beads}, {summary.runs}" + f" (+{summary.left_out} undetermined)" * bool(summary.left_out),
     )
 

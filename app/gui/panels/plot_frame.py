@@ -50,7 +50,7 @@ class PlotFrame(QWidget):
         if plot and plot is not self.plot:
             self.view.show_plot(plot)
         self.plot = plot
-        self.legend.show_layers(plot.layers if plot else ())
+        self.legend.show_layers(plot.legend if plot else ())
         self.reason.setText(reason)
         self.save.setEnabled(plot is not None)
         self._pages.setCurrentWidget(self.view if plot else self.reason)

@@ -101,13 +101,13 @@ class Calibrations:
 
             def adopt_noise(noise: Estimate) -> None:
                 message = f"The noise floor is {format_estimate(noise)}."
-                self._adopt(profile, lambda now: now.with_noise_floor(noise), message)
+                self._adopt(profile, lambda now: now.with_noise_floor(noise, path), message)
 
             self._tasks.run(lambda _: offline.measure_noise_floor(path), adopt_noise, "Measuring the noise floor")
         else:
 
             def adopt_water(check: WaterCheck) -> None:
-                self._adopt(profile, lambda now: now.with_water(check), check.message, not check.passed)
+                self._adopt(profile, lambda now: now.with_water(check, path), check.message, not check.passed)
 
             self._tasks.run(lambda _: offline.measure_water(path), adopt_water, "Checking against water")
 

@@ -1,16 +1,28 @@
 """Tables, figures and reports. Each is written in the background, under a name that no file has."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ...files.output import unused
+from ...files.series import Series
 from ...measurement import offline
 from ...measurement.opening import Overrides
-from ...results.analysed import Analysis, Request
+from ...results.analysed import Analysis, Failure, Request
 from ...results.plots.description import Plot
+from ...results.plots.series import main_figure
 from ...results.series import SeriesContents
 from .notices import Notices
 from .tasks import Task, Tasks
+
+
+def _left_out(failures: Sequence[Failure]) -> str:
+    return "".join(f" {failure.path.name} is left out: {failure.error}" for failure in failures[:3])
+
+
+def _completed(series: Series, task: Task) -> tuple[SeriesContents, str]:
+    failures = offline.complete(series, progress=task.report)
+    return series.contents(), _left_out(failures)
 
 
 class ExportTasks:
@@ -37,20 +49,42 @@ class ExportTasks:
 
         self._save(path, lambda out, _: save_curve_table("moduli", [analysis], out))
 
-    def runs(self, series: SeriesContents, path: Path) -> None:
-        from ...files.result_table import save_series_csv
+    def series_table(self, series: SeriesContents, table: str, path: Path) -> None:
+        from ...files.series_tables import save_series_table
 
-        self._save(path, lambda out, _: save_series_csv(series, out))
+        self._save(path, lambda out, _: save_series_table(series, out, table))
 
-    def samples(self, series: SeriesContents, path: Path) -> None:
-        from ...files.result_table import save_summary_csv
+    def main_figure(self, folder: Path, only: Sequence[str] | None, path: Path) -> None:
+        """As a figure, or as numbers if `path` ends in .csv."""
 
-        self._save(path, lambda out, _: save_summary_csv(series, out))
+        def write(out: Path, task: Task) -> str:
+            from ...files.figures import save_figure
+            from ...files.series_tables import MAIN_FIGURE, save_series_table
+
+            series, remark = _completed(Series(folder), task)
+            if out.suffix.lower() == ".csv":
+                samples = tuple(sample for sample in series.samples if only is None or sample.name in only)
+                save_series_table(replace(series, samples=samples), out, *MAIN_FIGURE)
+            else:
+                save_figure(main_figure(series, only).plots, out)
+            return remark
+
+        self._save(path, write)
+
+    def workbook(self, folder: Path, path: Path) -> None:
+        def write(out: Path, task: Task) -> str:
+            from ...files.series_tables import save_workbook
+
+            series, remark = _completed(stored := Series(folder), task)
+            save_workbook(series, stored.profiles(), out)
+            return remark
+
+        self._save(path, write)
 
     def report(self, source: Path, overrides: Overrides, request: Request, path: Path) -> None:
         def write(out: Path, task: Task) -> str:
             failures = offline.write_report([source], out, overrides, request, progress=task.report)
-            return "".join(f" {failure.path.name} is left out: {failure.error}" for failure in failures[:3])
+            return _left_out(failures)
 
         self._save(path, write)
 

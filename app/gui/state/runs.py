@@ -7,8 +7,9 @@ from pathlib import Path
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from ...errors import InputError
-from ...files.series import Series
-from ...measurement.lab_rules import Purpose, file_run, settings_for
+from ...files.profiles import RigProfile
+from ...files.series import CALIBRATIONS, Series
+from ...measurement.lab_rules import Purpose, bead_for, file_run, settings_for
 from ...measurement.live import LiveCamera
 from ...measurement.opening import Overrides
 from ...measurement.settings import RunSettings, new_run_path
@@ -31,6 +32,7 @@ class Ticket:
     is_started: bool = False
     is_filed: bool = False
     notes: str = ""
+    rig: RigProfile | None = None
 
     @property
     def title(self) -> str:
@@ -54,6 +56,9 @@ class Runs(QObject):
         self.ticket: Ticket | None = None
         """Of the running or the last run."""
         self.is_active = False
+        self._held: Path | None = None
+        """The last run, while its bead can still be in the trap. After a restart there is none."""
+        rig.camera_changed.connect(lambda: setattr(self, "_held", None))
 
     def start(self, purpose: Purpose = Purpose.SAMPLE, next_bead: bool = False) -> None:
         if self.is_active:
@@ -62,7 +67,7 @@ class Runs(QObject):
         self._camera.ensure_connected()
         try:
             ticket, folder, settings = (
-                Ticket(purpose, self._series.sample.name),
+                Ticket(purpose, self._series.sample.name, rig=self._rig.profile),
                 self._series.folder,
                 self._for(purpose),
             )
@@ -70,17 +75,17 @@ class Runs(QObject):
             self._notices.report(error)
             return
         ticket.is_endless = settings.duration == math.inf
+        held = None if next_bead else self._held
 
         def begin(live: LiveCamera) -> None:
             series = Series(folder)
             if purpose is Purpose.SAMPLE:
-                unused = series.next_bead(ticket.sample)
-                ticket.bead = unused if next_bead else max(1, unused - 1)
+                ticket.bead = bead_for(series, ticket.sample, held)
                 ticket.path = series.next_path(ticket.sample, ticket.bead)
                 labels = {"sample": ticket.sample, "bead": str(ticket.bead)}
             else:
-                (folder / "calibration").mkdir(parents=True, exist_ok=True)
-                ticket.path, labels = new_run_path(folder / "calibration"), {}
+                (folder / CALIBRATIONS).mkdir(parents=True, exist_ok=True)
+                ticket.path, labels = new_run_path(folder / CALIBRATIONS), {}
             live.start(replace(settings, path=ticket.path, labels=labels | settings.labels))
             ticket.is_started = True
 
@@ -105,6 +110,7 @@ class Runs(QObject):
         status = self._camera.status
         if outcome := status.outcome:
             self.is_active, ticket.path = False, outcome.path and ticket.path
+            self._held = ticket.path if outcome.success else None
             self._series.edit(lambda series: _file(series, ticket, outcome))
             self.changed.emit()
             self.ended.emit(ticket, outcome)
@@ -127,7 +133,9 @@ class Runs(QObject):
     def _for(self, purpose: Purpose) -> RunSettings:
         size = self._camera.roi_size
         options = replace(self.options, bead=self._camera.bead, roi_size=(size, size))
-        settings, stale = settings_for(purpose, Overrides(profile=self._rig.profile, frequency=self.frequency), options)
+        own = self._series.sample.settings if purpose is Purpose.SAMPLE else {}
+        given = Overrides(profile=self._rig.profile, frequency=self.frequency, **own)
+        settings, stale = settings_for(purpose, given, options)
         for notice in stale:
             self._notices.tell(notice.code, notice.message, is_alarm=True)
         return settings
@@ -140,4 +148,4 @@ class Runs(QObject):
 
 def _file(series: Series, ticket: Ticket, outcome: Outcome | None) -> None:
     if ticket.purpose is Purpose.SAMPLE and ticket.path and ticket.path.exists():
-        file_run(series, ticket.path, ticket.sample, ticket.bead, outcome)
+        file_run(series, ticket.path, ticket.sample, ticket.bead, outcome, ticket.rig)

@@ -1,14 +1,11 @@
 """Joins the parts of the window's state, and polls the engine for them."""
 
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
 
 from ....fake_hardware import Simulation
 from ...files.profiles import ProfileStore
-from ...files.rheometer import read_rheometer
 from ...measurement.status import Preview, Status
 from .calibrations import Calibrations
 from .camera import Camera
@@ -16,6 +13,7 @@ from .checks import Checks
 from .exports import ExportTasks
 from .notices import Notices
 from .open_series import OpenSeries
+from .overlay import Overlay
 from .player import Player
 from .preferences import Folders, Preferences
 from .readings import NOTHING, Readings
@@ -23,9 +21,6 @@ from .review import Review
 from .rig import Rig
 from .runs import Runs
 from .tasks import Tasks
-
-if TYPE_CHECKING:
-    from ...results.rheometry import Rheometry
 
 POLL_MILLISECONDS = 25
 
@@ -41,14 +36,14 @@ class WindowState(QObject):
         self.tasks, self.chores = Tasks(self, threads=8), Tasks(self, threads=1)
         self.rig = Rig(self, ProfileStore(folders.config / "profiles"), self.preferences, simulation)
         self.camera = Camera(self.rig, self.chores)
-        self.series = OpenSeries(self, self.rig, self.chores, self.preferences, folders)
+        self.series = OpenSeries(self.rig, self.tasks, self.chores, self.notices, self.preferences, folders)
         self.runs = Runs(self, self.rig, self.camera, self.series, self.notices)
         self.calibrations = Calibrations(self.rig, self.camera, self.tasks, self.notices)
         self.checks = Checks(self.camera, self.series, self.tasks, self.notices)
         self.review = Review(self, self.tasks, self.notices)
         self.player = Player(self.review, self.tasks)
         self.exports = ExportTasks(self.tasks, self.notices)
-        self.rheometer: Rheometry | None = None
+        self.overlay = Overlay(self.series, self.runs, self.review, self.tasks, self.notices)
         self.preview: Preview | None = None
         self.readings: Readings = NOTHING
 
@@ -74,12 +69,6 @@ class WindowState(QObject):
         self.review.close()
         self.camera.ensure_connected()
 
-    def overlay(self, path: Path | None) -> None:
-        """Draw a rheometer's table over the moduli, or none."""
-        self.tasks.run(
-            lambda _: path and read_rheometer(path), lambda read: setattr(self, "rheometer", read), "Reading"
-        )
-
     def save(self) -> None:
         """Finish a running measurement, and write all that is pending. The camera is closed afterwards."""
         self._timer.stop()
@@ -99,7 +88,7 @@ class WindowState(QObject):
     def _poll(self) -> None:
         self.runs.poll()
         review, replay = self.review, self.player.replay
-        readings = Readings(self.status, rheometer=self.rheometer)
+        readings = Readings(self.status, rheometer=self.overlay.shown)
         if review.file:
             preview = replay.preview if replay else None
             readings = replace(

@@ -5,6 +5,7 @@ from PyQt6.QtCore import Qt
 from ...measurement.lab_rules import Purpose
 from ..commands import Commands
 from ..dialogs.files import ask_for_folder
+from ..dialogs.series import SampleQuestion
 from ..state.window_state import WindowState
 from ..widgets.fields import NUMBER, ActionButton, Button, QuantityField, TextField
 from ..widgets.layout import Form, row
@@ -27,12 +28,17 @@ class MeasurePage(Page):
             NUMBER,
             "",
             "For the plot of the series.",
-            lambda value: series.describe_sample(concentration=value),
+            lambda value: series.set_concentration(value, series.unit),
             zero=True,
         )
         self.unit = TextField(
-            "The unit of all concentrations in the series.",
-            lambda text: series.edit(lambda series: series.set_concentration_unit(text)),
+            "Of this sample's concentration. Earlier samples keep theirs.",
+            lambda text: series.set_concentration(self.concentration.value, text),
+        )
+        self.more_of_sample = Button(
+            "More…",
+            "Rename the sample, or give it other variables, a group, a rheometer's data or a stiffness of its own.",
+            lambda: SampleQuestion(self, state, series.sample).open(),
         )
         self.sample_notes = TextField("Kept with the sample.", lambda text: series.describe_sample(notes=text))
         self.options = RunOptions(state)
@@ -44,7 +50,7 @@ class MeasurePage(Page):
                 ("Series", row(self.folder, self.choose, grow=self.folder)),
                 ("Name", self.sample),
                 ("Concentration", row(self.concentration, self.unit)),
-                ("Notes", self.sample_notes),
+                ("Notes", row(self.sample_notes, self.more_of_sample)),
             ),
             self.options,
         )
@@ -61,8 +67,8 @@ class MeasurePage(Page):
             form.setEnabled(not runs.is_active)
         self.folder.say(str(series.folder))
         self.sample.show_text(series.sample.name)
-        self.concentration.show_value(series.sample.concentration)
-        self.unit.show_text(series.contents.concentration_unit)
+        self.concentration.show_value(series.sample.concentration and series.sample.concentration.value)
+        self.unit.show_text(series.unit)
         self.sample_notes.show_text(series.sample.notes)
         filed = series.run_at(ticket.path) if ticket else None
         name = ticket.path.name if ticket and ticket.path else "None yet"

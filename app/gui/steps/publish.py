@@ -1,6 +1,8 @@
-"""Step 6: the series as tables, a figure and a report."""
+"""Step 6: the series put right, and saved as figures, tables and a report."""
 
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PyQt6.QtCore import QUrl
 from PyQt6.QtGui import QDesktopServices
@@ -8,14 +10,17 @@ from PyQt6.QtGui import QDesktopServices
 from ...files.names import safe_stem
 from ...measurement.opening import Overrides
 from ...results.analysed import Request
-from ..commands import Commands
+from ..commands import Commands, action
 from ..dialogs.files import CSV, PDF, ask_where_to_save
+from ..dialogs.series import CorrectionQuestion, MergeQuestion, MoveQuestion, SampleQuestion
 from ..panels.series_view import SeriesView
 from ..state.window_state import WindowState
-from ..widgets.fields import Button, TextField
+from ..widgets.fields import ActionButton, Button, TextField
 from ..widgets.layout import Form, row
-from ..widgets.text import ElidedLabel
-from .page import Page
+from ..widgets.text import ElidedLabel, tooltip
+from .page import MODELS, Page
+
+MAIN_FIGURE = {".pdf": "PDF figure", ".svg": "SVG figure", ".png": "PNG figure", ".csv": "Its numbers as CSV"}
 
 
 class PublishPage(Page):
@@ -25,58 +30,133 @@ class PublishPage(Page):
 
     def __init__(self, state: WindowState, commands: Commands, view: SeriesView) -> None:
         super().__init__(state, commands)
-        self._view = view
-        self.run = ElidedLabel(role="muted")
-        self.notes = TextField("Kept with the selected run.", self._note)
-        self.reject = Button("Reject…", "Leave the run out of the statistics, or take it back in.", self._reject)
-        self.review = Button("Review", "Open the run. A double click does too.", self._review)
-        self.figure = Button("Figure…", "The plot as PDF, SVG or PNG.", view.frame.ask_to_save)
-        self.samples = Button(
-            "Table of samples…", "CSV, with each mean and its scatter.", partial(self._save, "samples")
-        )
-        self.runs = Button("Table of runs…", "CSV, with one row a run.", partial(self._save, "runs"))
+        self._view, series = view, state.series
+        self.figure = Button("Main figure…", "The moduli and the MSD, as a figure or as CSV.", self._save_figure)
+        self.trend = Button("Trend…", "The parameter against the variable.", view.frame.ask_to_save)
+        self.workbook = Button("Workbook…", "Every table of the series in one Excel file.", self._save_workbook)
         self.report = Button("Report…", "A PDF with figures, results, settings and methods.", self._save_report)
+        self.samples = Button("Samples…", "CSV, with each mean and its scatter.", partial(self._save, "summary"))
+        self.runs = Button("Runs…", "CSV, with one row a run.", partial(self._save, "runs"))
         self.folder = Button("Show the folder", "Open the series in the file manager.", self._show_folder)
-        self._selected = Form("Selected run", self.run, ("Notes", self.notes), row(self.reject, self.review))
-        self._exports = Form("Save", self.figure, self.samples, self.runs, self.report, self.folder)
-        self.lay_out(self._exports, self._selected)
+        self.gather = Button(
+            "Copy in outside runs",
+            "Copy the tables and recordings that lie elsewhere into the folder, so that it can be moved.",
+            lambda: series.apply(lambda editor, _: editor.gather()),
+        )
+        self._exports = Form(
+            "Save",
+            row(self.figure, self.trend),
+            row(self.workbook, self.report),
+            row(self.samples, self.runs),
+            row(self.folder, self.gather),
+        )
+
+        self.selection = ElidedLabel(role="muted")
+        self.describe = Button("Describe…", "Its name, variables, group, rheometer and stiffness.", self._describe)
+        self.merge = Button("Merge…", "Make it part of another sample.", self._merge)
+        self.move_runs = Button("Move…", "To another sample, or another bead.", self._move)
+        self.review = Button("Review", "Open the run. A double click does too.", self._review)
+        self.correct = Button("Correct…", "Analyse the runs again, with another radius or model.", self._correct)
+        self.reject = Button("Reject…", "Leave the runs out of the statistics, or take them back in.", self._reject)
+        self.take_out = Button("Take out", "Out of the series. No file is deleted.", self._take_out)
+        self.notes = TextField("Kept with the selected run.", self._note, "Notes")
+        self._undo = action(view, "Undo", "Ctrl+Z", "", series.undo)
+        self._redo = action(view, "Redo", "Ctrl+Y", "", series.redo)
+        view.addActions([self._undo, self._redo])
+        self.undo, self.redo = ActionButton(self._undo), ActionButton(self._redo)
+        self._edits = Form(
+            "Edit",
+            self.selection,
+            row(self.describe, self.merge, self.move_runs, self.review),
+            row(self.correct, self.reject, self.take_out),
+            self.notes,
+            row(self.undo, self.redo),
+        )
+        self.lay_out(self._exports, self._edits)
         view.selection_changed.connect(self.refresh)
+        state.tasks.changed.connect(self.refresh)
         view.runs.doubleClicked.connect(self._review)
+        view.samples.doubleClicked.connect(self.describe.click)
 
     def refresh(self) -> None:
-        run, idle = self._view.selected, not self.state.runs.is_active
-        self._exports.setEnabled(bool(self.state.series.contents.runs))
-        self.figure.setEnabled(self._view.frame.plot is not None)
+        view, series, idle = self._view, self.state.series, not self.state.runs.is_active
+        samples, runs, editor = view.selected_samples, view.selected_runs, series.editor
+        self._exports.setEnabled(bool(series.contents.runs))
+        self.trend.setEnabled(view.frame.plot is not None)
         self.report.setEnabled(idle)
-        self._selected.setEnabled(run is not None)
-        self.run.say(run.path.name if run else "Select a run in the table.")
-        self.notes.show_text(run.notes if run else "")
-        self.reject.setText("Restore" if run and run.rejected else "Reject…")
-        self.review.setEnabled(idle)
+        self.gather.setVisible(any(not run.path.is_relative_to(series.folder) for run in series.contents.runs))
+
+        can_edit = idle and not series.is_editing
+        self._edits.setEnabled(can_edit)
+        names = [sample.name for sample in samples] if view.is_on_samples else [run.path.name for run in runs]
+        kind = "samples" if view.is_on_samples else "runs"
+        self.selection.say(
+            names[0] if len(names) == 1 else f"{len(names)} {kind}" if names else f"Select {kind} in the table."
+        )
+        for widget in (self.describe, self.merge):
+            widget.setVisible(view.is_on_samples)
+        for widget in (self.move_runs, self.review, self.notes):
+            widget.setVisible(not view.is_on_samples)
+        for widget in (self.describe, self.review, self.notes):
+            widget.setEnabled(len(names) == 1)
+        for widget in (self.move_runs, self.correct, self.reject):
+            widget.setEnabled(bool(runs))
+        self.merge.setEnabled(len(samples) == 1 and len(view.series.samples) > 1)
+        self.take_out.setEnabled(bool(names))
+        self.notes.show_text(runs[0].notes if len(runs) == 1 else "")
+        self.reject.setText("Restore" if runs and all(run.rejected for run in runs) else "Reject…")
+        for step, edits in ((self._undo, editor.done[-1:]), (self._redo, editor.undone[-1:])):
+            step.setEnabled(can_edit and bool(edits))
+            step.setToolTip(tooltip(f"{edits[0].title} ({step.shortcut().toString()})" if edits else ""))
+
+    def _describe(self) -> None:
+        SampleQuestion(self, self.state, self._view.selected_samples[0]).open()
+
+    def _merge(self) -> None:
+        MergeQuestion(self, self.state, self._view.selected_samples[0]).open()
+
+    def _move(self) -> None:
+        MoveQuestion(self, self.state, self._view.selected_runs).open()
+
+    def _correct(self) -> None:
+        CorrectionQuestion(self, self.state, self._view.selected_runs, MODELS).open()
+
+    def _take_out(self) -> None:
+        names, paths = [s.name for s in self._view.selected_samples], [run.path for run in self._view.selected_runs]
+        self.state.series.apply(lambda editor, _: editor.remove_samples(names) if names else editor.remove(paths))
 
     def _note(self, text: str) -> None:
-        if run := self._view.selected:
-            self.state.series.annotate(run.path, notes=text)
+        if len(runs := self._view.selected_runs) == 1:
+            self.state.series.annotate(runs[0].path, notes=text)
 
     def _reject(self) -> None:
-        if (run := self._view.selected) and run.rejected:
-            self.state.series.annotate(run.path, rejected=None)
-        elif run:
-            self.commands.ask_to_reject(run.path)
+        runs = self._view.selected_runs
+        if counted := [run.path for run in runs if not run.rejected]:
+            self.commands.ask_to_reject(*counted)
+        else:
+            self.state.series.annotate(*(run.path for run in runs), rejected=None)
 
     def _review(self) -> None:
-        if run := self._view.selected:
-            self.commands.open_path(run.path)
+        if runs := self._view.selected_runs:
+            self.commands.open_path(runs[0].path)
 
-    def _save(self, what: str) -> None:
-        series = self.state.series.contents
-        write = partial(getattr(self.state.exports, what), series)
-        ask_where_to_save(self, self.state.preferences, f"{safe_stem(series.name)}-{what}", CSV, write)
+    def _ask(self, what: str, formats: dict[str, str], write: Callable[[Path], None]) -> None:
+        ask_where_to_save(
+            self, self.state.preferences, f"{safe_stem(self.state.series.folder.name)}-{what}", formats, write
+        )
+
+    def _save(self, table: str) -> None:
+        self._ask(table, CSV, partial(self.state.exports.series_table, self.state.series.contents, table))
+
+    def _save_figure(self) -> None:
+        write = partial(self.state.exports.main_figure, self.state.series.folder, self._view.shown.value)
+        self._ask("moduli", MAIN_FIGURE, write)
+
+    def _save_workbook(self) -> None:
+        self._ask("tables", {".xlsx": "Excel workbook"}, partial(self.state.exports.workbook, self.state.series.folder))
 
     def _save_report(self) -> None:
-        state = self.state
-        write = partial(state.exports.report, state.series.folder, Overrides(), Request())
-        ask_where_to_save(self, state.preferences, f"{safe_stem(state.series.folder.name)}-report", PDF, write)
+        self._ask("report", PDF, partial(self.state.exports.report, self.state.series.folder, Overrides(), Request()))
 
     def _show_folder(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.state.series.folder)))

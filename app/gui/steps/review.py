@@ -194,9 +194,16 @@ class ReviewPage(Page):
         self.state.review.keep(offline.keep, self.state.series.edit)
 
     def _add_to_series(self) -> None:
-        series = self.state.series
-        folder, sample = series.folder, series.sample.name
-        self.state.review.keep(lambda analysis: offline.add_to_series(analysis, Series(folder), sample), series.edit)
+        state, file = self.state, self.state.review.file
+        folder, sample = state.series.folder, state.series.sample.name
+
+        def added() -> None:
+            state.series.edit()
+            state.notices.tell("saved", f"Added to {sample} as a new bead, with your choices. The file is unchanged.")
+            if file:
+                state.overlay.hand_over(file.path, sample)
+
+        state.review.keep(lambda analysis: offline.add_to_series(analysis, Series(folder), sample), added)
 
     def _save(self, what: str) -> None:
         if analysis := self.state.review.analysis:
@@ -206,6 +213,6 @@ class ReviewPage(Page):
     def _save_report(self) -> None:
         state = self.state
         if analysis := state.review.analysis:
-            request = replace(state.review.request, rheometer=state.rheometer.path if state.rheometer else None)
+            request = replace(state.review.request, rheometer=state.overlay.shown and state.overlay.shown.path)
             write = partial(state.exports.report, analysis.path, state.review.overrides, request)
             ask_where_to_save(self, state.preferences, f"{safe_stem(analysis.path.stem)}-report", PDF, write)

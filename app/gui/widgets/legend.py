@@ -1,12 +1,12 @@
 """A legend above its plot, where it hides no data. It is painted, so its text can never be taken for markup."""
 
-import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPen, QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from ...results.plots.description import Layer
 from ..theme import Theme
+from .plot_items import bar_pen, paint_marker
 
 KEY, GAP = 19, 12
 """The room for an entry's sample of its line, and after its text."""
@@ -21,7 +21,7 @@ class Legend(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     def show_layers(self, layers: tuple[Layer, ...]) -> None:
-        entries = [(one.label, one.style, one.colour) for one in layers if one.label and np.isfinite(one.y).any()]
+        entries = [(one.label, one.style, one.colour) for one in layers]
         if entries != self.entries:
             self.entries = entries
             self._wrap()
@@ -39,6 +39,11 @@ class Legend(QWidget):
                 dashes = Qt.PenStyle.DotLine if style == "dashed" else Qt.PenStyle.SolidLine
                 painter.setPen(QPen(QColor(colours.for_data(colour)), 2, dashes))
                 painter.drawLine(key, key + QPointF(14, 0))
+            elif style == "bars":
+                painter.setPen(bar_pen(QColor(colours.for_data(colour))))
+                painter.drawLine(key + QPointF(8, -5), key + QPointF(8, 5))
+            elif style in ("rings", "above", "below"):
+                paint_marker(painter, key + QPointF(10, 0), style, QColor(colours.for_data(colour)))
             else:
                 painter.setPen(QPen(QColor(colours.for_data(colour)), 7, cap=Qt.PenCapStyle.RoundCap))
                 painter.drawPoint(key + QPointF(10, 0))

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import QRectF, Qt
+from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
 from ...results.plots.description import Axis, Layer
@@ -38,6 +38,22 @@ def _by_column(x: np.ndarray, y: np.ndarray, limits: tuple[np.ndarray, ...] | No
     if limits:  # On screen, the lower limit has the larger coordinate.
         limits = np.fmax.reduceat(limits[0], starts).repeat(2), np.fmin.reduceat(limits[1], starts).repeat(2)
     return x[starts].repeat(2), extremes.ravel(), limits
+
+
+def paint_marker(painter: QPainter, at: QPointF, style: str, colour: QColor) -> None:
+    """A ring, or the triangle of a bound."""
+    painter.setPen(QPen(colour, 1.2))
+    if style == "rings":
+        painter.drawEllipse(at, 3, 3)
+        return
+    tip = -5 if style == "above" else 5
+    painter.setBrush(colour)
+    painter.drawPolygon(QPolygonF([at + QPointF(0, tip), at + QPointF(-5, -0.6 * tip), at + QPointF(5, -0.6 * tip)]))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+
+
+def bar_pen(colour: QColor) -> QPen:
+    return QPen(QColor(colour.red(), colour.green(), colour.blue(), 80), 13, cap=Qt.PenCapStyle.FlatCap)
 
 
 class LayerItem(pg.GraphicsObject):
@@ -80,12 +96,15 @@ class LayerItem(pg.GraphicsObject):
         if limits:
             self._paint_limits(painter, x, *limits)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
-        if style in ("points", "dots"):
+        if style in ("rings", "above", "below"):
+            for point in zip(x[shown], y[shown], strict=True):
+                paint_marker(painter, QPointF(*point), style, self._colour)
+        elif style in ("points", "dots"):
             size = 2 if style == "dots" else 8 if len(x) < 25 else 4.5 if smooth else 3
             cap = Qt.PenCapStyle.RoundCap if smooth else Qt.PenCapStyle.SquareCap
             painter.setPen(QPen(self._colour, size, cap=cap))
             painter.drawPoints(_polygon(x[shown], y[shown]))
-        else:
+        elif style != "bars":
             dashes = Qt.PenStyle.DashLine if style == "dashed" else Qt.PenStyle.SolidLine
             colour = QColor(self._colour)
             colour.setAlpha(255 if smooth else 190)  # a dense trace must not hide the one behind it
@@ -96,9 +115,11 @@ class LayerItem(pg.GraphicsObject):
     def _paint_limits(self, painter: QPainter, x: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
         assert self._layer
         shown, colour = np.isfinite(x + low + high), QColor(self._colour)
-        if self._layer.style == "points":
+        if self._layer.style in ("points", "bars"):
             colour.setAlpha(255 if len(x) < 25 else 130)
             painter.setPen(QPen(colour, 2 if len(x) < 25 else 1))
+            if self._layer.style == "bars":
+                painter.setPen(bar_pen(colour))
             ends = np.repeat(x[shown], 2), np.column_stack([low[shown], high[shown]]).ravel()
             painter.drawPath(pg.arrayToQPath(*ends, connect="pairs") if shown.any() else QPainterPath())
             return

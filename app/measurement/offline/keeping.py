@@ -1,26 +1,85 @@
 """Recipes that last. They are kept beside the file, never in it."""
 
+import contextlib
+import filecmp
 from pathlib import Path
+from typing import Any
 
+from ....drivers.video import is_video
+from ...errors import InputError
 from ...files.amendments import amend, read_amendments
-from ...files.series import Series, is_series
+from ...files.recording import is_recording
+from ...files.series import Entry, Series, is_series
 from ...results.analysed import Analysis
-from ...results.recipe import Origin
+from ...results.recipe import Origin, Settings
+from ...results.series import Sample
+from ..opening import OnProgress, Overrides
+from .analysing import analyse_file
+from .series_runs import WITH_CURVES, curves_of
+
+IMPORTED = "imported"
+_WHICH_BEAD = ("bead", "bead_at", "sheet", "columns")
+
+
+def kept_fields(analysis: Analysis) -> dict[str, Any]:
+    """The amendments under which its file gives this analysis again."""
+    recipe = analysis.recipe
+    return {"overrides": recipe.part(Origin.GIVEN, Origin.KEPT), "profile": recipe.part(Origin.PROFILE)}
 
 
 def keep(analysis: Analysis) -> None:
-    """Store the recipe of `analysis`, and give its result to every series that holds its file."""
-    path, recipe = analysis.path.resolve(), analysis.recipe
-    kept = amend(analysis.path, overrides=recipe.part(Origin.GIVEN, Origin.KEPT), profile=recipe.part(Origin.PROFILE))
-    for series in map(Series, filter(is_series, [path.parent, *map(Path, kept.series)])):
-        for run in series.runs:
-            if run.path.resolve() == path:
-                series.add_run(path, run.sample, run.bead, analysis.result)
+    """Store the recipe of `analysis`, and give its result to every series that holds its file or a copy."""
+    path = analysis.path.resolve()
+    kept = amend(analysis.path, **kept_fields(analysis))
+    for series in map(Series, filter(is_series, dict.fromkeys([*path.parents, *map(Path, kept.series)]))):
+        if entry := _entry_of(analysis, series):
+            if entry.file != series.file_of(path):
+                amend(series.folder / entry.file, **kept_fields(analysis))
+            curves = curves_of(analysis) if analysis.curves else None
+            series.add_run(series.folder / entry.file, entry.sample, entry.bead, analysis.result, curves)
 
 
-def add_to_series(analysis: Analysis, series: Series, sample: str, bead: int | None = None) -> None:
-    """Its recipe is kept, since a series' report analyses every run again. No `bead` means a new one."""
-    keep(analysis)
-    if analysis.path.resolve().parent != series.folder:
-        amend(analysis.path, series=tuple(dict.fromkeys((*read_amendments(analysis.path).series, str(series.folder)))))
-    series.add_run(analysis.path, sample, bead, analysis.result)
+def add_to_series(
+    analysis: Analysis, series: Series, sample: str, bead: int | None = None, progress: OnProgress | None = None
+) -> Path:
+    """File it with its recipe, and return its path in the series. No `bead` means a new one."""
+    if entry := _entry_of(analysis, series):
+        raise InputError(f"{analysis.path.name} is in the series already, as bead {entry.bead} of {entry.sample}.")
+    path, origin = analysis.path.resolve(), {}
+    Sample(sample).check()
+    given = analysis.recipe.part(Origin.GIVEN).said()
+    own = Settings(**series.sample(sample).settings).said()
+    if own.keys() - given.keys():
+        rig = analysis.recipe.part(Origin.PROFILE).said()
+        rig.pop("stiffness_uncertainty" if "stiffness" in own else "", None)
+        analysis = analyse_file(path, Overrides(**rig | own | given), WITH_CURVES, progress)
+    if not path.is_relative_to(series.folder):
+        copied = can_be_copied(path)
+        with contextlib.suppress(*(InputError, OSError) * copied):  # an archive's files are filed all the same
+            holders = tuple(dict.fromkeys((*read_amendments(path).series, str(series.folder))))
+            amend(path, **kept_fields(analysis), series=holders)
+        if copied:
+            path, origin = series.copy_in(path, IMPORTED, share=False), {"source": str(path)}
+    amend(path, **kept_fields(analysis), notes=analysis.notes, rejected=analysis.rejected)
+    curves = curves_of(analysis) if analysis.curves else None
+    series.add_run(path, sample, bead, analysis.result, curves, rejected=analysis.rejected, **origin)
+    return path
+
+
+def can_be_copied(path: Path) -> bool:
+    """A video stays where it is: it may be huge, and its frames may lie in other files than the one that is named."""
+    return path.is_file() and (is_recording(path) or not is_video(path))
+
+
+def _entry_of(analysis: Analysis, series: Series) -> Entry | None:
+    path, settings = analysis.path.resolve(), analysis.recipe.part(Origin.GIVEN, Origin.KEPT)
+
+    def is_copy(entry: Entry) -> bool:
+        copy = series.folder / entry.file
+        if entry.source != str(path) or not copy.exists() or not filecmp.cmp(path, copy, shallow=False):
+            return False
+        kept = read_amendments(copy).overrides
+        return all(getattr(kept, name) == getattr(settings, name) for name in _WHICH_BEAD)
+
+    file = series.file_of(path)
+    return next((entry for entry in series.index().runs if entry.file == file or is_copy(entry)), None)

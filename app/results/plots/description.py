@@ -11,6 +11,10 @@ BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION = "#0072B2", "#E69F00", "#009E73", "
 GREY = "#888888"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION)
 
+Style = Literal["line", "dashed", "points", "dots", "rings", "above", "below", "bars"]
+"""`points` are markers, `rings` open ones, and `dots` many small ones. `above` and `below` are triangles for bounds.
+`bars` are broad, pale error bars without a marker."""
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -32,8 +36,7 @@ class Layer:
     label: str
     x: NDArray[np.float64]
     y: NDArray[np.float64]
-    style: Literal["line", "dashed", "points", "dots"] = "line"
-    """`points` are markers; `dots` are many small ones."""
+    style: Style = "line"
     colour: str = BLUE
     low: NDArray[np.float64] | None = None
     high: NDArray[np.float64] | None = None
@@ -58,6 +61,12 @@ class Plot:
     layers: tuple[Layer, ...]
     marks: tuple[Mark, ...] = ()
     equal_scales: bool = False
+    keys: tuple[Layer, ...] = ()
+    """The legend in place of the layers' labels, where colours and styles each mean something. They have no data."""
+
+    @property
+    def legend(self) -> tuple[Layer, ...]:
+        return self.keys or tuple(layer for layer in self.layers if layer.label and np.isfinite(layer.y).any())
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "layers", tuple(map(self._drawable, self.layers)))

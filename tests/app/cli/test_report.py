@@ -1,7 +1,7 @@
 from rheotrap.analysis import Fluid
 from rheotrap.app.files.amendments import amend
 from rheotrap.app.files.series import Series
-from rheotrap.app.results.series import Sample
+from rheotrap.app.results.series import Amount, Sample
 from tests.app.sample_files import BEAD, JEFFREYS, command, pdf_text, write_table
 
 
@@ -19,7 +19,7 @@ def test_a_run(capsys, tmp_path):
 def test_a_series_with_odd_names_a_rejected_run_and_a_lost_file(capsys, tmp_path):
     series = Series(tmp_path / "day")
     for number, name in enumerate(["=1+1", "<b>$x_$"]):
-        series.set_sample(Sample(name, number))
+        series.set_sample(Sample(name, {"Concentration": Amount(number, "%")}))
         path = series.next_path(name, 1).with_suffix(".csv")
         series.add_run(write_table(path, fluid=Fluid(1e-3 * (number + 1)), seconds=3), name, 1, None)
     amend(path, rejected="a $bubble$")

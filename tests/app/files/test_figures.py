@@ -10,13 +10,13 @@ from rheotrap.app.files.report.pages import wrapped
 from rheotrap.app.results.plots.description import Axis, Layer, Plot
 from rheotrap.app.results.plots.positions import cloud_plot, histogram_plot, trace_plot
 from rheotrap.app.results.plots.series import series_plot
-from rheotrap.app.results.series import Sample, SeriesContents, SeriesRun
+from rheotrap.app.results.series import Amount, Sample, SeriesContents, SeriesRun
 from tests.app.sample_files import ODD_NAMES, made_up_result, positions, read_csv
 
 
 def series(samples):
     runs = [SeriesRun(Path(), s.name, b, made_up_result(1e-3 * (i + b))) for i, s in enumerate(samples) for b in (1, 2)]
-    return SeriesContents("", "$%$", tuple(samples), tuple(runs))
+    return SeriesContents("", tuple(samples), tuple(runs))
 
 
 def test_users_text_is_drawn_as_it_is(tmp_path):
@@ -28,8 +28,10 @@ def test_users_text_is_drawn_as_it_is(tmp_path):
     assert read_csv(tmp_path / "plot.csv")[0]["Sample"] == "'=1+1"
 
 
-def test_scatter_and_fit_error_have_their_own_bars():
-    beads, scatter, fit = series_plot(series([Sample("a", 0.1), Sample("b", 0.4)])).layers
+def test_scatter_and_fit_error_stand_at_their_own_concentration():
+    samples = [Sample(name, {"Concentration": Amount(value, "$%$")}) for name, value in (("a", 0.1), ("b", 0.4))]
+    beads, fit, scatter, *_ = series_plot(series(samples)).layers
+    assert (fit.style, fit.x.tolist(), scatter.x.tolist()) == ("bars", [0.1, 0.4], [0.1, 0.4])
     assert beads.x.tolist() == [0.1, 0.1, 0.4, 0.4]
     assert scatter.high - scatter.y == pytest.approx([0.5**0.5] * 2)
     assert fit.high - fit.y == pytest.approx(0.02 * np.sqrt([2.5, 6.5]))

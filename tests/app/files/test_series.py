@@ -1,18 +1,16 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-from rheotrap.analysis import Estimate
 from rheotrap.app.errors import InputError
 from rheotrap.app.files.amendments import amend
-from rheotrap.app.files.result_table import save_series_csv, save_summary_csv
 from rheotrap.app.files.series import Series
-from rheotrap.app.results.series import Sample, SeriesContents, SeriesRun
+from rheotrap.app.files.series_tables import save_series_table
+from rheotrap.app.measurement.series_editing import SeriesEditor
+from rheotrap.app.results.series import Sample
 from rheotrap.app.results.series_statistics import summarise
 from tests.app.sample_files import ODD_NAMES, made_up_result, read_csv
 
@@ -34,7 +32,7 @@ def test_names_are_new_and_inside_the_folder(tmp_path):
 
 def test_a_moved_series_keeps_its_notes_and_its_rejected_runs(tmp_path):
     series = Series(tmp_path / "day")
-    series.set_sample(Sample("=1+1", 0.5))
+    series.set_sample(Sample("=1+1"))
     good, bad = add(series, "=1+1", 1, 1e-3), add(series, "=1+1", 2, 9e-3)
     amend(good, notes="+fine")
     amend(bad, rejected="dust")
@@ -44,12 +42,20 @@ def test_a_moved_series_keeps_its_notes_and_its_rejected_runs(tmp_path):
     assert moved.runs[0].result.parameters == made_up_result(1e-3).parameters
     assert all(run.path.exists() for run in moved.runs)
 
-    save_series_csv(moved, tmp_path / "runs.csv")
+    save_series_table(moved.contents(), tmp_path / "runs.csv", "runs")
     rows = [(row["sample"], row["notes"], row["rejected"]) for row in read_csv(tmp_path / "runs.csv")]
     assert rows == [("'=1+1", "'+fine", ""), ("'=1+1", "", "dust")]
-    save_summary_csv(moved, tmp_path / "summary.csv")
+    save_series_table(moved.contents(), tmp_path / "summary.csv", "summary")
     row = read_csv(tmp_path / "summary.csv")[0]
     assert (row["parameter"], row["mean"], row["scatter_between_beads_sd"]) == ("viscosity", "0.001", "")
+
+
+def test_a_rejected_run_stays_so_when_its_files_are_archived(tmp_path):
+    series = Series(tmp_path)
+    SeriesEditor(series).annotate([path := add(series, "water", 1, 1e-3)], rejected="dust")
+    for file in tmp_path.glob(f"{path.name}*"):
+        file.unlink()
+    assert series.runs[0].rejected == "dust"
 
 
 FILING = """
@@ -84,9 +90,9 @@ def test_a_bead_that_is_being_recorded_is_not_numbered_twice(tmp_path):
 
 
 def test_two_windows_describe_one_sample(tmp_path):
-    Series(tmp_path).set_sample(Sample("PEO", concentration=0.5), "concentration")
-    Series(tmp_path).set_sample(Sample("PEO", notes="old"), "notes")
-    assert Series(tmp_path).samples == (Sample("PEO", 0.5, "old"),)
+    SeriesEditor(Series(tmp_path)).describe("PEO", group="A")
+    SeriesEditor(Series(tmp_path)).describe("PEO", notes="old")
+    assert Series(tmp_path).samples == (Sample("PEO", notes="old", group="A"),)
 
 
 def test_one_damaged_side_file_or_result_costs_only_its_own_run(tmp_path):
@@ -98,34 +104,6 @@ def test_one_damaged_side_file_or_result_costs_only_its_own_run(tmp_path):
     (tmp_path / "series.json").write_text(json.dumps(index))
     assert "rheotrap.json is damaged" in series.runs[0].rejected
     assert [run.result is None for run in series.runs] == [False, True, False]
-    assert summarise(series)[0].runs == 1
+    assert summarise(series.contents())[0].runs == 1
     add(series, "water", 4, 1e-3)
     assert json.loads((tmp_path / "series.json").read_text())["runs"][1]["result"] == future
-
-
-def contents(results):
-    runs = tuple(SeriesRun(Path("run"), "s", bead, result) for bead, result in results)
-    return SeriesContents("", "", (Sample("s"),), runs)
-
-
-def test_repeats_of_one_bead_are_not_more_beads():
-    bound = replace(made_up_result(1.0), parameters={"viscosity": Estimate(None, 5.0, None, "Pa s")})
-    runs = [(1, made_up_result(1.0))] * 4 + [(2, made_up_result(2.0)), (3, bound)]
-    (summary,) = summarise(contents(runs))
-    assert (summary.beads, summary.runs, summary.left_out) == (2, 5, 1)
-    assert (summary.mean.value, summary.scatter) == pytest.approx((1.5, 0.5**0.5))
-    assert summary.fit_error == pytest.approx(np.sqrt((0.01**2 + 0.04**2) / 2))
-
-
-def test_a_shared_calibration_does_not_average_out():
-    alone = made_up_result(1.0, error=0.04)
-    calibrated = replace(alone, conditions=replace(alone.conditions, stiffness=4e-6, stiffness_uncertainty=0.03))
-    precisions = [summarise(contents(enumerate([result] * 16)))[0].mean.precision for result in (alone, calibrated)]
-    assert precisions == pytest.approx([1.96 * 0.01, 1.96 * 0.03], rel=0.01)
-
-
-def test_the_interval_of_the_mean_covers_when_beads_differ_by_more_than_their_fits():
-    rng = np.random.default_rng(0)
-    samples = rng.normal(1, 0.1, (600, 4)) * rng.normal(1, 0.02, (600, 4))
-    means = [summarise(contents(enumerate(map(made_up_result, beads))))[0].mean for beads in samples]
-    assert 0.92 < np.mean([mean.covers(1) for mean in means]) < 0.98

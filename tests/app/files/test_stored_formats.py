@@ -32,7 +32,7 @@ def test_version_1_opens_whole(tmp_path):
     assert (amendments.notes, amendments.overrides.radius) == ("checked", 1.1e-6)
 
     series = Series(folder)
-    assert [(sample.name, sample.concentration) for sample in series.samples] == [("water", 0.5)]
+    assert [(sample.name, str(sample.concentration)) for sample in series.samples] == [("water", "0.5 % w/w")]
     assert [(run.path, run.bead, run.result) for run in series.runs] == [(folder / "run.h5", 1, recording.result)]
 
     profile = ProfileStore(folder / "profiles").load("bench")

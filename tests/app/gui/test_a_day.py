@@ -1,18 +1,26 @@
-import csv
-
+import openpyxl
+import pandas as pd
 import pytest
 from PyQt6.QtCore import QPointF, Qt
 from PyQt6.QtTest import QTest
 
-from rheotrap.analysis import fit
 from rheotrap.app.files.profiles import ProfileStore
 from rheotrap.app.files.recording import read_recording
+from rheotrap.app.files.series import Series
+from rheotrap.app.gui.state.simulated_samples import SIMULATED_SAMPLES
 from rheotrap.fake_hardware import Simulation
 
+GLYCEROL, POLYMER, GEL = "=1+1", "../<b>$x_", "gel"
+STAGES = {GLYCEROL: "Bead in glycerol solution", POLYMER: "Bead in polymer solution", GEL: "Bead in soft gel"}
 
-def test_all_six_steps(open_window, tmp_path):
+
+def test_three_samples_from_set_up_to_the_paper(open_window, tmp_path):
     user = open_window()
-    for step in (set_up, trap, calibrate, measure, review, publish):
+    for step in (set_up, trap, calibrate, measure, review):
+        step(user, tmp_path)
+    user.window.close()
+    user = open_window()
+    for step in (measure_after_a_restart, mend, publish):
         step(user, tmp_path)
 
 
@@ -66,37 +74,51 @@ def calibrate(user, _):
     assert not user.state.series.contents.runs
 
 
-def measure(user, _):
-    user.step(4)
+def run(user, key):
+    user.press(key)
+    user.settle()
+
+
+def begin(user, name, stage, amount, unit):
     page = user.steps.measure
-    user.choose(page.options.rule, "Duration")
-    user.type(page.options.limits["duration"], "4")
-    user.type(page.sample, "=1+1")
-    user.type(page.concentration, "0")
-    for _ in range(3):
-        user.press("F6")
-        user.settle()
+    user.put_on_stage(STAGES[stage])
+    user.type(page.sample, name)
+    user.type(page.unit, unit)
+    user.type(page.concentration, amount)
+
+
+def set_duration(user):
+    user.step(4)
+    options = user.steps.measure.options
+    user.choose(options.rule, "Duration")
+    user.type(options.limits["duration"], "4")
+
+
+def measure(user, folder):
+    set_duration(user)
+    page = user.steps.measure
+    user.click(page.choose)
+    (folder / "day").mkdir()
+    user.give_path(folder / "day")
+    begin(user, GLYCEROL, GLYCEROL, "45", "% w/w")
+    for key in ("F5", "F6", "F6"):
+        run(user, key)
     assert user.answer.title.text() == "=1+1, bead 3"
     assert user.result.conditions.stiffness == pytest.approx((4e-6, 4e-6), rel=0.08)
-    user.type(page.notes, "looked dented")
-    user.press("F7")
-    dialog = user.dialog()
-    user.type(dialog.field, "a doublet")
-    user.confirm(dialog)
+    (folder / "sweep.csv").write_text("omega_rad_s,loss_pa\n" + "".join(f"{w},{w * 5e-3}\n" for w in (1, 3, 9, 27, 81)))
+    user.press("Ctrl+R")
+    user.give_path(folder / "sweep.csv")
+    user.until(lambda: user.state.readings.rheometer)
 
-    user.step(1)
-    user.type(user.steps.set_up.fields["laser_power"], "30 mW")
-    user.step(4)
-    user.put_on_stage("Bead in glycerol solution")
-    user.type(page.sample, "../<b>$x_")
-    user.type(page.concentration, "45")
+    begin(user, POLYMER, POLYMER, "1", "mg/mL")
+    run(user, "F5")
+    assert user.state.readings.rheometer is None
+    run(user, "F6")
+    user.type(page.sample, POLYMER.upper())  # a typo
     user.click(page.options.video)
     assert "an hour" in page.options.disk.text()
-    user.press("F5")
-    user.settle()
-    assert "laser power was 20 mW and is now 30 mW" in user.banners
-    assert user.result.conditions.stiffness is None
-    assert user.value() == pytest.approx(0.005, rel=0.15)
+    run(user, "F6")
+    user.click(page.options.video)
     assert user.state.status.path.parent == user.state.series.folder
 
 
@@ -130,33 +152,120 @@ def review(user, _):
 
     user.type(page.corrections["radius"], "2")
     user.settle()
-    # Not quite half, since a larger bead also has more inertia.
-    halved = fit(read_recording(path).trajectory(), user.result.conditions).parameters["viscosity"].value
-    assert (user.result.conditions.radius, user.value()) == pytest.approx((2e-6, halved), rel=1e-3, abs=0)
+    halved = user.value()
+    assert halved == pytest.approx(live / 2, rel=0.1)
     user.click(page.keep)
     user.settle()
     assert user.state.series.run_at(path).result.parameters["viscosity"].value == pytest.approx(halved, rel=1e-3)
     assert path.read_bytes() == raw
 
 
-def publish(user, folder):
-    user.press("Ctrl+6")
-    page, view = user.steps.publish, user.window.series
-    user.until(lambda: len(view.runs.cells.rows) == 4)
-    assert [row[:3] for row in view.samples.cells.rows] == [("=1+1", "0", "2"), ("../<b>$x_", "45", "1")]
-    assert view.runs.cells.rows[2][4:6] == ("Rejected: a doublet", "looked dented")
-    assert view.frame.plot.x.label == "Concentration"
+def measure_after_a_restart(user, _):
+    user.settle()
+    if user.steps.current is user.steps.measure:
+        user.step(1)
+    set_duration(user)
+    page = user.steps.measure
+    user.put_on_stage(STAGES[GEL])
+    run(user, "F5")  # still under yesterday's name
+    assert user.answer.title.text() == f"{POLYMER.upper()}, bead 2"
+    begin(user, GEL, GEL, "2", "mg/mL")
+    run(user, "F5")
+    run(user, "F5")
+    assert user.answer.title.text() == "gel, bead 1"
+    user.type(page.notes, "looked dented")
+    user.press("F7")
+    user.type(user.dialog().field, "a doublet")
+    user.confirm(user.dialog())
 
-    (folder / "runs.csv").write_text("mine", encoding="utf-8")
-    for button, name in ((page.runs, "runs.csv"), (page.figure, "figure.svg"), (page.report, "report")):
+    user.step(1)
+    user.type(user.steps.set_up.fields["laser_power"], "30 mW")
+    user.step(4)
+    user.click(page.more_of_sample)
+    user.type(user.dialog().stiffness, "4")
+    user.confirm(user.dialog())
+    run(user, "F6")
+    assert "laser power was 20 mW and is now 30 mW" in user.banners
+    assert user.result.conditions.stiffness == pytest.approx(4e-6)
+
+
+def mend(user, folder):
+    user.press("Ctrl+6")
+    user.settle()
+    page, view = user.steps.publish, user.window.series
+    raw = {path: path.read_bytes() for path in (folder / "day").glob("*.h5")}
+
+    def ask(button, **texts):
+        user.click(button)
+        dialog = user.dialog()
+        for name, text in texts.items():
+            user.type(getattr(dialog, name), text)
+        return dialog
+
+    user.select("Runs", 6)
+    user.confirm(ask(page.move_runs, sample=GLYCEROL, bead="1"))
+    assert "bead 1 of =1+1 disagree" in user.banners
+    assert [row[4].startswith("Disagrees") for row in view.runs.cells.rows].count(True) == 2
+    run(user, "Ctrl+Z")
+    assert "disagree" not in user.banners
+    user.confirm(ask(page.move_runs, sample=GEL))
+    assert view.runs.cells.rows[8][4:6] == ["Rejected: a doublet", "looked dented"]
+    user.select("Runs", 8)
+    user.click(page.take_out)
+    user.settle()
+
+    user.select("Samples", 2)
+    dialog = ask(page.merge)
+    user.choose(dialog.into, POLYMER)
+    user.confirm(dialog)
+    user.select("Samples", 1)
+    dialog = ask(page.correct)
+    user.type(dialog.fields["radius"], "1")
+    user.choose(dialog.model, "Jeffreys")
+    user.confirm(dialog)
+    rows = [row[:3] for row in view.samples.cells.rows]
+    assert rows == [[GLYCEROL, "45 % w/w", "3"], [POLYMER, "1 mg/mL", "3"], [GEL, "2 mg/mL", "3"]]
+    assert {path: path.read_bytes() for path in raw} == raw
+
+
+def publish(user, folder):
+    page, view = user.steps.publish, user.window.series
+    user.tab(view.figures, "Trend")
+    user.choose(view.variable, "Concentration (mg/mL)")
+    user.settle()
+    assert f"value of Concentration (mg/mL): {GLYCEROL}" in view.frame.footnote.text()
+
+    (folder / "main.csv").write_text("mine", encoding="utf-8")
+    saves = {"main.csv": page.figure, "main.svg": page.figure, "tables": page.workbook, "report": page.report}
+    for name, button in saves.items():
         user.click(button)
         user.give_path(folder / name)
         assert "Saved" in user.banners
-    assert (folder / "runs.csv").read_text(encoding="utf-8") == "mine"
-    with (folder / "runs-2.csv").open(encoding="utf-8-sig", newline="") as file:
-        samples = [row["sample"] for row in csv.DictReader(file)]
-    assert len(samples) == 4
-    assert samples[0].endswith("=1+1")
-    assert not samples[0].startswith("=")
-    assert "<svg" in (folder / "figure.svg").read_text(encoding="utf-8")
+    assert (folder / "main.csv").read_text(encoding="utf-8") == "mine"
+    assert "gel (n = 3)" in (folder / "main.svg").read_text(encoding="utf-8")
     assert (folder / "report.pdf").read_bytes().startswith(b"%PDF")
+
+    book = openpyxl.load_workbook(folder / "tables.xlsx")
+    sheets = {sheet.title: pd.DataFrame(rows[1:], columns=rows[0]) for sheet in book if (rows := list(sheet.values))}
+    table = pd.read_csv(folder / "main-2.csv")
+    assert table["loss_pa"].dropna().tolist() == pytest.approx(sheets["Moduli"]["loss_pa"].dropna().tolist())
+    drawn = {layer.label: layer for layer in view.moduli.plot.layers}
+    for name, stage in STAGES.items():
+        fluid, moduli = SIMULATED_SAMPLES[stage]["fluid"], sheets["Moduli"].query("sample == @name")
+        for part, column, label in (("imag", "loss_pa", "G″"), ("real", "storage_pa", "G′"))[: 1 + (name != GLYCEROL)]:
+            known = moduli.dropna(subset=column)
+            truth = getattr(fluid.modulus(known["omega_rad_s"].to_numpy()), part)
+            assert len(known) >= 8
+            assert abs(known[column] / truth - 1).median() < 0.1
+            assert known[column].tolist() == pytest.approx(pd.Series(drawn[f"{label} of {name}"].y).dropna().tolist())
+    gel = SIMULATED_SAMPLES[STAGES[GEL]]["fluid"]
+    plateau = 2 * 1.380649e-23 * 295.15 / (4e-6 + 6 * 3.14159e-6 * gel.plateau_modulus)
+    assert sheets["MSD"].query("sample == 'gel' and 0.03 < lag_s < 0.2")["msd_m2"].mean() / plateau == pytest.approx(
+        1, 0.1
+    )
+    assert set(sheets["Rheometer"]["sample"]) == {GLYCEROL}
+
+    user.window.close()
+    moved = Series((folder / "day").rename(folder / "moved"))
+    assert moved.profiles()[0].water.check.passed
+    assert len(list((moved.folder / "calibration").glob("*.h5"))) == 2

@@ -6,8 +6,8 @@ import shutil
 import numpy as np
 import pytest
 
-from rheotrap.app.files.result_table import save_series_csv
 from rheotrap.app.files.series import Series
+from rheotrap.app.files.series_tables import save_series_table
 from rheotrap.app.measurement import offline
 from rheotrap.app.measurement.live import measure
 from rheotrap.app.measurement.settings import CameraChoice, RunSettings
@@ -87,7 +87,7 @@ def test_one_number_and_one_status(original, is_kept, open_window, tmp_path, cap
     user.settle()
     series = Series(user.state.series.folder)
     answers["series"] = of_result(series.runs[0].result)
-    save_series_csv(series, tmp_path / "series.csv")
+    save_series_table(series.contents(), tmp_path / "series.csv", "runs")
     answers["series CSV"] = of_table(tmp_path / "series.csv")
 
     assert answers == dict.fromkeys(answers, (pytest.approx(of_result(expected.result)[0], rel=1e-9), expected.status))

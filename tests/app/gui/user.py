@@ -23,6 +23,8 @@ class User:
         self.until(lambda: not (state.runs.is_active or state.chores.running or state.tasks.shown))
         self.until(lambda: not state.readings.is_running and state.readings.analysis is state.review.analysis)
         self.until(lambda: not self.window.instrument.is_behind)
+        series = self.window.series
+        self.until(lambda: not series.isVisible() or (series.is_current and not state.chores.running))
 
     def activate(self, window):
         """Without a window manager, nothing gives the focus back after a dialog or a list."""
@@ -71,6 +73,20 @@ class User:
             QTest.keyClick(view, Qt.Key.Key_Down)
         QTest.keyClick(view, Qt.Key.Key_Return)
         assert choice.currentText() == text
+
+    def tab(self, tabs, title):
+        bar = tabs.tabBar()
+        index = [bar.tabText(number) for number in range(bar.count())].index(title)
+        QTest.mouseClick(bar, Qt.MouseButton.LeftButton, pos=bar.tabRect(index).center())
+
+    def select(self, title, first, last=None):
+        """Rows of the series' table of Samples or Runs."""
+        view = self.window.series
+        self.tab(view.tables, title)
+        table, keys = view.tables.currentWidget(), Qt.KeyboardModifier
+        for row, key in [(first, keys.NoModifier), *[(last, keys.ShiftModifier)] * (last is not None)]:
+            table.scrollTo(cell := table.cells.index(row, 0))
+            QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, key, table.visualRect(cell).center())
 
     def put_on_stage(self, simulated_sample):
         self.choose(self.window.toolbar.simulated_sample, simulated_sample)

@@ -1,0 +1,205 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pytest
+
+import rheotrap as rt
+from rheotrap.app.errors import Cancelled, InputError
+from rheotrap.app.files.amendments import read_amendments
+from rheotrap.app.files.series import Series
+from rheotrap.app.measurement import offline
+from rheotrap.app.measurement.opening import Overrides
+from rheotrap.app.measurement.series_editing import SeriesEditor
+from rheotrap.app.results.plots.series import main_figure
+from rheotrap.app.results.series import Amount
+from tests.app.sample_files import ODD_NAMES, STIFFNESS, VISCOSITY, command, made_up_result, read_csv, write_table
+
+VERSION_1 = Path(__file__).parents[1] / "files" / "stored" / "version-1"
+KNOWN = {"radius": "1um", "temperature": "22C", "model": "newtonian", "fluid_density": 0}
+
+
+def filed(series, sample, bead):
+    path = series.next_path(sample, bead)
+    path.write_text(path.name)
+    series.add_run(path, sample, bead, made_up_result(1e-3))
+    return path
+
+
+def places(series):
+    return [(run.sample, run.bead) for run in series.runs]
+
+
+@pytest.fixture
+def editor(tmp_path):
+    series = Series(tmp_path / "day")
+    for place in (("PEO", 1), ("PEO", 2), ("POE", 1), ("POE", 1), ("POE", 2)):
+        filed(series, *place)
+    return SeriesEditor(series)
+
+
+def test_a_merge_pools_no_beads_and_a_rename_merges_nothing(editor):
+    editor.describe("POE", variables={"pH": Amount(7)})
+    with pytest.raises(InputError, match="already"):
+        editor.rename("POE", "PEO")
+    editor.merge("POE", "PEO")
+    assert places(editor.series) == [("PEO", bead) for bead in (1, 2, 3, 3, 4)]
+    assert [sample.described for sample in editor.series.samples] == ["pH 7"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_edits_are_undone_and_redone_exactly(editor, seed):
+    rng, series = np.random.default_rng(seed), editor.series
+    states = [series.contents()]
+    while len(states) < 9 and series.runs:
+        run, other = series.runs[rng.integers(len(series.runs))], str(rng.choice(["PEO", "POE", "new"]))
+        edit, *arguments = [
+            (editor.move, [run.path], other, int(rng.integers(3)) or None),
+            (editor.remove, [run.path]),
+            (editor.remove_samples, [other]),
+            (editor.rename, run.sample, other),
+            (editor.merge, run.sample, other),
+            (lambda path: editor.annotate([path], rejected="dust"), run.path),
+            (lambda name: editor.describe(name, notes="stirred"), other),
+        ][rng.integers(7)]
+        try:
+            edit(*arguments)
+        except InputError:
+            assert series.contents() == states[-1]
+        states += [series.contents()] * (series.contents() != states[-1])
+    for step, expected in ((editor.undo, states[-2::-1]), (editor.redo, states[1:])):
+        for state in expected:
+            step()
+            assert series.contents() == state
+    assert len(list(series.folder.glob("*.h5"))) == 5
+
+
+def test_an_undo_keeps_later_runs_and_pools_them_with_no_other_bead(editor):
+    series = editor.series
+    editor.move([series.runs[1].path], "POE")
+    filed(series, "PEO", 2)
+    editor.rename("POE", "PAM")
+    filed(series, "PAM", 2)
+    filed(series, "PAM", 4)
+    editor.undo()
+    editor.undo()
+    assert places(series)[1] == ("PEO", 2)
+    assert places(series)[5:] == [("PEO", 3), ("POE", 2), ("POE", 4)]
+    assert [sample.name for sample in series.samples] == ["PEO", "POE"]
+
+
+@pytest.fixture
+def day(tmp_path):
+    edits = rt.edit_series(tmp_path / "day")
+    for seed in range(3):
+        edits.add(write_table(tmp_path / "data.csv", seconds=4, seed=seed), "A" if seed else "B", **KNOWN)
+    return edits, tmp_path / "day"
+
+
+def viscosities(folder):
+    return np.array([run.result.zero_shear.value for run in rt.load_series(folder).runs])
+
+
+def test_a_moved_series_is_corrected_as_a_whole_and_its_data_stay(day, tmp_path):
+    with pytest.raises(InputError, match="already, as bead 2 of A"):
+        day[0].add(tmp_path / "data.csv", "B", **KNOWN)
+    (tmp_path / "data.csv").unlink()
+    folder = day[1].rename(tmp_path / "moved")
+    edits, series, before = rt.edit_series(folder), rt.load_series(folder), viscosities(folder)
+    raw, loss = [run.path.read_bytes() for run in series.runs], series.to_frame("moduli")["loss_pa"].max()
+    edits.correct(series.runs, radius="2um")
+    assert viscosities(folder) == pytest.approx(before / 2, rel=1e-3)
+    assert rt.load_series(folder).to_frame("moduli")["loss_pa"].max() == pytest.approx(loss / 2, rel=1e-3)
+    assert offline.analyse_file(series.runs[0].path).result.zero_shear.value == viscosities(folder)[0]
+    assert edits.undo() == "Correct 3 runs"
+    assert viscosities(folder).tolist() == before.tolist()
+    assert not offline.lacking_curves(rt.load_series(folder))
+    assert [run.path.read_bytes() for run in series.runs] == raw
+
+
+def test_a_cancelled_correction_changes_nothing(day):
+    series = Series(day[1])
+    before = series.contents(), [read_amendments(run.path) for run in series.runs]
+
+    def progress(text, _):
+        if text.startswith("3 of"):
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        SeriesEditor(series, jobs=1).correct([run.path for run in series.runs], Overrides(radius=2e-6), progress)
+    assert before == (series.contents(), [read_amendments(run.path) for run in series.runs])
+
+
+def test_a_samples_own_stiffness_goes_with_the_sample(day, tmp_path):
+    edits, folder = day
+
+    def stiffnesses():
+        return [run.result.conditions.stiffness for run in rt.load_series(folder).runs]
+
+    edits.describe("A", stiffness="4uN/m")
+    edits.add(write_table(tmp_path / "more.csv", seconds=4, seed=9), "A", **KNOWN)
+    assert stiffnesses() == [None, *[pytest.approx(STIFFNESS)] * 3]
+    edits.move(rt.load_series(folder).runs[1], "B")
+    assert stiffnesses()[:2] == [None, None]
+    edits.undo()
+    assert read_amendments(rt.load_series(folder).runs[1].path).overrides.stiffness == pytest.approx(STIFFNESS)
+
+
+def test_a_series_of_the_first_release_gets_its_curves_and_keeps_its_results(tmp_path):
+    series = Series(Path(shutil.copytree(VERSION_1, tmp_path / "old")))
+    outside = write_table(tmp_path / "outside.csv", seconds=4)
+    index = json.loads((series.folder / "series.json").read_text())
+    index["runs"].append(index["runs"][0] | {"file": outside.as_posix(), "bead": 2})
+    (series.folder / "series.json").write_text(text := json.dumps(index))
+    assert "curves are missing" in main_figure(series.contents()).caption
+    assert not offline.complete(series, jobs=1)
+    assert (series.folder / "series.json").read_text() == text
+    SeriesEditor(series).gather()
+    outside.unlink()
+    assert all(run.path.exists() for run in series.runs)
+    assert "msd" in series.contents().runs[1].curves.tables
+
+
+def test_the_workbook_and_the_tables_of_a_series(day, tmp_path, capsys):
+    edits, folder = day
+    texts = [*ODD_NAMES, "水凝胶 ж", "{=1+1}", "http://a.b", "<r>&</r>", "007"]
+    (tmp_path / "sweep.csv").write_text("omega_rad_s,loss_pa\n" + "".join(f"{w},{w * 2e-3}\n" for w in range(1, 9)))
+    edits.describe("A", {"=pH": 7, "Concentration": (1, "mg/mL")}, rheometer=tmp_path / "sweep.csv")
+    for text in texts:
+        edits.describe(text)
+    edits.reject(rt.load_series(folder).runs[0], "=dust")
+    outputs = [
+        f"--{name}={tmp_path / file}"
+        for name, file in (("workbook", "a.xlsx"), ("figure", "a.svg"), ("table", "a.csv"))
+    ]
+    assert "1 mg/mL" in command(capsys, "series", folder, *outputs).out
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    assert [row[0].value for row in book["Samples"]][3:] == texts
+    assert {cell.data_type for sheet in book for row in sheet for cell in row} == {"s", "n", "b"}
+    headings, *rows = book["Moduli"].values
+    moduli = [row for row in (dict(zip(headings, row, strict=True)) for row in rows) if row["loss_pa"]]
+    assert {row["sample"] for row in moduli} == {"A"}
+    assert [row["loss_pa"] / row["omega_rad_s"] for row in moduli] == pytest.approx([VISCOSITY] * len(moduli), rel=0.1)
+    assert sum(bool(row["rheometer_loss_pa"]) for row in read_csv(tmp_path / "a.csv")) == 8
+    assert "G″ rheometer" in (tmp_path / "a.svg").read_text(encoding="utf-8")
+    assert command(capsys, "series", folder, *outputs).refused("already exists")
+    assert command(capsys, "series", folder, "--against", "age").refused("=pH, Concentration (mg/mL)")
+    assert len(rt.plot(rt.load_series(folder), "moduli", "msd").axes) == 2
+
+    assert command(capsys, "analyze", folder, "--moduli", tmp_path / "moduli.csv").code == 0
+    found = {(row["sample"], row["bead"], row["rejected"]) for row in read_csv(tmp_path / "moduli.csv")}
+    assert found == {("B", "1", "'=dust"), ("A", "1", ""), ("A", "2", "")}
+
+
+def test_record_files_each_run_as_a_new_bead(tmp_path, capsys):
+    folder = tmp_path / "day"
+    rt.edit_series(folder).describe("gel", stiffness="4uN/m")
+    assert command(capsys, "record", "--series", folder, "--fast").refused("both")
+    assert command(capsys, "record", "--series", folder, "--sample", "gel", "--fast", "--duration", "1s").code == 0
+    result = rt.record(series=folder, sample="gel", fast=True, duration=1)
+    runs = rt.load_series(folder).runs
+    assert [(run.sample, run.bead) for run in runs] == [("gel", 1), ("gel", 2)]
+    assert (runs[1].path, runs[1].result.conditions.stiffness) == (result.path, pytest.approx(4e-6))
+    assert {"loss", "msd"} <= runs[0].curves.tables.keys()
