@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ... import units
@@ -10,6 +11,7 @@ from ...files.series import Series
 from ...measurement import offline
 from ...measurement.opening import Kind
 from ...results.recipe import METHOD, Settings
+from ...results.wording import shortened
 from ..commands import Commands
 from ..dialogs.files import CSV, PDF, ask_for_file, ask_where_to_save
 from ..dialogs.importing import ask_about_file
@@ -50,7 +52,7 @@ FURTHER = (
 )
 TIPS = {
     "stiffness": "From a calibration. Only with it can a gel's plateau be told from the trap.",
-    "noise": "The tracking noise of one axis, from a stuck bead. It is used together with the exposure.",
+    "noise": "The tracking noise of one axis, if the frames do not give it. It is used together with the exposure.",
     "height": "From the coverslip to the bead's centre, to correct the drag for the wall.",
     "fluid_density": DENSITY_TIP,
     "frequency": FREQUENCY_TIP,
@@ -80,6 +82,7 @@ class ReviewPage(Page):
         )
         self.corrections = {name: self._field(name, kind, unit) for _, name, kind, unit in CORRECTIONS + FURTHER}
         self.tracker = Choice(TRACKERS, "How a video's bead is followed.", lambda name: review.change(tracker=name))
+        self.background = Button("Choose…", "An image or video of the field without the bead.", self._ask_background)
         self.profile = Choice(
             [], "Take the bead, the pixel size and the calibrations from this rig.", self._use_profile
         )
@@ -94,6 +97,7 @@ class ReviewPage(Page):
             "",
             *((label, self.corrections[name]) for label, name, _, _ in FURTHER),
             ("Tracker", self.tracker),
+            ("Empty field", self.background),
             ("Rig profile", self.profile),
             ("Calibrate by", row(self.from_water, self.from_stuck)),
             ("", self.changes),
@@ -152,7 +156,9 @@ class ReviewPage(Page):
             field.show_value(getattr(settings, name))
             field.show_default(own.get(name))
         self.tracker.show_value((dataset and dataset.recipe.settings.tracker) or "template")
-        self._further.show_row(self.tracker, review.file is not None and review.file.kind is Kind.VIDEO)
+        self.background.setText(shortened(Path(settings.background).name, 24) if settings.background else "Choose…")
+        for of_videos in (self.tracker, self.background):
+            self._further.show_row(of_videos, review.file is not None and review.file.kind is Kind.VIDEO)
         self.profile.offer([("None", None), *((name, name) for name in self.state.rig.names)])
         self.profile.show_value(review.overrides.profile and review.overrides.profile.name)
         self.changes.setChecked(bool(settings.changes))
@@ -177,6 +183,12 @@ class ReviewPage(Page):
     def _calibrate(self, kind: str) -> None:
         title = "Open a run in water" if kind == "water" else "Open a run of a stuck bead"
         ask_for_file(self, self.state.preferences, title, lambda path: self.state.review.calibrate(**{kind: path}))
+
+    def _ask_background(self) -> None:
+        def use(path: Path) -> None:
+            self.state.review.change(background=str(path.absolute()))
+
+        ask_for_file(self, self.state.preferences, "Open the empty field", use)
 
     def _start_afresh(self) -> None:
         for field in self.findChildren(QuantityField):

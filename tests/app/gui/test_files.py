@@ -6,7 +6,9 @@ import tifffile
 
 from rheotrap.analysis import Fluid, Notice
 from rheotrap.app.errors import MissingInput
+from rheotrap.app.files.amendments import amend
 from rheotrap.app.measurement import offline
+from rheotrap.app.results.recipe import Settings
 from rheotrap.fake_hardware import Simulation, film
 from tests.drivers.video.writers import write_folder
 
@@ -186,3 +188,18 @@ def test_positions_that_compression_spoiled_give_no_number_in_the_replay_either(
     assert user.answer.value.text() == "not determined"
     assert user.state.status.outcome.result is None
     assert not user.state.status.progress.history
+
+
+def test_review_takes_a_video_s_empty_field(open_window, tmp_path):
+    for name, scene in (("bead", "trapped"), ("empty", "empty")):
+        np.save(tmp_path / f"{name}.npy", film(Simulation(sensor=(48, 48), scene=scene), 300)[0])
+    amend(tmp_path / "bead.npy", overrides=Settings(radius=1e-6, rate=1000.0, pixel_size=1e-7))
+    user = open_window(tmp_path / "bead.npy")
+    user.settle()
+    before, page = user.value(), user.steps.review
+    user.click(page.more)
+    user.until(lambda: page.background.isVisible() and page.background.height() > 10)
+    user.click(page.background)
+    user.give_path(tmp_path / "empty.npy")
+    assert page.background.text() == "empty.npy"
+    assert before != user.value() == pytest.approx(before, rel=0.02)
