@@ -50,6 +50,7 @@ def analyze(
     allan: Annotated[Path | None, _output("The Allan deviation.")] = None,
     timeline: Annotated[Path | None, _output("The viscosity against time.")] = None,
     scan: Annotated[Path | None, _output("The conventional Jeffreys fit for each fitting range.")] = None,
+    positions: Annotated[Path | None, _output("Every position in nm. Several files get a table each.")] = None,
     figures: Annotated[Path | None, _output("Every plot as a figure.", metavar="FOLDER")] = None,
     figure_format: Annotated[FigureFormat, typer.Option(rich_help_panel=OUTPUT)] = FigureFormat.svg,
     keep: Annotated[bool, typer.Option("--keep", help="Keep the settings beside each file, for later.")] = False,
@@ -66,7 +67,7 @@ def analyze(
 
     paths = offline.data_files(named := inputs.expanded(files))
     tables = {"moduli": moduli, "compliance": compliance, "msd": msd, "spectrum": spectrum, "allan": allan}
-    tables |= {"timeline": timeline, "scan": scan, "transform": transform}
+    tables |= {"timeline": timeline, "scan": scan, "transform": transform, "positions": positions}
     exports = Exports(output, {name: path for name, path in tables.items() if path}, figures, figure_format, overwrite)
     request = exports.completed(offline.Request(rheometer=rheometer))
     also_read = request.rheometer, settings.keywords["water"], settings.keywords["stuck"]

@@ -63,7 +63,7 @@ def described_fluid(
     if (polymer_viscosity is None) != (relaxation_time is None) or (polydispersity and not relaxation_time):
         raise InputError("A polymer needs both --polymer-viscosity and --relaxation-time.")
     modes = (MaxwellMode(polymer_viscosity, relaxation_time),) if polymer_viscosity and relaxation_time else ()
-    if polydispersity:
+    if polydispersity and modes:
         modes = modes[0].spread(polydispersity)
     modes += tuple(MaxwellMode(*_read_mode(text)) for text in mode or [])
     laws = (PowerLaw(*power_law),) if power_law else ()

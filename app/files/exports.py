@@ -12,6 +12,7 @@ from ..results.series import SeriesContents
 from .curve_tables import save_curve_table
 from .figures import save_figure
 from .output import check_new, check_table
+from .position_table import save_positions_csv
 from .result_table import save_results_csv
 
 
@@ -19,7 +20,7 @@ from .result_table import save_results_csv
 class Exports:
     results: Path | None
     tables: dict[str, Path]
-    """By the names that `save_curve_table` knows."""
+    """By the names that `save_curve_table` knows, and `positions`."""
     figures: Path | None
     figure_format: str
     overwrite: bool
@@ -28,9 +29,10 @@ class Exports:
         """The request, with all that these exports need."""
         return dataclasses.replace(
             request,
-            curves=bool(self.figures or self.tables.keys() - {"timeline", "scan"}),
+            curves=bool(self.figures or self.tables.keys() - {"timeline", "scan", "positions"}),
             transform=bool(self.figures) or "transform" in self.tables,
             timeline="timeline" in self.tables,
+            positions="positions" in self.tables,
             scan="scan" in self.tables,
         )
 
@@ -67,17 +69,27 @@ class Exports:
         if self.results and (analyses or len(outcomes) > 1):
             attempt(save_results_csv, outcomes, self.results, self.overwrite)
         for name, path in self.tables.items() if analyses else ():
-            attempt(save_curve_table, name, analyses, path, self.overwrite, len(outcomes) > 1 or bool(places), places)
+            if name != "positions":
+                attempt(
+                    save_curve_table, name, analyses, path, self.overwrite, len(outcomes) > 1 or bool(places), places
+                )
         stems = [analysis.path.stem.casefold() for analysis in analyses]
         for index, analysis in enumerate(analyses):
+            stem = analysis.path.stem + f"_{index + 1}" * (stems.count(stems[index]) > 1)
+            if (path := self.tables.get("positions")) and analysis.tracks:
+                path = path.with_stem(f"{path.stem}_{stem}") if len(outcomes) > 1 else path
+                attempt(self._save_positions, analysis, path, [outcome.path for outcome in outcomes])
             if self.figures:
                 progress(f"Drawing {analysis.path.name}", index / len(analyses))
-                stem = analysis.path.stem + f"_{index + 1}" * (stems.count(stems[index]) > 1)
                 paths = {
                     self.figures / f"{stem}_{name}.{self.figure_format}": plot for name, plot in analysis.plots.items()
                 }
                 attempt(self._save_figures, paths)
         return problems
+
+    def _save_positions(self, analysis: Analysis, path: Path, inputs: Sequence[Path]) -> None:
+        check_new(path, self.overwrite, inputs)
+        save_positions_csv(analysis.tracks, analysis.result.rate, path, self.overwrite)
 
     def _save_figures(self, plots: dict[Path, Plot]) -> None:
         for path in plots:

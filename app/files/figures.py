@@ -79,6 +79,9 @@ def draw(plot: Plot, axes: "Axes", legend: bool = True) -> None:
     entries = [(_draw_layer(key, axes), key.label) for key in plot.keys] or entries
     entries += [(axes.axvline(mark.x, color=GREY, linestyle=":"), mark.label) for mark in plot.marks]
     entries = [(artist, shortened(label, 40)) for artist, label in entries if label][:MOST_LEGEND_ENTRIES]
+    if plot.y.log and not plot.x.names:  # one wide band must not squash the curves
+        values, (low, high) = np.concatenate([layer.y for layer in layers]), axes.get_ylim()
+        axes.set_ylim(max(low, np.nanmin(values) / 5), min(high, np.nanmax(values) * 5))
     _mark_ticks(plot.x, axes.xaxis)
     _mark_ticks(plot.y, axes.yaxis)
     if plot.equal_scales:
@@ -175,10 +178,10 @@ def _draw_panels(plots: Sequence[Plot], figure: "Figure") -> None:
 
 
 def save_plot_csv(plot: Plot, path: Path, overwrite: bool = False) -> None:
-    """The numbers as drawn, in the axes' units."""
+    """The numbers behind the plot, in the axes' units."""
     rows = (
         (layer.label, *values)
-        for layer in plot.layers
+        for layer in plot.data
         for values in zip(
             [plot.x.names[round(x)] for x in layer.x] if plot.x.names else layer.x,
             layer.y,

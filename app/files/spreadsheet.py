@@ -37,6 +37,13 @@ def write_csv(headings: Sequence[str], rows: Iterable[Iterable[Any]], path: Path
         temporary.write_text(text, "utf-8" if text.isascii() else "utf-8-sig", newline="")
 
 
+def pasteable(rows: Iterable[Iterable[Any]]) -> str:
+    """Cells between tabs, as a spreadsheet takes them from the clipboard."""
+    buffer = io.StringIO()
+    csv.writer(buffer, "excel-tab", lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return buffer.getvalue()
+
+
 def write_records(records: Sequence[Mapping[str, Any]], path: Path, overwrite: bool = False) -> None:
     """One column for each key that any record has."""
     headings = list(dict.fromkeys(key for record in records for key in record))

@@ -3,19 +3,27 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PyQt6.QtCore import QObject, pyqtSignal
-from PyQt6.QtGui import QAction, QKeySequence
+from PyQt6.QtCore import QObject, QUrl, pyqtSignal
+from PyQt6.QtGui import QAction, QDesktopServices, QKeySequence
 from PyQt6.QtWidgets import QWidget
 
 from ..errors import USER_ERRORS, InputError
 from ..files.series import is_series
 from ..measurement.lab_rules import Purpose
 from ..shortcut import make_shortcut
+from ..units import format_duration
 from .dialogs.files import ask_for_file, ask_for_folder, ask_where_to_save
 from .dialogs.question import TextQuestion
 from .state.window_state import WindowState
 from .widgets.fields import commit_fields
 from .widgets.text import tooltip
+
+EXPLANATION = (
+    "Precision is half the answer's 95% interval. De_OT is the time that the bead takes to forget where it was, "
+    "divided by the length of the record: at 0.01 the record holds 100 independent looks, so smaller is better. "
+    "T_a says where that time lies between one frame (0) and the whole record (1); near 0 the camera is too slow, "
+    "and near 1 the record is too short. With ≥, there may be a slower relaxation than the record shows."
+)
 
 
 def action(parent: QObject, text: str, keys: str, tip: str, run: Callable[[], object]) -> QAction:
@@ -37,6 +45,9 @@ class Commands(QObject):
         self.next_bead = action(
             self, "Next bead", "F6", "Measure a new bead of the same sample", lambda: self.run(next_bead=True)
         )
+        self.extend = action(self, "Extend the run", "F9", "Let a timed run last longer", state.runs.extend)
+        self.explain = action(self, "What the numbers mean", "F1", "", lambda: state.notices.tell("about", EXPLANATION))
+        self.show_folder = action(self, "Show the saved runs", "", "Open the series' folder", self._show_folder)
         self.reject = action(
             self, "Reject run…", "F7", "Leave the last run out of the statistics. Its file is kept", self._reject_last
         )
@@ -84,6 +95,8 @@ class Commands(QObject):
                 self.series_opened.emit()
             elif path:
                 state.review.open(path)
+            if path and path.exists():
+                state.preferences.note_recent(path)
         except USER_ERRORS as error:
             state.notices.report(error)
 
@@ -97,8 +110,7 @@ class Commands(QObject):
 
     @property
     def _last_run(self) -> Path | None:
-        runs = self._state.runs
-        return runs.ticket.path if runs.ticket and not runs.is_active else None
+        return self._state.runs.last_path
 
     def _start_or_stop(self) -> None:
         if self._state.runs.is_active:
@@ -109,6 +121,12 @@ class Commands(QObject):
     def _reject_last(self) -> None:
         if path := self._last_run:
             self.ask_to_reject(path)
+
+    def _show_folder(self) -> None:
+        if not (folder := self._state.series.folder).exists():
+            self._state.notices.tell("saved", f"There is no run yet. The first will be saved in {folder}.")
+        elif not QDesktopServices.openUrl(QUrl.fromLocalFile(str(folder))):
+            self._state.notices.tell("saved", f"The runs are in {folder}.")
 
     def _ask_file(self) -> None:
         ask_for_file(self._window, self._state.preferences, "Open a recording, a video or a table", self.open_path)
@@ -136,6 +154,8 @@ class Commands(QObject):
         idle, reviewing = not state.runs.is_active, state.review.file is not None
         last = state.series.run_at(self._last_run)
         self.start.setText("Start" if idle else "Stop")
+        self.extend.setEnabled(state.runs.extension is not None)
+        self.extend.setIconText(f"Add {format_duration(state.runs.extension or 0.0)}")
         self.play.setText("Pause" if state.player.is_playing else "Play")
         self.rheometer.setText("Remove rheometer data" if state.overlay.shown else "Overlay rheometer data…")
         self.rheometer.setIconText(self.rheometer.text())

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QMenu, QMenuBar, QSizePolicy, QToolBar, QWidget
 
+from ..results.wording import shortened
 from .commands import Commands, action
 from .panels.instrument import Instrument
 from .state.simulated_samples import SIMULATED_SAMPLES
@@ -16,6 +17,23 @@ from .theme import CHOICES, Theme
 from .widgets.fields import ActionButton, Choice
 from .widgets.layout import holding, row
 from .widgets.text import Label, set_role
+
+
+class RecentMenu(QMenu):
+    def __init__(self, parent: QWidget, state: WindowState, commands: Commands) -> None:
+        super().__init__("Open recent", parent)
+        self._preferences, self._open = state.preferences, commands.open_path
+        self.setToolTipsVisible(True)
+        self.aboutToShow.connect(self._fill)
+
+    def _fill(self) -> None:
+        self.clear()
+        for path in self._preferences.recent:
+            # A single & would mark a key, and be lost from the name.
+            text = shortened(f"{path.name}  ({path.parent.name})", 80).replace("&", "&&")
+            self.addAction(action(self, text, "", str(path), partial(self._open, path)))
+        if self.isEmpty() and (nothing := self.addAction("Nothing yet")):
+            nothing.setEnabled(False)
 
 
 class MenuBar(QMenuBar):
@@ -40,10 +58,13 @@ class MenuBar(QMenuBar):
         docks = [dock.toggleViewAction() for dock in instrument.docks]
         reset = action(self, "Reset the layout", "", "Put the panels back as they were at first", instrument.arrange)
         about = action(self, "About rheotrap", "", "", _about(state))
-        self._add("&File", c.open, c.open_folder, c.rheometer, c.back, None, quit_)
-        self._add("&Run", c.start, c.next_bead, c.reject, c.review_last, None, c.full_field, c.play)
+        self.recent = RecentMenu(self, state, commands)
+        self._add(
+            "&File", c.open, c.open_folder, self.recent.menuAction(), c.show_folder, c.rheometer, c.back, None, quit_
+        )
+        self._add("&Run", c.start, c.next_bead, c.extend, c.reject, c.review_last, None, c.full_field, c.play)
         self._add("&View", *steps.switches, None, *docks, reset, None, *themes.actions())
-        self._add("&Help", c.bug_report, c.shortcut, about)
+        self._add("&Help", c.explain, c.bug_report, c.shortcut, about)
 
     def _add(self, title: str, *entries: QAction | None) -> None:
         menu = QMenu(title, self)

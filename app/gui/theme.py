@@ -65,6 +65,7 @@ QFrame[role=note] {{ background: {card}; border: 1px solid {accent}; border-radi
 QLabel[role=muted] {{ color: {muted}; }}
 QLabel[role=heading] {{ color: {muted}; font-weight: 600; }}
 QLabel[role=answer] {{ font-size: 30pt; }}
+QLabel[role=pair] {{ font-size: 18pt; }}
 QLabel[role=large] {{ font-size: 14pt; }}
 QLabel[role=large_bad] {{ font-size: 14pt; color: {bad}; }}
 QLabel[role=warning] {{ color: {bad}; }}

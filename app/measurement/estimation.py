@@ -171,7 +171,7 @@ class Estimation:
             fraction, time_left = min(elapsed / duration, 1.0), max(duration - elapsed, 0.0)
         else:
             fraction, time_left = (verdict.progress, verdict.time_left) if verdict else (0.0, None)
-        return replace(progress, elapsed=elapsed, fraction=fraction, time_left=time_left)
+        return replace(progress, elapsed=elapsed, duration=duration, fraction=fraction, time_left=time_left)
 
     def _with_plots(self, progress: Progress, rate: float, want_curves: bool, at_once: bool) -> Progress:
         progress = replace(progress, trace=self._positions.trace(rate), overview=self._positions.overview(rate))

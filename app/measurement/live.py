@@ -34,6 +34,7 @@ class LiveCamera(Session):
         self._phase: State | None = None
         """That of the run, if there is one."""
         self._stop_wanted = self._checking = False
+        self._extension = 0.0
         self._runs: queue.SimpleQueue[RunSettings | None] = queue.SimpleQueue()
         self._idle.set()
         self._link = Link(camera or CameraChoice(), preview, self._see)
@@ -59,7 +60,7 @@ class LiveCamera(Session):
         path = Path(settings.path or new_run_path()).absolute()
         check_free(path)
         with self._lock:
-            self._stop_wanted = False
+            self._stop_wanted, self._extension = False, 0.0
             self._idle.clear()
             self._phase, self._progress = State.PREPARING, Progress()
             self._refresh(path=path, outcome=None)
@@ -79,6 +80,11 @@ class LiveCamera(Session):
 
     def stop(self) -> None:
         self._stop_wanted = True
+
+    def extend(self, seconds: float) -> None:
+        """Let a run that has a duration go on for this much longer."""
+        with self._lock:
+            self._extension += seconds
 
     def close(self) -> None:
         self.stop()
@@ -166,6 +172,10 @@ class LiveCamera(Session):
         try:
             while (progress := supervisor.step(self.want_curves)) is not None:
                 self._show(progress)
+                with self._lock:
+                    seconds, self._extension = self._extension, 0.0
+                if seconds:
+                    supervisor.extend(seconds)
                 if self._stop_wanted:
                     supervisor.stop(*STOPPED)
         except Exception as error:

@@ -98,6 +98,8 @@ class Progress:
     curves: "Curves | None" = None
     timeline: "Timeline | None" = None
     alarms: tuple[Alarm, ...] = ()
+    duration: float | None = None
+    """That the run is to last. `None` if the stopping rule ends it."""
     fraction: float = 0.0
     time_left: float | None = None
 

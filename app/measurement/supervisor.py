@@ -8,7 +8,7 @@ from ...analysis import Notice
 from ..errors import InputError, describe
 from ..files.recording import Ending, Event, Journal, Records, recover, saved_frames
 from .acquisition.link import Link
-from .acquisition.messages import Ended, Saved, Started, Stop
+from .acquisition.messages import Ended, Extend, Saved, Started, Stop
 from .estimation import Estimation
 from .session import DRAWING_INTERVAL, UPDATE_INTERVAL
 from .settings import RunSettings
@@ -39,6 +39,14 @@ class Supervisor:
             self._stopped_for = reason, message
             self._link.hurry()
             self._link.send(Stop())
+
+    def extend(self, seconds: float) -> None:
+        estimation = self._estimation
+        if estimation.settings.duration is not None:
+            duration = estimation.settings.duration + seconds
+            estimation.settings = replace(estimation.settings, duration=duration)
+            self._link.send(Extend(duration))
+            self._link.send(Event(estimation.update().elapsed, "extended", f"The run was extended to {duration:g} s."))
 
     def step(self, want_curves: bool) -> Progress | None:
         """Wait a moment and catch up. `None` once the acquisition has ended."""

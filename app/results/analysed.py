@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ...analysis.curves import Curves
     from ...analysis.living import Timeline
     from ...analysis.moduli import Moduli
+    from ...analysis.trajectory import Floats
     from .rheometry import Rheometry
 
 
@@ -29,6 +30,7 @@ class Request:
     scan: bool = False
     """Also repeat the conventional Jeffreys fit over fitting ranges."""
     timeline: bool = False
+    positions: bool = False
     rheometer: Path | None = None
 
 
@@ -50,6 +52,8 @@ class Analysis:
     ranges: "tuple[RangeFit, ...]" = ()
     timeline: "Timeline | None" = None
     rheometer: "Rheometry | None" = None
+    tracks: "tuple[tuple[int, Floats], ...]" = ()
+    """Each bead's first frame and all its positions, if they were asked for."""
     plots: dict[str, Plot] = field(default_factory=dict)
 
     @property

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from ...analysis import Estimate, Result
 
 _SYMBOLS = {"storage_modulus": "G′", "loss_modulus": "G″", "complex_viscosity": "|η*|", "complex_modulus": "|G*|"}
-PLATEAU_IN_STIFFNESS = "The stiffness is not from a calibration, so it includes any elastic plateau of the sample."
+PLATEAU_IN_STIFFNESS = "Without a calibration, the stiffness includes any elastic plateau of the sample."
 
 
 def leading(result: "Result") -> "dict[str, Estimate]":
@@ -61,7 +61,7 @@ def answer_notes(result: "Result") -> list[str]:
     """How to read the numbers. These are facts about the sample or the method, and no fault of the run."""
     notes, zero_shear, conditions = [], result.zero_shear, result.conditions
     if zero_shear and zero_shear.low and zero_shear.high is None and not result.has_few_parameters:
-        why = "a gel does not flow" if result.is_gel else "the record does not reach the fluid's slowest relaxation"
+        why = "a gel does not flow" if result.is_gel else "the fluid may relax too slowly to show"
         notes.append(f"The zero-shear {conditions.friction_name} is only a lower bound, since {why}.")
     moduli = [e for name, e in worth_showing(result).items() if role_of(name) is Role.AT_FREQUENCY]
     if moduli and not any(estimate.high for estimate in moduli):

@@ -113,7 +113,9 @@ def result_facts(result: "Result") -> list[tuple[str, str]]:
     facts = [("Data", data + (f"; {result.missing:,} missing" if result.missing else ""))]
     if result.deborah is not None:
         bound = "at least " if result.deborah_is_lower_bound else ""
-        facts.append(("De_OT", bound + format_number(result.deborah, 2)))
+        facts.append(
+            ("De_OT", f"{bound}{format_number(result.deborah, 2)} (slowest relaxation time / length of the record)")
+        )
     if result.band:
         facts.append(("Valid for", f"{format_number(result.band[0], 2)} to {format_number(result.band[1], 2)} rad/s"))
     if len(result.probabilities) > 1:

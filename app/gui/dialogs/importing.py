@@ -1,5 +1,6 @@
 """Asks for what a video or a table does not say about itself. Nothing is guessed."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -25,6 +26,7 @@ ROLES = [("(not used)", "_"), ("x", "x"), ("y", "y"), ("time", "t"), ("frame", "
 UNITS = [("Choose…", None), ("m", "m"), ("mm", "mm"), ("µm", "um"), ("nm", "nm"), ("pixels", "px")]
 TIME_UNITS = [("Choose…", None), ("s", "s"), ("ms", "ms"), ("µs", "us"), ("ns", "ns"), ("minutes", "min")]
 MOST_COLUMNS = 64
+MOST_LAYOUTS = 50
 
 
 class _FileQuestion(Question):
@@ -128,7 +130,32 @@ class TableQuestion(_FileQuestion):
         self.bead.show_value(given.bead)
         self.unit.show_value(given.unit or preview.unit)
         self.free.clicked.connect(self._enable)
+        if question and (seen := state.preferences.get_json("layouts", {}).get(self._layout())):
+            with contextlib.suppress(KeyError, TypeError, ValueError):  # edited by hand
+                self._fill_in(seen)
         self._enable()
+
+    def _layout(self) -> str:
+        assert self._review.file
+        return "|".join([self._review.file.path.suffix.lower(), *self._preview.headings[:MOST_COLUMNS]])
+
+    def _fill_in(self, seen: dict[str, Any]) -> None:
+        """It is only offered, since two files can look alike and differ in their unit or their rate."""
+        for choice, role in zip(self.roles, seen["roles"], strict=True):
+            choice.show_value(role)
+        self.unit.show_value(self.unit.value or seen["unit"])
+        self.time_unit.show_value(seen["time_unit"])
+        self._roles_changed()
+        for name, field in self._fields.items():
+            field.show_value(field.value or seen[name])
+        self.text.say(f"This is filled in as for {shortened(seen['file'], 60)}, which has the same columns. Check it.")
+
+    def _remember(self) -> None:
+        assert self._review.file
+        seen = {"file": self._review.file.path.name, "roles": [choice.value for choice in self.roles]}
+        seen |= {name: getattr(self, name).value for name in ("unit", "time_unit", *self._fields)}
+        others = [item for item in self._state.preferences.get_json("layouts", {}).items() if item[0] != self._layout()]
+        self._state.preferences.set_json("layouts", dict([*others, (self._layout(), seen)][-MOST_LAYOUTS:]))
 
     def answer(self) -> None:
         roles = tuple(choice.value for choice in self.roles) + self._preview.roles[MOST_COLUMNS:]
@@ -153,6 +180,7 @@ class TableQuestion(_FileQuestion):
             bead=self.bead.value if same_beads and self.bead.count() > 1 and not self.free.isChecked() else None,
             sheet=self.sheet.value if self.sheet.count() > 1 else None,
         )
+        self._remember()
 
     def _stated_time_unit(self) -> str | None:
         units = zip(self.roles, self._preview.time_units, strict=False)

@@ -4,16 +4,16 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QBoxLayout, QGridLayout, QWidget
 
-from ....analysis import Result
-from ...results.answer import leading
-from ...results.wording import ParameterRow, findings, headline, result_rows, shortened, status
+from ....analysis import Result, Role, role_of
+from ...results.answer import leading, worth_showing
+from ...results.wording import ParameterRow, findings, headline, parameter_rows, shortened, status
 from ..state.readings import Readings
 from ..widgets.layout import STRETCH, Card, column, holding, row, scrolling
-from ..widgets.text import ElidedLabel, Label, Paragraph
+from ..widgets.text import ElidedLabel, Label, Paragraph, set_role, tooltip
 
-SIDE_BY_SIDE = 98
-"""The width, in characters, from which the other parameters stand beside the answer and not below it."""
-ROOMY = "QLabel { font-size: 12pt; } QLabel[role=answer] { font-size: 42pt; }"
+BORDERS = 40
+"""The card's margins and its scroll bar, in pixels."""
+ROOMY = "QLabel { font-size: 12pt; } QLabel[role=answer] { font-size: 42pt; } QLabel[role=pair] { font-size: 30pt; }"
 """On a large screen, the answer can be read from the microscope."""
 INTERVAL_TIP = (
     "The interval is statistical. The systematic error (1 SD) comes from the bead's radius, the pixel size, the "
@@ -31,6 +31,7 @@ class _Figure(QWidget):
         self.setLayout(column(*self.labels, STRETCH, spacing=2))
 
     def show_row(self, shown: ParameterRow | None, symbol: str = "") -> None:
+        set_role(self.labels[0], "pair" if symbol else "answer")
         value, interval, systematic = shown[1:] if shown else ("—", "", "")
         texts = (
             f"{symbol} {value}".strip(),
@@ -60,25 +61,38 @@ class AnswerCard(Card):
         self._grid.setColumnStretch(2, 1)
         main = row(*self.figures, STRETCH, spacing=16)
         self._numbers = numbers = row(main, column(self._grid, STRETCH), grow=main, spacing=10)
-        body = scrolling(holding(column(numbers, self.remark, self.warnings, STRETCH, spacing=4)))
+        body = scrolling(holding(column(numbers, self.warnings, self.remark, STRETCH, spacing=4)))
         heading = row(self.quantity, self.method, self.count, self.title, spacing=10)
         heading.setStretchFactor(self.method, 3)
         heading.setStretchFactor(self.title, 2)
         self.setLayout(column(heading, body, grow=body, margin=10, spacing=2))
 
     def resizeEvent(self, a0: QResizeEvent | None) -> None:
-        is_narrow = self.width() < SIDE_BY_SIDE * self.fontMetrics().averageCharWidth()
         style = ROOMY if self.width() > 900 and self.height() > 230 else ""
         if style != self.styleSheet():
             self.setStyleSheet(style)
-        self._numbers.setDirection(QBoxLayout.Direction.TopToBottom if is_narrow else QBoxLayout.Direction.LeftToRight)
+        self._fit()
+
+    def _fit(self) -> None:
+        """Where room is short, the other parameters lose their intervals, and then move below the answer."""
+
+        def widest(index: int) -> int:
+            return max((cells[index].sizeHint().width() + 10 for cells in self._cells if cells[0].text()), default=0)
+
+        room = self.width() - BORDERS - sum(f.sizeHint().width() + 16 for f in self.figures if not f.isHidden())
+        room -= widest(0) + widest(1)
+        self._numbers.setDirection(QBoxLayout.Direction.TopToBottom if room < 0 else QBoxLayout.Direction.LeftToRight)
+        for label, _, interval in self._cells:
+            interval.setVisible(bool(label.text()) and not 0 <= room < widest(2))
 
     def show_readings(self, readings: Readings) -> None:
         result = readings.result
         self.title.say(readings.title)
-        rows = result_rows(result) if result else []
-        count = len(leading(result)) if result else 0
-        main, rows = rows[:count], rows[count:]
+        first = leading(result) if result else {}
+        # Moduli that do not lead are left to their plot and to Details.
+        rest = worth_showing(result) if result else {}
+        rest = {name: e for name, e in rest.items() if name not in first and role_of(name) is not Role.AT_FREQUENCY}
+        main, rows = parameter_rows(first, result), parameter_rows(rest, result)
         if len(main) > 1:
             self.quantity.setText("Moduli " + main[0].label.partition(" ")[2])
             for figure, shown in zip(self.figures, main, strict=True):
@@ -103,6 +117,8 @@ class AnswerCard(Card):
             for cell, text in zip(cells, rows[index] if index < len(rows) else ("",) * 3, strict=False):
                 cell.setText(text)
                 cell.setVisible(index < len(rows))
+            cells[1].setToolTip(tooltip(cells[2].text() and f"95% interval {cells[2].text()}"))
+        self._fit()
 
 
 def _remark(result: Result | None, readings: Readings) -> str:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from ....analysis import Role
 from ...errors import InputError
@@ -29,6 +29,8 @@ class Tab:
     views: dict[str, Draw]
     interval: float = 0.5
     """The fewest seconds between two updates."""
+    table: Literal["curves", "positions", "histogram"] = "curves"
+    """What its CSV holds. Positions are thinned for drawing, so those are read again from the file."""
 
 
 def _trace(seconds: float, readings: Readings) -> Plot | None:
@@ -92,11 +94,10 @@ def _cross_check(readings: Readings) -> tuple[Plot, str] | None:
 
 def _estimates(roles: tuple[Role, ...], readings: Readings) -> Plot | None:
     """Without roles, those parameters that lead the answer."""
-    if (result := readings.progress.result) is None:
+    if (result := readings.result) is None:
         return None
-    result = readings.result or result
     names = list(result.with_role(*roles) if roles else leading(result))
-    return estimates_plot(readings.progress.history, names, result)
+    return estimates_plot(readings.growth if readings.is_review else readings.progress.history, names, result)
 
 
 def _models(readings: Readings) -> Plot | None:
@@ -122,17 +123,20 @@ TRACE = Tab(
     "The bead's position against time.",
     {"Last second": partial(_trace, 1), "Last 10 s": partial(_trace, 10), "Whole record": partial(_trace, math.inf)},
     interval=0.03,
+    table="positions",
 )
 MOTION = (
     Tab(
         "Cloud",
         "Where the bead has been. An ellipse means that the trap is stiffer along one axis.",
         {"": partial(_spread, "cloud", positions.cloud_plot)},
+        table="positions",
     ),
     Tab(
         "Histogram",
         "The positions against the Gaussian that a harmonic trap gives.",
         {"": partial(_spread, "histogram", positions.histogram_plot)},
+        table="histogram",
     ),
     Tab(
         "MSD/ACF",

@@ -13,7 +13,7 @@ _QUANTITIES = {Role.STIFFNESS: "Stiffness", Role.AT_FREQUENCY: "Modulus", Role.R
 
 
 def estimates_plot(history: tuple[Moment, ...], names: list[str], result: Result) -> Plot | None:
-    """These parameters of `result`, each with its interval. While one has only a lower bound, that is drawn dashed."""
+    """These parameters of `result`, each with its interval. While one has only a lower bound, that is marked."""
     if not (names and history):
         return None
     times, first = np.array([moment.time for moment in history]), result.parameters[names[0]]
@@ -23,15 +23,19 @@ def estimates_plot(history: tuple[Moment, ...], names: list[str], result: Result
         estimates = (moment.parameters.get(name) for moment in history)
         numbers = [(e.value, e.low, e.high) if e else (None,) * 3 for e in estimates]
         value, low, high = np.array(numbers, dtype=np.float64).T / size
+        # A value may lack a limit, and its band then runs off the plot.
+        low, high = np.where(np.isnan(low) & (value > 0), 0.0, low), np.where(np.isnan(high), np.inf, high)
         label, colour = parameter_label(name, result), PALETTE[index % len(PALETTE)]
         layers.append(
             Layer("estimate and 95% interval" if len(names) == 1 else label, times, value, "line", colour, low, high)
         )
-        if np.isnan(value[-1]):
-            bound = np.where(np.isnan(value), low, np.nan)
-            layers.append(
-                Layer("lower bound" if len(names) == 1 else f"{label}, at least", times, bound, "dashed", colour)
-            )
+        # A line cannot show a value that has no neighbour.
+        known = np.r_[False, np.isfinite(value), False]
+        if (alone := known[1:-1] & ~known[:-2] & ~known[2:]).any():
+            layers.append(Layer("", times[alone], value[alone], "points", colour, low[alone], high[alone]))
+        if (bounded := np.isnan(value) & (low > 0)).any():
+            label = "lower bound" if len(names) == 1 else ""
+            layers.append(Layer(label, times[bounded], low[bounded], "above", colour))
     quantity = _QUANTITIES.get(role_of(names[0])) or parameter_label(names[0])
     return Plot(f"{quantity} as the record grows", TIME, Axis(quantity, unit, log=bool(unit)), tuple(layers))
 

@@ -2,7 +2,7 @@
 
 from PyQt6.QtCore import QByteArray, Qt
 from PyQt6.QtGui import QResizeEvent
-from PyQt6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QWidget
+from PyQt6.QtWidgets import QBoxLayout, QMainWindow, QSplitter, QTabWidget, QWidget
 
 from ..commands import Commands
 from ..state.window_state import WindowState
@@ -36,7 +36,7 @@ class Instrument(QMainWindow):
         super().__init__()
         self.setWindowFlags(Qt.WindowType.Widget)
         self._state = state
-        self.viewer, self.answer, self.monitor = Viewer(state, commands), AnswerCard(), MonitorCard()
+        self.viewer, self.answer, self.monitor = Viewer(state, commands), AnswerCard(), MonitorCard(commands)
         self.trace, self.details = TraceTab(state, theme), Details(state)
         motion, fluid = ([PlotTab(state, theme, tab) for tab in tabs] for tabs in (MOTION, FLUID))
         self.plots = {plot.tab.name: plot for plot in (self.trace, *motion, *fluid)}
@@ -46,7 +46,9 @@ class Instrument(QMainWindow):
         self.splitter = QSplitter()
         self.splitter.setChildrenCollapsible(False)
         self.splitter.addWidget(self.viewer)
-        self.splitter.addWidget(holding(column(self.answer, self.monitor, grow=self.answer)))
+        self._beside = column(self.monitor, grow=self.monitor)
+        self._cards = column(self.answer, self._beside, grow=self.answer)
+        self.splitter.addWidget(holding(self._cards))
         self.setCentralWidget(self.splitter)
         self._before_enlarging: tuple[QByteArray, QByteArray] | None = None
         self._height = 0
@@ -94,7 +96,20 @@ class Instrument(QMainWindow):
         shown, newest = self._shown, self._state.readings
         return (shown.result, shown.problem, shown.is_running) != (newest.result, newest.problem, newest.is_running)
 
+    def _make_room(self, has_images: bool) -> None:
+        """A file of bare positions needs no picture, so the answer gets its place."""
+        if has_images == self.viewer.isHidden():
+            self.viewer.setVisible(has_images)
+            self.monitor.stand_upright(not has_images)
+            self._cards.setDirection(
+                QBoxLayout.Direction.TopToBottom if has_images else QBoxLayout.Direction.LeftToRight
+            )
+            self._cards.setStretch(0, 2)
+            self._cards.setStretch(1, int(not has_images))
+            (self.viewer.rows if has_images else self._beside).addWidget(self.viewer.transport)
+
     def _refresh(self) -> None:
         self._shown = self._state.readings
+        self._make_room(self._shown.has_images)
         self.answer.show_readings(self._state.readings)
         self.monitor.show_readings(self._state.readings)

@@ -1,20 +1,26 @@
 """How far the run has come, and how long is left."""
 
+import math
 from dataclasses import replace
 
 from PyQt6.QtWidgets import QGridLayout
 
+from ....analysis import Outlook, Result, StoppingRule, Verdict, judge
+from ....analysis.stopping import awaited
 from ...measurement.status import Finish, Outcome, State
+from ...results.answer import answer_precision, parameter_label
 from ...results.codes import InputCaveat
 from ...units import format_duration, format_number, format_percent
+from ..commands import Commands
 from ..state.readings import Readings
-from ..widgets.layout import Card, column, row
+from ..widgets.fields import ActionButton, FlatButton
+from ..widgets.layout import STRETCH, Card, column, holding, row
 from ..widgets.meters import Bar
-from ..widgets.text import ElidedLabel, Label, set_role
+from ..widgets.text import ElidedLabel, Label, Paragraph, set_role
 
 FACTS = {
     "Elapsed": "The length of the record so far.",
-    "Precision": "Half the 95% interval of the fluid's least certain parameter.",
+    "Precision": "Half the 95% interval of the answer.",
     "De_OT": "The slowest relaxation time of the bead in its trap, over the length of the record. Smaller is better.",
     "T_a": "Where the slowest relaxation lies between one frame (0) and the whole record (1), on a log scale.",
 }
@@ -31,40 +37,87 @@ FREE_BEADS_PLAYED = Outcome(Finish.END_OF_FILE, "The replay follows one bead. Th
 
 
 class MonitorCard(Card):
-    def __init__(self) -> None:
+    def __init__(self, commands: Commands) -> None:
         super().__init__()
         self.state = Label(role="large")
-        self.message = ElidedLabel(role="muted")
-        self.bar = Bar("Progress towards the stopping rule.")
+        self.extend = ActionButton(commands.extend)
+        self._line, self._lines = ElidedLabel(role="muted"), Paragraph(role="muted")
+        self.message: ElidedLabel | Paragraph = self._line
+        self.bar = Bar("Progress towards the end of the run.")
         self.facts = {name: Label("—", tip=tip) for name, tip in FACTS.items()}
-        grid = QGridLayout()
-        for index, (name, value) in enumerate(self.facts.items()):
-            grid.addLayout(row(Label(name, "muted", FACTS[name]), value, grow=value), 0, index)
-            grid.setColumnStretch(index, 1)
-        self.setLayout(column(self.state, self.bar, self.message, grid, margin=10, spacing=5))
+        self._pairs = [holding(row(Label(name, "muted", FACTS[name]), v, grow=v)) for name, v in self.facts.items()]
+        self.explain = FlatButton("What are these?", "Explain the numbers on this card.", commands.explain.trigger)
+        self._grid = QGridLayout()
+        heading = row(self.state, STRETCH, self.extend, self.explain)
+        self.setLayout(column(heading, self.bar, self._line, self._lines, self._grid, STRETCH, margin=10, spacing=5))
+        self.stand_upright(False)
+
+    def stand_upright(self, wanted: bool) -> None:
+        """Beside the answer the card is narrow and tall, and below it wide and low."""
+        across, text = 2 if wanted else 4, self.message.text()
+        for index, pair in enumerate(self._pairs):
+            self._grid.addWidget(pair, *divmod(index, across))
+            self._grid.setColumnStretch(index, int(index < across))
+        self.message = self._lines if wanted else self._line
+        self.message.say(text)
+        self._line.setVisible(not wanted)
+        self._lines.setVisible(wanted)
 
     def show_readings(self, readings: Readings) -> None:
         if readings.analysis and readings.analysis.recipe.settings.free_beads and readings.status.outcome:
             # The replay follows one bead, and how that ended says nothing about the fit of them all.
             readings = replace(readings, status=replace(readings.status, outcome=FREE_BEADS_PLAYED))
         status, progress = readings.status, readings.progress
-        outcome, verdict = status.outcome, progress.verdict
+        outcome, verdict, result = status.outcome, progress.verdict, progress.result
+        said, fraction = outcome.message if outcome else _waiting(readings), progress.fraction
+        if outcome and outcome.reason is Finish.END_OF_FILE and (result := readings.result):
+            # The answer on show may be of a stretch, or by another method than the replay's.
+            verdict, fraction = judge(result, readings.rule), 1.0
+            said = said if outcome is FREE_BEADS_PLAYED else _length_of_file(result, verdict, readings.rule)
         failed = status.state is State.FAILED or (outcome is not None and not outcome.success)
         self.state.setText(_state(readings))
         set_role(self.state, "large_bad" if failed else "large")
-        self.bar.show_fraction(None if status.state in (State.PREPARING, State.FINISHING) else progress.fraction)
-        said = verdict.message if verdict and not outcome else outcome.message if outcome else ""
-        if verdict and outcome and outcome.reason is Finish.END_OF_FILE and verdict.progress < 1:
-            said = f"The record is about {verdict.progress:.0%} as long as the default stopping rule asks for."
+        self.extend.setVisible(self.extend.isEnabled())
+        self.explain.setVisible(bool(progress.frames))
+        self.bar.show_fraction(None if status.state in (State.PREPARING, State.FINISHING) else fraction)
         self.message.say(said or status.message)
         self.facts["Elapsed"].setText(_clock(progress.elapsed) if progress.frames else "—")
-        self.facts["Precision"].setText(
-            f"±{format_percent(verdict.precision)}" if verdict and verdict.precision else "—"
-        )
+        precision = result and answer_precision(result)
+        self.facts["Precision"].setText(f"±{format_percent(precision)}" if precision else "—")
         bound = "≥ " if verdict and verdict.deborah_is_lower_bound else ""
         self.facts["De_OT"].setText(bound + format_number(verdict.deborah, 2) if verdict and verdict.deborah else "—")
         position = verdict.window_position if verdict else None
-        self.facts["T_a"].setText("—" if position is None else f"{position:.2f}")
+        self.facts["T_a"].setText("—" if position is None else f"{bound}{position:.2f}")
+
+
+def _least_certain(result: Result | None, verdict: Verdict) -> str:
+    """The rule waits for every parameter, so it may be far from done while the answer is precise."""
+    if not (result and result.viscoelastic and result.has_few_parameters and verdict.precision):
+        return ""
+    precisions = {name: result.parameters[name].precision or 0.0 for name in awaited(list(result.parameters), 0.0)}
+    name = min(precisions, key=lambda name: abs(precisions[name] - (verdict.precision or 0.0)))
+    return f" The {parameter_label(name).lower()} is at ±{format_percent(verdict.precision)}."
+
+
+def _waiting(readings: Readings) -> str:
+    progress = readings.progress
+    if readings.is_review:
+        return "The numbers below are of the part that has been played." if progress.frames else ""
+    if progress.duration is not None:
+        return f"The run lasts {format_duration(progress.duration)}." if progress.duration < math.inf else ""
+    return progress.verdict.message + _least_certain(progress.result, progress.verdict) if progress.verdict else ""
+
+
+def _length_of_file(result: Result, verdict: Verdict, rule: StoppingRule) -> str:
+    if verdict.outlook is Outlook.DONE:
+        return f"The record is long enough. {verdict.message}"
+    if result.stuck_notice or result.method != "bayes":
+        return ""
+    if verdict.time_left is None or verdict.outlook is Outlook.HOPELESS:
+        return "The record leaves part of the fluid open. A longer one would tell more."
+    needed = format_duration(float(f"{result.duration + verdict.time_left:.2g}"))
+    goal = f"De_OT = {rule.deborah:g}" if rule.deborah else f"±{format_percent(rule.precision)}"
+    return f"A run to {goal} would last about {needed}.{_least_certain(result, verdict)}"
 
 
 def _clock(seconds: float) -> str:

@@ -1,5 +1,8 @@
 """A plot with its legend and its Save button, or a line that says why there is none."""
 
+from functools import partial
+from pathlib import Path
+
 import numpy as np
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QStackedWidget, QWidget
@@ -57,6 +60,7 @@ class PlotFrame(QWidget):
 
     def ask_to_save(self) -> None:
         if plot := self.plot:
-            state = self._state
-            name = safe_stem(plot.title)
-            ask_where_to_save(self, state.preferences, name, FIGURES, lambda path: state.exports.plot(plot, path))
+            ask_where_to_save(self, self._state.preferences, safe_stem(plot.title), FIGURES, partial(self.write, plot))
+
+    def write(self, plot: Plot, path: Path) -> None:
+        self._state.exports.plot(plot, path)

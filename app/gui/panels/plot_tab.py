@@ -1,5 +1,7 @@
 """A plot that follows the readings, at no cost while it is hidden."""
 
+from pathlib import Path
+
 import pyqtgraph as pg
 from PyQt6.QtGui import QColor, QShowEvent
 
@@ -33,6 +35,16 @@ class PlotTab(PlotFrame):
     def showEvent(self, a0: QShowEvent | None) -> None:
         self._throttle.now()
 
+    def write(self, plot: Plot, path: Path) -> None:
+        state, table = self._state, self.tab.table
+        if table == "curves" or path.suffix.lower() != ".csv":
+            super().write(plot, path)
+        elif source := state.review.dataset if state.review.file else state.runs.last_path:
+            state.exports.positions(source, path, table == "histogram")
+        else:
+            text = "The plot shows only some of the positions. All of them can be saved once the run has ended."
+            state.notices.tell("saved", text, is_alarm=True)
+
     def _redraw(self) -> None:
         self._drawn = None
         self._throttle.now()
@@ -63,7 +75,7 @@ class PlotTab(PlotFrame):
 
 
 def _why_empty(readings: Readings) -> str:
-    if readings.is_running:
+    if readings.is_running or (readings.analysis and not readings.growth):
         return "Waiting for data…"
     return "There is none for these data." if readings.result else ""
 

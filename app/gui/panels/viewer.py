@@ -31,7 +31,8 @@ class Viewer(QWidget):
         self.play.setFixedWidth(self.fontMetrics().horizontalAdvance("Pause") + 20)
         self.transport = holding(row(self.play, self.slider, self.speed, grow=self.slider))
         self.transport.hide()
-        self.setLayout(column(self.image, self.transport, grow=self.image, spacing=4))
+        self.rows = column(self.image, self.transport, grow=self.image, spacing=4)
+        self.setLayout(self.rows)
         self.slider.valueChanged.connect(state.player.seek)
         self.image.picked.connect(self._pick)
         state.preview_changed.connect(self._show_preview)
@@ -64,8 +65,7 @@ class Viewer(QWidget):
         review, status = state.review, state.status
         given = review.settings.pixel_size if review.file else state.rig.profile.pixel_size
         self.image.pixel_size = given or (status.info.pixel_size if status.info else None)
-        has_none = review.file and review.file.kind is not Kind.VIDEO and review.dataset
-        self.image.show_placeholder("This file holds positions, and no images." if has_none else status.message)
+        self.image.show_placeholder(status.message)
         self.image.setCursor(Qt.CursorShape.CrossCursor if self._can_pick else Qt.CursorShape.ArrowCursor)
         self.image.setToolTip(tooltip("Click a bead to follow it." if self._can_pick else ""))
         self.transport.setVisible(review.file is not None)

@@ -10,6 +10,7 @@ from ...measurement import offline
 from ...measurement.opening import Overrides
 from ...results.analysed import Analysis, Failure, Request
 from ...results.plots.description import Plot
+from ...results.plots.positions import histogram_plot
 from ...results.plots.series import main_figure
 from ...results.series import SeriesContents
 from .notices import Notices
@@ -36,6 +37,23 @@ class ExportTasks:
             from ...files.figures import save_figure, save_plot_csv
 
             (save_plot_csv if out.suffix.lower() == ".csv" else save_figure)(plot, out)
+
+        self._save(path, write)
+
+    def positions(self, source: "offline.Dataset | Path", path: Path, as_histogram: bool = False) -> None:
+        """All of them, whatever a plot shows."""
+
+        def write(out: Path, task: Task) -> None:
+            from ....analysis import cleaned
+            from ...files.figures import save_plot_csv
+            from ...files.position_table import save_positions_csv
+            from ...measurement.offline.analysing import stretch_of
+
+            dataset = offline.load(source, progress=task.report) if isinstance(source, Path) else source
+            if as_histogram:
+                save_plot_csv(histogram_plot(cleaned(stretch_of(dataset)).positions), out)
+            else:
+                save_positions_csv(dataset.tracks, dataset.trajectory.rate, out)
 
         self._save(path, write)
 

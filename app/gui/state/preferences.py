@@ -11,6 +11,7 @@ from PyQt6.QtCore import QSettings
 from ...folders import data_folder
 
 T = TypeVar("T")
+MOST_RECENT = 10
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,14 @@ class Preferences:
 
     def set_json(self, key: str, value: object) -> None:
         self.set(key, json.dumps(value))
+
+    @property
+    def recent(self) -> list[Path]:
+        """The files and series that were opened, the last one first."""
+        return [Path(str(name)) for name in self.get_json("recent", [])]
+
+    def note_recent(self, path: Path) -> None:
+        self.set_json("recent", list(map(str, dict.fromkeys([path.resolve(), *self.recent])))[:MOST_RECENT])
 
     def save(self) -> None:
         self._file.sync()

@@ -1,10 +1,10 @@
 """All that the panels show, at one moment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ....analysis import Result
-from ...measurement.status import Progress, State, Status
+from ....analysis import Result, StoppingRule
+from ...measurement.status import Moment, Progress, State, Status
 from ...results.analysed import Analysis
 from ...results.plots.description import Plot
 from ...results.wording import faults
@@ -28,6 +28,11 @@ class Readings:
     problem: str = ""
     """Why a file has no analysis."""
     rheometer: "Rheometry | None" = None
+    has_images: bool = True
+    growth: tuple[Moment, ...] = ()
+    """Of a file: its answer from ever longer beginnings."""
+    rule: StoppingRule = field(default_factory=StoppingRule)
+    """That a file's length is judged by."""
 
     @property
     def progress(self) -> Progress:

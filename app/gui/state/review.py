@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ...errors import MissingInput, describe
 from ...files.amendments import Amendments, read_amendments
 from ...measurement import offline
 from ...measurement.opening import Input, Kind, Overrides, open_input, resolve
+from ...measurement.status import Moment
 from ...results.analysed import Analysis, Request
 from ...results.plots.description import Plot
 from ...results.plots.positions import trace_plot
@@ -155,6 +157,7 @@ class Review(QObject):
         self.dataset: offline.Dataset | None = None
         self.whole_trace: Plot | None = None
         self.analysis: Analysis | None = None
+        self.growth: tuple[Moment, ...] = ()
         self.problem = ""
 
     def _analyse(self, dataset: "offline.Dataset") -> None:
@@ -168,12 +171,20 @@ class Review(QObject):
     def _begin(self, work: Callable[[Task], Any], then: Callable[[Any], None]) -> None:
         # The old answer goes at once: after a cancellation it would stand beside settings that it was not made with.
         self._tasks.cancel(self._task)
-        self.analysis, self.problem = None, ""
+        self.analysis, self.problem, self.growth = None, "", ()
         self._task = self._tasks.run(work, then, "Analysing", self._fail)
         self.changed.emit()
 
     def _show(self, analysis: Analysis) -> None:
-        self.analysis = analysis
+        self.analysis, dataset = analysis, self.dataset
+        assert dataset
+
+        def follow(task: Task) -> tuple[Moment, ...]:
+            from ...measurement.offline.growth import growth
+
+            return tuple(takewhile(lambda _: not task.cancelled.is_set(), growth(dataset, analysis.result)))
+
+        self._task = self._tasks.run(follow, lambda moments: setattr(self, "growth", moments))
         self.changed.emit()
 
     def _fail(self, error: Exception) -> None:

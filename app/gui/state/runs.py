@@ -98,6 +98,21 @@ class Runs(QObject):
         if self.is_active:
             self._camera.command(LiveCamera.stop)
 
+    @property
+    def last_path(self) -> Path | None:
+        """Of the run that has ended."""
+        return self.ticket.path if self.ticket and not self.is_active else None
+
+    @property
+    def extension(self) -> float | None:
+        """The seconds that `extend` adds, if the running measurement has a duration."""
+        is_timed = self.is_active and self.ticket and self.ticket.purpose is Purpose.SAMPLE
+        return self.options.duration if is_timed and self.options.duration != math.inf else None
+
+    def extend(self) -> None:
+        if seconds := self.extension:
+            self._camera.command(lambda live: live.extend(seconds))
+
     def note(self, notes: str) -> None:
         if (ticket := self.ticket) and ticket.path:
             ticket.notes = notes

@@ -99,6 +99,9 @@ class WindowState(QObject):
                 analysis=review.analysis,
                 whole_trace=review.whole_trace,
                 problem=review.problem,
+                has_images=review.file.video is not None,
+                growth=review.growth,
+                rule=review.file.stored.header.rule if review.file.stored else readings.rule,
             )
         else:
             preview, ticket = self.camera.preview, self.runs.ticket

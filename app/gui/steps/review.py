@@ -110,8 +110,10 @@ class ReviewPage(Page):
         self.saves = {
             "result": Button("Result…", "The parameters as CSV.", partial(self._save, "result")),
             "moduli": Button("Moduli…", "G′ and G″ with their bands as CSV.", partial(self._save, "moduli")),
+            "positions": Button("Positions…", "Every position in nm, as CSV.", self._save_positions),
             "report": Button("Report…", "A PDF with figures, results, settings and methods.", self._save_report),
         }
+        saves = list(self.saves.values())
         self._forms = (
             Form(
                 "Analysis",
@@ -128,7 +130,7 @@ class ReviewPage(Page):
                 self._further,
                 row(self.keep, self.columns, self.add),
             ),
-            Form("Save", row(*self.saves.values())),
+            Form("Save", *(row(*pair) for pair in (saves[:2], saves[2:]))),
         )
         self.lay_out(*self._forms, ActionButton(commands.rheometer))
         state.tasks.changed.connect(self.refresh)
@@ -221,6 +223,11 @@ class ReviewPage(Page):
         if analysis := self.state.review.analysis:
             write = partial(getattr(self.state.exports, what), analysis)
             ask_where_to_save(self, self.state.preferences, f"{safe_stem(analysis.path.stem)}-{what}", CSV, write)
+
+    def _save_positions(self) -> None:
+        if dataset := self.state.review.dataset:
+            write = partial(self.state.exports.positions, dataset)
+            ask_where_to_save(self, self.state.preferences, f"{safe_stem(dataset.path.stem)}-positions", CSV, write)
 
     def _save_report(self) -> None:
         state = self.state

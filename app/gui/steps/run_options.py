@@ -83,7 +83,8 @@ class RunOptions(Form):
         if limit is None or not limit > 0:
             raise InputError("Give the value at which a run stops.")
         is_timed = chosen in ("duration", "")
-        rule = StoppingRule(**{} if is_timed else {chosen: limit}, band=tuple(self.band.value or StoppingRule.band))
+        low, high = self.band.value or StoppingRule.band
+        rule = StoppingRule(**{} if is_timed else {chosen: limit}, band=(low, high))
         runs.frequency = Conditions(frequency=self.frequency.value or Conditions.frequency).frequency
         choices = {"model": self.model.value, "tracker": self.tracker.value}
         runs.options = replace(runs.options, rule=rule, duration=limit if is_timed else None, **choices)

@@ -217,7 +217,7 @@ class Fold(FlatButton):
     """Keeps the controls that few people need out of sight until they are asked for."""
 
     def __init__(self, text: str, content: QWidget) -> None:
-        super().__init__(text, "", lambda: self.open(not self.is_open))
+        super().__init__(text, "Show or hide the settings that few runs need.", lambda: self.open(not self.is_open))
         self._text, self._content = text, content
         self.open(False)
 

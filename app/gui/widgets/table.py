@@ -4,13 +4,20 @@ from collections.abc import Sequence
 from typing import Any
 
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt
+from PyQt6.QtGui import QAction, QGuiApplication, QKeySequence
 from PyQt6.QtWidgets import QAbstractItemView, QTableView
 
+from ...files.spreadsheet import pasteable
 from .text import tooltip
 
 Rows = Sequence[Sequence[str]]
 WIDEST_COLUMN = 260
 ROOT = QModelIndex()
+
+
+def copy_rows(rows: Rows) -> None:
+    if clipboard := QGuiApplication.clipboard():
+        clipboard.setText(pasteable(rows))
 
 
 class _Cells(QAbstractTableModel):
@@ -46,6 +53,12 @@ class TableView(QTableView):
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
+        self.copy = QAction("Copy the whole table", self)
+        self.copy.setShortcut(QKeySequence.StandardKey.Copy)
+        self.copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self.copy.triggered.connect(lambda: copy_rows([self.cells.headings, *self.cells.rows]))
+        self.addAction(self.copy)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         top, side = self.horizontalHeader(), self.verticalHeader()
         if top is not None and side is not None:
             side.hide()

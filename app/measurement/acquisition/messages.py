@@ -47,6 +47,12 @@ class Stop:
 
 
 @dataclass(frozen=True)
+class Extend:
+    duration: float
+    """Of the whole run."""
+
+
+@dataclass(frozen=True)
 class Started:
     source: SourceInfo
 

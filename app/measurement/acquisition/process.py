@@ -25,6 +25,7 @@ from .messages import (
     Check,
     Configure,
     Ended,
+    Extend,
     Gone,
     Open,
     Refused,
@@ -159,6 +160,8 @@ class AcquisitionProcess:
             match self._command(VIEW_INTERVAL):
                 case Stop():
                     run.recorder.stop(Finish.USER, "Stopped by the user.")
+                case Extend(duration):
+                    run.recorder.duration = duration
                 case Gone():
                     run.recorder.stop(Finish.INTERRUPTED, Ending.message)
                 case Event() as event:

@@ -35,7 +35,7 @@ class Recorder:
         background: np.ndarray | None = None,
     ) -> None:
         self._source, self._journal, self._info = source, journal, header.source
-        self._duration = header.duration or math.inf
+        self.duration = header.duration or math.inf
         self._patience = max(patience, 3 / (self._info.rate or math.inf))
         self._follower = Follower(self._info, header.tracker, header.bead, background)
         self._block_frames = max(1, BLOCK_BYTES // header.frame_type.itemsize)
@@ -127,7 +127,7 @@ class Recorder:
     def _within_duration(self, block: FrameBlock) -> tuple[FrameBlock, bool]:
         period = 1 / (self._info.rate or math.inf)
         times = block.ids * period if self._info.clock == "none" else block.times
-        kept = int(np.searchsorted(times, self._duration - period / 2))
+        kept = int(np.searchsorted(times, self.duration - period / 2))
         return FrameBlock(block.pixels[:kept], block.ids[:kept], block.times[:kept]), kept < len(times)
 
     def _write(self, block: FrameBlock) -> None:

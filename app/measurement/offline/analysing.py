@@ -50,6 +50,8 @@ def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnPr
     result = with_warnings(result, dataset.warnings)
     known = dataset.pixel_size, dataset.provenance, kept.notes, kept.rejected, recipe.remarks
     analysis = Analysis(dataset.path, recipe, result, *known, rheometer=rheometer)
+    if request.positions and not dataset.spoiled:
+        analysis = dataclasses.replace(analysis, tracks=dataset.tracks)
     if dataset.spoiled or dataset.free_beads:
         return analysis
 

@@ -47,6 +47,10 @@ class Dataset:
         return self.recipe.conditions
 
     @property
+    def tracks(self) -> tuple[tuple[int, Floats], ...]:
+        return self.free_beads or ((0, self.trajectory.positions),)
+
+    @property
     def spoiled(self) -> Notice | None:
         return next((warning for warning in self.warnings if warning.code == InputCaveat.LOSSY_SPOILED), None)
 

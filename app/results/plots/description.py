@@ -1,6 +1,6 @@
 """A plot as plain data, which the window and the exported figures both draw."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -63,12 +63,15 @@ class Plot:
     equal_scales: bool = False
     keys: tuple[Layer, ...] = ()
     """The legend in place of the layers' labels, where colours and styles each mean something. They have no data."""
+    data: tuple[Layer, ...] = field(init=False, repr=False)
+    """The layers as they were given, with what a log axis cannot show."""
 
     @property
     def legend(self) -> tuple[Layer, ...]:
         return self.keys or tuple(layer for layer in self.layers if layer.label and np.isfinite(layer.y).any())
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "data", self.layers)
         object.__setattr__(self, "layers", tuple(map(self._drawable, self.layers)))
 
     def _drawable(self, layer: Layer) -> Layer:

@@ -49,7 +49,7 @@ def cloud_plot(positions: Floats) -> Plot:
 def histogram_plot(positions: Floats) -> Plot:
     """Each axis against the Gaussian of its variance, which a harmonic trap gives."""
     layers = []
-    for i, x in enumerate((_finite(positions, 1_000_000) - _centre(positions)).T / NANOMETRE):
+    for i, x in enumerate((_finite(positions, len(positions) + 1) - _centre(positions)).T / NANOMETRE):
         spread = x.std() if len(x) > 10 else 0.0
         if spread > 0:
             counts, edges = np.histogram(x, 41, (-4.5 * spread, 4.5 * spread))

@@ -32,7 +32,7 @@ def test_start_measures_the_simulated_bead_and_stops_by_itself(open_window):
     assert user.window.toolbar.start.text() == "Start"
 
     for name, tab in user.plots.items():
-        for view in set(tab.tab.views) - {"Relaxation time"}:
+        for view in set(tab.tab.views) - {"Relaxation time", "Exponent", "tan δ"}:
             assert user.plot(name, view).y.label
     assert "fit" in [layer.label for layer in user.plot("Spectrum").layers]
 
