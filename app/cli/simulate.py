@@ -50,6 +50,7 @@ def simulate(
     What is not given is a bead of radius 1 um in water at 22 C, in a trap of 4 uN/m, filmed at 1000 Hz. A video has an exposure of 0.5 ms and pixels of 100 nm; a trajectory has no blur and no noise.
     """  # noqa: E501
     from ...fake_hardware import Effects
+    from ..files.amendments import amend
     from ..files.recording import STACK_SUFFIXES
 
     as_table = output.suffix.lower() == ".csv"
@@ -81,6 +82,7 @@ def simulate(
             _write_trajectory(temporary, simulation, frames, exposure, noise, show)
         else:
             _write_video(temporary, simulation, frames, show)
+    amend(output, simulated=True)  # so that no report passes it off as a measurement
     say(f"Wrote {frames:,} frames to {output}: {simulated.describe_truth(simulation)}.")
     known = f"--radius {simulation.radius * 1e6:g}um --temperature {simulation.temperature:g}K"
     if not as_table:

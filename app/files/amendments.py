@@ -32,6 +32,7 @@ class Amendments:
     """Of an export: what the file that it came from stated itself."""
     series: tuple[str, ...] = ()
     """Other folders than the file's own whose series hold its result."""
+    simulated: bool = False
     content: str | None = None
     """The data's fingerprint. Format 1 and a run that is going on have none, and belong to the file's name."""
 
@@ -53,7 +54,7 @@ def find_amendments(path: Path) -> tuple[Amendments, tuple[Notice, ...]]:
         message = f"This file was renamed or moved. What was kept for it in {found.name} applies."
         return _FORMAT.load(found), (Notice("renamed", message),)
     message = f"{own.name} was kept for a file with other data. Its settings, notes and rejection are not used."
-    return Amendments(), (Notice("kept_for_other_data", message),) * own.exists()
+    return Amendments(), (Notice("kept_for_other_data", message),) * _holds_choices(own)
 
 
 def amend(path: Path, **changes: Any) -> Amendments:
@@ -61,13 +62,22 @@ def amend(path: Path, **changes: Any) -> Amendments:
     if (reason := changes.get("rejected")) is not None and not reason.strip():
         raise InputError("Give a reason for rejecting the run.")
     own, found = _side_file(path), _find(path)
-    if own.exists() and found != own:
+    if own.exists() and found != own and not _holds_choices(own):
+        patiently(own.unlink)
+    elif own.exists() and found != own:
         # The file that these belong to may have been renamed, and will find them by its content.
         patiently(lambda: own.replace(own.with_name(f"{path.absolute().name}.{_content_of(own)}{SUFFIX}")))
     if found and found != own:
         patiently(lambda: found.replace(own))
     changes["content"] = _fingerprint(path)
     return _FORMAT.update(own, lambda old: dataclasses.replace(_upgraded(old or Amendments()), **changes))
+
+
+def _holds_choices(side_file: Path) -> bool:
+    """The mere mark of a simulation is worth nothing once its data are gone."""
+    return side_file.exists() and dataclasses.replace(_FORMAT.load(side_file), content=None) != Amendments(
+        simulated=True
+    )
 
 
 def _upgraded(kept: Amendments) -> Amendments:

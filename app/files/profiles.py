@@ -15,7 +15,7 @@ from ...drivers import CameraSettings
 from ..errors import InputError
 from ..results.stored import StoredConditions, StoredEstimate
 from ..results.water_check import WaterCheck, relative_error
-from ..units import format_value
+from ..units import format_estimate, format_value
 from .documents import DocumentFormat
 from .names import safe_stem
 
@@ -132,6 +132,17 @@ class RigProfile:
                     conditions, stiffness=check.stiffness, stiffness_uncertainty=check.stiffness_uncertainty
                 )
         return conditions, tuple(notices)
+
+    def labels(self) -> dict[str, str]:
+        """What a run notes about the rig, with the story of each calibration that applies."""
+        conditions, floor, water = self.calibrated()[0], self.noise_floor, self.water
+        labels = {"profile": self.name, "objective": self.objective, "bead_type": self.bead}
+        labels["laser_power"] = format_value(self.laser_power, "W") if self.laser_power else ""
+        if floor and conditions.noise == floor.noise.value:
+            labels["noise_calibration"] = f"stuck bead, {floor.date}: {format_estimate(floor.noise)}"
+        if water and water.check.passed and conditions.stiffness == water.check.stiffness:
+            labels["stiffness_calibration"] = f"water, {water.date}. {water.check.message}"
+        return {name: text for name, text in labels.items() if text}
 
     def _setup(self, names: tuple[str, ...]) -> Setup:
         setup: Setup = {

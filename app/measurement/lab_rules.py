@@ -5,13 +5,12 @@ from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 
-from ...analysis import Notice, StoppingRule
+from ...analysis import Calibration, Notice, StoppingRule
 from ..errors import InputError
 from ..files.amendments import Amendments, amend, read_amendments
 from ..files.profiles import RigProfile
 from ..files.series import Series
 from ..results.answer import answer_precision
-from ..units import format_value
 from .opening import Overrides, resolve
 from .settings import RunSettings
 from .status import Finish, Outcome
@@ -31,12 +30,12 @@ def settings_for(purpose: Purpose, given: Overrides, options: RunSettings) -> tu
     """`options` with what is known of the rig, and a remark for each of its calibrations that no longer applies."""
     recipe, labels = resolve(given), {}
     if rig := given.profile:
-        labels = {"profile": rig.name, "objective": rig.objective, "bead_type": rig.bead}
-        labels["laser_power"] = format_value(rig.laser_power, "W") if rig.laser_power else ""
+        labels = rig.labels()
         # A stuck bead may well be a part of the empty field, and would be taken out with it.
         if options.background is None and purpose is not Purpose.NOISE_FLOOR:
             background, stale = rig.background()
             options, recipe = replace(options, background=background), replace(recipe, remarks=recipe.remarks + stale)
+    labels |= {f"{name}_calibration": "given by the user" for name in Calibration if getattr(given, name) is not None}
     if purpose is not Purpose.SAMPLE:
         labels["purpose"] = purpose.value
     labels = {name: text for name, text in (labels | options.labels).items() if text}

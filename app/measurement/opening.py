@@ -13,6 +13,7 @@ from ...drivers.video import VIDEO_SUFFIXES, Video, is_video, open_video
 from ..errors import InputError, MissingInput, require_file
 from ..files import recording
 from ..files.amendments import Amendments, find_amendments
+from ..results.codes import Label
 from ..results.recipe import Origin, Recipe, Settings
 
 if TYPE_CHECKING:
@@ -155,6 +156,7 @@ def open_input(path: Path, given: Overrides = NO_OVERRIDES) -> Input:
             video.close()
         raise
     recipe = replace(recipe, remarks=remarks + recipe.remarks)
+    provenance |= _titled(given.profile.labels()) if given.profile else {}
     return Input(path, kind, recipe, kept, provenance, info, stored, video)
 
 
@@ -178,6 +180,10 @@ def _recorded_settings(stored: "recording.Recording") -> Settings:
     )
 
 
+def _titled(labels: dict[str, str]) -> dict[str, str]:
+    return {label.replace("_", " ").capitalize(): text for label, text in labels.items()}
+
+
 def _recorded_provenance(header: "recording.Header") -> dict[str, str]:
-    labels = {label.replace("_", " ").capitalize(): text for label, text in header.labels.items()}
+    labels = _titled(header.labels) | ({Label.SIMULATED.value: "yes"} if header.simulation else {})
     return {"Recorded": header.started, "Camera": header.source.name, "Tracker": header.tracker} | labels

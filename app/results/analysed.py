@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...analysis import Notice, Result
 from ..errors import InputError
+from .codes import Label
 from .plots.description import Plot
 from .recipe import Recipe
 from .wording import format_p_value, status
@@ -59,6 +60,10 @@ class Analysis:
     @property
     def status(self) -> str:
         return status(self.result, self.rejected)
+
+    @property
+    def is_simulated(self) -> bool:
+        return Label.SIMULATED in self.provenance
 
     def facts(self) -> list[tuple[str, str]]:
         """What it adds to the facts of its result, as pairs of label and text."""

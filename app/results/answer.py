@@ -18,6 +18,8 @@ def leading(result: "Result") -> "dict[str, Estimate]":
         return result.with_role(Role.PLATEAU)
     if not result.has_few_parameters:
         moduli = {name: e for name in ("storage_modulus", "loss_modulus") if (e := result.parameters.get(name))}
+        if (flow := result.zero_shear) and flow.value and not all(estimate.value for estimate in moduli.values()):
+            return result.with_role(Role.ZERO_SHEAR)  # At this frequency it flows, and G′ has only a bound.
         for choice in (moduli, result.with_role(Role.EXPONENT)):
             if any(estimate.value is not None for estimate in choice.values()):
                 return choice

@@ -10,3 +10,11 @@ class InputCaveat(StrEnum):
     """No number from the positions can be trusted."""
     NO_MODULI = auto()
     SEVERAL_BEADS = auto()
+
+
+class Label(StrEnum):
+    """The entries of a run's provenance that a report acts on. A recording stores them in small letters."""
+
+    SIMULATED = "Simulated"
+    STIFFNESS = "Stiffness calibration"
+    NOISE = "Noise calibration"

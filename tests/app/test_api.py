@@ -30,7 +30,7 @@ def viscosity(result):
 
 
 def test_every_kind_of_source_gives_the_commands_number(capsys):
-    data = rt.load("run.csv", radius="1um")
+    before, data = set(Path().iterdir()), rt.load("run.csv", radius="1um")
     results = [
         rt.analyze("run.csv", **KNOWN),
         rt.analyze(Path("run.csv"), radius="1 µm", temperature=np.float64(295.15)),
@@ -43,7 +43,7 @@ def test_every_kind_of_source_gives_the_commands_number(capsys):
         *rt.analyze(["run.csv", Path("run.csv")], **KNOWN),
         *rt.analyze("*.csv", **KNOWN),
     ]
-    assert capsys.readouterr() == ("", "") and [path.name for path in Path().iterdir()] == ["run.csv"]
+    assert capsys.readouterr() == ("", "") and set(Path().iterdir()) == before
     (printed,) = command(capsys, "analyze", "run.csv", "--radius", "1um", "--temperature", "22C", "--json").objects
     assert viscosity(results[0]) == printed["parameters"]["viscosity"]["value"] == pytest.approx(2e-3, rel=0.1)
     assert list(map(viscosity, results)) == pytest.approx([viscosity(results[0])] * 11, rel=1e-6)

@@ -2,33 +2,30 @@
 
 import datetime
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 from matplotlib.backends.backend_pdf import PdfPages
 
-from ...results import wording
+from ...results import series_curves, series_statistics, wording
 from ...results.analysed import Analysis, Failure
 from ...results.answer import answer_text
-from ...results.plots.series import series_plot
 from ...results.series import SeriesContents, SeriesRun
-from ...results.series_statistics import SampleSummary, parameter_names, summarise
-from ...units import format_estimate, format_percent
+from ...results.series_beads import statuses
 from ..figures import figure_style
 from ..output import new_file
-from .methods import BAYESIAN_PAPER, LEARNING_PAPER, methods_paragraph
-from .pages import ALERT, FAINT, PLOT_HEIGHT, Pages
+from .methods import REFERENCES, methods_paragraphs
+from .pages import ALERT, FAINT, PAGE_ROOM, PLOT_HEIGHT, Pages
+from .set_up import own_facts, set_up_facts
+from .summary import summary
 
-_PLOTS_IN_A_SERIES = ("trace", "msd", "spectrum", "moduli", "timeline")
-_SCATTER = (
-    "The SD of beads is the scatter that was seen between a sample's beads. The fit error is the SD that the fits "
-    "alone would give them; it is the pale bar."
-)
-_STATISTICS = (
-    "Runs of one bead are combined by their precision, and every bead counts the same in a sample's mean. The mean's "
-    "interval is Student's, from the scatter between beads, and never narrower than the fits allow; with one bead it "
-    "is the fit's alone. Rejected runs are listed but not used."
-)
+_MAIN_PLOTS = ("moduli", "msd")
+_PLOTS_IN_A_SERIES = ("trace", "spectrum", "moduli")
+SMALL = 7.5
+_BANDS = "Error bars and bands are 95% intervals."
+LONGEST_TEXT, MOST_TEXTS = 600, 6
+"""Of a run in a series, so that it stays within a page."""
 
 
 def save_report(
@@ -44,99 +41,110 @@ def save_report(
     metadata = {"Title": title, "Creator": software}
     with new_file(path, overwrite) as temporary, figure_style(), PdfPages(temporary, metadata=metadata) as pdf:
         progress("Drawing the report", 0.0)
-        pages = Pages(pdf, title)
-        pages.heading(title, 16)
+        simulated = sum(analysis.is_simulated for analysis in analyses)
+        pages = Pages(pdf, "Simulated data  ·  " * bool(simulated) + title)
+        pages.heading(wording.shortened(title, 120), 16)
         pages.paragraph(f"Microrheology report, {datetime.date.today().isoformat()}, {software}", FAINT)
+        if simulated:
+            which = "These data are" if simulated == len(analyses) else f"{simulated} of these {len(analyses)} runs are"
+            pages.paragraph(f"{which} simulated, and not measured.", ALERT, 10, bold=True)
         if series:
-            _samples(pages, series)
-            _runs(pages, series, failures)
-            _methods(pages, [a for a in analyses if not a.rejected] or analyses, software, _STATISTICS)
-            runs = {run.path: run for run in series.runs}
-            for done, analysis in enumerate(analyses):
-                progress(f"Drawing {analysis.path.name}", done / len(analyses))
-                _run_of_a_series(pages, analysis, runs[analysis.path])
+            _series(pages, series, analyses, failures, software, progress)
         else:
-            _results(pages, analyses[0])
-            _methods(pages, analyses, software)
-            if analyses[0].plots:
-                pages.heading("Figures", room=PLOT_HEIGHT + 30)
-                pages.paragraph(
-                    "Error bars and bands are 95% intervals. The position is shown as it was tracked.", FAINT
-                )
-                pages.plots(list(analyses[0].plots.values()))
+            _single_run(pages, analyses[0], software)
         pages.end_page()
 
 
-def _results(pages: Pages, analysis: Analysis) -> None:
-    result = analysis.result
+def _single_run(pages: Pages, analysis: Analysis, software: str) -> None:
+    result, plots = analysis.result, analysis.plots
     pages.heading(wording.headline(result))
+    pages.paragraph(answer_text(result), size=10)
+    pages.plots([plots[name] for name in _MAIN_PLOTS if name in plots])
     pages.table(wording.result_rows(result), wording.PARAMETER_HEADINGS)
-    pages.paragraph(" ".join(wording.findings(result)), FAINT)
-    for warning in wording.faults(result):
-        pages.paragraph(f"Warning: {warning.message}", ALERT)
-    for remark in analysis.remarks:
-        pages.paragraph(f"Note: {remark.message}", FAINT)
+    for text, colour in _messages(analysis):
+        pages.paragraph(text, colour)
     pages.table(wording.result_facts(result) + analysis.facts())
+    _rheometer(pages, analysis)
+    _methods(pages, [analysis], software)
+    if others := [plot for name, plot in plots.items() if name not in _MAIN_PLOTS]:
+        pages.heading("Further figures", room=PLOT_HEIGHT + 30)
+        pages.paragraph(f"{_BANDS} The position is shown as it was tracked.", FAINT)
+        pages.plots(others)
+
+
+def _messages(analysis: Analysis) -> list[tuple[str, str]]:
+    messages = [(f"Warning: {warning.message}", ALERT) for warning in wording.faults(analysis.result)]
+    notes = " ".join([*wording.findings(analysis.result), *(remark.message for remark in analysis.remarks)])
+    return messages + [(notes, FAINT)] * bool(notes)
+
+
+def _rheometer(pages: Pages, analysis: Analysis) -> None:
     if rheometer := analysis.rheometer:
         pages.heading(rheometer.title)
-        pages.table(wording.comparison_rows(result.parameters, rheometer.fit.stated), wording.COMPARISON_HEADINGS)
+        rows = wording.comparison_rows(analysis.result.parameters, rheometer.fit.stated)
+        pages.table(rows, wording.COMPARISON_HEADINGS)
         for warning in rheometer.fit.warnings:
             pages.paragraph(f"Warning: {warning.message}", ALERT)
-    pages.heading("Settings")
-    origin = [(label, text) for label, text in analysis.provenance.items() if text]
-    pages.table(
-        [("File", analysis.path.name), *origin, *wording.condition_facts(result.conditions, analysis.pixel_size)]
-    )
 
 
-def _methods(pages: Pages, analyses: Sequence[Analysis], software: str, more: str = "") -> None:
+def _methods(pages: Pages, analyses: Sequence[Analysis], software: str, *more: str) -> None:
+    pages.heading("Set-up and calibrations")
+    pages.table(set_up_facts(analyses))
     pages.heading("Methods")
-    text = methods_paragraph(analyses, software)
-    pages.paragraph(f"{text} {more}")
-    for number, paper in enumerate((BAYESIAN_PAPER, LEARNING_PAPER), 1):
-        if f"[{number}" in text or f"{number}]" in text:
-            pages.paragraph(f"[{number}] {paper}.", FAINT, 7.5)
+    *first, last = paragraphs = [*methods_paragraphs(analyses, software), *more]
+    cited = "".join(paragraphs)
+    for paragraph in first:
+        pages.paragraph(paragraph)
+
+    def end(pages: Pages) -> None:
+        pages.paragraph(last)
+        for number, reference in enumerate(REFERENCES, 1):
+            if f"[{number}" in cited or f"{number}]" in cited:
+                pages.paragraph(f"[{number}] {reference}", FAINT, SMALL)
+
+    pages.together(end)  # so that no page holds only a reference
 
 
-def _samples(pages: Pages, series: SeriesContents) -> None:
-    names = [name for name in parameter_names(series) if summarise(series, name)]
-    pages.paragraph(_SCATTER, FAINT)
-    pages.plots([series_plot(series, name) for name in names])
-    for name in names:
-        pages.heading(wording.parameter_label(name))
-        headings = "Sample", "", "Mean (95% interval)", "SD of beads", "Fit error", "Beads, runs"
-        pages.table([_summary_row(summary) for summary in summarise(series, name)], headings)
-    if notes := [(sample.name, sample.notes) for sample in series.samples if sample.notes]:
-        pages.heading("Notes on the samples")
-        pages.table(notes)
-
-
-def _summary_row(summary: SampleSummary) -> tuple[str, ...]:
-    mean = summary.mean.value or 1.0
-    return (
-        summary.sample.name,
-        summary.sample.described,
-        format_estimate(summary.mean),
-        "" if summary.scatter is None else format_percent(summary.scatter / mean),
-        format_percent(summary.fit_error / mean) if summary.fit_error else "",
-        f"{summary.beads}, {summary.runs}" + f" (+{summary.left_out} undetermined)" * bool(summary.left_out),
-    )
-
-
-def _runs(pages: Pages, series: SeriesContents, failures: Sequence[Failure]) -> None:
-    def row(run: SeriesRun) -> tuple[str, ...]:
-        status = wording.status(run.result, run.rejected)
-        model = wording.model_label(run.result.model) if run.result else "failed"
-        return run.path.name, model, answer_text(run.result), status
-
+def _series(
+    pages: Pages,
+    series: SeriesContents,
+    analyses: Sequence[Analysis],
+    failures: Sequence[Failure],
+    software: str,
+    progress: Callable[[str, float | None], None],
+) -> None:
+    status, runs = statuses(series), {run.path: run for run in series.runs}
+    summary(pages, series)
+    averaging = f"{series_statistics.METHOD} {series_curves.METHOD}"
+    _methods(pages, [a for a in analyses if not runs[a.path].rejected] or analyses, software, averaging)
     pages.heading("Runs")
-    pages.table([row(run) for run in series.runs], ("File", "Model", "Result (95% interval)", "Status"))
+    rows = [(run.path.name, answer_text(run.result), wording.shortened(status[run.path], 120)) for run in series.runs]
+    pages.table(rows, ("File", "Result (95% interval)", "Status"))
     for failure in failures:
         pages.paragraph(f"Not analysed: {failure.path.name}. {failure.error}", ALERT)
+    for done, (analysis, settings) in enumerate(zip(analyses, own_facts(analyses), strict=True)):
+        progress(f"Drawing {analysis.path.name}", done / len(analyses))
+        draw = partial(_run_of_a_series, analysis, runs[analysis.path], status[analysis.path], settings)
+        pages.together(partial(draw, pages.height_of(partial(draw, True)) <= PAGE_ROOM))
 
 
-def _run_of_a_series(pages: Pages, analysis: Analysis, run: SeriesRun) -> None:
-    pages.end_page()
-    pages.heading(f"{run.sample}, bead {run.bead}" + (" (rejected)" if run.rejected else ""), 13)
-    _results(pages, analysis)
-    pages.plots([analysis.plots[name] for name in _PLOTS_IN_A_SERIES if name in analysis.plots])
+def _run_of_a_series(
+    analysis: Analysis, run: SeriesRun, status: str, settings: list[str], with_plots: bool, pages: Pages
+) -> None:
+    result = analysis.result
+    pages.heading(f"{wording.shortened(run.sample, 60)}, bead {run.bead}" + " (rejected)" * bool(run.rejected))
+    facts = dict(wording.result_facts(result) + analysis.facts()) | {"Status": status, "Settings": "; ".join(settings)}
+    facts["Corrected"] = " ".join(correction.message for correction in result.corrections)
+    pages.paragraph(f"{run.path.name}: {wording.headline(result)}. {facts['Data']}.", FAINT, SMALL)
+    pages.table(wording.result_rows(result), wording.PARAMETER_HEADINGS)
+    shown = ("Status", "Stretch", "Models", "Settings", "Corrected", "Change test", "Notes")
+    texts = (
+        f"{label}: {wording.shortened(facts[label], LONGEST_TEXT).rstrip('.')}." for label in shown if facts.get(label)
+    )
+    pages.paragraph(" ".join(texts), size=SMALL)
+    for text, colour in _messages(analysis)[:MOST_TEXTS]:
+        pages.paragraph(wording.shortened(text, LONGEST_TEXT), colour, SMALL)
+    if with_plots and analysis.rheometer:
+        pages.plots([analysis.plots[name] for name in _MAIN_PLOTS if name in analysis.plots])
+    elif with_plots:
+        pages.plots([analysis.plots[name] for name in _PLOTS_IN_A_SERIES if name in analysis.plots], across=3)

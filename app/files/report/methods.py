@@ -1,40 +1,78 @@
-"""A methods paragraph that says what was done for these runs, and nothing else."""
+"""A methods section that says what was done for these runs, and nothing else."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from ....analysis import Calibration, Result
+from ....analysis import Calibration, Caveat, Effect, Result
 from ...results.analysed import Analysis
 from ...results.recipe import Origin
-from ...results.wording import model_label
+from ...results.wording import shortened
 from ...units import format_duration, format_value
 
-BAYESIAN_PAPER = (
-    "Paul et al., Bayesian inference of the viscoelastic properties of a Jeffrey's fluid using optical tweezers"
-)
-LEARNING_PAPER = (
-    "Smith et al., Machine learning opens a doorway for microrheology with optical tweezers in living systems"
+REFERENCES = (
+    "Paul et al., Bayesian inference of the viscoelastic properties of a Jeffrey's fluid using optical tweezers. "
+    "Scientific Reports (2021). doi:10.1038/s41598-021-81094-x",
+    "Smith et al., Machine learning opens a doorway for microrheology with optical tweezers in living systems. "
+    "AIP Advances (2023). doi:10.1063/5.0161014",
 )
 
 _METHODS = {
     "bayes": (
-        "The trap's stiffness and the fluid's parameters were inferred from the Gaussian likelihood of the positions "
-        "under a state-space model of the trapped bead [1], extended by the camera's exposure and tracking noise, "
-        "with weak priors. Intervals are 95% limits of the posterior."
+        "The fluid was inferred by Bayesian analysis of the bead's thermal motion, which extends [1] to any linear "
+        "fluid: the Gaussian likelihood of the positions was evaluated on their spectrum, with the camera's exposure, "
+        "aliasing and tracking noise in the model, and with weak priors. Intervals are 95% limits of the posterior"
     ),
     "acf": (
         "The trap's stiffness and the fluid's parameters were fitted to the autocorrelation function of the "
-        "positions [1, 2]. Intervals are 95% limits that allow for the correlation between lags."
+        "positions [1, 2]. Intervals are 95% limits that allow for the correlation between lags"
     ),
     "cnn": (
         "The viscosity was estimated by a convolutional neural network after [2], trained on simulated traces and "
-        "averaged over windows of the record. Its 95% intervals were calibrated on held-out simulated traces."
+        "averaged over windows of the record. Its 95% intervals were calibrated on held-out simulated traces"
     ),
     "free": (
-        "The viscosity was inferred from the likelihood of the free beads' displacements, allowing for the camera's "
-        "exposure, tracking noise and the beads' common drift, and the Stokes-Einstein relation. "
-        "Intervals are 95% limits."
+        "The fluid was inferred from the likelihood of the free beads' displacements, allowing for the camera's "
+        "exposure, tracking noise and the beads' common drift. Intervals are 95% limits"
     ),
 }
+_FLUIDS = {
+    "newtonian": "a Newtonian fluid",
+    "jeffreys": "a Jeffreys fluid",
+    "maxwell": "a solvent with several Maxwell modes",
+    "kelvin-voigt": "a Kelvin-Voigt gel",
+    "power-law": "a power law",
+    "spectrum": "a smooth spectrum of relaxation times",
+    "undetermined": "no determined fluid",
+}
+_TRACKERS = {
+    "template": "by matching a template that was learned from its own image",
+    "centroid": "by its centroid",
+    "radial": "by its centre of radial symmetry",
+}
+_EFFECTS = {
+    Effect.GAPS: "Frames without a position were treated as gaps",
+    Effect.GLITCHES: "Isolated jumps of the tracker were treated as gaps",
+    Effect.FILLERS: "Rows that only filled in for lost frames were treated as gaps",
+    Effect.INTERPOLATED: "Interpolated rows were treated as gaps",
+    Effect.SPARSE: "Stretches with almost no positions were left out",
+    Effect.STUCK: "Stretches in which the bead was stuck were left out",
+    Effect.STUCK_BEADS: "Beads that did not move were left out",
+    Effect.FALSE_LINKS: "Steps that linked two different beads were left out",
+    Effect.DRIFT: "Drift was removed",
+    Effect.WANDER: "A random wander of the trap's centre was fitted beside the fluid",
+    Effect.LINE: "Narrow lines of vibration or mains were removed from the spectrum",
+    Effect.RESONANCE: "A broad resonance of the rig was fitted beside the fluid",
+    Effect.FILTER: "The positions had been smoothed, so a low-pass filter was fitted with them",
+    Effect.BLUR_AND_NOISE: "The exposure was not known, so blur and noise were fitted as one white term",
+    Effect.ROTATION: "The positions were turned onto the trap's principal axes",
+    Effect.INERTIA: "Inertia was included, with its strength left open between none and that far from a wall",
+    Effect.FAXEN: "The drag was corrected for the coverslip by Faxén's law",
+}
+
+
+def _listed(words: Iterable[str], last: str = "and") -> str:
+    *others, final = list(dict.fromkeys(words)) or [""]
+    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def _span(values: Iterable[float | None], text: Callable[[float], str]) -> str:
@@ -44,72 +82,128 @@ def _span(values: Iterable[float | None], text: Callable[[float], str]) -> str:
     return " to ".join(dict.fromkeys([text(min(known)), text(max(known))])) if known == values else ""
 
 
-def _recording(analyses: Sequence[Analysis]) -> str:
-    def span(value: Callable[[Result], float | None], unit: str) -> str:
-        return _span((value(analysis.result) for analysis in analyses), lambda number: format_value(number, unit, 4))
+class _Runs:
+    def __init__(self, analyses: Sequence[Analysis]) -> None:
+        self.analyses = analyses
 
-    phrases = {
-        " of radius {}": span(lambda result: result.conditions.radius, "m"),
-        " were recorded at {}": span(lambda result: result.rate, "Hz"),
-        " for {}": _span((analysis.result.duration for analysis in analyses), format_duration),
-        ", with an exposure of {}": span(lambda result: result.conditions.exposure, "s"),
-        ", at {} a pixel": _span(
-            (analysis.pixel_size for analysis in analyses), lambda size: format_value(size, "m", 4)
-        ),
-        ", at a temperature of {}": span(lambda result: result.conditions.temperature, "K"),
-    }
-    beads = "freely diffusing" if analyses[0].recipe.settings.free_beads else "optically trapped"
-    return f"Positions of {beads} beads" + "".join(form.format(text) for form, text in phrases.items() if text) + "."
+    def where(self, holds: Callable[[Analysis], object], sentence: str) -> str:
+        return self.counted(sum(bool(holds(analysis)) for analysis in self.analyses), sentence)
 
-
-def methods_paragraph(analyses: Sequence[Analysis], software: str) -> str:
-    results = [analysis.result for analysis in analyses]
-    models = ", ".join(dict.fromkeys(model_label(result.model) for result in results))
-    effects = dict.fromkeys(c.code.replace("_", " ") for result in results for c in result.corrections)
-    compared = any(result.model_was_chosen for result in results)
-
-    def where(holds: Callable[[Analysis], object], sentence: str) -> str:
-        count = sum(bool(holds(analysis)) for analysis in analyses)
-        part = f" ({count} of {len(analyses)} runs)" if count < len(analyses) else ""
+    def counted(self, count: int, sentence: str) -> str:
+        part = f" ({count} of {len(self.analyses)} runs)" if count < len(self.analyses) else ""
         return f"{sentence}{part}." if count else ""
 
-    sentences = [
-        _recording(analyses),
-        where(lambda a: a.result.conditions.temperature is None, "A temperature of 22 °C was assumed"),
+    def each(self, sentence_of: Callable[[Analysis], str | None]) -> list[str]:
+        counts = Counter(map(sentence_of, self.analyses))
+        return [self.counted(count, sentence) for sentence, count in counts.items() if sentence]
+
+    def span(self, value: Callable[[Result], float | None], unit: str) -> str:
+        return _span((value(a.result) for a in self.analyses), lambda number: format_value(number, unit, 4))
+
+    def labelled(self, label: str) -> str:
+        """What the runs say under this label, if they all say something."""
+        texts = [shortened(analysis.provenance.get(label, ""), 80) for analysis in self.analyses]
+        return _listed(texts, "or") if all(texts) else ""
+
+
+def _sentence(start: str, phrases: dict[str, str]) -> str:
+    return start + "".join(form.replace("{}", text) for form, text in phrases.items() if text) + "."
+
+
+def _recording(runs: _Runs) -> list[str]:
+    analyses = runs.analyses
+    trapped = (a.result.conditions.has_trap and not a.recipe.settings.free_beads for a in analyses)
+    beads = _listed(("optically trapped" if is_held else "freely diffusing" for is_held in trapped), "or")
+    filmed = {
+        " ({})": runs.labelled("Bead type"),
+        " of radius {}": runs.span(lambda result: result.conditions.radius, "m"),
+        " were recorded at {}": runs.span(lambda result: result.rate, "Hz"),
+        " for {}": _span((a.result.duration if a.result.method != "free" else None for a in analyses), format_duration),
+        ", with an exposure of {}": runs.span(lambda result: result.conditions.exposure, "s"),
+        ", at {} a pixel": _span((a.pixel_size for a in analyses), lambda size: format_value(size, "m", 4)),
+        ", at a temperature of {}": runs.span(lambda result: result.conditions.temperature, "K"),
+    }
+    parts = {"the camera": "Camera", "the objective": "Objective", "the laser power": "Laser power"}
+    rig = _listed(f"{part} was {text}" for part, label in parts.items() if (text := runs.labelled(label)))
+    return [
+        runs.where(lambda a: a.is_simulated, "The data were simulated, and not measured"),
+        _sentence(f"Positions of {beads} beads", filmed),
+        runs.where(lambda a: a.result.conditions.temperature is None, "A temperature of 22 °C was assumed"),
+        rig and f"{rig[0].upper()}{rig[1:]}.",
+        *runs.each(
+            lambda a: (how := _TRACKERS.get(a.provenance.get("Tracker", ""))) and f"Each bead was tracked {how}"
+        ),
+        runs.where(lambda a: a.recipe.settings.background, "An image of the empty field was taken out of the frames"),
+    ]
+
+
+def _stiffness(analysis: Analysis) -> str | None:
+    result = analysis.result
+    if analysis.recipe.settings.two_step:
+        return "The stiffness was first fixed by equipartition, as in the two steps of [1]"
+    if result.stiffness_includes_plateau:
+        return "The stiffness was taken from the record itself, so it includes any elastic plateau of the sample"
+    if result.conditions.has_trap and Calibration.STIFFNESS in result.calibrations:
+        return "A calibrated stiffness entered with its uncertainty"
+    return None
+
+
+def _noise(analysis: Analysis) -> str | None:
+    if Calibration.NOISE not in analysis.result.calibrations:
+        return "The tracking noise was fitted" if analysis.result.method in ("bayes", "two-step") else None
+    if analysis.recipe.origin("noise") is Origin.FRAMES:
+        return "The tracking noise was measured by tracking the even and the odd rows of each frame apart"
+    return "The tracking noise was taken from a calibration"
+
+
+def _models(runs: _Runs) -> list[str]:
+    def fluid(model: str) -> str:
+        return _FLUIDS.get(model.partition(":")[0], model)
+
+    chosen = [a.result for a in runs.analyses if a.result.model_was_chosen]
+    counts = Counter(fluid(result.model) for result in chosen)
+    found = _listed(name + f" in {n} run{'s' * (n > 1)}" * (len(counts) > 1) for name, n in counts.items())
+    compared = (
+        "Models from a Newtonian fluid to a spectrum of relaxation times were compared by their Bayesian evidence"
+    )
+    return [
+        runs.counted(len(chosen), f"{compared}, which gave {found}"),
+        *runs.each(
+            lambda a: None if a.result.model_was_chosen else f"The sample was taken to be {fluid(a.result.model)}"
+        ),
+    ]
+
+
+def _moduli(analysis: Analysis) -> str | None:
+    if analysis.result.moduli:
+        averaged = ", averaged over the models by their evidence" * analysis.result.model_was_chosen
+        return f"The moduli and their pointwise 95% bands come from the posterior{averaged}"
+    return analysis.moduli and "The moduli come from the Fourier transform of the mean squared displacement [2]"
+
+
+def methods_paragraphs(analyses: Sequence[Analysis], software: str) -> list[str]:
+    """The recording, the inference, and what was corrected."""
+    runs = _Runs(analyses)
+    inference = [
         f"The data were analysed with {software}.",
-        *dict.fromkeys(_METHODS.get(result.method.replace("two-step", "bayes"), "") for result in results),
-        where(
-            lambda a: a.recipe.settings.two_step,
-            "The stiffness was first fixed by equipartition, as in the two steps of [1]",
+        runs.where(lambda a: a.recipe.settings.start or a.recipe.settings.end, "Only a stretch of the record was used"),
+        *runs.each(lambda a: _METHODS.get(a.result.method.replace("two-step", "bayes"))),
+        *_models(runs),
+        *runs.each(_stiffness),
+        *runs.each(_noise),
+        *runs.each(_moduli),
+        runs.where(lambda a: a.transform and a.result.moduli, "The transform of the MSD [2] is drawn as a cross-check"),
+        runs.where(lambda a: a.timeline, "The viscosity was also fitted in sliding windows and tested for changes"),
+    ]
+    effects = Counter(code for a in analyses for code in {correction.code for correction in a.result.corrections})
+    corrected = [
+        *(runs.counted(effects[effect], sentence) for effect, sentence in _EFFECTS.items()),
+        runs.where(lambda a: not a.result.conditions.fluid_density, "Inertia was left out"),
+        runs.where(lambda a: not a.result.conditions.height, "No correction was made for the coverslip"),
+        runs.where(
+            lambda a: a.result.conditions.gain_uncertainty, "The intervals allow for an error in the tracker's gain"
         ),
-        where(
-            lambda a: Calibration.STIFFNESS in a.result.calibrations,
-            "A calibrated stiffness entered with its uncertainty",
-        ),
-        where(
-            lambda a: Calibration.NOISE in a.result.calibrations and a.recipe.origin("noise") is not Origin.FRAMES,
-            "The tracking noise was taken from a calibration",
-        ),
-        where(
-            lambda a: Calibration.NOISE in a.result.calibrations and a.recipe.origin("noise") is Origin.FRAMES,
-            "The tracking noise was measured by tracking the even and the odd rows of each frame apart",
-        ),
-        where(lambda a: a.recipe.settings.background, "An image of the empty field was taken out of the frames"),
-        where(
-            lambda a: a.result.conditions.gain_uncertainty,
-            "The intervals allow for the effect of a still pattern or of compression on the tracked displacements",
-        ),
-        where(lambda a: a.recipe.settings.start or a.recipe.settings.end, "Only a stretch of the record was analysed"),
-        f"The fluid's model ({models}) was "
-        + ("chosen by Bayesian evidence." if compared else "used for the results."),
-        f"The analysis corrected for: {', '.join(effects)}." if effects else "",
-        where(lambda a: a.result.conditions.height, "The drag was corrected for the coverslip by Faxén's law"),
-        where(
-            lambda a: a.moduli,
-            "Model-free moduli were obtained from the Fourier transform of the mean squared displacement [2], "
-            "corrected for exposure and noise",
-        ),
-        where(lambda a: a.timeline, "The viscosity was also fitted in sliding windows and tested for changes"),
+        runs.where(lambda a: a.result.warning(Caveat.POOR_FIT), "The intervals were widened for a remaining misfit"),
         "Systematic uncertainties of the radius, pixel size and temperature are given apart from the intervals.",
     ]
-    return " ".join(filter(None, sentences))
+    return [" ".join(filter(None, sentences)) for sentences in (_recording(runs), inference, corrected)]

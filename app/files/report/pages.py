@@ -1,7 +1,9 @@
 """Text, tables and plots flowing down A4 pages, drawn with matplotlib. Lengths are in points, down from the top."""
 
 import functools
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from matplotlib import font_manager
 from matplotlib.backends.backend_pdf import PdfPages
@@ -16,7 +18,8 @@ from ..figures import LEGEND_ROW, draw, legend_shape
 WIDTH, HEIGHT, MARGIN = 595.0, 842.0, 50.0
 TEXT_WIDTH = WIDTH - 2 * MARGIN
 SIZE, LEADING = 8.5, 1.42
-PLOT_HEIGHT = 174.0
+PAGE_ROOM = HEIGHT - 2 * MARGIN
+PLOT_HEIGHT, SMALL_PLOT_HEIGHT = 174.0, 124.0
 INK, FAINT, ALERT = "#000000", "#555555", "#A03C00"
 
 
@@ -40,9 +43,10 @@ def wrapped(text: str, width: float, size: float = SIZE, bold: bool = False) -> 
     lines, line = [], ""
     for character in " ".join(printable(text).split()):
         if character != " " and line and _width(line + character, size, bold) > width:
-            head, space, tail = line.rpartition(" ")
-            lines.append(head if space else line)
-            line = tail if space else ""
+            # A number stays with its unit.
+            parts = re.fullmatch(r"(.*\D) (.*)", line) or re.fullmatch(r"(.*) (.*)", line)
+            lines.append(parts[1] if parts else line)
+            line = parts[2] if parts else ""
         line += character
     return [*lines, line]
 
@@ -66,6 +70,16 @@ class Pages:
     def keep_room(self, height: float) -> None:
         if self._y + height > HEIGHT - MARGIN:
             self.end_page()
+
+    def height_of(self, write: "Callable[[Pages], None]") -> float:
+        draft = _Draft()
+        write(draft)
+        return draft._y - 2 * MARGIN
+
+    def together(self, write: "Callable[[Pages], None]") -> None:
+        """On one page, if it fits on one."""
+        self.keep_room(self.height_of(write))
+        write(self)
 
     def heading(self, text: str, size: float = 11, room: float = 60) -> None:
         """`room` is how much of what follows has to fit on the same page."""
@@ -96,25 +110,30 @@ class Pages:
             self.keep_room(min(lines, 8) * LEADING * SIZE + 4)
             if head and (number == 0 or self._y == MARGIN):
                 self._row(head, widths, [FAINT] * len(widths))
-                ends = [MARGIN / WIDTH, (MARGIN + sum(widths) - gap) / WIDTH]
-                self._figure.add_artist(Line2D(ends, [1 - self._y / HEIGHT] * 2, color=FAINT, linewidth=0.4))
+                self._rule(sum(widths) - gap)
                 self._y += 2
             self._row(row, widths, colours)
         self._y += 7
 
-    def plots(self, plots: Sequence[Plot]) -> None:
-        """Two to a row."""
-        for index, plot in enumerate(plots):
-            if index % 2 == 0:
-                self.keep_room(PLOT_HEIGHT)
-                self._y += PLOT_HEIGHT
-            left = MARGIN + 42 + index % 2 * (TEXT_WIDTH / 2 + 6)
-            below = 52 if plot.x.names else 35
-            box = left / WIDTH, 1 - (self._y - below) / HEIGHT, (TEXT_WIDTH / 2 - 52) / WIDTH
-            draw(
-                plot,
-                self._figure.add_axes((*box, (PLOT_HEIGHT - 18 - LEGEND_ROW * legend_shape(plot)[1] - below) / HEIGHT)),
-            )
+    def plots(self, plots: Sequence[Plot], across: int = 2, height: float | None = None) -> None:
+        """A row grows with its longest legend, so that its axes keep their size and stay level."""
+        for first in range(0, len(plots), across):
+            row = plots[first : first + across]
+            legend = LEGEND_ROW * max(1, *(legend_shape(plot)[1] for plot in row))
+            below = 52 if any(plot.x.names for plot in row) else 35
+            axes = (height or (PLOT_HEIGHT if across < 3 else SMALL_PLOT_HEIGHT)) - 53 - LEGEND_ROW
+            self.keep_room(18 + legend + axes + below)
+            self._y += 18 + legend + axes
+            for index, plot in enumerate(row):
+                self._plot(plot, MARGIN + 42 + index * (TEXT_WIDTH / across + 3), TEXT_WIDTH / across - 49, axes)
+            self._y += below
+
+    def _plot(self, plot: Plot, left: float, width: float, height: float) -> None:
+        draw(plot, self._figure.add_axes((left / WIDTH, 1 - self._y / HEIGHT, width / WIDTH, height / HEIGHT)))
+
+    def _rule(self, width: float) -> None:
+        ends = [MARGIN / WIDTH, (MARGIN + width) / WIDTH]
+        self._figure.add_artist(Line2D(ends, [1 - self._y / HEIGHT] * 2, color=FAINT, linewidth=0.4))
 
     def _row(self, cells: list[list[str]], widths: list[float], colours: list[str]) -> None:
         for line in range(max(map(len, cells))):
@@ -127,6 +146,18 @@ class Pages:
     def _put(self, text: str, x: float, top: float, size: float, colour: str, bold: bool = False) -> None:
         weight = "bold" if bold else "normal"
         self._figure.text(x / WIDTH, 1 - (top + size) / HEIGHT, text, size=size, color=colour, weight=weight)
+
+
+class _Draft(Pages):
+    """An endless page on which nothing is drawn, to learn how much room something takes."""
+
+    def __init__(self) -> None:
+        self._y = 2 * MARGIN
+
+    def _nothing(self, *_: Any, **__: Any) -> None:
+        pass
+
+    keep_room = _plot = _rule = _put = _nothing
 
 
 def _shared(wanted: list[float], total: float) -> list[float]:

@@ -11,6 +11,7 @@ from ..state.readings import Readings
 from ..widgets.layout import STRETCH, Card, column, holding, row, scrolling
 from ..widgets.text import ElidedLabel, Label, Paragraph, set_role, tooltip
 
+FIGURE_GAP = 22
 BORDERS = 40
 """The card's margins and its scroll bar, in pixels."""
 ROOMY = "QLabel { font-size: 12pt; } QLabel[role=answer] { font-size: 42pt; } QLabel[role=pair] { font-size: 30pt; }"
@@ -59,7 +60,7 @@ class AnswerCard(Card):
         self._grid.setHorizontalSpacing(10)
         self._grid.setVerticalSpacing(1)
         self._grid.setColumnStretch(2, 1)
-        main = row(*self.figures, STRETCH, spacing=16)
+        main = row(*self.figures, STRETCH, spacing=FIGURE_GAP)
         self._numbers = numbers = row(main, column(self._grid, STRETCH), grow=main, spacing=10)
         body = scrolling(holding(column(numbers, self.warnings, self.remark, STRETCH, spacing=4)))
         heading = row(self.quantity, self.method, self.count, self.title, spacing=10)
@@ -79,7 +80,7 @@ class AnswerCard(Card):
         def widest(index: int) -> int:
             return max((cells[index].sizeHint().width() + 10 for cells in self._cells if cells[0].text()), default=0)
 
-        room = self.width() - BORDERS - sum(f.sizeHint().width() + 16 for f in self.figures if not f.isHidden())
+        room = self.width() - BORDERS - sum(f.sizeHint().width() + FIGURE_GAP for f in self.figures if not f.isHidden())
         room -= widest(0) + widest(1)
         self._numbers.setDirection(QBoxLayout.Direction.TopToBottom if room < 0 else QBoxLayout.Direction.LeftToRight)
         for label, _, interval in self._cells:

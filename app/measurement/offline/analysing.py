@@ -14,7 +14,7 @@ from ....analysis.roles import STIFFNESSES, unit_of
 from ...errors import InputError
 from ...files.rheometer import read_rheometer
 from ...results.analysed import Analysis, Request
-from ...results.codes import InputCaveat
+from ...results.codes import InputCaveat, Label
 from ...results.plots import curves as curve_plots
 from ...results.plots import moduli as moduli_plots
 from ...results.plots import positions as position_plots
@@ -48,7 +48,8 @@ def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnPr
     progress(f"Fitting {dataset.path.name}", None)
     result = _on_the_files_clock(_fit(dataset, trajectory), trajectory, recipe.settings.start)
     result = with_warnings(result, dataset.warnings)
-    known = dataset.pixel_size, dataset.provenance, kept.notes, kept.rejected, recipe.remarks
+    provenance = dataset.provenance | ({Label.SIMULATED.value: "yes"} if kept.simulated else {})
+    known = dataset.pixel_size, provenance, kept.notes, kept.rejected, recipe.remarks
     analysis = Analysis(dataset.path, recipe, result, *known, rheometer=rheometer)
     if request.positions and not dataset.spoiled:
         analysis = dataclasses.replace(analysis, tracks=dataset.tracks)

@@ -13,7 +13,7 @@ from ...files.amendments import amend, find_amendments
 from ...files.empty_field import save_background
 from ...files.output import check_new, new_file
 from ...files.recording import write_stack, write_track_table
-from ...results.codes import InputCaveat
+from ...results.codes import InputCaveat, Label
 from ...results.recipe import Origin, Recipe
 from ..opening import Input, OnProgress, open_input, quiet
 from ..video_tracking import Tracked
@@ -84,6 +84,7 @@ def _hand_on(opened: Input, output: Path, **changes: Any) -> None:
         "source": replace(recipe.part(Origin.FILE), **changes),
         "notes": opened.kept.notes or before.notes,
         "rejected": opened.kept.rejected or before.rejected,
+        "simulated": opened.kept.simulated or Label.SIMULATED in opened.provenance,
     }
     if replace(before, **handed) != before:
         amend(output, **handed)

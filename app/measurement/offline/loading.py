@@ -92,7 +92,7 @@ def dataset_of(opened: Input, tracked: "Tracked") -> Dataset:
     _, pixel_size = opened.scales()
     track = recording.Track(tracked.rows)
     trajectory, measured = track.trajectory(pixel_size, tracked.rate), track.errors.settings(pixel_size)
-    provenance = opened.provenance or {"Tracker": opened.recipe.settings.tracker or "template"}
+    provenance = {"Tracker": opened.recipe.settings.tracker or "template"} | opened.provenance
     return Dataset(
         opened.path, trajectory, opened.recipe, pixel_size, tracked.warnings, provenance, opened.kept, measured=measured
     )
@@ -116,7 +116,7 @@ def _from_table(opened: Input) -> Dataset:
         warnings += (Notice(InputCaveat.SEVERAL_BEADS, message),)
     if bead.pixel_size is None and recipe.origin("pixel_size") in (Origin.GIVEN, Origin.KEPT):
         warnings += (Notice("pixel_size_unused", "The positions are lengths already, so the pixel size is not used."),)
-    provenance = {"Bead": bead.name} if bead.name else {}
+    provenance = opened.provenance | ({"Bead": bead.name} if bead.name else {})
     dataset = Dataset(
         opened.path, bead.trajectory, recipe, bead.pixel_size, warnings, provenance, opened.kept, (), names
     )

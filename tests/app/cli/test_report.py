@@ -1,7 +1,13 @@
+import re
+
+import rheotrap as rt
 from rheotrap.analysis import Fluid
 from rheotrap.app.files.amendments import amend
+from rheotrap.app.files.profiles import RigProfile
 from rheotrap.app.files.series import Series
+from rheotrap.app.measurement import offline
 from rheotrap.app.results.series import Amount, Sample
+from rheotrap.app.results.water_check import check_water
 from tests.app.sample_files import BEAD, JEFFREYS, command, pdf_text, write_table
 
 
@@ -13,7 +19,29 @@ def test_a_run(capsys, tmp_path):
     text = pdf_text(tmp_path / "run.pdf")
     for words in ("Jeffreys fluid", "Relaxation time", "radius 1 µm", "Faxén", "Storage and loss", "Allan deviation"):
         assert words in text
+    for words in ("doi:10.1038/s41598-021-81094-x", "includes any elastic plateau", "come from the posterior"):
+        assert words in text
     assert "calibrated stiffness" not in text
+    assert "simulated" not in text.lower()
+
+
+def test_a_series_states_its_rig_its_calibration_and_that_it_is_simulated(capsys, tmp_path):
+    water = rt.analyze(rt.simulate(duration=30))
+    rig = RigProfile("bench", objective="60× water", bead="silica", laser_power=0.02, conditions=water.conditions)
+    rig = rig.with_water(check_water(water))
+    series = Series(tmp_path / "day")
+    for bead in range(1, 5):
+        path = series.next_path("gel", bead).with_suffix(".csv")
+        series.add_run(rt.simulate(path, viscosity=5e-3, plateau_modulus=2, duration=4, seed=bead), "gel", bead, None)
+    amend(path, notes="A very long note. " * 2000)
+    offline.write_report([series.folder], tmp_path / "day.pdf", offline.Overrides(profile=rig), jobs=1)
+    pages = re.split(r"· page \d+", pdf_text(tmp_path / "day.pdf"))[:-1]
+    assert len(pages) <= 5
+    for words in ("These data are simulated", "Figure 1", "gel (n = 4)", "Plateau modulus"):
+        assert words in pages[0]
+    for words in ("objective was 60× water", "(silica)", "20 mW", "Pass: the viscosity is", "gave a Kelvin-Voigt gel"):
+        assert words in " ".join(pages)
+    assert all("Power spectrum" in page for page in pages if "gel, bead" in page)
 
 
 def test_a_series_with_odd_names_a_rejected_run_and_a_lost_file(capsys, tmp_path):
