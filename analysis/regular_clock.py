@@ -165,7 +165,9 @@ def _by_chance(positions: Floats, same: Mask) -> bool:
         return True
     returns = float(np.mean([same_place(distinct[lag:], distinct[:-lag]).mean() for lag in range(2, 10)]))
     single_digits = ((steps.max(axis=1) < 1.5 * steps[steps > 0].min()).sum() - 1) / len(steps)
-    chance = max(returns, single_digits / (3 ** positions.shape[1] - 1))
+    # Where each axis often stays on its own, as after a running median, both also do.
+    alone = float((steps == 0).mean(axis=0).prod()) if positions.shape[1] > 1 else 0.0
+    chance = max(returns, single_digits / (3 ** positions.shape[1] - 1), alone)
     # In a single column, a few equal values prove nothing and change nothing.
     few = max(2, len(positions) / 1000) if positions.shape[1] == 1 else 0
     return chance > 0.04 or same.sum() <= 10 * chance * len(positions) + few

@@ -45,8 +45,16 @@ def _commonest(bits: NDArray[np.uint64], seen: NDArray[np.bool_]) -> tuple[NDArr
     return places, tops, distinct
 
 
+@njit(cache=True, nogil=True)
 def _beyond_chance(count: float, rival: float) -> bool:
     return count > 1.3 * rival + 5 * rival**0.5
+
+
+@njit(cache=True, nogil=True)
+def may_hold_fillers(x: Floats) -> bool:
+    """A quick look. Any filler on one axis alone is left to the full search."""
+    counts = _commonest(x.view(np.uint64), ~np.isnan(x[0]))[1]
+    return _beyond_chance(counts[0], max(counts[-1], 1))
 
 
 def _filled(channels: Floats) -> NDArray[np.bool_]:

@@ -33,9 +33,11 @@ def _departures(x: Floats, taps: Floats) -> Floats:
             for t in range(len(row)):
                 row[t] += tap * shifted[t]
         # An upper quantile holds although most rows may be interpolated, and a few are glitches.
-        sample = np.abs(row[:: 1 + 2 * (len(row) // 400)])
+        sample = np.abs(row[:: 9 + 2 * (len(row) // 500)] if len(row) > 400 else row)
         sample = sample[sample > 0]
-        row *= 1.645 / np.quantile(sample, 0.9) if len(sample) > 10 else np.nan
+        row *= (
+            1.645 / np.partition(sample, 9 * len(sample) // 10)[9 * len(sample) // 10] if len(sample) > 10 else np.nan
+        )
     return out
 
 
@@ -61,12 +63,25 @@ def _within(distances: Floats) -> Floats:
     return counts
 
 
+@njit(cache=True, nogil=True, error_model="numpy")
+def _has_peak(counts: Floats, axes: int) -> bool:
+    even = counts[-1] * (_TOLERANCES / _TOLERANCES[-1]) ** axes
+    return bool((counts > even + 4 * np.sqrt(even) + 4).any())
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def may_be_interpolated(x: Floats) -> bool:
+    """A quick look."""
+    centre = np.zeros(len(x))
+    line = _within(_distances(_departures(x, _LINE), centre))
+    return _has_peak(line, len(x)) or _has_peak(_within(_distances(_departures(x, _SPLINE), centre)), len(x))
+
+
 def _interpolated(x: Floats, taps: Floats) -> NDArray[np.intp]:
     departures, none = _departures(x, taps), np.empty(0, np.intp)
     distances = _distances(departures, np.zeros(len(x)))
     counts = _within(distances)
-    even = counts[-1] * (_TOLERANCES / _TOLERANCES[-1]) ** len(x)
-    if not (counts > even + 4 * np.sqrt(even) + 4).any():
+    if not _has_peak(counts, len(x)):
         return none
     beside = np.flatnonzero((distances > 0.45) & (distances < 0.75))[:_CONTROLS]
     if not len(beside):

@@ -13,8 +13,8 @@ from ..regular_clock import repeated
 from ..trajectory import Floats
 from . import gaps
 from .activity import Activity
-from .fillers import drop_fillers
-from .interpolation import drop_interpolated
+from .fillers import drop_fillers, may_hold_fillers
+from .interpolation import drop_interpolated, may_be_interpolated
 from .lines import Sinusoid, merged, slow_line, strongest_in, subtract_line
 from .losses import Losses
 from .moments import add_line, delayed, moments, straight_line
@@ -24,6 +24,8 @@ from .spectrum_cells import CELLS, COUNT, REACHABLE, gather, kept_of, reach_for,
 FEWEST_FRAMES = 24
 FEWEST_HELD = 8
 """Fewer repeats in a segment change nothing, and rounding can make them."""
+TRUSTED_AFTER = 6
+"""After so many segments without a made-up row, most are searched only if a sample of them shows one."""
 MOST_LINES = 8
 HEAD = 48
 """The lowest coefficients of a record, which are correlated and are kept one by one."""
@@ -36,6 +38,8 @@ class Findings:
     fillers: int = 0
     """Rows that held a constant, or the position before them."""
     interpolated: int = 0
+    clean_segments: int = 0
+    """Since the last that had either."""
     glitches: int = 0
     largest_glitch: float = 0.0
     stuck: int = 0
@@ -134,22 +138,30 @@ def _with_lines_of(residual: _Residual | None, findings: Findings) -> Findings:
     return replace(findings, lines=merged(findings.lines, residual.lines)) if residual and residual.lines else findings
 
 
-def drop_made_up(x: Floats) -> tuple[int, int]:
+def drop_made_up(x: Floats, thorough: bool = True) -> tuple[int, int]:
     """Blank the rows that stand in for lost frames. Counts the fillers, and those that were interpolated."""
-    fillers = drop_fillers(x)
+    if not thorough:
+        sample = np.ascontiguousarray(x[:, : x.shape[1] // 512 * 512].reshape(len(x), -1, 512)[:, :, :64])
+        sample = sample.reshape(len(x), -1)
+        thorough = sample.shape[1] < 256 or may_hold_fillers(sample) or may_be_interpolated(sample)
+    fillers = drop_fillers(x) if thorough else 0
     held = repeated(x.T)
     if (count := int(np.count_nonzero(held))) >= FEWEST_HELD:
         x[:, held] = np.nan
         fillers += count
-    return fillers, drop_interpolated(x)
+    return fillers, drop_interpolated(x) if thorough else 0
 
 
 def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Residual | None, Findings]:
     """Take made-up rows, glitches, lines and stuck stretches out of the frames `x` (axes, frames), in place."""
     if x.shape[1] >= FEWEST_FRAMES:
-        fillers, interpolated = drop_made_up(x)
+        clean = findings.clean_segments
+        fillers, interpolated = drop_made_up(x, thorough=clean < TRUSTED_AFTER or not clean % (2 * TRUSTED_AFTER))
         findings = replace(
-            findings, fillers=findings.fillers + fillers, interpolated=findings.interpolated + interpolated
+            findings,
+            fillers=findings.fillers + fillers,
+            interpolated=findings.interpolated + interpolated,
+            clean_segments=0 if fillers or interpolated else clean + 1,
         )
         glitches, largest = drop_glitches(x, bool(np.isnan(x[0].sum())))
         if glitches:

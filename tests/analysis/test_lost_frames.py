@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from rheotrap.analysis import AnalysisError, Conditions, Fluid, LiveEstimator, Trajectory, cleaned, fit
 from rheotrap.analysis.notices import Caveat, Effect
@@ -33,6 +34,18 @@ def test_the_made_up_rows_become_gaps(filling, share, rounding, axes):
     lost = LOSSES["at random"](positions, share, np.random.default_rng(2))
     found = blanked(spoiled(positions, "at random", share, filling, np.random.default_rng(2), rounding))
     assert np.count_nonzero(found != lost) <= 0.05 * lost.sum() + 1
+
+
+@pytest.mark.parametrize("filling", ["written as 0,0", "interpolated"])
+def test_rows_that_are_made_up_only_late_in_a_long_record(filling):
+    positions = motion(2, 90_000)
+    positions[66_000:] = spoiled(positions[66_000:], "at random", 0.03, filling, np.random.default_rng(0))
+    findings = RecordStream(positions).summary().findings
+    assert findings.fillers + findings.interpolated == pytest.approx(720, rel=0.15)
+
+
+def test_a_running_median_holds_no_frame():
+    assert not blanked(ndimage.median_filter(motion(2), (3, 1))).any()
 
 
 def test_a_coordinate_that_is_clipped_is_lost_at_the_edge():

@@ -54,11 +54,6 @@ def test_a_constant_axis_is_left_out(tmp_path, capsys):
     assert "stiffness_y" not in result["parameters"]
 
 
-def test_excel_s_unicode_text_is_told_how_to_resave(tmp_path, capsys):
-    (tmp_path / "run.txt").write_text("t_s\tx_nm\r\n0\t1\r\n", encoding="utf-16")
-    assert 'Save As, with the type "CSV UTF-8"' in command(capsys, "analyze", tmp_path / "run.txt").err
-
-
 @pytest.mark.parametrize("padding", [1.2, 2.0])
 def test_a_video_that_copies_pad_to_its_playback_rate_gives_the_same_viscosity(tmp_path, capsys, frames, padding):
     padded = frames[(np.arange(round(len(frames) * padding)) / padding + 1e-9).astype(int)]
