@@ -202,13 +202,42 @@ def features(folder, table, video, free_beads, rheometer):
     analysing("two-step fit", lambda: review.change(method="bayes", two_step=True))
     analysing("half as a stretch", lambda: review.change(two_step=False, end=review.dataset.trajectory.duration / 2))
     analysing("correct the radius", lambda: review.change(radius=1.1e-6))
-    saving("rheometer overlay", lambda: state.overlay(Path(rheometer)))
+    saving("rheometer overlay", lambda: state.overlay.set(Path(rheometer)))
     saving("PDF figure", lambda: state.exports.plot(review.analysis.plots["msd"], folder / "msd.pdf"))
     saving("report", lambda: state.exports.report(Path(table), review.overrides, review.request, folder / "report.pdf"))
     analysing("open a video: track and analyse", lambda: commands.open_path(Path(video)))
     driver.timed(lambda: commands.open_path(Path(free_beads)), lambda: review.file.path == Path(free_beads).resolve())
     analysing("free beads in a video", lambda: review.change(free_beads=True))
     return driver, {"times": times, "block": driver.longest}
+
+
+def series(folder, source):
+    driver, times = Driver(folder), {}
+    state, view = driver.state, driver.window.series
+    driver.until(lambda: state.preview is not None)
+    driver.forget_blocks()
+
+    def timed(name, act):
+        before, start = view.series, time.perf_counter()
+        act()
+        driver.until(lambda: view.series is not before and view.series.runs and view.is_current)
+        view.repaint()
+        times[name] = time.perf_counter() - start
+
+    timed("open", lambda: driver.window.commands.open_path(Path(source)))
+    first, second = (sample.name for sample in view.series.samples[:2])
+    timed("rename a sample", lambda: state.series.apply(lambda editor, _: editor.rename(first, "renamed")))
+    timed("merge two samples", lambda: state.series.apply(lambda editor, _: editor.merge("renamed", second)))
+    timed("reject a run", lambda: state.series.annotate(view.series.runs[0].path, rejected="dust"))
+    for edit in ("rejection", "merge", "new name"):
+        timed(f"undo the {edit}", state.series.undo)
+    block = driver.longest
+    saves = {
+        "save the main figure": lambda: state.exports.main_figure(Path(source), None, folder / "main.pdf"),
+        "save the workbook": lambda: state.exports.workbook(Path(source), folder / "tables.xlsx"),
+    }
+    times |= {name: driver.timed(save, lambda: not state.tasks.shown) for name, save in saves.items()}
+    return driver, {"times": times, "block": block}
 
 
 if __name__ == "__main__":

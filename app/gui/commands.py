@@ -144,7 +144,7 @@ class Commands(QObject):
 
     def _toggle_overlay(self) -> None:
         state = self._state
-        if state.overlay.shown:
+        if state.overlay.is_set:
             state.overlay.set(None)
         else:
             ask_for_file(self._window, state.preferences, "Open a table of moduli or viscosity", state.overlay.set)
@@ -157,7 +157,7 @@ class Commands(QObject):
         self.extend.setEnabled(state.runs.extension is not None)
         self.extend.setIconText(f"Add {format_duration(state.runs.extension or 0.0)}")
         self.play.setText("Pause" if state.player.is_playing else "Play")
-        self.rheometer.setText("Remove rheometer data" if state.overlay.shown else "Overlay rheometer data…")
+        self.rheometer.setText("Remove rheometer data" if state.overlay.is_set else "Overlay rheometer data…")
         self.rheometer.setIconText(self.rheometer.text())
         for each in (self.next_bead, self.open, self.open_folder):
             each.setEnabled(idle)

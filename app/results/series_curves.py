@@ -71,7 +71,7 @@ class MeanCurve:
     x: Floats
     mean: Floats
     scatter: Floats
-    """The standard deviation between the beads."""
+    """The standard deviation between the beads, where two or more were measured."""
     low: Floats
     high: Floats
     """The mean's 95% limits. Where there is no mean, `high` may still bound it."""
@@ -125,6 +125,7 @@ def mean_curve(beads: list[list[Floats]]) -> MeanCurve:
 
     lowest = mean * np.fmin(1 / student, fits(low)) * (1 - vagueness / mean)
     highest = np.where(given, mean * np.fmax(student, fits(high)) + vagueness, high.mean(axis=0))
+    scatter[measured.sum(axis=0) < 2] = np.nan
     return MeanCurve(10 ** (steps / PER_DECADE), mean, scatter, lowest, highest, measured.sum(axis=0), value)
 
 

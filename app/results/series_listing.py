@@ -1,7 +1,6 @@
 """A series' samples and runs as rows of text, the same in the window, the terminal and Python."""
 
 from ..units import format_estimate, format_value
-from .plots.series import series_label
 from .series import Sample, SeriesContents, SeriesRun
 from .series_beads import statuses
 from .series_statistics import summarise
@@ -47,5 +46,4 @@ def run_listing(series: SeriesContents, parameter: str) -> Listing:
         value, model = format_estimate(estimate) if estimate else "", model_label(result.model) if result else ""
         return [run.sample, str(run.bead), value, model, verdict, run.notes, run.path.name]
 
-    value = f"{series_label(series, parameter)} (95% interval)"
-    return ["Sample", "Bead", value, "Model", "Status", "Notes", "File"], list(map(row, series.runs))
+    return ["Sample", "Bead", "Value (95% interval)", "Model", "Status", "Notes", "File"], list(map(row, series.runs))

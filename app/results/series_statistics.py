@@ -8,6 +8,7 @@ import numpy as np
 
 from ...analysis import Estimate, Result, Role, role_of
 from ...analysis.roles import unit_of
+from ...analysis.trajectory import Floats
 from .series import Sample, SeriesContents, SeriesRun
 from .series_beads import beads_of
 from .water_check import Z95, relative_error
@@ -98,15 +99,17 @@ def _summary(sample: Sample, runs: list[SeriesRun], parameter: str, all_runs: in
         estimate = Estimate(None, low or None, high if high < math.inf else None, unit)
         return SampleSummary(sample, count, used, all_runs - used, estimate, None, None, known)
 
-    fit_error = math.sqrt(np.mean([(b.value * (relative_error(b) or 0.0)) ** 2 for b in beads if b.value]))
+    sides = np.array([_sides(bead) for bead in beads if bead.value])
+    fit_error = math.sqrt(np.mean((known * sides.min(axis=1) / Z95) ** 2))
     scatter = float(values.std(ddof=1)) if count > 1 else None
     # A few beads can agree by chance, so the interval is never narrower than the fits allow.
     margin = max(Z95 * fit_error, stdtrit(count - 1, 0.975) * scatter if scatter else 0.0) / math.sqrt(count)
     # Runs that rest on one calibrated stiffness share its error, which no number of beads averages out.
     conditions = [run.result.conditions for run in runs if run.result]
     shared = max((c.stiffness_uncertainty for c in conditions if c.stiffness), default=0.0)
-    factor = math.exp((max(margin, Z95 * min(shared * mean, fit_error)) + vagueness) / mean)
-    estimate = Estimate(mean, mean / factor, mean * factor, unit)
+    margin = (max(margin, Z95 * min(shared * mean, fit_error)) + vagueness) / mean
+    down, up = np.exp(margin + _lopsided(sides, np.array(known))).tolist()
+    estimate = Estimate(mean, mean / down, mean * up, unit)
     return SampleSummary(sample, count, used, all_runs - used, estimate, scatter, fit_error, known)
 
 
@@ -114,14 +117,28 @@ def _is_determined(estimate: Estimate) -> bool:
     return bool(estimate.value and relative_error(estimate))
 
 
+def _sides(estimate: Estimate) -> tuple[float, float]:
+    """How far its limits lie below and above it, in logarithms."""
+    value, low, high = estimate.value or 1.0, estimate.low or 1.0, estimate.high or 1.0
+    return max(math.log(value / low), 1e-9), max(math.log(high / value), 1e-9)
+
+
+def _lopsided(sides: Floats, weights: Floats) -> Floats:
+    """By how much each side exceeds the shorter one. A doubt such as a hidden plateau does that, in all runs alike."""
+    return np.average(sides - sides.min(axis=1, keepdims=True), axis=0, weights=weights)
+
+
 def _of_bead(runs: list[Estimate]) -> Estimate:
     """From the runs that determine it, or else within the limits of them all."""
-    if not (determined := [(run.value, relative_error(run)) for run in runs if _is_determined(run)]):
+    if len(determined := list(filter(_is_determined, runs))) == 1:
+        return determined[0]
+    if not determined:
         lows, highs = [run.low for run in runs if run.low], [run.high for run in runs if run.high]
         low, high = max(lows, default=None), min(highs, default=None)
         return Estimate(None, *(sorted((low, high)) if low and high else (low, high)), unit="")
-    values, errors = np.array(determined).T
+    sides = np.array(list(map(_sides, determined)))
     # Weighting by absolute errors would favour the runs that came out low.
-    weights = errors**-2
-    value, factor = math.exp(np.average(np.log(values), weights=weights)), math.exp(Z95 * weights.sum() ** -0.5)
-    return Estimate(value, value / factor, value * factor, "")
+    weights = sides.min(axis=1) ** -2
+    value = math.exp(np.average(np.log([run.value or 1.0 for run in determined]), weights=weights))
+    down, up = np.exp(weights.sum() ** -0.5 + _lopsided(sides, weights)).tolist()
+    return Estimate(value, value / down, value * up, "")

@@ -58,6 +58,13 @@ def test_a_parameter_that_some_fits_lack_has_no_mean_but_a_failed_run_costs_noth
     assert summarise(contents(runs), "relaxation_time")[0].mean.value == pytest.approx(1.0)
 
 
+def test_a_one_sided_doubt_stays_on_its_side_and_does_not_average_out():
+    doubtful = having(viscosity=(1.0, 0.95, 4.0))
+    (one,), (many,) = (summarise(contents(enumerate([doubtful] * count))) for count in (1, 9))
+    assert (one.mean.low, one.mean.high) == pytest.approx((0.95, 4.0))
+    assert (many.mean.low, many.mean.high) == pytest.approx((0.983, 3.87), rel=0.002)
+
+
 def test_a_shared_calibration_does_not_average_out():
     alone = made_up_result(1.0, error=0.04)
     calibrated = replace(alone, conditions=replace(alone.conditions, stiffness=4e-6, stiffness_uncertainty=0.03))

@@ -20,15 +20,20 @@ class Overlay:
         self._of_files: dict[Path, Path | None] = {}
         self._read: dict[Path, Rheometry | None] = {}
         self._path: Path | None = None
+        self._is_of_the_next_sample = False
         for signal in (series.changed, runs.changed, review.changed):
             signal.connect(self._follow)
 
     @property
+    def is_set(self) -> bool:
+        return self._path is not None
+
+    @property
     def shown(self) -> "Rheometry | None":
-        return self._path and self._read.get(self._path)
+        return self._read.get(self._path) if self._path and not self._is_of_the_next_sample else None
 
     def set(self, path: Path | None) -> None:
-        """For what is on show. `None` removes them."""
+        """For the file under review, or else the sample that is being measured. `None` removes them."""
         name, file, editor = self._sample(), self._review.file, self._series.editor
 
         def take(read: "Rheometry | None") -> None:
@@ -51,19 +56,18 @@ class Overlay:
             self._series.edit(lambda _: editor.describe(sample, rheometer=editor.sweep(path)))
 
     def _sample(self) -> str | None:
-        """The last run stays on show until the next begins, whatever name has been typed since."""
-        series, ticket = self._series, self._runs.ticket
         if file := self._review.file:
-            return run.sample if (run := series.run_at(file.path)) else None
-        if ticket and not self._runs.is_active and (run := series.run_at(ticket.path)):
-            return run.sample
-        return series.sample.name
+            return run.sample if (run := self._series.run_at(file.path)) else None
+        return self._series.sample.name
 
     def _follow(self) -> None:
         name, file = self._sample(), self._review.file
         sample = None if name is None else self._series.contents.sample(name)
         path = self._of_files.get(file.path) if file and name is None else None
         self._path = path = self._series.folder / sample.rheometer.file if sample and sample.rheometer else path
+        # The last run stays on show until the next begins, whatever name has been typed since.
+        last = self._series.run_at(ticket.path) if (ticket := self._runs.ticket) and file is None else None
+        self._is_of_the_next_sample = last is not None and last.sample != name
         if path and path not in self._read:
             self._read[path] = None
             self._tasks.run(lambda _: read_rheometer(path), lambda read: self._read.update({path: read}))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....analysis import Role, role_of
 from ...units import format_estimate, format_number, lab_unit
-from ..series import SeriesContents, Sweep, Variable
+from ..series import Amount, SeriesContents, Sweep, Variable
 from ..series_beads import dispute_message, disputed_beads
 from ..series_curves import MeanCurve, SampleCurves, sample_curves
 from ..series_statistics import SampleSummary, summarise, usual_frequency
@@ -76,10 +76,9 @@ def main_figure(series: SeriesContents, only: Sequence[str] | None = None) -> Ma
     named = [found[round(place)] for place in np.linspace(0, len(found) - 1, min(len(found), MOST_NAMED))]
     keys = tuple(_key(f"{shortened(o.sample.name, 28)} (n = {o.beads})", "line", colours[o.sample.name]) for o in named)
     styles = [_key("G′", "line"), _key("G″", "dashed")]
-    if any(one.sample.rheometer and (one.sample.rheometer.storage or one.sample.rheometer.loss) for one in found):
-        styles += [_key("G′ rheometer", "points"), _key("G″ rheometer", "rings")]
-    if any(layer.style == "below" for layer in moduli):
-        styles.append(_key("|G*| rheometer", "below"))
+    markers: dict[Style, str] = {"points": "G′", "rings": "G″", "below": "|G*|"}
+    drawn = {layer.style for layer in moduli}
+    styles += [_key(f"{label} rheometer", style) for style, label in markers.items() if style in drawn]
     omega, lag = Axis("Angular frequency", "rad/s", log=True), Axis("Lag", "s", log=True)
     plots = (
         Plot("Storage and loss moduli", omega, Axis("G′, G″", "Pa", log=True), tuple(moduli), keys=(*keys, *styles)),
@@ -140,7 +139,7 @@ def _figure_notes(series: SeriesContents, found: list[SampleCurves]) -> list[str
     return (
         disputes[:2]
         + _notes(
-            ("G′ is too small to measure in {}.", loose),
+            ("G′ is not determined in {}; the table has its upper limit.", loose),
             ("No calibrated stiffness was used in {}, so G′ leaves out any plateau.", uncalibrated),
             ("Runs of {} have no radius or determine no moduli, and are not in the mean moduli.", lacking),
             ("The beads of {} differ in size, and so do their MSDs.", mixed),
@@ -227,12 +226,13 @@ def trend_caption(series: SeriesContents, parameter: str) -> str:
     sentences = []
     if series.axes.power_law and variable:
         laws = power_laws(summaries, variable)
-        sentences = [
-            f"Power law{f' of {law.group}' * bool(law.group)} through {law.samples} samples, with 95% intervals: "
-            f"exponent {format_estimate(law.exponent)}, and {format_estimate(law.prefactor)} at "
-            f"{f'1 {variable.unit}'.strip()}."
+        fitted = "; ".join(
+            f"{f'for {law.group}, ' * bool(law.group)}exponent {format_estimate(law.exponent)} and "
+            f"{format_estimate(law.prefactor)} at {Amount(1, variable.unit)}"
             for law in laws
-        ] or [f"A power law needs the means of one group at {FEWEST_VALUES} positive values or more."]
+        )
+        too_few = f"A power law needs the means of one group at {FEWEST_VALUES} positive values or more."
+        sentences = [f"Power law, with 95% intervals: {fitted}." if laws else too_few]
     sentences += _notes(
         (
             "Some beads of {} do not determine it, so there is no mean.",

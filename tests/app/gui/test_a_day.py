@@ -256,7 +256,10 @@ def publish(user, folder):
             known = moduli.dropna(subset=column)
             truth = getattr(fluid.modulus(known["omega_rad_s"].to_numpy()), part)
             assert len(known) >= 8
-            assert abs(known[column] / truth - 1).median() < 0.1
+            low, high = (known[column.replace("_pa", f"_{side}_pa")] for side in ("low", "high"))
+            assert ((low < truth) & (truth < high)).mean() >= 0.9
+            # Twelve seconds fix G″ to a few percent, and G′, which goes as the relaxation time, less well.
+            assert abs(known[column] / truth - 1).median() < (0.08 if part == "imag" else 0.2)
             assert known[column].tolist() == pytest.approx(pd.Series(drawn[f"{label} of {name}"].y).dropna().tolist())
     gel = SIMULATED_SAMPLES[STAGES[GEL]]["fluid"]
     plateau = 2 * 1.380649e-23 * 295.15 / (4e-6 + 6 * 3.14159e-6 * gel.plateau_modulus)
