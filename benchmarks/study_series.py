@@ -58,8 +58,10 @@ def make_series(folder, samples=30, beads=10):
 def rows(folder):
     found, peak = probe("series", str(folder))
     for action, seconds in found["times"].items():
-        limited = not action.startswith("save")
-        yield Row(action, duration(seconds), "< 2 s" * limited, seconds < 2 if limited else None)
+        if action in found["cpu"]:
+            yield Row(action, f"{duration(seconds)} ({duration(found['cpu'][action])} of CPU)", "< 2 s", seconds < 2)
+        else:
+            yield Row(action, duration(seconds))
     yield Row("longest block while opening and editing", duration(found["block"]), "< 200 ms", found["block"] < 0.2)
     yield Row("peak memory", f"{peak / 1e6:.0f} MB")
 

@@ -212,17 +212,17 @@ def features(folder, table, video, free_beads, rheometer):
 
 
 def series(folder, source):
-    driver, times = Driver(folder), {}
+    driver, times, used = Driver(folder), {}, {}
     state, view = driver.state, driver.window.series
     driver.until(lambda: state.preview is not None)
     driver.forget_blocks()
 
     def timed(name, act):
-        before, start = view.series, time.perf_counter()
+        before, start, cpu = view.series, time.perf_counter(), time.process_time()
         act()
         driver.until(lambda: view.series is not before and view.series.runs and view.is_current)
         view.repaint()
-        times[name] = time.perf_counter() - start
+        times[name], used[name] = time.perf_counter() - start, time.process_time() - cpu
 
     timed("open", lambda: driver.window.commands.open_path(Path(source)))
     first, second = (sample.name for sample in view.series.samples[:2])
@@ -237,7 +237,7 @@ def series(folder, source):
         "save the workbook": lambda: state.exports.workbook(Path(source), folder / "tables.xlsx"),
     }
     times |= {name: driver.timed(save, lambda: not state.tasks.shown) for name, save in saves.items()}
-    return driver, {"times": times, "block": block}
+    return driver, {"times": times, "cpu": used, "block": block}
 
 
 if __name__ == "__main__":

@@ -60,14 +60,15 @@ def expanded(paths: list[Path]) -> list[Path]:
     from natsort import natsorted
 
     from ..files.amendments import SUFFIX
-    from ..files.series import INDEX_NAME
+    from ..files.series import INDEX_NAME, OWN_FOLDERS, is_series
 
     files = []
     for path in paths:
         matches = [] if path.exists() else natsorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
         files += map(Path, matches or [path])
     # `*` also catches the files that rheotrap keeps beside the data.
-    return [file for file in files if not file.name.endswith((SUFFIX, INDEX_NAME, ".journal"))] or files
+    data = [file for file in files if not (file.name in OWN_FOLDERS and is_series(file.parent))]
+    return [file for file in data if not file.name.endswith((SUFFIX, INDEX_NAME, ".journal"))] or files
 
 
 RateOfImages = Annotated[

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .profiles import RigProfile
 
 INDEX_NAME = "series.json"
-CALIBRATIONS = "calibration"
+OWN_FOLDERS = CALIBRATIONS, CURVES, IMPORTED, RHEOMETER = "calibration", "curves", "imported", "rheometer"
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Series:
         from .series_curves import load_curves
 
         index = self.index()
-        runs = (replace(self._run(e), curves=load_curves(self.folder, e.file, e.result)) for e in index.runs)
+        runs = (replace(self._run(e), curves=load_curves(self.folder / CURVES, e.file, e.result)) for e in index.runs)
         return SeriesContents(self.name, index.samples, tuple(runs), index.axes)
 
     def _run(self, entry: Entry) -> SeriesRun:
@@ -190,7 +190,7 @@ class Series:
     def save_curves(self, file: str, stored_result: Any, curves: "RunCurves") -> None:
         from .series_curves import save_curves
 
-        save_curves(self.folder, file, stored_result, curves)
+        save_curves(self.folder / CURVES, file, stored_result, curves)
 
     def copy_in(self, source: Path, subfolder: str, share: bool = True) -> Path:
         """A copy under a name that is free. With `share`, an earlier copy of the same bytes will do."""

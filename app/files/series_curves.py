@@ -24,7 +24,7 @@ _unsaved: dict[Path, RunCurves] = {}
 
 def _path(folder: Path, file: str, stored_result: Any) -> Path:
     text = json.dumps([file, stored_result], default=lambda number: number.item())
-    return folder / "curves" / f"{hashlib.blake2b(text.encode(), digest_size=10).hexdigest()}.npz"
+    return folder / f"{hashlib.blake2b(text.encode(), digest_size=10).hexdigest()}.npz"
 
 
 def save_curves(folder: Path, file: str, stored_result: Any, curves: RunCurves) -> None:

@@ -9,7 +9,7 @@ from ....drivers.video import is_video
 from ...errors import InputError
 from ...files.amendments import amend, read_amendments
 from ...files.recording import is_recording
-from ...files.series import Entry, Series, is_series
+from ...files.series import IMPORTED, Entry, Series, is_series
 from ...results.analysed import Analysis
 from ...results.recipe import Origin, Settings
 from ...results.series import Sample
@@ -17,7 +17,6 @@ from ..opening import OnProgress, Overrides
 from .analysing import analyse_file
 from .series_runs import WITH_CURVES, curves_of
 
-IMPORTED = "imported"
 _WHICH_BEAD = ("bead", "bead_at", "sheet", "columns")
 
 
@@ -30,10 +29,13 @@ def kept_fields(analysis: Analysis) -> dict[str, Any]:
 def keep(analysis: Analysis) -> None:
     """Store the recipe of `analysis`, and give its result to every series that holds its file or a copy."""
     path = analysis.path.resolve()
+    before = read_amendments(path).overrides
     kept = amend(analysis.path, **kept_fields(analysis))
     for series in map(Series, filter(is_series, dict.fromkeys([*path.parents, *map(Path, kept.series)]))):
         if entry := _entry_of(analysis, series):
             if entry.file != series.file_of(path):
+                if read_amendments(series.folder / entry.file).overrides != before:
+                    continue  # The copy has been corrected in its series since, and that must not be lost.
                 amend(series.folder / entry.file, **kept_fields(analysis))
             curves = curves_of(analysis) if analysis.curves else None
             series.add_run(series.folder / entry.file, entry.sample, entry.bead, analysis.result, curves)

@@ -9,12 +9,12 @@ from typing import Any
 
 from ...errors import InputError
 from ...files.amendments import amend, read_amendments
-from ...files.series import Entry, Index, Series
+from ...files.series import IMPORTED, RHEOMETER, Entry, Index, Series
 from ...results.analysed import Analysis, Failure
 from ...results.series import Sample, Sweep
 from ...results.stored import store_result
 from ..offline.batch import analyse_files
-from ..offline.keeping import IMPORTED, can_be_copied, kept_fields
+from ..offline.keeping import can_be_copied, kept_fields
 from ..offline.series_runs import WITH_CURVES, curves_of
 from ..opening import OnProgress, Overrides
 from .history import Edit, Kept
@@ -71,7 +71,7 @@ class SeriesEditor:
         columns = (
             () if c is None else tuple(c.tolist()) for c in (read.omega, read.storage, read.loss, read.viscosity)
         )
-        return Sweep(self.series.file_of(self.series.copy_in(path, "rheometer")), *columns)
+        return Sweep(self.series.file_of(self.series.copy_in(path, RHEOMETER)), *columns)
 
     def merge(self, name: str, into: str, progress: OnProgress | None = None) -> None:
         """The beads of `name` become further beads of `into`, which also takes what only `name` has."""

@@ -202,7 +202,7 @@ def series_plot(series: SeriesContents, parameter: str = "viscosity") -> Plot:
     meanings |= {"above": "at least", "below": "at most"}
     drawn = {layer.style for layer in layers if np.isfinite(layer.y).any()}
     keys += [_key("beads", "rings")] + [_key(text, style, ink) for style, text in meanings.items() if style in drawn]
-    keys += [_key(f"exponent {format_estimate(law.exponent)}", "line", colours[law.group]) for law in laws]
+    keys += [_key(f"exponent {law.slope:.2f} ± {law.slope_margin:.2f}", "line", colours[law.group]) for law in laws]
     y_axis = Axis(label, unit, _is_log(series.axes.log_y, values, bool(laws)))
     return Plot(label, x_axis, y_axis, tuple(layers), keys=tuple(keys))
 
@@ -235,7 +235,7 @@ def trend_caption(series: SeriesContents, parameter: str) -> str:
         sentences = [f"Power law, with 95% intervals: {fitted}." if laws else too_few]
     sentences += _notes(
         (
-            "Some beads of {} do not determine it, so there is no mean.",
+            "Not every bead of {} determines it, so there is no mean.",
             [s.sample.name for s in summaries if not s.mean.value],
         ),
         ("The runs of {} do not have this parameter.", [s.name for s, _ in series.counted() if s not in having]),

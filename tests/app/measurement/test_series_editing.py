@@ -119,6 +119,13 @@ def test_a_moved_series_is_corrected_as_a_whole_and_its_data_stay(day, tmp_path)
     assert [run.path.read_bytes() for run in series.runs] == raw
 
 
+def test_keeping_settings_for_the_original_loses_no_correction_of_its_copy(day, tmp_path):
+    edits, folder = day
+    edits.correct(rt.load_series(folder).runs[2], radius="2um")
+    offline.keep(offline.analyse_file(tmp_path / "data.csv", Overrides(temperature=300.0)))
+    assert rt.load_series(folder).runs[2].result.conditions.radius == pytest.approx(2e-6)
+
+
 def test_a_cancelled_correction_changes_nothing(day):
     series = Series(day[1])
     before = series.contents(), [read_amendments(run.path) for run in series.runs]
