@@ -102,9 +102,9 @@ def measure_in_series(
         outcome = run(
             replace(settings, path=path, labels=settings.labels | {"sample": sample, "bead": str(entry.bead)})
         )
+        return outcome
     finally:
         if path.exists():
             file_run(series, path, sample, entry.bead, outcome, rig)
         else:
             series.change(lambda index: replace(index, runs=tuple(e for e in index.runs if e.file != entry.file)))
-    return outcome

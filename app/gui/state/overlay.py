@@ -37,8 +37,8 @@ class Overlay:
         name, file, editor = self._sample(), self._review.file, self._series.editor
 
         def take(read: "Rheometry | None") -> None:
-            if name is not None:
-                self._series.edit(lambda _: editor.describe(name, rheometer=path and editor.sweep(path)))
+            if sample := name:
+                self._series.edit(lambda _: editor.describe(sample, rheometer=path and editor.sweep(path)))
                 self._notices.tell(
                     "saved", f"{path.name} belongs to {name}." if path else f"{name} has no rheometer data."
                 )

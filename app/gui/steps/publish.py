@@ -107,7 +107,13 @@ class PublishPage(Page):
         self.reject.setText("Restore" if runs and all(run.rejected for run in runs) else "Reject…")
         for step, edits in ((self._undo, editor.done[-1:]), (self._redo, editor.undone[-1:])):
             step.setEnabled(can_edit and bool(edits))
-            step.setToolTip(tooltip(f"{edits[0].title} ({step.shortcut().toString()})" if edits else ""))
+            step.setToolTip(
+                tooltip(
+                    f"{edits[0].title} ({step.shortcut().toString()})"
+                    if edits
+                    else f"Nothing to {step.text().lower()}."
+                )
+            )
 
     def _describe(self) -> None:
         SampleQuestion(self, self.state, self._view.selected_samples[0]).open()

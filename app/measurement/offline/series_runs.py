@@ -42,8 +42,8 @@ def curves_of_recording(path: Path, result: Result) -> RunCurves | None:
 
 def lacking_curves(series: SeriesContents) -> list[Path]:
     """The runs that count and have none, but for those that are being recorded."""
-    lacking = (run.path for run in series.runs if run.curves is None and run.rejected is None)
-    return [path for path in lacking if not journal_folder(path).exists()]
+    lacking = (run for run in series.runs if run.curves is None and run.rejected is None)
+    return [run.path for run in lacking if run.result or (run.path.exists() and not journal_folder(run.path).exists())]
 
 
 def complete(
