@@ -7,6 +7,7 @@ from pathlib import Path
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QCompleter, QWidget
 
+from ....analysis import Conditions
 from ... import units
 from ...errors import InputError
 from ...measurement.opening import OnProgress, Overrides
@@ -19,16 +20,8 @@ from ..widgets.text import ElidedLabel
 from .files import ask_for_file
 from .question import Question
 
-CORRECTIONS = (
-    ("Radius", "radius", units.LENGTH, "µm"),
-    ("Pixel size", "pixel_size", units.LENGTH, "nm"),
-    ("Temperature", "temperature", units.TEMPERATURE, "°C"),
-    ("Frame rate", "rate", units.RATE, "Hz"),
-    ("Height", "height", units.LENGTH, "µm"),
-    ("Noise", "noise", units.LENGTH, "nm"),
-    ("Moduli at", "frequency", units.FREQUENCY, "rad/s"),
-)
 AS_IT_IS = "as it is"
+_MAY_BE_ZERO = ("exposure", "noise", "fluid_density")
 
 
 def _offering(field: TextField, names: Sequence[str]) -> TextField:
@@ -164,20 +157,26 @@ class MoveQuestion(Question):
 
 class CorrectionQuestion(Question):
     def __init__(
-        self, parent: QWidget, state: WindowState, runs: Sequence[SeriesRun], models: Sequence[tuple[str, str]]
+        self,
+        parent: QWidget,
+        state: WindowState,
+        runs: Sequence[SeriesRun],
+        models: Sequence[tuple[str, str]],
+        settings: Sequence[tuple[str, str, units.Kind, str]],
     ) -> None:
+        """Each of the `settings` is a label, a field of `Settings`, its kind and its usual unit."""
         text = f"Analyse {_these(runs)} again, with whatever you change here. The raw data are not touched."
         super().__init__(parent, "Correct", text, "Analyse again")
         self._series, self._paths = state.series, [run.path for run in runs]
         self.model = Choice([("As it is", None), *models], "The fluid's model.")
-        self.fields = {name: QuantityField(kind, unit, "", empty=AS_IT_IS) for _, name, kind, unit in CORRECTIONS}
+        self.fields = {
+            name: QuantityField(kind, unit, "", empty=AS_IT_IS, zero=name in _MAY_BE_ZERO)
+            for _, name, kind, unit in settings
+        }
         self.fields["stiffness"] = StiffnessField("For these runs only.", empty=AS_IT_IS)
-        rows = [(label, self.fields[name]) for label, name, _, _ in CORRECTIONS]
-        self.lay_out(Form("", ("Model", self.model), *rows, ("Stiffness", self.fields["stiffness"])))
+        self.lay_out(Form("", ("Model", self.model), *((label, self.fields[name]) for label, name, _, _ in settings)))
 
     def answer(self) -> None:
-        from ....analysis import Conditions
-
         paths = self._paths
         given = Overrides(model=self.model.value, **{name: field.value for name, field in self.fields.items()})
         given.applied_to(Conditions())  # refuses what is implausible, before any work

@@ -19,6 +19,7 @@ from ..widgets.fields import ActionButton, Button, TextField
 from ..widgets.layout import Form, row
 from ..widgets.text import ElidedLabel, tooltip
 from .page import MODELS, Page
+from .review import CORRECTIONS, FURTHER
 
 MAIN_FIGURE = {".pdf": "PDF figure", ".svg": "SVG figure", ".png": "PNG figure", ".csv": "Its numbers as CSV"}
 
@@ -125,7 +126,8 @@ class PublishPage(Page):
         MoveQuestion(self, self.state, self._view.selected_runs).open()
 
     def _correct(self) -> None:
-        CorrectionQuestion(self, self.state, self._view.selected_runs, MODELS).open()
+        settings = [setting for setting in CORRECTIONS + FURTHER if not setting[1].endswith("uncertainty")]
+        CorrectionQuestion(self, self.state, self._view.selected_runs, MODELS, settings).open()
 
     def _take_out(self) -> None:
         names, paths = [s.name for s in self._view.selected_samples], [run.path for run in self._view.selected_runs]
