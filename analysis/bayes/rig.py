@@ -18,6 +18,7 @@ from ..trajectory import Floats
 
 BEAD_DENSITY = 1300.0
 """kg/m³, between polystyrene and silica. At camera rates the fluid's inertia outweighs the bead's."""
+STRENGTH_REACH = 2.0
 BROADEST = 1.5
 """The lowest quality factor of a resonance."""
 _ALIASES = 2 * np.pi * np.arange(-16, 17)[:, None]
@@ -159,7 +160,9 @@ class Inertia:
         self.in_bulk, self.priors = np.log(with_it / without), [known(0.5, 0.5)]
 
     def logs(self, theta: Floats) -> tuple[Floats, Floats]:
-        return theta[0] * self.in_bulk, self.in_bulk[None]
+        # It levels off well beyond both ends, or a fluid that is too simple would use it to mimic a richer one.
+        level = math.tanh((theta[0] - 0.5) / STRENGTH_REACH)
+        return (0.5 + STRENGTH_REACH * level) * self.in_bulk, (1 - level**2) * self.in_bulk[None]
 
 
 class Filter:

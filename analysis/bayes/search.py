@@ -80,7 +80,9 @@ def newtonian_peak(problem: Problem) -> Peak:
 
 
 def _starts(model: FluidModel, simpler: Peak) -> list[Start]:
-    return [{**simpler.parts, Part.FLUID: theta} for theta in model.starts(simpler.ladder, simpler.problem.span)]
+    # A fluid that is too simple pushes these two to their extremes.
+    kept = {part: values for part, values in simpler.parts.items() if part not in (Part.DUTY, Part.INERTIA)}
+    return [{**kept, Part.FLUID: theta} for theta in model.starts(simpler.ladder, simpler.problem.span)]
 
 
 def _after(simpler: Peak, model: FluidModel) -> Peak:
