@@ -10,6 +10,7 @@ class Caveat(StrEnum):
     AXES_DISAGREE = auto()
     BARELY_MOVES = auto()
     DRIFT_OR_VISCOELASTIC = auto()
+    FAST_MOTION = auto()
     FURTHER_MODE = auto()
     GAPS = auto()
     IMPLAUSIBLE = auto()
@@ -40,6 +41,7 @@ class Effect(StrEnum):
     """The codes of corrections."""
 
     BLUR_AND_NOISE = auto()
+    DETRENDING = auto()
     DRIFT = auto()
     EXPOSURE = auto()
     FALSE_LINKS = auto()

@@ -114,7 +114,8 @@ def plan(
     has_few_parameters = fluid.viscosity < math.inf and len(fluid.modes) < 2
 
     def precision_after(seconds: float) -> dict[str, float]:
-        peak = _foreseen(fluid, stiffness, conditions, conditions.without(Calibration.NOISE), rate, seconds, 2)
+        given = conditions.without(Calibration.NOISE) if has_few_parameters else conditions
+        peak = _foreseen(fluid, stiffness, conditions, given, rate, seconds, 2)
         reached = {name: Z95 * deviation for name, deviation in _deviations(peak).items()}
         if has_few_parameters:
             return reached

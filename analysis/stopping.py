@@ -75,9 +75,15 @@ def awaited(names: list[str], fastest_decay: float) -> list[str]:
     ]
 
 
+def _waits_for_moduli(result: Result) -> bool:
+    """Where drift and a further mode stay alike, the parameters would never be known."""
+    stalled = result.viscoelastic and result.warning(Caveat.DRIFT_OR_VISCOELASTIC) and result.duration > LONGEST_DOUBT
+    return bool(stalled) or not result.has_few_parameters
+
+
 def _goal(result: Result, rule: StoppingRule, fastest_decay: float) -> tuple[str, float | None]:
     """What the rule waits for, and how well it is known. Errors that no longer record would shrink are left out."""
-    if result.posterior and not result.has_few_parameters:
+    if result.posterior and _waits_for_moduli(result):
         low, high = result.posterior.within(*rule.band)
         return f"|G*| from {low:.3g} to {high:.3g} rad/s", result.posterior.precision(low, high)
     # Where a weak plateau may explain the stiffness, the zero-shear viscosity has no upper limit to wait for.
@@ -87,7 +93,11 @@ def _goal(result: Result, rule: StoppingRule, fastest_decay: float) -> tuple[str
     if any(estimate.precision is None for estimate in estimates):
         return "the fluid", None
     gain = Z95 * 2 * result.conditions.gain_uncertainty
-    squares = [math.asinh(e.precision or 0.0) ** 2 - (gain**2 if e.unit != "s" else 0.0) for e in estimates]
+    one_sided = result.warning(Caveat.FAST_MOTION) is not None
+    widths = [
+        math.log((e.high or 1) / (e.value or 1)) if one_sided else math.asinh(e.precision or 0) for e in estimates
+    ]
+    squares = [width**2 - gain**2 * (e.unit != "s") for width, e in zip(widths, estimates, strict=True)]
     return "the fluid", math.sinh(math.sqrt(max(*squares, 0.0)))
 
 
@@ -105,9 +115,9 @@ def _needs(result: Result, rule: StoppingRule, goal: str, precision: float | Non
             math.inf if precision is None else elapsed * (precision / rule.precision) ** 2
         ),
     }
-    if result.has_few_parameters and result.conditions.has_trap:
+    if not _waits_for_moduli(result) and result.conditions.has_trap:
         needs["the bead to explore the trap"] = until_deborah(GUARD_DEBORAH)
-    elif result.posterior and not result.has_few_parameters:
+    elif result.posterior and _waits_for_moduli(result):
         # In a stiff sample the solvent acts between two frames, and its error shrinks very slowly.
         apart = result.posterior.precision(*result.posterior.within(*rule.band), given_solvent=True)
         ((reason, needed),) = needs.items()

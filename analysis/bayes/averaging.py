@@ -10,6 +10,7 @@ from ..moduli.posterior import FluidPosterior, ModelFit
 from ..result import Z95, Estimate
 from ..trajectory import Floats
 from .checks import band
+from .fast_motion import hidden_compliance
 from .intervals import FURTHEST
 from .parameters import stated
 from .posterior import Part, Peak
@@ -37,15 +38,13 @@ def fluid_posterior(comparison: Comparison) -> FluidPosterior:
     others = [p for p in comparison.peaks if p is not chosen and weights[p] > (1e-9 if p.model.is_continuous else 1e-3)]
     fits = tuple(_model_fit(peak, weights[peak]) for peak in (chosen, *others))
     deviations = np.sqrt(np.diag(chosen.covariance))
-    stiffness, noise = (chosen.posterior.places[part] for part in (Part.STIFFNESS, Part.NOISE))
+    stiffness = chosen.posterior.places[Part.STIFFNESS]
     trap = math.exp(chosen.theta[stiffness].mean())
     hidden_plateau = -min(chosen.ladder.plateau, (TRANSFER - 1) * trap)
     if Calibration.STIFFNESS not in conditions.calibrations:
         hidden_plateau = trap * (1 + Z95 * deviations[stiffness].mean())
-    hidden_motion = max(float((chosen.theta[noise] + deviations[noise]).mean()), 0.0) * problem.unit
-    if Calibration.NOISE in conditions.calibrations or problem.rig.filtered_below:
-        hidden_motion = 0.0
-    return FluidPosterior(fits, conditions, band(chosen), problem.span.duration, trap, hidden_plateau, hidden_motion)
+    unknowns = hidden_plateau, hidden_compliance(chosen)
+    return FluidPosterior(fits, conditions, band(chosen), problem.span.duration, trap, *unknowns)
 
 
 def from_logs(name: str, logs: Floats, posterior: FluidPosterior) -> Estimate:

@@ -28,7 +28,7 @@ def is_contradicted(comparison: Comparison, calibration: Calibration) -> bool:
             return False
         if chosen.model.has_plateau:
             # Where the user asked for a plateau, a small one stands.
-            small = chosen.ladder.plateau < (TRANSFER - 1) * math.exp(chosen.parts[Part.STIFFNESS].mean())
+            small = chosen.ladder.plateau < (USUAL_DRIFT * TRANSFER - 1) * math.exp(chosen.parts[Part.STIFFNESS].mean())
             if small and not all(peak.model.has_plateau for peak in comparison.peaks):
                 return True
     free = chosen.refitted(problem)
@@ -37,6 +37,7 @@ def is_contradicted(comparison: Comparison, calibration: Calibration) -> bool:
         return True
     # A noise that is too low passes for a fast relaxation, so it stands only if no plain fluid fits without it.
     plainer = [peak for peak in comparison.peaks if peak.model.rank < min(chosen.model.rank, Rank.PARAMETRIC)]
+    plainer = [peak for peak in plainer if chosen.model.has_plateau or not peak.model.has_plateau]
     return calibration is Calibration.NOISE and any(
         peak.refitted(problem, 0.05).log_weight > free.log_weight + math.log(DOUBT) for peak in plainer
     )
@@ -75,8 +76,10 @@ def allow_for_calibrations(peak: Peak, given: Conditions, parameters: dict[str, 
         notices.append(
             Notice(Caveat.STIFFNESS_MISMATCH, f"{held} {causes} The stiffness was fitted; G″ holds either way.")
         )
-    elif (plateau := parameters.get(given.plateau_name)) and plateau.low and ratio > TRANSFER:
-        parameters[given.plateau_name] = plateau.reaching(max(plateau.low - (TRANSFER - 1) * trap / scale, 0.0))
+    elif (
+        (plateau := parameters.get(given.plateau_name)) and plateau.low and plateau.low > (TRANSFER - 1) * trap / scale
+    ):
+        parameters[given.plateau_name] = plateau.reaching(plateau.low - (TRANSFER - 1) * trap / scale)
         text = f"{held} That is more than another refractive index explains, so it is read as the sample's plateau."
         notices.append(Notice(Caveat.PLATEAU_FOUND, f"{text} Its lower limit allows for a trap twice as stiff."))
     return notices

@@ -21,7 +21,7 @@ def band(peak: Peak) -> tuple[float, float]:
     """From one cycle in the record, or from where thermal motion outweighs the wander, to the highest fitted."""
     summary, rate = peak.problem.summary, peak.problem.rate
     drowned = (2 * peak.powers_of(Part.WANDER) > peak.expected_powers).all(axis=0)
-    lowest = float(summary.omegas[drowned].max(initial=2 * math.pi / summary.span))
+    lowest = float(summary.omegas[drowned].max(initial=peak.problem.rig.filtered_above or 2 * math.pi / summary.span))
     return lowest * rate, min(peak.problem.rig.filtered_below or math.pi, math.pi) * rate
 
 
@@ -46,6 +46,10 @@ def _rig_corrections(peak: Peak) -> Iterator[Correction]:
         top = band(peak)[1]
         text = f"The positions look smoothed or filtered, so a filter was fitted with them, up to {top:.3g} rad/s."
         yield Correction(Effect.FILTER, top, "rad/s", text)
+    if rig.filtered_above:
+        bottom = rig.filtered_above * problem.rate
+        text = f"The positions look detrended or high-pass filtered, so they were fitted from {bottom:.3g} rad/s on."
+        yield Correction(Effect.DETRENDING, bottom, "rad/s", text)
     size = -float(np.average(problem.inertia.in_bulk, weights=problem.summary.counts[0])) if problem.inertia else 0.0
     if size > 1e-3:
         text = f"Inertia lowers the spectrum by up to {size:.1%}. A wall may screen it, so its strength was left open."

@@ -15,6 +15,7 @@ from . import checks
 from .averaging import at_frequency, fluid_posterior, from_logs
 from .calibrations import allow_for_calibrations
 from .equipartition import equipartition
+from .fast_motion import allow_for_fast_motion
 from .goodness import goodness, shows_motion
 from .inference import Inference
 from .intervals import Reach
@@ -24,8 +25,9 @@ from .search import Comparison
 
 SATURATING_DEBORAH = 0.05
 """A record shorter than 20 relaxation times tends to hide a slower one."""
-MIMICKED = 0.3
-"""The probability of a mode in place of the wander, beyond which the zero-shear viscosity is only bounded."""
+MIMICKED = 0.3, 0.05
+"""The probability of a mode in place of the wander, beyond which the zero-shear viscosity is only bounded: in a
+Newtonian fluid, and in one that has a mode already and so is likely to have more."""
 
 
 def _slowest_time(peak: Peak, reaches: dict[str, Reach]) -> float:
@@ -65,13 +67,16 @@ def _allow_for_other_models(comparison: Comparison, posterior: FluidPosterior, p
         averaged[name] = np.log(found.clip(1e-100)) + logs[:, 0].max()
     for name, logs in averaged.items():
         parameters[name] = _hull(parameters.get(name), from_logs(name, logs, posterior))
+    if parameters[conditions.friction_name].high is None and conditions.stiffness is None:
+        # What has not relaxed within the record may be any part of the stiffness.
+        parameters.update({name: replace(parameters[name], low=None) for name in parameters.keys() & STIFFNESSES})
 
 
 def _allow_for_slower_mode(comparison: Comparison, more: float, parameters: dict[str, Estimate]) -> list[Notice]:
     """Open the limits that a further mode would move, if one is probable although not probable enough to report."""
     chosen, conditions = comparison.chosen.candidate, comparison.chosen.problem.conditions
     instead = comparison.probability(lambda peak: peak.model.rank > chosen.model.rank and not peak.candidate.wander)
-    if more < 0.5 and not (chosen.wander and instead > MIMICKED):
+    if more < 0.5 and not (chosen.wander and instead > MIMICKED[chosen.model.rank > Rank.NEWTONIAN]):
         return []
     friction = conditions.friction_name
     opened = {friction: replace(parameters[friction], high=None)}
@@ -103,9 +108,11 @@ def _parameters(
         notices += _allow_for_slower_mode(comparison, richer, parameters)
     # That a gel or a power law has no zero-shear viscosity is a result, and no shortcoming of the record.
     expected = () if flows and model.rank <= Rank.JEFFREYS else (Role.ZERO_SHEAR,)
+    expected += (Role.STIFFNESS,) * model.is_continuous
     if bounded := [name for name, e in parameters.items() if e.value is None and role_of(name) not in expected]:
         text = f"This record does not determine the {', '.join(bounded).replace('_', ' ')}."
         notices.append(Notice(Caveat.UNDETERMINED, text))
+    notices += allow_for_fast_motion(comparison.chosen, conditions.noise, parameters)
     notices += allow_for_calibrations(comparison.chosen, conditions, parameters)
     return parameters | at_frequency(posterior, model.is_continuous, model.rank > Rank.NEWTONIAN), notices
 
@@ -152,7 +159,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     by_variance = {
         name: equipartition(summary.covariance[i, i], shaking[i], samples, axes[i], conditions, settled)
         for i, name in enumerate(stiffnesses)
-        if not problem.rig.filtered_below
+        if not problem.rig.is_filtered
     }
     scale = conditions.drag_per_viscosity
     return replace(

@@ -60,7 +60,7 @@ def infer(problem: Problem, choice: ModelChoice) -> Inference:
         # A model that the user fixed may be what misses, and the rig must not be blamed for that.
         flexible = comparison if choice.is_auto else compare(problem, ModelChoice("auto"))
         rig = explaining_rig(flexible.peaks)
-        if rig.resonances or rig.filtered_below:
+        if rig.resonances or rig.is_filtered:
             problem = problem.on(rig).without(*[Calibration.NOISE] * bool(rig.filtered_below))
             comparison = compare(problem, choice)
     for calibration in problem.conditions.calibrations:

@@ -11,18 +11,18 @@ import numpy as np
 
 from ..conditions import Calibration
 from ..ladder import ABSENT
+from ..models.catalogue import ModelChoice
 from ..summary.record_summary import BLOCK, S
 from ..trajectory import Floats
 from .goodness import UNLIKELY, goodness
+from .passivity import falls_too_fast, rises_until
 from .posterior import Part, Peak, Posterior
 from .rig import Resonance, Rig
-from .search import best
+from .search import best, compare
 
 MOST_RESONANCES = 3
 HUMP_DEVIATIONS = 3.8
 BEND_DEVIATIONS = 2.7
-STRONG_FILTER = 0.5
-"""A filter that passes less than this is preferred to the humps that could mimic it."""
 EVIDENCE_OF_RESONANCE = 4.0
 PASSBAND = 0.05
 FEWEST_SAMPLES = 500
@@ -88,8 +88,9 @@ def _misses(peak: Peak) -> bool:
 
 
 def is_suspect(peak: Peak) -> bool:
-    enough = peak.problem.summary.samples >= FEWEST_SAMPLES
-    return enough and (_misses(peak) or _is_smoothed(peak) or _bends(peak) or _hump(peak) is not None)
+    if peak.problem.summary.samples < FEWEST_SAMPLES:
+        return False
+    return bool(_misses(peak) or _is_smoothed(peak) or _bends(peak) or _hump(peak) or rises_until(peak.problem))
 
 
 def _with_resonances(peak: Peak) -> Peak:
@@ -106,40 +107,41 @@ def _rig_of(peak: Peak) -> Rig:
     return replace(rig, resonances=tuple(tuple(peak.parts[i].tolist()) for i in range(len(rig.resonances))))
 
 
-def _with_filter(peaks: list[Peak], top: float) -> Peak:
-    problem = peaks[0].problem.on(replace(_rig_of(peaks[0]), filtered_below=top))
-    fresh = {Part.NOISE: np.zeros(problem.summary.axes)}
-    return best([Posterior(problem, peak.candidate).refined(peak.parts | fresh) for peak in peaks])
-
-
-def _filtered(peaks: list[Peak]) -> Peak | None:
-    """The fit with a filter over the widest band on which it holds."""
+def _filtered(peak: Peak, afresh: bool = False) -> Peak | None:
+    """The fit with a low-pass filter over the widest band on which it holds."""
     for top in CUTS:
-        if goodness(peak := _with_filter(peaks, top)).p_value > 10 * UNLIKELY and _passed(peak) > PASSBAND:
-            # What is just too faint to show is not too faint to bias the result.
-            return peak if top == CUTS[0] else _with_filter([peak], 0.85 * top)
+        problem = peak.problem.on(replace(_rig_of(peak), filtered_below=top))
+        if afresh:
+            found = best(compare(problem, ModelChoice("auto")).peaks)
+        else:
+            found = Posterior(problem, peak.candidate).refined(peak.parts | {Part.NOISE: 0 * peak.parts[Part.NOISE]})
+        if goodness(found).p_value > 10 * UNLIKELY and _passed(found) > PASSBAND:
+            return found
     return None
 
 
 def _passed(peak: Peak) -> float:
     """The share of the thermal motion that a fitted filter lets through at the top of its band."""
-    bare = {**peak.parts, Part.FILTER: np.array([ABSENT, 0, 0, 0]), Part.NOISE: 0 * peak.parts[Part.NOISE]}
+    bare = {**peak.parts, Part.LOW_PASS: np.array([ABSENT, 0, 0, 0]), Part.NOISE: 0 * peak.parts[Part.NOISE]}
     return float((peak.expected_powers / peak.posterior.expected_powers(peak.posterior.theta_of(bare)))[:, -1].mean())
 
 
 def explaining_rig(peaks: tuple[Peak, ...]) -> Rig:
     """The plainest rig on which some fluid fits. Calibrations are left out, since a wrong one is a misfit too."""
-    free = peaks[0].problem.without(*Calibration)
-    simplest, plain = (peak.refitted(free) for peak in (peaks[0], best(peaks)))
-    filtered, ringing = _filtered([plain, simplest]), _with_resonances(plain)
-    if filtered and _passed(filtered) < STRONG_FILTER:
-        return _rig_of(filtered)
-    if not (_is_smoothed(ringing) or _bends(ringing) or _misses(ringing)):
-        return _rig_of(ringing)
-    filtered = filtered if ringing is plain else _filtered([ringing])
-    # A misfit that only a narrower band cures, with no sign of smoothing, is better left to wider limits.
-    explains = filtered and (_is_smoothed(ringing) or filtered.problem.rig.filtered_below == CUTS[0])
-    return _rig_of(filtered if filtered and explains else ringing)
+    problem = peaks[0].problem.without(*Calibration)
+    if lowest := rises_until(problem):
+        problem = problem.on(replace(problem.rig, filtered_above=lowest))
+        peaks = compare(problem, ModelChoice("auto")).peaks
+    peak = best(peaks).refitted(problem)
+    if not (falls_too_fast(problem) and (filtered := _filtered(peak, afresh=True))):
+        peak = _with_resonances(peak)
+        filtered = _filtered(peak) if _is_smoothed(peak) or _bends(peak) or _misses(peak) else None
+        # A misfit that only a narrower band cures, with no sign of smoothing, is better left to wider limits.
+        if not filtered or not (_is_smoothed(peak) or filtered.problem.rig.filtered_below == CUTS[0]):
+            return _rig_of(peak)
+    # What is just too faint to show is not too faint to bias the result.
+    top = filtered.problem.rig.filtered_below or CUTS[0]
+    return replace(_rig_of(filtered), filtered_below=top if top == CUTS[0] else 0.85 * top)
 
 
 def doubt_in(peak: Peak) -> float:

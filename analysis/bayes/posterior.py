@@ -15,7 +15,7 @@ from ..priors import Normal, Prior, known, log_normal
 from ..trajectory import Floats
 from .likelihood import thermal_cost
 from .problem import Problem
-from .rig import Added, Factor, Filter, Noise, Resonance, Wander
+from .rig import Added, Factor, HighPass, LowPass, Noise, Resonance, Wander
 
 Slopes = tuple[float, Floats, Floats]
 Start = Mapping[Hashable, Floats]
@@ -33,7 +33,8 @@ class Part(Enum):
     NOISE = auto()
     WANDER = auto()
     INERTIA = auto()
-    FILTER = auto()
+    LOW_PASS = auto()
+    HIGH_PASS = auto()
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,9 @@ class Posterior:
         self.terms |= {number: Resonance(summary, start, unit) for number, start in enumerate(problem.rig.resonances)}
         self._factors: dict[Part, Factor] = {Part.INERTIA: problem.inertia} if problem.inertia else {}
         if problem.rig.filtered_below:
-            self._factors[Part.FILTER] = Filter(summary)
+            self._factors[Part.LOW_PASS] = LowPass(summary)
+        if problem.rig.filtered_above:
+            self._factors[Part.HIGH_PASS] = HighPass(summary, problem.rig.filtered_above)
         exposure = conditions.exposure
         blocks = {
             Part.FLUID: candidate.model.priors(conditions),

@@ -50,7 +50,8 @@ class Problem:
 
     @property
     def span(self) -> Span:
-        return Span(1 / self.rate, self.summary.frames / self.rate)
+        frames = 2 * math.pi / self.rig.filtered_above if self.rig.filtered_above else self.summary.frames
+        return Span(1 / self.rate, max(frames, FEWEST_FRAMES) / self.rate)
 
     @cached_property
     def data(self) -> tuple[float, float, Floats, Floats, Floats, Floats]:
@@ -69,7 +70,7 @@ class Problem:
         return self.rig.inertia and Inertia(self.summary, self.rate, self.conditions, *self.rig.inertia)
 
     def on(self, rig: Rig) -> "Problem":
-        summary = self.summary.below(rig.filtered_below) if rig.filtered_below else self.summary
+        summary = self.summary.within(rig.filtered_above, rig.filtered_below) if rig.is_filtered else self.summary
         return replace(self, rig=rig, summary=summary.doubted(rig.doubt) if rig.doubt != self.rig.doubt else summary)
 
     def without(self, *calibrations: Calibration) -> "Problem":

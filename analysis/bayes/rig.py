@@ -34,10 +34,16 @@ class Rig:
     """The parameters from which each is started."""
     filtered_below: float | None = None
     """The positions were filtered, and are fitted with a filter up to this frequency, in radians a frame."""
+    filtered_above: float | None = None
+    """Their slow motion was taken out, and they are fitted with that filter from this frequency on."""
     misfit: Goodness | None = None
     """Of the best fit, if it still misses the record."""
     doubt: float = 0.0
     """The relative variance that each bin's power is then allowed beyond chance."""
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.filtered_below or self.filtered_above)
 
 
 class Added(Protocol):
@@ -165,7 +171,7 @@ class Inertia:
         return (0.5 + STRENGTH_REACH * level) * self.in_bulk, (1 - level**2) * self.in_bulk[None]
 
 
-class Filter:
+class LowPass:
     """A lag, 1 / (1 + p s), times what any linear filter does within its passband: the exponential of a series in s.
 
     Here s = 4 sin²(ω/2). θ holds ln p, and the three terms of the series at the top of the band.
@@ -179,3 +185,15 @@ class Filter:
     def logs(self, theta: Floats) -> tuple[Floats, Floats]:
         lag = math.exp(theta[0]) * self._s
         return theta[1:] @ self._series - np.log1p(lag), np.vstack([-lag / (1 + lag), self._series])
+
+
+class HighPass:
+    """What is left of a detrending above its corner ωc: (1 + ωc²/ω²)^−m. θ holds ln ωc and ln m."""
+
+    def __init__(self, summary: RecordSummary, lowest: float) -> None:
+        self._omegas, self.priors = summary.omegas, [log_normal(lowest / 3, 1.0), log_normal(1.0, 0.7)]
+
+    def logs(self, theta: Floats) -> tuple[Floats, Floats]:
+        ratios, order = (math.exp(theta[0]) / self._omegas) ** 2, math.exp(theta[1])
+        logs = -order * np.log1p(ratios)
+        return logs, np.array([-2 * order * ratios / (1 + ratios), logs])

@@ -77,8 +77,8 @@ class FluidPosterior:
     trap: float
     hidden_plateau: float
     """How much of `trap` could be the sample's own plateau. Negative: how much of its plateau could be the trap."""
-    hidden_motion: float
-    """How much of the fitted noise variance could be motion within a frame."""
+    hidden_compliance: float
+    """In series with the bead, in m/N: what motion within a frame could hide."""
 
     def _mixed(
         self, quantity: Callable[[Ladder], Logs], scaled: Floats | float, only_continuous: bool = False
@@ -104,7 +104,7 @@ class FluidPosterior:
             # A fluid without elasticity says that K′ is zero. Only one with it says how large K′ could be.
             found[2, 0] = np.maximum(found[2, 0], self._plain_parts(omega, only_continuous=True)[2, 0] * ~known)
         found[2, 0] = np.minimum(found[2, 0], found[2, 2])
-        compliances = self.hidden_motion / self.conditions.thermal_energy * np.array([0.3, 1.0])
+        compliances = self.hidden_compliance * np.geomspace(1e-3, 1.0, 7)
         in_series = [1 / (1 / (best + self.trap) + compliance) - self.trap for compliance in compliances]
         found = _spanning(found, _parts(best), [_parts(reading) for reading in in_series])
         wider = _spanning(found, _parts(best), [_parts(best + self.hidden_plateau)])
@@ -117,7 +117,7 @@ class FluidPosterior:
 
         found, ladder = np.exp(self._mixed(log_creep, 1.0)), self.fits[0].ladder
         best = ladder.creep(time)[0]
-        found = _spanning(found, best, [best + self.hidden_motion / self.conditions.thermal_energy])
+        found = _spanning(found, best, [best + self.hidden_compliance])
         wider = _spanning(found, best, [ladder.creep(time, max(self.hidden_plateau, -0.99 * ladder.plateau))[0]])
         return Band.within(*found).reaching(wider[0], wider[2])
 

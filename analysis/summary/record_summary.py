@@ -1,5 +1,6 @@
 """All that the likelihood needs to know of a record: about a hundred frequencies, however long it is."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -91,11 +92,13 @@ class RecordSummary:
         fine = self.nodes[BLOCK] == 1
         return self.own_powers[:, fine].sum(axis=1) / self.counts[:, fine].sum(axis=1) / 2
 
-    def below(self, omega: float) -> "RecordSummary":
-        """Without the bins above this frequency, in radians per frame."""
-        kept = (self.omegas <= omega) | (np.arange(self.nodes.shape[1]) < self.head.shape[1])
+    def within(self, lowest: float | None, highest: float | None) -> "RecordSummary":
+        """Without the nodes beyond these frequencies, in radians per frame. A `lowest` takes the single ones apart."""
+        head = self.head[:, :0].copy() if lowest else self.head
+        kept = (self.omegas >= (lowest or 0)) & (self.omegas <= (highest or math.inf))
+        kept[: head.shape[1]] = True
         nodes, counts, powers = (np.ascontiguousarray(a[..., kept]) for a in (self.nodes, self.counts, self.powers))
-        return replace(self, nodes=nodes, counts=counts, powers=powers)
+        return replace(self, nodes=nodes, counts=counts, powers=powers, head=head)
 
     def doubted(self, variance: float) -> "RecordSummary":
         """As if each bin's power had a further relative error of this variance."""

@@ -1,0 +1,69 @@
+"""Motion that is over within a frame. It looks like tracking noise, and the exposure hides most of it.
+
+It is a compliance J in series with all that the record shows. It relaxes at a rate of up to 1 / (γ J), where γ is the
+drag of the thinnest liquid, so the frames show a white variance of at least kB T J / (1 + exposure / (2 γ J)).
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..conditions import Calibration
+from ..models.base import THINNEST_LIQUID
+from ..notices import Caveat, Notice
+from ..result import Z95, Estimate
+from ..roles import Role, role_of
+from .posterior import Part, Peak
+
+USUAL_NOISE = 5e-9
+"""Up to this, a fitted noise is taken for noise in the parameters. The moduli's bands always allow for it."""
+HARMLESS = 0.005
+
+
+def _compliance(peak: Peak, white: float) -> float:
+    conditions = peak.problem.conditions
+    seen = max(white, 0.0) / conditions.thermal_energy
+    exposure = peak.posterior.axis_model(peak.theta, 0).exposure
+    thinnest = min(THINNEST_LIQUID * (conditions.drag_per_viscosity or math.inf), peak.ladder.drag)
+    return seen / 2 + math.sqrt(seen**2 / 4 + seen * exposure / (2 * thinnest))
+
+
+def _white(peak: Peak) -> tuple[float, float]:
+    """The fitted noise variance and its standard deviation."""
+    place, unit = peak.posterior.places[Part.NOISE], peak.problem.unit
+    return float(peak.theta[place].mean()) * unit, float(np.sqrt(np.diag(peak.covariance)[place]).mean()) * unit
+
+
+def hidden_compliance(peak: Peak) -> float:
+    """The most that the noise, or the error of its calibration, could hide."""
+    problem, (white, deviation) = peak.problem, _white(peak)
+    calibrated = Calibration.NOISE in problem.conditions.calibrations
+    if problem.rig.filtered_below:
+        return 0.0
+    if peak.model.is_continuous:
+        # Its own fastest modes hide what they can, so only the noise itself is left to doubt.
+        return 0.0 if calibrated else max(white + deviation, 0.0) / problem.conditions.thermal_energy
+    if calibrated:
+        return _compliance(peak, white - (problem.conditions.noise or 0.0) ** 2 + Z95 * deviation)
+    return _compliance(peak, white + deviation)
+
+
+def allow_for_fast_motion(peak: Peak, noise: float | None, parameters: dict[str, Estimate]) -> list[Notice]:
+    """Lower the limits in `parameters` to what they would be if all the noise that is unusual were motion."""
+    problem, (white, deviation) = peak.problem, _white(peak)
+    if problem.conditions.calibrations or problem.rig.filtered_below:
+        return []
+    motion = peak.posterior.axis_model(peak.theta, 0)
+    # So much of the white term may only be undoing a blur that the fit assumed.
+    unblurred = replace(motion, exposure=0.0) if problem.conditions.exposure is None else motion
+    excess = white - float(unblurred.frame_terms()[2] - motion.frame_terms()[2]) - max(noise or 0.0, USUAL_NOISE) ** 2
+    share = _compliance(peak, excess) * math.exp(peak.parts[Part.STIFFNESS].mean())
+    if excess < Z95 * deviation or share < HARMLESS:
+        return []
+    for name, estimate in parameters.items():
+        power = {Role.STIFFNESS: 1, Role.ZERO_SHEAR: 2, Role.SOLVENT: 2, Role.POLYMER: 2}.get(role_of(name))
+        if power and estimate.low:
+            parameters[name] = estimate.reaching(estimate.low / (1 + share) ** power)
+    text = f"The fitted noise, {math.sqrt(white) * 1e9:.2g} nm, may be motion within a frame."
+    return [Notice(Caveat.FAST_MOTION, f"{text} The lower limits allow for that. Give the noise and the exposure.")]
