@@ -17,7 +17,7 @@ from .model import WEAKEST_TRAP, AxisModel
 from .models.base import Span
 from .models.catalogue import model_of
 from .result import Z95
-from .stopping import GUARD_DEBORAH, LONGEST_RUN, SHORTEST_WATCH, StoppingRule, awaited
+from .stopping import GUARD_DEBORAH, LONGEST_DOUBT, LONGEST_RUN, SHORTEST_WATCH, StoppingRule, awaited
 from .summary.record_summary import RecordSummary
 from .summary.segment import FEWEST_FRAMES
 
@@ -120,7 +120,9 @@ def plan(
         if has_few_parameters:
             return reached
         posterior = fluid_posterior(Comparison((peak,)))
-        return reached | {MODULI: posterior.precision(*posterior.within(*rule.band))}
+        return reached | {
+            MODULI: posterior.precision(*posterior.within(*rule.band), given_solvent=seconds >= LONGEST_DOUBT)
+        }
 
     if duration is not None:
         limited_by, needed = "duration", duration
@@ -141,7 +143,8 @@ def plan(
             if reached[worst] <= rule.precision:
                 break
             limited_by = worst
-            needed *= min(max(math.pow(reached[worst] / rule.precision, 1.8), 1.002), 10.0)
+            longer = needed * min(max(math.pow(reached[worst] / rule.precision, 1.8), 1.002), 10.0)
+            needed = min(longer, LONGEST_DOUBT) if needed < LONGEST_DOUBT else longer
     feasible = needed <= LONGEST_RUN or duration is not None
     seconds = needed if feasible else LONGEST_RUN
     temperature = min(max(conditions.temperature or ROOM_TEMPERATURE, 274.0), 373.0)

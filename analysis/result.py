@@ -53,9 +53,10 @@ class Estimate:
         return replace(self, low=moved(self.low, -1), high=moved(self.high, 1))
 
     def reaching(self, number: float) -> "Estimate":
-        """With limits that hold this number too."""
-        low, high = self.low and min(self.low, number), self.high and max(self.high, number)
-        return replace(self, low=low or None, high=high)
+        """With a lower limit that holds this number too. Without a lower limit there is no value."""
+        if not self.low:
+            return self
+        return replace(self, low=min(self.low, number)) if number > 0 else replace(self, value=None, low=None)
 
     def covers(self, value: float) -> bool:
         return (self.low is None or self.low <= value) and (self.high is None or value <= self.high)

@@ -15,7 +15,8 @@ SHORTEST_WATCH = 20.0
 WATCH_WITH_WANDER = 90.0
 """Once there is slow motion, it takes this long to show that it is drift and not such a mode."""
 LONGEST_DOUBT = 300.0
-"""Seconds after which a hint of a further mode, if still the less likely reading, no longer holds up the stop."""
+"""Seconds after which what has not been settled no longer holds up the stop: a hint of a further mode, drift that looks
+like one, or a solvent that acts between two frames."""
 FIRST_HINT, FURTHER_HINT = 0.1, 0.35
 """The probability of a richer fluid than a Newtonian, or than a Jeffreys one, that counts as a hint."""
 PATIENCE = 10.0

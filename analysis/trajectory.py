@@ -10,7 +10,6 @@ from .errors import AnalysisError
 
 Floats = NDArray[np.float64]
 Complexes = NDArray[np.complex128]
-"""The names of a bead's channels, in the order of the columns."""
 
 
 def rotation(angle: float) -> Floats:

@@ -22,9 +22,20 @@ from statsmodels.tools.numdiff import approx_hess2
 from statsmodels.tsa.statespace.kalman_filter import KalmanFilter
 
 from benchmarks.harness import Row, best_time, duration, ratio_row
-from rheotrap.analysis import AxisModel, Conditions, Fluid, LiveEstimator, MaxwellMode, Trajectory, fit, log_likelihood
+from rheotrap.analysis import (
+    AxisModel,
+    Conditions,
+    Fluid,
+    LiveEstimator,
+    MaxwellMode,
+    Role,
+    Trajectory,
+    fit,
+    log_likelihood,
+)
 from rheotrap.fake_hardware import BeadMotion, Effects, Line, simulate
 
+FITTED = Role.STIFFNESS, Role.ZERO_SHEAR, Role.SOLVENT, Role.POLYMER, Role.RELAXATION_TIME
 RATE, STIFFNESS = 1000.0, 3e-6
 BEAD = Conditions(radius=1.5e-6, temperature=295.15)
 CAMERA = replace(BEAD, noise=2e-9)
@@ -148,7 +159,7 @@ def live_rows():
                 live = estimator.update()
                 times.append(perf_counter() - start)
             medians.append(float(np.median(times)))
-            for name, batch in fit(Trajectory(np.vstack(blocks), RATE), BEAD).parameters.items():
+            for name, batch in fit(Trajectory(np.vstack(blocks), RATE), BEAD).with_role(*FITTED).items():
                 worst = max(worst, abs(live.parameters[name].value / batch.value - 1) / batch.precision * 1.96)
         case = "live update" + ", 1% missing" * (dropped > 0)
         yield Row(

@@ -33,6 +33,8 @@ SPOILS = {
     "Savitzky-Golay of 7": lambda x, seed: signal.savgol_filter(x, 7, 2, axis=0),
     "median of 3": lambda x, seed: ndimage.median_filter(x, (3, 1)),
     "Butterworth at 200 Hz": lambda x, seed: signal.sosfilt(signal.butter(4, 0.4, output="sos"), x, axis=0)[200:],
+    "high-pass at 1 Hz": lambda x, seed: signal.lfilter(*signal.butter(1, 0.002, "high"), x, axis=0),
+    "less a running mean of 2 s": lambda x, seed: x - ndimage.uniform_filter1d(x, 2000, axis=0),
     **{f"{size} nm at 170 Hz, Q 3": shaken(0.17, 3, size * 1e-9) for size in (1, 3, 8, 30)},
     "10 nm at 40 Hz, Q 2, pushed": shaken(0.04, 2, 10e-9, True),
     "8 nm at 380 Hz, Q 10, pushed": shaken(0.38, 10, 8e-9, True),
@@ -45,7 +47,11 @@ FLUIDS = {
 }
 CASES = [
     *(("water", spoil) for spoil in SPOILS),
-    *((f, s) for f in ("Jeffreys", "power law") for s in ("clean", "running mean of 3", "3 nm at 170 Hz, Q 3")),
+    *(
+        (f, s)
+        for f in ("Jeffreys", "power law")
+        for s in ("clean", "running mean of 3", "high-pass at 1 Hz", "3 nm at 170 Hz, Q 3")
+    ),
     *((fluid, "clean") for fluid in list(FLUIDS)[3:]),
 ]
 
@@ -67,7 +73,8 @@ class Trial:
         name, truth = ("viscosity", sample.viscosity) if flows else ("loss_modulus", sample.modulus(10.0).imag)
         found = result.parameters[name]
         blamed = (
-            result.correction(Effect.FILTER) or result.correction(Effect.RESONANCE) or result.goodness.p_value < 1e-3
+            any(map(result.correction, (Effect.FILTER, Effect.DETRENDING, Effect.RESONANCE)))
+            or result.goodness.p_value < 1e-3
         )
         return np.log((found.value or np.nan) / truth), found.covers(truth), found.precision or np.nan, bool(blamed)
 

@@ -73,7 +73,7 @@ def run():
 
 
 def conventional_rows(workers, case, results):
-    runs, ideal = len(results), replace(BEAD, exposure=0.0, noise=0.0)
+    runs, ideal = len(results), replace(BEAD, exposure=0.0, noise=0.0, fluid_density=0.0)
     ideal_case = replace(case, truth=ideal, told=ideal)
     ideal_results = [result for result, _ in workers.map(Run(ideal_case).until_stopped, range(runs), chunksize=5)]
     longer = 10 * float(np.median([result.duration for result in results]))

@@ -35,11 +35,12 @@ def is_contradicted(comparison: Comparison, calibration: Calibration) -> bool:
     weak_priors = chosen.posterior.prior.weak_cost(chosen.theta) - free.posterior.prior.weak_cost(free.theta)
     if chosen.cost - free.cost - weak_priors > CONFLICT:
         return True
-    # A noise that is too low passes for a fast relaxation, so it stands only if no plain fluid fits without it.
-    plainer = [peak for peak in comparison.peaks if peak.model.rank < min(chosen.model.rank, Rank.PARAMETRIC)]
-    plainer = [peak for peak in plainer if chosen.model.has_plateau or not peak.model.has_plateau]
+    # A noise that is too low passes for a fast relaxation, so it must not be all that makes a fluid viscoelastic.
+    simplest = [peak for peak in comparison.peaks if peak.model.rank <= Rank.KELVIN_VOIGT < chosen.model.rank]
     return calibration is Calibration.NOISE and any(
-        peak.refitted(problem, 0.05).log_weight > free.log_weight + math.log(DOUBT) for peak in plainer
+        peak.refitted(problem, 0.05).log_weight > free.log_weight + math.log(DOUBT)
+        for peak in simplest
+        if peak.model.has_plateau == chosen.model.has_plateau
     )
 
 

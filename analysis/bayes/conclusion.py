@@ -25,6 +25,8 @@ from .search import Comparison
 
 SATURATING_DEBORAH = 0.05
 """A record shorter than 20 relaxation times tends to hide a slower one."""
+ENDLESS = 0.15
+"""The probability of a power law beyond which a viscosity has no upper limit."""
 MIMICKED = 0.3, 0.05
 """The probability of a mode in place of the wander, beyond which the zero-shear viscosity is only bounded: in a
 Newtonian fluid, and in one that has a mode already and so is likely to have more."""
@@ -48,9 +50,9 @@ def _floor_by_solvent(parameters: dict[str, Estimate], friction: str) -> None:
 def _hull(own: Estimate | None, averaged: Estimate) -> Estimate:
     if own is None:
         return averaged
-    low = own.low and averaged.low and min(own.low, averaged.low)
-    high = own.high and averaged.high and max(own.high, averaged.high)
-    return replace(own, value=low and high and own.value, low=low, high=high)
+    low = min(own.low, averaged.low) if own.low and averaged.low else None
+    high = max(own.high, averaged.high) if own.high and averaged.high else None
+    return replace(own, value=own.value if low and high else None, low=low, high=high)
 
 
 def _allow_for_other_models(comparison: Comparison, posterior: FluidPosterior, parameters: dict[str, Estimate]) -> None:
@@ -76,7 +78,12 @@ def _allow_for_slower_mode(comparison: Comparison, more: float, parameters: dict
     """Open the limits that a further mode would move, if one is probable although not probable enough to report."""
     chosen, conditions = comparison.chosen.candidate, comparison.chosen.problem.conditions
     instead = comparison.probability(lambda peak: peak.model.rank > chosen.model.rank and not peak.candidate.wander)
-    if more < 0.5 and not (chosen.wander and instead > MIMICKED[chosen.model.rank > Rank.NEWTONIAN]):
+    endless = comparison.probability(lambda peak: peak.model.rank is Rank.PARAMETRIC and peak.model != chosen.model)
+    if (
+        more < 0.5
+        and endless < ENDLESS
+        and not (chosen.wander and instead > MIMICKED[chosen.model.rank > Rank.NEWTONIAN])
+    ):
         return []
     friction = conditions.friction_name
     opened = {friction: replace(parameters[friction], high=None)}
@@ -126,7 +133,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     axes = tuple(peak.posterior.axis_model(peak.theta, axis) for axis in range(summary.axes))
     fit, stiffnesses = problem.rig.misfit or goodness(peak), STIFFNESSES[: summary.axes * conditions.has_trap]
     nothing = {name: Estimate(None, None, None, unit_of(name)) for name in (*stiffnesses, conditions.friction_name)}
-    text = "The positions show only noise: the bead is stuck, or the camera is too slow for this trap."
+    text = "The positions show only noise: the bead is stuck, or the camera is too slow for this trap or gel."
     result = Result(
         method="bayes",
         model="undetermined",

@@ -16,8 +16,9 @@ from ..result import Z95, Estimate
 from ..roles import Role, role_of
 from .posterior import Part, Peak
 
-USUAL_NOISE = 5e-9
-"""Up to this, a fitted noise is taken for noise in the parameters. The moduli's bands always allow for it."""
+USUAL_NOISE, USUAL_SHARE = 5e-9, 0.03
+"""A fitted noise under this size, and under this share of the variance, is taken for noise in the parameters. The
+moduli's bands always allow for it."""
 HARMLESS = 0.005
 
 
@@ -52,18 +53,27 @@ def hidden_compliance(peak: Peak) -> float:
 def allow_for_fast_motion(peak: Peak, noise: float | None, parameters: dict[str, Estimate]) -> list[Notice]:
     """Lower the limits in `parameters` to what they would be if all the noise that is unusual were motion."""
     problem, (white, deviation) = peak.problem, _white(peak)
-    if problem.conditions.calibrations or problem.rig.filtered_below:
+    conditions, trap = problem.conditions, math.exp(peak.parts[Part.STIFFNESS].mean())
+    # A known stiffness leaves no room for more compliance, unless a plateau was fitted beside it.
+    pinned = conditions.stiffness is not None and not peak.model.has_plateau
+    if pinned or Calibration.NOISE in conditions.calibrations or problem.rig.filtered_below:
         return []
     motion = peak.posterior.axis_model(peak.theta, 0)
     # So much of the white term may only be undoing a blur that the fit assumed.
-    unblurred = replace(motion, exposure=0.0) if problem.conditions.exposure is None else motion
-    excess = white - float(unblurred.frame_terms()[2] - motion.frame_terms()[2]) - max(noise or 0.0, USUAL_NOISE) ** 2
-    share = _compliance(peak, excess) * math.exp(peak.parts[Part.STIFFNESS].mean())
+    unblurred = replace(motion, exposure=0.0) if conditions.exposure is None else motion
+    usual = min(USUAL_NOISE**2, USUAL_SHARE * sum(motion.amplitudes))
+    excess = white - float(unblurred.frame_terms()[2] - motion.frame_terms()[2]) - max((noise or 0.0) ** 2, usual)
+    share = _compliance(peak, excess) * (trap + peak.ladder.plateau)
     if excess < Z95 * deviation or share < HARMLESS:
         return []
     for name, estimate in parameters.items():
-        power = {Role.STIFFNESS: 1, Role.ZERO_SHEAR: 2, Role.SOLVENT: 2, Role.POLYMER: 2}.get(role_of(name))
-        if power and estimate.low:
-            parameters[name] = estimate.reaching(estimate.low / (1 + share) ** power)
+        role, low = role_of(name), estimate.low or 0.0
+        if role in (Role.ZERO_SHEAR, Role.SOLVENT, Role.POLYMER):
+            low /= (1 + share) ** 2
+        elif role is Role.PLATEAU:
+            low = (low - share * trap / (conditions.drag_per_viscosity or 1.0)) / (1 + share)
+        elif role is Role.STIFFNESS and conditions.stiffness is None:
+            low /= 1 + share
+        parameters[name] = estimate.reaching(low)
     text = f"The fitted noise, {math.sqrt(white) * 1e9:.2g} nm, may be motion within a frame."
     return [Notice(Caveat.FAST_MOTION, f"{text} The lower limits allow for that. Give the noise and the exposure.")]

@@ -49,8 +49,10 @@ def model_of(fluid: Fluid, drag_per_viscosity: float, span: Span) -> tuple[Fluid
         return WithPlateau(model), np.append(theta, np.log(fluid.plateau_modulus * drag_per_viscosity))
     if not fluid.power_laws:
         ladder, modes = fluid.ladder(drag_per_viscosity, span.interval), len(fluid.modes)
-        model = Maxwell(modes) if modes <= MOST_MODES else Spectrum.ending_like(ladder, span)
-        return model, model.starts(ladder, span)[0]
+        if modes <= MOST_MODES:
+            return Maxwell(modes), Maxwell(modes).starts(ladder, span)[0]
+        spectrum = Spectrum.ending_like(ladder, span)
+        return spectrum, spectrum.theta_like(ladder, span)
     if fluid.modes or len(fluid.power_laws) > 2:
         raise AnalysisError("A plan takes Maxwell modes, or up to two power laws, but not both.")
     model = PowerLaws(span, len(fluid.power_laws))

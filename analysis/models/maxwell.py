@@ -46,7 +46,7 @@ class Maxwell(FluidModel):
         return ODDS_PER_MODE**self.modes
 
     def priors(self, conditions: Conditions) -> list[Normal]:
-        mode = [log_normal(3.0, 2.5, relative_to=0), RELAXATION_TIME]
+        mode = [log_normal(10.0, 3.2, relative_to=0), RELAXATION_TIME]
         return [solvent_prior(conditions, alone=not self.modes), *mode * self.modes]
 
     def ladder(self, theta: Floats) -> Ladder:

@@ -93,3 +93,16 @@ class Spectrum(FluidModel):
         shares = np.exp(-np.logaddexp(2.5 * apart, 0)) + 1e-12
         springs = shares @ (simpler.springs / (shares * np.exp(apart)).sum(axis=0))
         return [np.r_[math.log(simpler.drag), np.log(springs), self._log_times[-1]]]
+
+    def theta_like(self, ladder: Ladder, span: Span) -> Floats:
+        """The smooth spectrum whose modulus is nearest to that of a known fluid."""
+        from scipy.optimize import least_squares
+
+        omega = np.geomspace(1 / span.duration, 10 / span.interval, 40)
+        wanted, (start,) = ladder.stiffness(omega)[0], self.starts(ladder, span)
+
+        def misses(free: Floats) -> Floats:
+            logs = np.log(self.ladder(np.append(free, start[-1])).stiffness(omega)[0] / wanted)
+            return np.r_[logs.real, logs.imag, 0.01 * np.diff(free[1:], 2)]
+
+        return np.append(least_squares(misses, start[:-1], max_nfev=30).x, start[-1])

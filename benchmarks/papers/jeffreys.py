@@ -11,7 +11,7 @@ from rheotrap.analysis.curves import curves_of
 from rheotrap.fake_hardware import simulate
 
 FLUID, STIFFNESS, SHORTEST_TIME = Fluid.jeffreys(1e-3, 0.1, 1.0), 0.1e-6, 0.01
-BEAD = Conditions(radius=1.95e-6, temperature=298.15, exposure=0.0, noise=0.0)
+BEAD = Conditions(radius=1.95e-6, temperature=298.15, exposure=0.0, noise=0.0, fluid_density=0.0)
 TRUTH = {"stiffness_x": STIFFNESS, "relaxation_time": 1.0, "polymer_viscosity": 0.1, "solvent_viscosity": 1e-3}
 SYMBOLS = ("k", "τ₁", "η₁", "η₀")
 STEPS = (0.1, 1, 10)

@@ -11,7 +11,7 @@ from rheotrap.analysis.curves import Curves, curves_of
 from rheotrap.analysis.network import predict_windows
 from rheotrap.fake_hardware import simulate
 
-BEAD = Conditions(radius=1e-6, temperature=292.15, exposure=0.0, noise=0.0)
+BEAD = Conditions(radius=1e-6, temperature=292.15, exposure=0.0, noise=0.0, fluid_density=0.0)
 RATE = 1000.0
 VISCOSITIES = (1e-3, 1e-2, 0.1, 1.0)
 STIFFNESS = 0.25e-6

@@ -80,3 +80,14 @@ def test_no_solvent_is_far_thinner_than_water_unless_the_record_insists():
     # A record on a scale that is ten times too large.
     result = fitted(10 * SAMPLES["Jeffreys"].record(0), replace(BEAD, fluid_density=0), "jeffreys")
     assert near(result.parameters["solvent_viscosity"], 1e-5, 0.1)
+
+
+@pytest.mark.parametrize("name", ["Jeffreys", "power law, exponent 0.5"])
+def test_detrended_positions_do_not_cut_the_fluid_short(name):
+    positions = SAMPLES[name].record(4)
+    result = fitted(positions - ndimage.uniform_filter1d(positions, 1500, axis=0), replace(BEAD, stiffness=2e-6))
+    assert result.band[0] == result.correction(Effect.DETRENDING).size > 1
+    assert (
+        result.parameters["viscosity"].low < SAMPLES[name].viscosity <= (result.parameters["viscosity"].high or np.inf)
+    )
+    assert not result.is_gel

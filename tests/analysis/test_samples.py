@@ -10,6 +10,7 @@ from rheotrap.analysis import (
     Conditions,
     Fluid,
     LiveEstimator,
+    MaxwellMode,
     Outlook,
     StoppingRule,
     Trajectory,
@@ -132,15 +133,6 @@ def test_a_small_excess_stiffness_gives_limits_that_hold_for_a_weak_gel_and_for_
     assert judge(result, StoppingRule()).outlook is Outlook.DONE
 
 
-def test_unknown_noise_could_be_fast_motion():
-    """This fluid's bead reaches a plateau within a tenth of a frame, which looks like 7 nm of noise."""
-    sample = Sample(lambda w: relaxing(w, [0.3], [0.1]), 1e-5)
-    results = [
-        fit(Trajectory(sample.record(seed, duty=0, noise=0), RATE), replace(FILMED, exposure=0.0)) for seed in range(3)
-    ]
-    assert np.mean([held(result, sample).mean() for result in results]) > 0.9
-
-
 @pytest.mark.parametrize(("sample", "model"), [(WATER, "newtonian"), (POWER_LAW, "power-law")])
 def test_a_bead_without_a_trap(sample, model):
     result = fitted(sample := replace(sample, stiffness=0.0))
@@ -170,3 +162,27 @@ def test_a_run_waits_for_the_moduli_for_as_long_as_planned():
     assert verdict.precision <= 0.05
     assert verdict.deborah_is_lower_bound
     assert result.duration == pytest.approx(plan(fluid, 2e-6, conditions, RATE, rule).duration, rel=0.5)
+
+
+def test_the_plan_for_a_polydisperse_polymer_is_near_its_stop():
+    """The default rule ends this fluid after about 150 s."""
+    fluid = Fluid(1e-3, MaxwellMode(0.02, 0.1).spread(1.5))
+    assert 75 < plan(fluid, 2e-6, known(SAMPLES["log-normal times"]), RATE).duration < 300
+
+
+def test_a_plateau_that_the_exposure_hides_is_within_the_bands():
+    """The bead reaches it in 30 µs, and looks as if it were in a Newtonian fluid of 30 Pa·s."""
+    sample = Sample(lambda w: relaxing(w, [30.0], [1.0]))
+    for conditions in (known(sample), FILMED):
+        loss = fitted(sample, conditions).parameters["loss_modulus"]
+        assert loss.value is None or loss.covers(sample.modulus(10.0).imag)
+
+
+def test_a_camera_too_slow_for_the_polymer():
+    sample = SAMPLES["Jeffreys"]
+    trajectory, slow = Trajectory(sample.record(0, 600, 15.0), 15.0), replace(FILMED, exposure=1 / 30)
+    told, untold = fit(trajectory, replace(slow, noise=2e-9, stiffness=2e-6)), fit(trajectory, slow)
+    assert (told.model, len(told.calibrations)) == ("jeffreys", 2)
+    assert told.parameters["viscosity"].value == pytest.approx(0.021, rel=0.2)
+    assert "fast_motion" in codes(untold)
+    assert 0.01 < untold.parameters["viscosity"].low < 0.021
