@@ -14,7 +14,7 @@ from ..models.base import THINNEST_LIQUID
 from ..notices import Caveat, Notice
 from ..result import Z95, Estimate
 from ..roles import Role, role_of
-from .posterior import Part, Peak
+from .posterior import Part, Peak, Start
 
 USUAL_NOISE, USUAL_SHARE = 5e-9, 0.03
 """A fitted noise under this size, and under this share of the variance, is taken for noise in the parameters. The
@@ -48,6 +48,21 @@ def hidden_compliance(peak: Peak) -> float:
     if calibrated:
         return _compliance(peak, white - (problem.conditions.noise or 0.0) ** 2 + Z95 * deviation)
     return _compliance(peak, white + deviation)
+
+
+def as_fast_mode(newtonian: Peak, known_noise: float | None) -> list[Start]:
+    """The Jeffreys fluid that looks the same, if the white term is clearly more than any noise that is known."""
+    conditions, (white, deviation) = newtonian.problem.conditions, _white(newtonian)
+    noise = (known_noise or 0.0) ** 2
+    if white - noise < 3 * deviation:
+        return []
+    compliance = _compliance(newtonian, white - noise) / 1.5
+    traps = np.exp(newtonian.parts[Part.STIFFNESS])
+    share, drag = 1 + compliance * traps.mean(), newtonian.ladder.drag
+    solvent = min(2 * THINNEST_LIQUID * (conditions.drag_per_viscosity or math.inf), drag / 3)
+    fluid = np.log([solvent, drag / share**2, drag * compliance / share])
+    noises = np.full(len(traps), noise / newtonian.problem.unit)
+    return [{Part.FLUID: fluid, Part.STIFFNESS: np.log(traps / share), Part.NOISE: noises}]
 
 
 def allow_for_fast_motion(peak: Peak, noise: float | None, parameters: dict[str, Estimate]) -> list[Notice]:

@@ -53,6 +53,21 @@ class Inference:
         return replace(result, value=value, low=low or None, high=high if high < math.inf else None)
 
 
+def _with_sound_calibrations(
+    problem: Problem, comparison: Comparison, choice: ModelChoice
+) -> tuple[Problem, Comparison]:
+    """One that the record contradicts would spoil every other parameter, so it is set aside."""
+    doubted, without = problem, comparison
+    for calibration in problem.conditions.calibrations:
+        if is_contradicted(without, calibration):
+            doubted = doubted.without(calibration)
+            without = compare(doubted, choice)
+    # Two calibrations that agree on one fluid are not both wrong.
+    both = len(problem.conditions.calibrations) - len(doubted.conditions.calibrations) > 1
+    agree = both and not comparison.chosen.model.has_plateau and goodness(comparison.chosen).p_value > 10 * UNLIKELY
+    return (problem, comparison) if agree else (doubted, without)
+
+
 def infer(problem: Problem, choice: ModelChoice) -> Inference:
     """Search, and search again whenever the record shows that something was wrongly taken for granted."""
     comparison = compare(problem, choice)
@@ -63,10 +78,7 @@ def infer(problem: Problem, choice: ModelChoice) -> Inference:
         if rig.resonances or rig.is_filtered:
             problem = problem.on(rig).without(*[Calibration.NOISE] * bool(rig.filtered_below))
             comparison = compare(problem, choice)
-    for calibration in problem.conditions.calibrations:
-        if is_contradicted(comparison, calibration):
-            problem = problem.without(calibration)
-            comparison = compare(problem, choice)
+    problem, comparison = _with_sound_calibrations(problem, comparison, choice)
     if (fit := goodness(peak := best(comparison.peaks))).p_value < UNLIKELY:
         comparison = compare(problem.on(replace(problem.rig, misfit=fit, doubt=doubt_in(peak))), choice)
     return Inference.of(comparison)

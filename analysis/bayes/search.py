@@ -14,6 +14,7 @@ from ..models.catalogue import CONTINUOUS, ModelChoice
 from ..models.maxwell import MOST_MODES, Maxwell
 from ..models.plateau import WithPlateau
 from ..summary.record_summary import S
+from .fast_motion import as_fast_mode
 from .posterior import Candidate, Part, Peak, Posterior, Start
 from .problem import NothingToFit, Problem
 from .rig import Wander
@@ -110,12 +111,14 @@ def _simplest(problem: Problem, rough: Peak, plateau: bool) -> Peak:
     return Posterior(problem, Candidate(WithPlateau(Maxwell(0)))).refined(start)
 
 
-def _with_modes(plain: Peak, modes: int | None) -> list[Peak]:
+def _with_modes(plain: Peak, modes: int | None, fast: list[Start]) -> list[Peak]:
     """Add modes up to the number asked for or, without one, for as long as the last one helped."""
     peaks = [plain, _twin(plain)]
     for n in range(1, (MOST_MODES if modes is None else modes) + 1):
         plain, wandering = peaks[-2:]
         richer = _after(plain, Maxwell(n))
+        if n == 1 and fast:
+            richer = best([richer, richer.posterior.best_of(fast)])
         more = _starts(richer.model, wandering) if wandering.log_weight > plain.log_weight else []
         peaks += [richer, _twin(richer, *more)]
         if modes is None and best(peaks) not in peaks[-2:]:
@@ -141,12 +144,14 @@ def _continuous(simpler: Peak, choice: ModelChoice, rivals: list[Peak]) -> Itera
 def _explore(problem: Problem, choice: ModelChoice, rough: Peak) -> tuple[Peak, ...]:
     peaks: list[Peak] = []
     first_weight = -math.inf
+    # Only a calibration can tell a mode that is over within a frame from noise.
+    fast = as_fast_mode(rough, problem.conditions.noise) if problem.conditions.calibrations else []
     for plateau in choice.plateaus(problem.conditions.stiffness is not None):
         simplest = _simplest(problem, rough, plateau)
         if peaks and simplest.log_weight < first_weight:
             peaks += [simplest] * choice.allows(simplest.model.name)
             break
-        first_weight, discrete = simplest.log_weight, _with_modes(simplest, choice.modes)
+        first_weight, discrete = simplest.log_weight, _with_modes(simplest, choice.modes, [] if plateau else fast)
         peaks += [peak for peak in discrete if choice.allows(peak.model.name)]
         if choice.modes is None and (simpler := best(discrete[2:])).cost < math.inf:
             peaks += _continuous(simpler, choice, peaks.copy())
