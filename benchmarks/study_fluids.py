@@ -5,7 +5,8 @@ noise, fitted with the default `auto`. The records are drawn from each fluid's s
 the fit; the last six fluids lie outside every parametric family. A *known* stiffness and noise are given with random
 errors of their stated 3% and 5%. Errors and bands are those of G′ and G″ wherever they have a value, after 60 s. The
 transform is compared where both answer. A zero-shear viscosity that does not exist is held by a lower bound. Stopping
-is asked for each time the record has grown by 15%, and *held* counts the bands of G′, G″ and |G*| from 10 to 100 rad/s.
+is asked for after 20 s, and again after 70% of the wait that it foresees or a tenth more of the record. *Held* counts
+the bands of G′, G″ and |G*| from 10 to 100 rad/s.
 """
 
 import zlib
@@ -70,13 +71,15 @@ class Trial:
     def until_stopped(self, run):
         sample, known, positions = self.record(run, LONGEST)
         estimator, frames = LiveEstimator(RATE, known), 0
+        wait = 0.0
         while True:
-            end = min(max(10_000, round(1.15 * frames)), len(positions))
+            end = min(round(max(20_000, 1.1 * frames, frames + 0.7 * wait * RATE)), len(positions))
             estimator.extend(positions[frames:end])
             frames = end
             result, verdict = estimator.check(StoppingRule())
             if verdict.outlook is not Outlook.WAIT or frames == len(positions):
                 break
+            wait = min(verdict.time_left or 0.0, 3 * frames / RATE)
         found, inside = result.moduli, (result.moduli.omega > 9.9) & (result.moduli.omega < 101)
         size = np.abs(sample.modulus(found.omega)) / found.omega
         held = [held for (_, place), (_, held) in errors(found, sample).items() if 10 <= place <= 20]

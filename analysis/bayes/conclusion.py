@@ -27,7 +27,7 @@ SATURATING_DEBORAH = 0.05
 """A record shorter than 20 relaxation times tends to hide a slower one."""
 ENDLESS = 0.15
 """The probability of a power law beyond which a viscosity has no upper limit."""
-MIMICKED = 0.3, 0.05
+MIMICKED = 0.4, 0.05
 """The probability of a mode in place of the wander, beyond which the zero-shear viscosity is only bounded: in a
 Newtonian fluid, and in one that has a mode already and so is likely to have more."""
 
