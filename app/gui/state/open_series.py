@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,7 @@ class OpenSeries(QObject):
         self.contents = SeriesContents("")
         self.sample = Sample(FIRST_SAMPLE)
         rig.changed.connect(self._follow_rig)
+        tasks.changed.connect(self._follow_tasks)
         self._follow_rig()
 
     @property
@@ -56,7 +58,7 @@ class OpenSeries(QObject):
 
     @property
     def is_completing(self) -> bool:
-        return self._completing in self._tasks.shown
+        return self._completing is not None
 
     @property
     def unit(self) -> str:
@@ -101,29 +103,19 @@ class OpenSeries(QObject):
         self.edit(lambda _: editor.annotate(paths, **changes))
 
     def set_axes(self, **fields: Any) -> None:
-        axes = replace(self.contents.axes, **fields)
-        self.contents = replace(self.contents, axes=axes)
+        self.contents = replace(self.contents, axes=replace(self.contents.axes, **fields))
         self.changed.emit()
-        self.edit(lambda series: series.change(lambda index: replace(index, axes=axes)))
+        self.edit(lambda series: series.change(lambda index: replace(index, axes=replace(index.axes, **fields))))
 
     def apply(self, work: Callable[[SeriesEditor, OnProgress], list[Failure] | None]) -> None:
         """An edit that may take long."""
         if self.is_editing:
             raise InputError("The last edit of the series is still going on.")
         editor = self.editor
-
-        def edit(task: Task) -> None:
-            failures = work(editor, task.report) or []
-            task.cancelled.clear()  # It came too late, and the edit must be shown.
-            found.extend(failures)
-
-        def done(_: None) -> None:
-            self._tell_of(found, "left as before")
-            self._tried.clear()
-            self.edit()
-
-        found: list[Failure] = []
-        self._editing = self._tasks.run(edit, done, "Editing the series")
+        self._tried = set(offline.lacking_curves(self.contents)) & self._tried
+        self._editing = self._tasks.run(
+            lambda task: work(editor, task.report), partial(self._tell_of, "left as before"), "Editing the series"
+        )
         self.changed.emit()
 
     def undo(self) -> None:
@@ -136,15 +128,12 @@ class OpenSeries(QObject):
         """Compute the curves that runs lack. Each is tried once, so that a cancellation or a missing file ends it."""
         if self.is_completing or not (paths := set(offline.lacking_curves(self.contents)) - self._tried):
             return
-
-        def done(failures: list[Failure]) -> None:
-            self._tell_of(failures, "not drawn")
-            self.edit()
-
         series = self.editor.series
         self._tried |= paths
         self._completing = self._tasks.run(
-            lambda task: offline.complete(series, paths, task.report), done, "Computing the curves of earlier runs"
+            lambda task: offline.complete(series, paths, task.report),
+            partial(self._tell_of, "not drawn"),
+            "Computing the curves of earlier runs",
         )
 
     def edit(self, change: Callable[[Series], object] = lambda _: None, resume: bool = False) -> None:
@@ -179,6 +168,14 @@ class OpenSeries(QObject):
         if not self.is_editing:
             self.apply(work)
 
+    def _follow_tasks(self) -> None:
+        """One that failed or was cancelled may have changed the folder too."""
+        ended = [task for task in (self._editing, self._completing) if task and task not in self._tasks.running]
+        if ended:
+            self._editing = None if self._editing in ended else self._editing
+            self._completing = None if self._completing in ended else self._completing
+            self.edit()
+
     def _follow_sample(self, before: SeriesContents) -> None:
         """If it was renamed or merged, measuring goes on under the new name."""
         name, now = self.sample.name, self.contents
@@ -188,7 +185,7 @@ class OpenSeries(QObject):
             name = (names or [s.name for s in now.samples if before.sample(s.name) is None] or [name])[-1]
         self.sample = now.sample(name) or Sample(name)
 
-    def _tell_of(self, failures: list[Failure], fate: str) -> None:
+    def _tell_of(self, fate: str, failures: list[Failure] | None) -> None:
         if failures:
             which = failures[0].path.name + (f" and {len(failures) - 1} more are" if failures[1:] else " is")
             self._notices.tell(TOPIC, f"{which} {fate}. {failures[0].error}", is_alarm=True)

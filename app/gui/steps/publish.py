@@ -88,6 +88,7 @@ class PublishPage(Page):
         self.gather.setVisible(any(not run.path.is_relative_to(series.folder) for run in series.contents.runs))
 
         can_edit = idle and not series.is_editing
+        self._edits.setVisible(bool(series.contents.samples or editor.done or editor.undone))
         self._edits.setEnabled(can_edit)
         names = [sample.name for sample in samples] if view.is_on_samples else [run.path.name for run in runs]
         kind = "samples" if view.is_on_samples else "runs"

@@ -127,6 +127,8 @@ class SeriesEditor:
     def annotate(self, runs: Iterable[Path], **fields: str | None) -> None:
         """Set the `notes` of runs, or the reason for which they are `rejected`."""
         kept: Kept = dict.fromkeys(runs, fields)
+        if "rejected" in fields:  # A note may be written before its run is filed.
+            self._entries(self.series.index(), kept)
         verb = "Notes of" if "rejected" not in fields else "Restore" if fields["rejected"] is None else "Reject"
         files = set(map(self.series.file_of, kept))
         mirrored = {name: text for name, text in fields.items() if name == "rejected"}
