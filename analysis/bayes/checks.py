@@ -36,12 +36,17 @@ def _rig_corrections(peak: Peak) -> Iterator[Correction]:
     problem, rig = peak.problem, peak.problem.rig
     if peak.candidate.wander:
         size = math.sqrt(variances_of(peak, Part.WANDER).sum())
-        yield Correction(Effect.WANDER, size, "m", f"The trap's centre wandered by about {size * 1e9:.2g} nm.")
+        what = "The trap's centre wandered" if problem.conditions.has_trap else "An uneven flow carried the beads"
+        yield Correction(Effect.WANDER, size, "m", f"{what} by about {size * 1e9:.2g} nm.")
     for number in range(len(rig.resonances)):
         size = math.sqrt(variances_of(peak, number).sum())
         hertz = Resonance.frequency(peak.parts[number]) * problem.rate / (2 * math.pi)
         text = f"A resonance of the rig, {size * 1e9:.2g} nm near {hertz:.3g} Hz, was fitted beside the fluid."
         yield Correction(Effect.RESONANCE, size, "m", text)
+    if peak.candidate.sluggish:
+        frames = math.exp(peak.parts[Part.SLUGGISHNESS][0])
+        text = f"The tracker seems sluggish, so an error that lasts {frames:.2g} frames was fitted beside the fluid."
+        yield Correction(Effect.SLUGGISHNESS, frames / problem.rate, "s", text)
     if rig.filtered_below:
         top = band(peak)[1]
         text = f"The positions look smoothed or filtered, so a filter was fitted with them, up to {top:.3g} rad/s."

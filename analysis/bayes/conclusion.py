@@ -7,6 +7,7 @@ import numpy as np
 from ..conditions import Conditions
 from ..mixture import limits
 from ..models.base import Rank
+from ..models.maxwell import Maxwell
 from ..moduli.posterior import FluidPosterior
 from ..notices import Caveat, Notice
 from ..result import Z95, Estimate, Result
@@ -21,7 +22,8 @@ from .inference import Inference
 from .intervals import Reach
 from .parameters import quantities
 from .posterior import Part, Peak
-from .search import Comparison
+from .search import DOUBT, Comparison
+from .sluggishness import as_tracked
 
 SATURATING_DEBORAH = 0.05
 """A record shorter than 20 relaxation times tends to hide a slower one."""
@@ -74,6 +76,29 @@ def _allow_for_other_models(comparison: Comparison, posterior: FluidPosterior, p
         parameters.update({name: replace(parameters[name], low=None) for name in parameters.keys() & STIFFNESSES})
 
 
+def _allow_for_sluggishness(comparison: Comparison, parameters: dict[str, Estimate], posterior: FluidPosterior) -> None:
+    """What is too faint to be reported is not too faint to bias the numbers."""
+    if not any(peak.candidate.sluggish for peak in comparison.peaks):
+        return
+    chosen = comparison.chosen
+    for name in quantities(chosen):
+        # Of a plainer model's numbers, only the zero-shear viscosity means the same.
+        plainer = [Maxwell(0)] * (role_of(name) is Role.ZERO_SHEAR)
+        peaks = [peak for peak in comparison.peaks if peak.model in (chosen.model, *plainer)]
+        weights = np.array([comparison.weights[peak] for peak in peaks])
+        logs = np.array([quantities(peak)[name].log_and_deviation(peak) for peak in peaks])
+        averaged = from_logs(name, limits(weights, logs[:, :1].T.copy(), logs[:, 1:].T.copy())[:, 0], posterior)
+        parameters[name] = _hull(parameters[name], averaged)
+
+
+def _may_creep_on(comparison: Comparison) -> bool:
+    """Without a trap, slower modes show only as a slight bend, so beside a first one they need not be probable."""
+    chosen = comparison.chosen
+    relaxes = chosen.model.rank > Rank.NEWTONIAN or chosen.candidate.sluggish
+    broader = comparison.probability(lambda peak: peak.model.rank > Rank.JEFFREYS)
+    return relaxes and not chosen.problem.conditions.has_trap and broader > DOUBT * (1 + 2 * chosen.candidate.sluggish)
+
+
 def _allow_for_slower_mode(comparison: Comparison, more: float, parameters: dict[str, Estimate]) -> list[Notice]:
     """Open the limits that a further mode would move, if one is probable although not probable enough to report."""
     chosen, conditions = comparison.chosen.candidate, comparison.chosen.problem.conditions
@@ -106,10 +131,12 @@ def _parameters(
 ) -> tuple[dict[str, Estimate], list[Notice]]:
     comparison, model, notices = inference.comparison, inference.comparison.chosen.model, []
     parameters = {name: inference.estimate(name, quantity) for name, quantity in quantities(comparison.chosen).items()}
+    _allow_for_sluggishness(comparison, parameters, posterior)
     flows = conditions.friction_name in parameters
     if flows and model.rank > Rank.NEWTONIAN:
         _floor_by_solvent(parameters, conditions.friction_name)
-    if not flows or (model.rank > Rank.JEFFREYS and any(peak.model != model for peak in comparison.peaks)):
+    has_rivals = model.rank > Rank.JEFFREYS and any(peak.model != model for peak in comparison.peaks)
+    if not flows or has_rivals or _may_creep_on(comparison):
         _allow_for_other_models(comparison, posterior, parameters)
     else:
         notices += _allow_for_slower_mode(comparison, richer, parameters)
@@ -119,6 +146,12 @@ def _parameters(
     if bounded := [name for name, e in parameters.items() if e.value is None and role_of(name) not in expected]:
         text = f"This record does not determine the {', '.join(bounded).replace('_', ' ')}."
         notices.append(Notice(Caveat.UNDETERMINED, text))
+    by_tracker = comparison.probability(lambda p: p.candidate.sluggish and p.model.rank is Rank.NEWTONIAN)
+    by_fluid = comparison.probability(lambda p: not p.candidate.sluggish and p.model.rank > Rank.NEWTONIAN)
+    if min(by_tracker, by_fluid) > DOUBT and by_tracker + by_fluid > 0.5:
+        text = "The motion over a few frames may be the tracker's error or the fluid's elasticity. The bands span both."
+        advice = "To tell them apart, give the exposure and the noise of a stuck bead."
+        notices.append(Notice(Caveat.SLUGGISH_OR_ELASTIC, f"{text} {advice}"))
     notices += allow_for_fast_motion(comparison.chosen, conditions.noise, parameters)
     notices += allow_for_calibrations(comparison.chosen, conditions, parameters)
     return parameters | at_frequency(posterior, model.is_continuous, model.rank > Rank.NEWTONIAN), notices
@@ -154,7 +187,11 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     if not (conditions.noise == 0 or shows_motion(peak)):
         return result
 
-    posterior, richer = fluid_posterior(comparison), comparison.probability(lambda p: p.model.rank > peak.model.rank)
+    posterior = fluid_posterior(comparison)
+    # A relaxation that stands in for a sluggish tracker is a fast one, and leaves the zero-shear viscosity alone.
+    richer = comparison.probability(
+        lambda p: p.model.rank > peak.model.rank and p.candidate.sluggish >= peak.candidate.sluggish
+    )
     parameters, notices = _parameters(inference, posterior, conditions, richer)
     samples = summary.samples - findings.left_out
     deborah = _slowest_time(peak, inference.reaches[peak.candidate]) * problem.rate / samples
@@ -168,6 +205,8 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
         for i, name in enumerate(stiffnesses)
         if not problem.rig.is_filtered
     }
+    if peak.candidate.sluggish:
+        axes = tuple(as_tracked(one, peak.parts[Part.SLUGGISHNESS], i, problem.unit) for i, one in enumerate(axes))
     scale = conditions.drag_per_viscosity
     return replace(
         result,
@@ -180,5 +219,6 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
         richer_probability=richer,
         equipartition=by_variance,
         fluid=peak.model.fluid(peak.parts[Part.FLUID], scale) if scale else None,
+        axes=axes,
         posterior=posterior,
     )

@@ -53,6 +53,8 @@ class _Residuals:
 
 def _hump(peak: Peak) -> tuple[float, ...] | None:
     """The start for a resonance, if one would help."""
+    if not peak.problem.feels_vibration:
+        return None
     summary = peak.problem.summary
     tangents = np.tan(summary.omegas / 2)
     centres, qualities = (grid.reshape(-1, 1) for grid in np.meshgrid(tangents[summary.head.shape[1] :], [2.5, 7.0]))

@@ -16,12 +16,14 @@ from ..trajectory import Floats
 from .likelihood import thermal_cost
 from .problem import Problem
 from .rig import Added, Factor, HighPass, LowPass, Noise, Resonance, Wander
+from .sluggishness import Sluggishness
 
 Slopes = tuple[float, Floats, Floats]
 Start = Mapping[Hashable, Floats]
 """Parameters by their `Part`, or by a resonance's number. What is left out starts at its prior's centre."""
 LONGEST_STEP = 2.0
 ODDS_OF_WANDER = 0.3
+ODDS_OF_SLUGGISHNESS = 0.7
 UNKNOWN_DUTY = known(0.5, 0.255)
 """The square of the exposure's share of the frame, so that ±2 SD span none to all of it."""
 
@@ -32,6 +34,7 @@ class Part(Enum):
     STIFFNESS = auto()
     NOISE = auto()
     WANDER = auto()
+    SLUGGISHNESS = auto()
     INERTIA = auto()
     LOW_PASS = auto()
     HIGH_PASS = auto()
@@ -41,6 +44,7 @@ class Part(Enum):
 class Candidate:
     model: FluidModel
     wander: bool = False
+    sluggish: bool = False
 
     @property
     def name(self) -> str:
@@ -66,6 +70,8 @@ class Posterior:
         self.terms: dict[Hashable, Added] = {Part.NOISE: Noise(summary, conditions, unit)}
         if candidate.wander:
             self.terms[Part.WANDER] = Wander(summary, problem.rate, unit)
+        if candidate.sluggish:
+            self.terms[Part.SLUGGISHNESS] = Sluggishness(summary)
         self.terms |= {number: Resonance(summary, start, unit) for number, start in enumerate(problem.rig.resonances)}
         self._factors: dict[Part, Factor] = {Part.INERTIA: problem.inertia} if problem.inertia else {}
         if problem.rig.filtered_below:
@@ -233,7 +239,8 @@ class Peak:
         if not self.cost < math.inf:
             return -math.inf
         occam = np.linalg.slogdet(self.information)[1] / 2 + self.posterior.prior.normalisation
-        return math.log(self.model.odds * ODDS_OF_WANDER**self.candidate.wander) - self.cost - float(occam)
+        odds = self.model.odds * ODDS_OF_WANDER**self.candidate.wander * ODDS_OF_SLUGGISHNESS**self.candidate.sluggish
+        return math.log(odds) - self.cost - float(occam)
 
     def refitted(self, problem: Problem, tolerance: float = 1e-3) -> "Peak":
         """The same candidate's peak in a problem that differs a little."""

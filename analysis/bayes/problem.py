@@ -49,6 +49,10 @@ class Problem:
         return cls(summary, rate, summary.allowing(conditions), float(summary.half_steps.mean()))
 
     @property
+    def feels_vibration(self) -> bool:
+        return True
+
+    @property
     def span(self) -> Span:
         frames = 2 * math.pi / self.rig.filtered_above if self.rig.filtered_above else self.summary.frames
         return Span(1 / self.rate, max(frames, FEWEST_FRAMES) / self.rate)

@@ -18,6 +18,7 @@ from .fast_motion import as_fast_mode
 from .posterior import Candidate, Part, Peak, Posterior, Start
 from .problem import NothingToFit, Problem
 from .rig import Wander
+from .sluggishness import is_to_blame, with_both_readings
 
 ROTATION_DEVIATIONS = 3.0
 DOUBT = 0.05
@@ -36,6 +37,9 @@ class Comparison:
     def weights(self) -> dict[Peak, float]:
         weights = np.array([peak.log_weight for peak in self.peaks])
         weights = np.exp(weights - weights.max())
+        sluggish = np.array([peak.candidate.sluggish for peak in self.peaks])
+        if sluggish.any() and self.peaks[int((weights * ~sluggish).argmax())].model.rank > Rank.NEWTONIAN:
+            weights = with_both_readings(weights, sluggish)
         return dict(zip(self.peaks, (weights / weights.sum()).tolist(), strict=True))
 
     def probability(self, test: Callable[[Peak], bool]) -> float:
@@ -50,6 +54,9 @@ class Comparison:
 
     @cached_property
     def chosen(self) -> Peak:
+        plain = tuple(peak for peak in self.peaks if not peak.candidate.sluggish)
+        if len(plain) < len(self.peaks) and not is_to_blame(best(self.peaks), best(plain)):
+            return Comparison(plain).chosen
         # A slow enough mode passes for a plateau, so only the plainest gel is preferred for its simplicity.
         is_gel = self.probability(lambda peak: peak.model.has_plateau) > 0.5
         peaks = [p for p in self.peaks if is_gel or not p.model.has_plateau or p.model.rank is Rank.KELVIN_VOIGT]
@@ -141,13 +148,37 @@ def _continuous(simpler: Peak, choice: ModelChoice, rivals: list[Peak]) -> Itera
             yield from (_after(first, model) for model in variants[1:])
 
 
-def _explore(problem: Problem, choice: ModelChoice, rough: Peak) -> tuple[Peak, ...]:
+def _sluggish_twin(peak: Peak) -> Peak:
+    sizes = [[0.7, *[size] * peak.problem.summary.axes] for size in (0.0, 0.3)]
+    posterior = Posterior(peak.problem, replace(peak.candidate, sluggish=True))
+    return posterior.best_of([{**peak.parts, Part.SLUGGISHNESS: np.array(start)} for start in sizes])
+
+
+def _with_sluggishness(plain: Comparison, choice: ModelChoice, rough: Peak) -> Comparison:
+    """Free beads come from any tracker, and unless its noise is known to be white, it may be sluggish."""
+    problem = plain.chosen.problem
+    if (
+        problem.conditions.has_trap
+        or Calibration.NOISE in problem.conditions.calibrations
+        or problem.rig.filtered_below
+    ):
+        return plain
+    leader = best(plain.peaks)
+    if leader.model.rank is Rank.NEWTONIAN and not leader.candidate.wander:
+        twin = _sluggish_twin(leader)
+        if twin.log_weight < leader.log_weight:
+            return Comparison((*plain.peaks, twin))
+    return Comparison(plain.peaks + _explore(problem, choice, rough, sluggish=True))
+
+
+def _explore(problem: Problem, choice: ModelChoice, rough: Peak, sluggish: bool = False) -> tuple[Peak, ...]:
     peaks: list[Peak] = []
     first_weight = -math.inf
     # Only a calibration can tell a mode that is over within a frame from noise.
     fast = as_fast_mode(rough, problem.conditions.noise) if problem.conditions.calibrations else []
     for plateau in choice.plateaus(problem.conditions.stiffness is not None):
         simplest = _simplest(problem, rough, plateau)
+        simplest = _sluggish_twin(simplest) if sluggish else simplest
         if peaks and simplest.log_weight < first_weight:
             peaks += [simplest] * choice.allows(simplest.model.name)
             break
@@ -185,7 +216,7 @@ def compare(problem: Problem, choice: ModelChoice) -> Comparison:
     conditions = problem.conditions
     rough = newtonian_peak(problem.without(*Calibration).on(replace(problem.rig, inertia=None)))
     problem = with_inertia(problem, rough.ladder.drag, math.exp(rough.parts[Part.STIFFNESS].mean()))
-    comparison = Comparison(_explore(problem, choice, rough))
+    comparison = _with_sluggishness(Comparison(_explore(problem, choice, rough)), choice, rough)
     if problem.summary.axes == 2 and conditions.has_trap:
         angle, significance = _misalignment(comparison.chosen)
         if significance > ROTATION_DEVIATIONS:

@@ -1,5 +1,6 @@
-"""Viscosity from the diffusion of many beads without a trap."""
+"""The fluid from the thermal motion of beads without a trap."""
 
-from .estimator import fit_free_beads
+from .estimator import FreeBeads, fit_free_beads
+from .motion import Displacements, displacements
 
-__all__ = ["fit_free_beads"]
+__all__ = ["Displacements", "FreeBeads", "displacements", "fit_free_beads"]

@@ -58,7 +58,7 @@ class Result(Displayed, physics.Result):
         """The parameters, one a row, in SI units and with NaN for what is not determined.
 
         `table` may also name one of the command's tables: moduli, compliance, transform, msd, spectrum, allan,
-        timeline or scan.
+        timeline, scan and, for free beads, bead_msd and steps.
         """
         if table == "parameters":
             return _frame({"parameter": name} | vars(e) for name, e in self.parameters.items()).set_index("parameter")

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ..measurement.offline import Analysis, Failure, Overrides
 
 OUTPUT = "Output"
+OF_FREE_BEADS = {"moduli", "compliance", "msd", "bead_msd", "steps", "positions"}
 
 
 class FigureFormat(enum.StrEnum):
@@ -46,6 +47,8 @@ def analyze(
     compliance: Annotated[Path | None, _output("The creep compliance J(t).")] = None,
     transform: Annotated[Path | None, _output("The moduli by the MSD's transform, as a cross-check.")] = None,
     msd: Annotated[Path | None, _output("MSD and ACF, also normalised.")] = None,
+    bead_msd: Annotated[Path | None, _output("The MSD of each free bead.")] = None,
+    steps: Annotated[Path | None, _output("The distribution of free beads' steps.")] = None,
     spectrum: Annotated[Path | None, _output("The power spectrum.")] = None,
     allan: Annotated[Path | None, _output("The Allan deviation.")] = None,
     timeline: Annotated[Path | None, _output("The viscosity against time.")] = None,
@@ -68,12 +71,13 @@ def analyze(
     paths = offline.data_files(named := inputs.expanded(files))
     tables = {"moduli": moduli, "compliance": compliance, "msd": msd, "spectrum": spectrum, "allan": allan}
     tables |= {"timeline": timeline, "scan": scan, "transform": transform, "positions": positions}
+    tables |= {"bead_msd": bead_msd, "steps": steps}
     exports = Exports(output, {name: path for name, path in tables.items() if path}, figures, figure_format, overwrite)
     request = exports.completed(offline.Request(rheometer=rheometer))
     also_read = request.rheometer, settings.keywords["water"], settings.keywords["stuck"]
     exports.check([*paths, *filter(None, also_read)])
-    if settings.keywords["free_beads"] and (request.curves or request.scan or request.timeline):
-        raise InputError("Free beads give one viscosity by the Bayesian fit: no other method, curve or figure.")
+    if settings.keywords["free_beads"] and (others := exports.tables.keys() - OF_FREE_BEADS):
+        raise InputError(f"Free beads give no --{min(others)}: that is for a trapped bead.")
     overrides = settings()
     if timeline:
         overrides = replace(overrides, changes=True)

@@ -24,8 +24,10 @@ def _records(columns: dict[str, Any]) -> Records:
 def _curve_records(analysis: Analysis, x_name: str, *names: str) -> Records:
     """Curves side by side, joined on their x."""
     rows: dict[float, dict[str, Any]] = {}
-    for name in names if analysis.curves else ():
-        curve: Curve = getattr(analysis.curves, name)
+    for name in names:
+        curve: Curve | None = getattr(analysis.curves or analysis.displacements, name, None)
+        if curve is None:
+            continue
         columns = {x_name: curve.x}
         for part, values in (("", curve.value), ("_sd", curve.error), ("_fit", curve.model(analysis.result))):
             for axis, column in zip(AXIS_NAMES, () if values is None else values.T, strict=False):
@@ -33,6 +35,23 @@ def _curve_records(analysis: Analysis, x_name: str, *names: str) -> Records:
         for record in _records(columns):
             rows.setdefault(record[x_name], {}).update(record)
     return [rows[x] for x in sorted(rows)]
+
+
+def _bead_msd_records(analysis: Analysis) -> Records:
+    if (found := analysis.displacements) is None:
+        return []
+    beads, lags = found.bead_counts.nonzero()
+    columns = {"bead": [found.beads[bead] for bead in beads], "lag_s": found.msd.x[lags]}
+    columns |= {f"msd_{axis}_m2": msd for axis, msd in zip(AXIS_NAMES, found.bead_msds[beads, lags].T, strict=False)}
+    return _records(columns | {"displacements": found.bead_counts[beads, lags].tolist()})
+
+
+def _step_records(analysis: Analysis) -> Records:
+    records: Records = []
+    for one in analysis.displacements.steps if analysis.displacements else ():
+        bins = {"step_m": one.steps, "count": one.counts, "density_per_m": one.density, "gaussian_per_m": one.gaussian}
+        records += [{"lag_s": one.lag} | row | {"non_gaussian": one.non_gaussian} for row in _records(bins)]
+    return records
 
 
 def _timeline_records(analysis: Analysis) -> Records:
@@ -57,6 +76,8 @@ TABLES: dict[str, Callable[[Analysis], Records]] = {
     "compliance": lambda analysis: _records(analysis.moduli.compliance_columns()) if analysis.moduli else [],
     "transform": lambda analysis: _records(analysis.transform.columns()) if analysis.transform else [],
     "msd": lambda analysis: _curve_records(analysis, "lag_s", "msd", "acf", "nmsd", "npaf"),
+    "bead_msd": _bead_msd_records,
+    "steps": _step_records,
     "spectrum": lambda analysis: _curve_records(analysis, "frequency_hz", "spectrum"),
     "allan": lambda analysis: _curve_records(analysis, "tau_s", "allan"),
     "timeline": _timeline_records,
@@ -81,5 +102,7 @@ def save_curve_table(
     if not records:
         warnings = (warning for analysis in analyses for warning in analysis.result.warnings + analysis.remarks)
         reason = next((w.message for w in warnings if w.code in (InputCaveat.NO_MODULI, InputCaveat.LOSSY_SPOILED)), "")
+        if name in ("bead_msd", "steps") and not any(analysis.displacements for analysis in analyses):
+            raise InputError(f"{path} was not written: this table is for beads without a trap.")
         raise InputError(f"{path} was not written: the data do not determine the {name}. {reason}")
     write_records(records, path, overwrite)

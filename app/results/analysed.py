@@ -13,7 +13,8 @@ from .wording import format_p_value, status
 
 if TYPE_CHECKING:
     from ...analysis.acf import RangeFit
-    from ...analysis.curves import Curves
+    from ...analysis.curves import Curve, Curves
+    from ...analysis.free_beads import Displacements
     from ...analysis.living import Timeline
     from ...analysis.moduli import Moduli
     from ...analysis.trajectory import Floats
@@ -48,6 +49,8 @@ class Analysis:
     remarks: tuple[Notice, ...] = ()
     """About the settings, the curves and the timeline. Unlike the result's warnings, they leave the status alone."""
     curves: "Curves | None" = None
+    displacements: "Displacements | None" = None
+    """Of beads without a trap."""
     moduli: "Moduli | None" = None
     transform: "Moduli | None" = None
     ranges: "tuple[RangeFit, ...]" = ()
@@ -56,6 +59,10 @@ class Analysis:
     tracks: "tuple[tuple[int, Floats], ...]" = ()
     """Each bead's first frame and all its positions, if they were asked for."""
     plots: dict[str, Plot] = field(default_factory=dict)
+
+    @property
+    def msd(self) -> "Curve | None":
+        return found.msd if (found := self.curves or self.displacements) else None
 
     @property
     def status(self) -> str:

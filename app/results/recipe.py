@@ -86,9 +86,9 @@ class Settings:
         if self.two_step and method != "bayes":
             raise InputError("The two-step procedure belongs to the Bayesian method.")
         if self.model not in _NEWTONIAN and self.is_newtonian_only:
-            raise InputError(f"The network and the fit of free beads know only Newtonian fluids, not {self.model}.")
+            raise InputError(f"The network knows only Newtonian fluids, not {self.model}.")
         if self.free_beads and (method != "bayes" or self.two_step or self.changes):
-            raise InputError("Free beads give one viscosity by the Bayesian fit, and no other method or test.")
+            raise InputError("Free beads are analysed by the Bayesian fit, with no other method or test.")
         if not 0 <= (self.start or 0.0) < (math.inf if self.end is None else self.end):
             raise InputError("A stretch must start at 0 s or later, and end after its start.")
 
@@ -100,7 +100,7 @@ class Settings:
 
     @property
     def is_newtonian_only(self) -> bool:
-        return self.method == "cnn" or bool(self.free_beads)
+        return self.method == "cnn"
 
     def said(self) -> dict[str, Any]:
         names = (field.name for field in dataclasses.fields(Settings))

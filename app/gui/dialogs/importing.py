@@ -54,7 +54,7 @@ class _FileQuestion(Question):
         Conditions(radius=self.radius.value, temperature=self.temperature.value)  # refuses a wrong unit
         given = {name: field.value for name, field in self._fields.items()}
         if (free := self.free.isChecked()) != bool(self._review.settings.free_beads):
-            given |= {"free_beads": free, "method": None, "two_step": None, "model": None}
+            given |= {"free_beads": free, "method": None, "two_step": None}
         self._review.change(**given, **more)
 
 

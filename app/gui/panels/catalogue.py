@@ -50,6 +50,21 @@ def _spread(name: str, draw: "Callable[[Floats], Plot]", readings: Readings) -> 
     return draw(overview.positions) if overview else None
 
 
+def _described(name: str, readings: Readings) -> Plot | None:
+    if readings.result and readings.result.conditions.has_trap:
+        raise InputError("This is for beads without a trap.")
+    return readings.analysis.plots.get(name) if readings.analysis else None
+
+
+def _msd(readings: Readings) -> Plot | None:
+    return readings.analysis.plots.get("msd") if readings.analysis else _curve(curves.msd_plot, readings)
+
+
+def _histogram(readings: Readings) -> Plot | None:
+    steps = readings.analysis.plots.get("steps") if readings.analysis else None
+    return steps or _spread("histogram", positions.histogram_plot, readings)
+
+
 def _curve(draw: Callable[..., Plot], readings: Readings) -> Plot | None:
     found = readings.analysis.curves if readings.analysis else readings.progress.curves
     return draw(found, readings.result) if found else None
@@ -134,18 +149,19 @@ MOTION = (
     ),
     Tab(
         "Histogram",
-        "The positions against the Gaussian that a harmonic trap gives.",
-        {"": partial(_spread, "histogram", positions.histogram_plot)},
+        "The positions against the Gaussian that a harmonic trap gives or, for free beads, their steps.",
+        {"": _histogram},
         table="histogram",
     ),
     Tab(
         "MSD/ACF",
         "The mean squared displacement and the autocorrelation, plain or normalised, with the fitted model.",
         {
-            "MSD": partial(_curve, curves.msd_plot),
+            "MSD": _msd,
             "ACF": partial(_curve, curves.acf_plot),
             "NMSD": partial(_curve, curves.nmsd_plot),
             "NPAF": partial(_curve, curves.npaf_plot),
+            "MSD of each bead": partial(_described, "bead_msd"),
         },
     ),
     Tab("Spectrum", "The power spectrum. Vibrations show as spikes.", {"": partial(_curve, curves.spectrum_plot)}),

@@ -5,8 +5,6 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from .... import analysis as physics
 from ....analysis import AnalysisError, Conditions, Estimate, Notice, Result, Trajectory
 from ....analysis.notices import Caveat
@@ -21,6 +19,7 @@ from ...results.plots import positions as position_plots
 from ...results.wording import with_warnings
 from ...units import format_duration
 from ..opening import NO_OVERRIDES, OnProgress, Overrides, quiet
+from .free_beads import free_beads_of, with_displacements, with_steps
 from .loading import Dataset, load
 
 if TYPE_CHECKING:
@@ -46,14 +45,19 @@ def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnPr
     rheometer = read_rheometer(request.rheometer) if request.rheometer else None
 
     progress(f"Fitting {dataset.path.name}", None)
-    result = _on_the_files_clock(_fit(dataset, trajectory), trajectory, recipe.settings.start)
+    if free := free_beads_of(dataset) if dataset.free_beads else None:
+        result = free.fit(dataset.conditions, recipe.settings.model or "auto")
+    else:
+        result = _on_the_files_clock(_fit(dataset, trajectory), trajectory, recipe.settings.start)
     result = with_warnings(result, dataset.warnings)
     provenance = dataset.provenance | ({Label.SIMULATED.value: "yes"} if kept.simulated else {})
     known = dataset.pixel_size, provenance, kept.notes, kept.rejected, recipe.remarks
     analysis = Analysis(dataset.path, recipe, result, *known, rheometer=rheometer)
     if request.positions and not dataset.spoiled:
         analysis = dataclasses.replace(analysis, tracks=dataset.tracks)
-    if dataset.spoiled or dataset.free_beads:
+    if free:
+        return with_displacements(analysis, free) if request.curves else analysis
+    if dataset.spoiled:
         return analysis
 
     if request.timeline or recipe.settings.changes:
@@ -61,6 +65,7 @@ def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnPr
     if request.curves:
         progress("Computing the curves and moduli", None)
         analysis = _with_curves(analysis, trajectory, request)
+        analysis = analysis if dataset.conditions.has_trap else with_steps(analysis, trajectory)
     if request.scan:
         from ....analysis.acf import scan_acf
 
@@ -80,8 +85,6 @@ def stretch_of(dataset: Dataset) -> Trajectory:
 
 def _fit(dataset: Dataset, trajectory: Trajectory) -> Result:
     settings, conditions = dataset.recipe.settings, dataset.conditions
-    if dataset.free_beads:
-        return _fit_free_beads(dataset)
     if dataset.spoiled:
         return _nothing(trajectory, conditions)
     if settings.method == "acf":
@@ -104,21 +107,6 @@ def _on_the_files_clock(result: Result, stretch: Trajectory, start: float | None
     summary = RecordStream(stretch.positions).summary()
     notice = (summary and summary.findings.activity.notice(stretch.rate, start)) or early
     return dataclasses.replace(result, warnings=tuple(notice if w is early else w for w in result.warnings))
-
-
-def _fit_free_beads(dataset: Dataset) -> Result:
-    from ....analysis.free_beads import fit_free_beads
-
-    if dataset.spoiled:
-        raise InputError(dataset.spoiled.message)
-    tracks, rate, settings = dataset.free_beads, dataset.trajectory.rate, dataset.recipe.settings
-    frames = np.concatenate([first + np.arange(len(track)) for first, track in tracks])
-    beads = np.repeat(np.arange(len(tracks)), [len(track) for _, track in tracks])
-    positions, times = np.concatenate([track for _, track in tracks]), frames / rate
-    used = np.isfinite(positions).all(axis=1) & (times >= (settings.start or 0)) & (times < (settings.end or math.inf))
-    if not used.any():
-        raise InputError("No bead has a position in this stretch.")
-    return fit_free_beads(frames[used], beads[used], positions[used], rate, dataset.conditions)
 
 
 def _nothing(trajectory: Trajectory, conditions: Conditions) -> Result:

@@ -36,6 +36,8 @@ class Dataset:
     """Each one's first frame, and its positions from there on."""
     other_beads: tuple[str, ...] = ()
     """Of a table with several, when none was chosen."""
+    bead_names: tuple[str, ...] = ()
+    """Of a table's free beads."""
     measured: Settings = field(default_factory=Settings)
     """What the frames said about the positions' errors. It completes the recipe."""
 
@@ -108,7 +110,8 @@ def _from_table(opened: Input) -> Dataset:
         tracks = [(bead.first_frame, bead.trajectory.positions) for bead in beads]
         warnings = tuple({warning.code: warning for bead in beads for warning in bead.warnings}.values())
         dataset = _of_free_beads(opened, tracks, bead.trajectory.rate, bead.pixel_size, warnings)
-        return _with_errors_of(bead.constants, dataset)
+        names = tuple(one.name or str(number) for number, one in enumerate(beads, 1))
+        return _with_errors_of(bead.constants, replace(dataset, bead_names=names))
     warnings, names = bead.warnings, tuple(other.name for other in others)
     if others:
         listed = ", ".join(names[:8]) + " and more" * (len(names) > 8)

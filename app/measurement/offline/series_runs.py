@@ -24,7 +24,7 @@ WITH_CURVES = Request(curves=True)
 
 def curves_of(analysis: Analysis, stored: Result | None = None) -> RunCurves:
     """Of an analysis that was asked for its curves. They are marked if it is at odds with the `stored` result."""
-    curves, now = RunCurves.of(analysis.moduli, analysis.curves and analysis.curves.msd), analysis.result
+    curves, now = RunCurves.of(analysis.moduli, analysis.msd), analysis.result
     if stored is None:
         return curves
     same_data = math.isclose(stored.samples, now.samples, rel_tol=0.02)

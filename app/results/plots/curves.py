@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ....analysis.curves import Curve, Curves
 
 
-def _curve_plot(curve: "Curve", result: "Result | None", label: str, log: bool = True) -> Plot:
+def curve_plot(curve: "Curve", result: "Result | None", label: str, log: bool = True) -> Plot:
     size = 1e-18 if curve.unit.startswith("m²") else 1e-9 if curve.unit == "m" else 1.0
     model = curve.model(result)
     layers = []
@@ -26,24 +26,24 @@ def _curve_plot(curve: "Curve", result: "Result | None", label: str, log: bool =
 
 
 def msd_plot(curves: "Curves", result: "Result | None" = None) -> Plot:
-    return _curve_plot(curves.msd, result, "MSD")
+    return curve_plot(curves.msd, result, "MSD")
 
 
 def acf_plot(curves: "Curves", result: "Result | None" = None) -> Plot:
-    return _curve_plot(curves.acf, result, "ACF", log=False)
+    return curve_plot(curves.acf, result, "ACF", log=False)
 
 
 def nmsd_plot(curves: "Curves", result: "Result | None" = None) -> Plot:
-    return _curve_plot(curves.nmsd, result, "NMSD")
+    return curve_plot(curves.nmsd, result, "NMSD")
 
 
 def npaf_plot(curves: "Curves", result: "Result | None" = None) -> Plot:
-    return _curve_plot(curves.npaf, result, "NPAF", log=False)
+    return curve_plot(curves.npaf, result, "NPAF", log=False)
 
 
 def spectrum_plot(curves: "Curves", result: "Result | None" = None) -> Plot:
-    return _curve_plot(curves.spectrum, result, "Spectral density")
+    return curve_plot(curves.spectrum, result, "Spectral density")
 
 
 def allan_plot(curves: "Curves", result: "Result | None" = None) -> Plot:
-    return _curve_plot(curves.allan, result, "Allan deviation")
+    return curve_plot(curves.allan, result, "Allan deviation")

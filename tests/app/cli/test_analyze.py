@@ -147,5 +147,13 @@ def test_a_table_of_beads_that_come_and_go_under_one_drift(capsys, tmp_path):
     np.savetxt(tmp_path / "free.csv", np.vstack(rows), "%g", ",", header="frame,particle,x_um,y_um", comments="")
     result = analyzed(capsys, tmp_path / "free.csv", "--rate", "25Hz", "--free-beads", "--exposure", "0")
     assert value(result) == pytest.approx(VISCOSITY, rel=0.1)
+    tables = {name: tmp_path / f"{name}.csv" for name in ("moduli", "msd", "bead-msd", "steps")}
+    options = [word for name, path in tables.items() for word in (f"--{name}", path)]
+    result = analyzed(capsys, tmp_path / "free.csv", "--rate", "25Hz", "--free-beads", "--model", "newtonian", *options)
+    moduli, msd, of_beads, steps = (np.genfromtxt(path, delimiter=",", names=True) for path in tables.values())
+    assert np.nanmedian(moduli["viscosity_pa_s"]) == pytest.approx(value(result), rel=0.03)
+    assert msd["msd_x_m2"][:5] == pytest.approx(msd["msd_x_fit_m2"][:5], rel=0.15, abs=0)
+    assert set(of_beads["bead"]) == set(range(20))
+    assert abs(steps["non_gaussian"][0]) < 0.1
     one = analyzed(capsys, tmp_path / "free.csv", "--rate", "25Hz", "--model", "newtonian")
     assert "several_beads" in [warning["code"] for warning in one["warnings"]]

@@ -155,6 +155,12 @@ def test_free_beads(open_window, tmp_path):
     user.confirm(dialog)
     assert user.result.method == "free"
     assert user.value() == pytest.approx(viscosity, rel=0.15)
+    assert user.plot("Histogram").title == "Distribution of steps"
+    assert user.plot("MSD/ACF").layers[0].y[0] == pytest.approx((1e3 * step) ** 2, rel=0.15)
+    assert user.plot("Moduli").layers
+    user.choose(user.steps.review.model, "Power law")
+    user.settle()
+    assert (user.result.method, user.result.model) == ("free", "power-law")
 
 
 def test_bad_files_get_a_message_and_long_work_can_be_cancelled(open_window, write_table, tmp_path):
