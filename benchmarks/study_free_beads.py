@@ -1,7 +1,8 @@
 """Free beads: fluids, untidy tables and sluggish trackers.
 
-100 seeded runs a case (a quarter of `RHEOTRAP_RUNS`) of 1 µm spheres at 25 Hz, with half-frame exposure and a winding
-common drift (a steady one for a lone bead), fitted with the default `auto`. Neither exposure nor noise is given. The
+50 seeded runs a case (an eighth of `RHEOTRAP_RUNS`) of 1 µm spheres at 25 Hz, with half-frame exposure and a winding
+common drift (a steady one for a lone bead), fitted with the default `auto`. Neither exposure nor noise is given, and
+a share of 90% has a sampling error of 4%. The
 tables are drawn from each fluid's spectrum by code that shares nothing with the fit. A step in water is 190 nm, and the
 white noise 40 nm. The polymer has three modes. *Held* is the share of all runs whose limits hold the zero-shear
 viscosity: a refusal does not, and a viscosity that does not exist is held by a lower bound. A value
@@ -99,4 +100,4 @@ def row(name, runs):
 def run():
     with pool() as workers:
         for name in CASES:
-            yield row(name, list(workers.map(trial, [name] * (RUNS // 4), range(RUNS // 4), chunksize=10)))
+            yield row(name, list(workers.map(trial, [name] * (RUNS // 8), range(RUNS // 8), chunksize=5)))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..conditions import Conditions
+from ..conditions import Calibration, Conditions
 from ..mixture import limits
 from ..models.base import Rank
 from ..models.maxwell import Maxwell
@@ -94,9 +94,13 @@ def _allow_for_sluggishness(comparison: Comparison, parameters: dict[str, Estima
 def _may_creep_on(comparison: Comparison) -> bool:
     """Without a trap, slower modes show only as a slight bend, so beside a first one they need not be probable."""
     chosen = comparison.chosen
-    relaxes = chosen.model.rank > Rank.NEWTONIAN or chosen.candidate.sluggish
+    conditions = chosen.problem.conditions
+    if conditions.has_trap:
+        return False
     broader = comparison.probability(lambda peak: peak.model.rank > Rank.JEFFREYS)
-    return relaxes and not chosen.problem.conditions.has_trap and broader > DOUBT * (1 + 2 * chosen.candidate.sluggish)
+    if chosen.model.rank is Rank.NEWTONIAN:
+        return chosen.candidate.sluggish and broader > 3 * DOUBT
+    return broader > DOUBT * (Calibration.NOISE in conditions.calibrations)
 
 
 def _allow_for_slower_mode(comparison: Comparison, more: float, parameters: dict[str, Estimate]) -> list[Notice]:

@@ -25,6 +25,8 @@ MEMORY = known(math.log(2.5), 0.9)
 USUAL_SIZE = 0.35
 LESSER_READING = 0.4
 """The odds that the less probable reading needs for a 95% band to span it."""
+WATERY = 2e-3
+"""In Pa s."""
 CLEARLY = 3.0
 FROM_PRIORS = 300.0
 """The factor by which the priors alone can favour a reading."""
@@ -81,6 +83,8 @@ def with_both_readings(weights: Floats, sluggish: NDArray[np.bool_]) -> Floats:
 
 
 def is_to_blame(best: "Peak", best_without: "Peak") -> bool:
-    """Whether to report the tracker as sluggish. It could stand in for one more mode of any fluid that has some."""
-    needed = CLEARLY if best.model.rank is Rank.NEWTONIAN else FROM_PRIORS
+    """Whether to report the tracker as sluggish. It could stand in for a mode of any fluid but a watery one."""
+    is_watery = best.ladder.drag < WATERY * (best.problem.conditions.drag_per_viscosity or 0.0)
+    is_simple = best.model.rank is Rank.NEWTONIAN and (is_watery or best_without.model.rank is Rank.NEWTONIAN)
+    needed = CLEARLY if is_simple else FROM_PRIORS
     return best.log_weight > best_without.log_weight + math.log(needed)

@@ -37,7 +37,8 @@ class PlotTab(PlotFrame):
 
     def write(self, plot: Plot, path: Path) -> None:
         state, table = self._state, self.tab.table
-        if table == "curves" or path.suffix.lower() != ".csv":
+        of_steps = table == "histogram" and state.review.analysis and state.review.analysis.displacements
+        if table == "curves" or of_steps or path.suffix.lower() != ".csv":
             super().write(plot, path)
         elif source := state.review.dataset if state.review.file else state.runs.last_path:
             state.exports.positions(source, path, table == "histogram")

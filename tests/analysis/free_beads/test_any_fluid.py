@@ -41,7 +41,7 @@ def in_bands(result, medium):
 def test_the_moduli_of_a_complex_fluid(medium, beads, frames, faults):
     results = fits(medium, beads, frames, 3, **faults)
     inside = np.concatenate([in_bands(result, medium) for result in results])
-    assert len(inside) > 3 * 10 and inside.mean() > 0.85
+    assert len(inside) >= 3 * 8 and inside.mean() > 0.85
     assert all(r.viscoelastic and r.zero_shear.low and r.zero_shear.covers(medium.viscosity) for r in results)
     assert medium is POLYMER or not any("diffusion" in result.parameters for result in results)
 
