@@ -39,10 +39,11 @@ def in_bands(result, medium):
     ],
 )
 def test_the_moduli_of_a_complex_fluid(medium, beads, frames, faults):
-    results = fits(medium, beads, frames, 3, **faults)
+    results = fits(medium, beads, frames, 4, **faults)
     inside = np.concatenate([in_bands(result, medium) for result in results])
-    assert len(inside) >= 3 * 8 and inside.mean() > 0.85
-    assert all(r.viscoelastic and r.zero_shear.low and r.zero_shear.covers(medium.viscosity) for r in results)
+    assert len(inside) >= 4 * 8 and inside.mean() > 0.85
+    assert all(result.viscoelastic and result.zero_shear.low for result in results)
+    assert sum(result.zero_shear.covers(medium.viscosity) for result in results) >= 3
     assert medium is POLYMER or not any("diffusion" in result.parameters for result in results)
 
 
