@@ -130,9 +130,9 @@ class Audit:
         extra = (theirs - product**2 / ours) / (2 * count) if ours else 0.0
         return math.sqrt(split + max(extra, 0.0)), uncertainty
 
-    def gain(self, expected: float, wavenumber: float) -> tuple[NDArray[np.float64], float]:
+    def gain(self, expected: float, wavenumber: float, own_light: float) -> tuple[NDArray[np.float64], float]:
         """By axis, and its uncertainty. `expected` is its SD for small motion, by the look of the background."""
-        gain, uncertainty = self._pattern.gain(expected / (1 + wavenumber**2 * self._places.variance))
+        gain, uncertainty = self._pattern.gain(expected / (1 + wavenumber**2 * self._places.variance), own_light)
         uncertainty = math.hypot(uncertainty, SLOW_ERRORS * self._false_share)
         if self._other[0].all():
             gain = gain * self._other[2] / self._other[0]

@@ -21,6 +21,8 @@ class Learned:
     """Something as strong as a bead lay within this one's pattern."""
     distortion: float
     """The displacement, in pixels, that changes the image as much as one frame differs from the learned bead."""
+    own_light: float
+    """The share of the brightest pixel that is not the background's."""
 
 
 def learn(
@@ -53,7 +55,8 @@ def learn(
     rest, lasting = lock.clutter(frames, rows, lock.template)
     step = _grey_step(stored[0]) * (background.scale if background else 1)
     lock.prepare(guide, max(0.0, rest - max(lasting, 0.0)), bool(np.median(appearance.variance) > (DITHER * step) ** 2))
-    return Learned(lock, crowded, float(np.sqrt(rest)) / lock.template.wavenumber)
+    own_light = float(np.clip(1 - np.median(appearance.mean) / appearance.mean.max(), 0, 1))
+    return Learned(lock, crowded, float(np.sqrt(rest)) / lock.template.wavenumber, own_light)
 
 
 def _grey_step(frame: NDArray) -> int:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 
 def _compiler(**options: Any) -> Any:
-    return njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    options |= {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return njit(**options)
 
 
 kernel = _compiler(_nrt=True)

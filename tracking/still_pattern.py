@@ -63,8 +63,12 @@ class StillPattern:
         self._pairs += int(alike.sum())
         self._curvature += float(curvature[LAG:][alike].sum())
 
-    def gain(self, expected: float) -> tuple[NDArray[np.float64], float]:
-        """By axis, and its relative uncertainty. `expected` is the SD that the look of the background suggests."""
+    def gain(self, expected: float, own_light: float) -> tuple[NDArray[np.float64], float]:
+        """By axis, and its relative uncertainty. `expected` is the SD that the look of the background suggests.
+
+        `own_light` is the share of the brightest pixel that comes from the bead. If that is all, dirt that dims the
+        bead does half of what is found, and stray light the whole. The correction lies between.
+        """
         excess, doubt = np.zeros(2), expected**2 * np.eye(2)
         if self._stretches >= FEWEST_STRETCHES:
             found, errors = self.findings()
@@ -78,7 +82,9 @@ class StillPattern:
             weights = doubt @ seen.T @ np.linalg.inv(seen @ doubt @ seen.T + np.diag(errors))
             excess, doubt = weights @ found, doubt - weights @ seen @ doubt
         gain = 1 / np.maximum(1 + excess, 0.5)
-        return gain, math.sqrt(np.max(np.diag(doubt) * gain**2 + (SHADING * np.log(gain)) ** 2))
+        return gain ** (1 - own_light**2 / 4), math.sqrt(
+            np.max(np.diag(doubt) * gain**2 + (SHADING * np.log(gain)) ** 2)
+        )
 
     def findings(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """1 / gain - 1 from the height along x and along y, and from the shape. Then the variance of each."""

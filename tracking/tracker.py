@@ -86,10 +86,12 @@ class Tracker:
         flagged = {str(flag.name).lower(): int(self._flag_counts[values & flag > 0].sum()) for flag in Flag}
         frames, gains, learned = int(self._flag_counts.sum()), self._check.gains, self._learned
         unusable = int(self._flag_counts[values & (Flag.LOST | Flag.SECOND_BEAD | Flag.DEFOCUSED) > 0].sum())
-        warnings = [*self._gain_warnings, *flag_warnings(flagged, unusable, frames)]
+        warnings = list(flag_warnings(flagged, unusable, frames))
         if learned and learned.crowded:
             message = "A second bead, or dirt, overlaps this bead's image, so its positions are not used."
             warnings.append(("second_bead", message))
+        else:
+            warnings += self._gain_warnings
         if self._background_is_void:
             warnings.append(("bead_in_background", "The background shows the bead itself, so it is not used."))
         expected = learned.lock.template.noise if learned else None
@@ -200,7 +202,7 @@ class Tracker:
         self._audit.add(readings)
         noise, (gain, doubt) = (
             self._audit.noise(),
-            self._audit.gain(template.background_gain_error, template.wavenumber),
+            self._audit.gain(template.background_gain_error, template.wavenumber, learned.own_light),
         )
         warnings = background_warnings(doubt, float(gain.mean()))
         damage = compression_damage(learned.distortion, template.wavenumber, self._audit.motion)

@@ -86,7 +86,12 @@ class VideoTracking:
         rows = np.concatenate([*blocks, self.follow(None)])
         # Any texture has spots, so a frame or two that look like a bead do not count as one.
         if usable(rows["flags"]).sum() < min(FEWEST_POSITIONS, done / 2):
-            raise TrackingError(f"No bead was found in {self.opened.path.name} that is alone and can be followed.")
+            hint = " If dirt overlaps it, give an image of the empty field." * bool(
+                (rows["flags"] & Flag.SECOND_BEAD).any()
+            )
+            raise TrackingError(
+                f"No bead was found in {self.opened.path.name} that is alone and can be followed.{hint}"
+            )
         return self.on_clock(rows)
 
     def on_clock(self, rows: NDArray[np.void]) -> Tracked:
