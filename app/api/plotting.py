@@ -29,7 +29,7 @@ def plot(subject: Result | Data | Series, *names: str, ax: "Axes | None" = None)
     A result's plots are trace, cloud, histogram, msd, acf, spectrum, allan, moduli, complex_viscosity, loss_tangent,
     compliance, transform and timeline, and for free beads bead_msd and steps; without names it shows an overview.
     Data have their trace.
-    A series has one plot for each of its parameters.
+    A series has moduli, msd, and one plot for each of its parameters.
     A notebook shows the figure by itself, and a script with `matplotlib.pyplot.show()`.
     """
     plots = _plots(subject, names)

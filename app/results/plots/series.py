@@ -139,7 +139,7 @@ def _figure_notes(series: SeriesContents, found: list[SampleCurves]) -> list[str
     return (
         disputes[:2]
         + _notes(
-            ("G′ is not determined in {}; the table has its upper limit.", loose),
+            ("G′ is not determined in {}.", loose),
             ("No calibrated stiffness was used in {}, so G′ leaves out any plateau.", uncalibrated),
             ("Runs of {} have no radius or determine no moduli, and are not in the mean moduli.", lacking),
             ("The beads of {} differ in size, and so do their MSDs.", mixed),
