@@ -11,6 +11,7 @@ from ...drivers import Roi, SourceError, SourceInfo
 from ...drivers.video import Video, is_video, open_video
 from ...drivers.video.folder import read_image
 from ...drivers.video.stack import reading
+from ...npy_race import undisturbed_parsing
 from ..errors import InputError, require_file
 from . import recording
 from .output import new_file
@@ -68,7 +69,7 @@ def _stored_image(path: Path) -> NDArray[np.float32]:
 
 
 def _single_image(path: Path) -> NDArray[np.float32]:
-    with reading(path):
+    with reading(path), undisturbed_parsing():
         image = np.load(path, "r") if path.suffix.lower() == ".npy" else read_image(path)
         if image.ndim != 2 or image.dtype.kind not in "uif":
             raise SourceError("It is neither an image nor a video.")

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from ...npy_race import undisturbed_parsing
 from ..errors import InputError
 from ..results.series_curves import RunCurves
 from .output import new_file
@@ -48,5 +49,5 @@ def load_curves(folder: Path, file: str, stored_result: Any) -> RunCurves | None
 @functools.lru_cache(5000)
 def _read(path: Path, _written: int) -> RunCurves:
     """Cached, since the series is read again after every edit."""
-    with path.open("rb") as file, np.load(file) as arrays:
+    with path.open("rb") as file, undisturbed_parsing(), np.load(file) as arrays:
         return RunCurves({name: arrays[name] for name in arrays.files if name != "outdated"}, bool(arrays["outdated"]))

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
@@ -77,6 +78,7 @@ def test_basler_emulator_that_was_left_binned_gives_the_stiffness_and_viscosity(
     frames, truth = film(simulation, 3300)
     camera = emulator_playing(frames, tmp_path / "png")
     path, options = tmp_path / "run.h5", "--rate 1000Hz --exposure 0.1ms --duration 3s --model newtonian"
+    options += " --fluid-density 0"  # inertia would not scale with the emulator's pace
     if binning == 1:
         done = record(camera, path, options)
         assert "had left the camera binned" in done.stderr
@@ -94,11 +96,13 @@ def test_basler_emulator_that_was_left_binned_gives_the_stiffness_and_viscosity(
     result = json.loads(done.stdout)
     found = {name: estimate["value"] for name, estimate in result["parameters"].items()}
     # The emulator does not keep the pace that is asked for, and a film that is played slower shows a thicker fluid.
-    found["viscosity"] *= result["rate_hz"] / simulation.rate
+    pace = result["rate_hz"] / simulation.rate
+    found["viscosity"] *= pace
 
     assert result["missing"] == 0
     played = Trajectory(truth[: result["samples"]] * simulation.pixel_size, simulation.rate)
-    ideal = fit(played, simulation.conditions, "newtonian").parameters
+    conditions = replace(simulation.conditions, exposure=simulation.exposure * pace, fluid_density=0.0)
+    ideal = fit(played, conditions, "newtonian").parameters
     for name, true in {"stiffness_x": 8e-6, "stiffness_y": 8e-6, "viscosity": simulation.medium.viscosity}.items():
         assert found[name] == pytest.approx(ideal[name].value, rel=0.02)
         assert found[name] == pytest.approx(true, rel=1.5 * ideal[name].precision)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter, ValidationError
 
 from ....analysis import Notice
+from ....npy_race import undisturbed_parsing
 from ...errors import InputError, describe
 from ..output import held_open, patiently, read_state, save_state
 from .contents import Ending, Event, Header
@@ -125,7 +126,7 @@ class Journal:
 
     def _background(self) -> NDArray | None:
         """Only tracking the frames anew needs it, so damage to it must not keep the positions from being saved."""
-        with contextlib.suppress(OSError, ValueError, EOFError):
+        with contextlib.suppress(OSError, ValueError, EOFError), undisturbed_parsing():
             return np.load(self.folder / BACKGROUND_NAME)
         return None
 
