@@ -65,7 +65,7 @@ class FreeBeads:
         speed = float(np.linalg.norm(free.moves.sum(axis=0)) / free.spans.sum() * rate)
         stuck_beads, false = len(np.unique(steps.beads[still])), int(jumps.sum())
         found = (
-            (Effect.DRIFT, speed, "m/s", f"A common drift, {speed * 1e9:.3g} nm/s on average, was removed."),
+            (Effect.DRIFT, speed, "m/s", f"A common drift, {speed * 1e6:.3g} µm/s on average, was removed."),
             (Effect.STUCK_BEADS, stuck_beads, "tracks", f"{stuck_beads:,} tracks of stuck beads were left out."),
             (Effect.FALSE_LINKS, false, "steps", f"{false:,} jumps too long for diffusion were left out."),
         )

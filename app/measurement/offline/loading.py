@@ -145,7 +145,9 @@ def _with_unseen_damage(dataset: Dataset) -> Dataset:
         raise MissingInput(
             "The damage of lossy compression cannot be judged without the size of a pixel.", "pixel_size"
         )
-    tracks = [positions for _, positions in dataset.free_beads] or [dataset.trajectory.positions]
+    # What compression does to free beads within a few frames is fitted, as a sluggish tracker.
+    tracks = [positions[::8] for _, positions in dataset.free_beads if np.isfinite(positions[::8]).any()]
+    tracks = tracks or [dataset.trajectory.positions]
     gap = np.full((1, tracks[0].shape[1]), np.nan)
     joined = np.concatenate([part for positions in tracks for part in (positions - np.nanmean(positions, 0), gap)])
     damage = min(tracking.damage_by_positions(joined / pixel_size), 1.0)
