@@ -12,6 +12,7 @@ from PyQt6.QtWidgets import QApplication
 
 from rheotrap.app.gui.launch import open_window
 from rheotrap.app.gui.state.preferences import Folders
+from rheotrap.app.measurement.lab_rules import Purpose
 
 PICTURE = Path(__file__).parent / "figures" / "window.png"
 PROGRESS = 0.7
@@ -31,8 +32,10 @@ def main() -> None:
         window.resize(1280, 740)
         window.theme.choose("light")
         application.processEvents()
-        state.rig.choose_simulated_sample("Bead in polymer solution")
-        state.series.choose_sample("Simulated polymer solution")
+        window.commands.run(Purpose.WATER)
+        wait_for(lambda: state.rig.profile.water)
+        state.rig.choose_simulated_sample("Bead in mucus (power law)")
+        state.series.choose_sample("Simulated mucus")
         instrument.docks[1].tabs.setCurrentWidget(instrument.plots["Moduli"])
         window.commands.start.trigger()
         wait_for(

@@ -12,7 +12,7 @@ from ..widgets.layout import STRETCH, Card, column, holding, row, scrolling
 from ..widgets.text import ElidedLabel, Label, Paragraph, set_role, tooltip
 
 FIGURE_GAP = 22
-BORDERS = 40
+BORDERS = 54
 """The card's margins and its scroll bar, in pixels."""
 ROOMY = "QLabel { font-size: 12pt; } QLabel[role=answer] { font-size: 42pt; } QLabel[role=pair] { font-size: 30pt; }"
 """On a large screen, the answer can be read from the microscope."""

@@ -88,8 +88,8 @@ def _moduli(draw: Callable[..., Plot], readings: Readings) -> Plot | tuple[Plot,
     if not (result and known):
         return draw(None, result, readings.rheometer) if readings.rheometer else _why_no_moduli(readings)
     notes = [warning.message for warning in known.warnings]
-    if result.stiffness_includes_plateau and result.moduli and known.storage.known.any():
-        notes.append("Without a calibrated stiffness, the upper limits allow for a plateau.")
+    if result.stiffness_includes_plateau and result.moduli:
+        notes.append("Without a calibrated stiffness, the limits allow for a plateau.")
     return draw(known, result, readings.rheometer), " ".join(notes)
 
 

@@ -70,18 +70,20 @@ class MonitorCard(Card):
         status, progress = readings.status, readings.progress
         outcome, verdict, result = status.outcome, progress.verdict, progress.result
         said, fraction = outcome.message if outcome else _waiting(readings), progress.fraction
-        if outcome and outcome.reason is Finish.END_OF_FILE and (result := readings.result):
+        elapsed = progress.elapsed
+        if _is_whole_file(readings) and (result := readings.result):
             # The answer on show may be of a stretch, or by another method than the replay's.
             verdict, fraction = judge(result, readings.rule), 1.0
+            elapsed = elapsed if result.method == "free" else result.duration
             said = said if outcome is FREE_BEADS_PLAYED else _length_of_file(result, verdict, readings.rule)
         failed = status.state is State.FAILED or (outcome is not None and not outcome.success)
         self.state.setText(_state(readings))
         set_role(self.state, "large_bad" if failed else "large")
         self.extend.setVisible(self.extend.isEnabled())
-        self.explain.setVisible(bool(progress.frames))
+        self.explain.setVisible(bool(elapsed))
         self.bar.show_fraction(None if status.state in (State.PREPARING, State.FINISHING) else fraction)
         self.message.say(said or status.message)
-        self.facts["Elapsed"].setText(_clock(progress.elapsed) if progress.frames else "—")
+        self.facts["Elapsed"].setText(_clock(elapsed) if elapsed else "—")
         precision = result and answer_precision(result)
         self.facts["Precision"].setText(f"±{format_percent(precision)}" if precision else "—")
         bound = "≥ " if verdict and verdict.deborah_is_lower_bound else ""
@@ -90,10 +92,19 @@ class MonitorCard(Card):
         self.facts["T_a"].setText("—" if position is None else f"{bound}{position:.2f}")
 
 
+def _is_whole_file(readings: Readings) -> bool:
+    """Before a replay has begun, and when it has ended."""
+    if outcome := readings.status.outcome:
+        return outcome.reason is Finish.END_OF_FILE
+    return readings.is_review and not readings.progress.frames
+
+
 def _least_certain(result: Result | None, verdict: Verdict) -> str:
     """The rule waits for every parameter, so it may be far from done while the answer is precise."""
-    if not (result and result.viscoelastic and result.has_few_parameters and verdict.precision):
+    if not (result and result.viscoelastic and verdict.precision):
         return ""
+    if not result.has_few_parameters:
+        return f" At its worst, |G*| is at ±{format_percent(verdict.precision)}."
     precisions = {name: result.parameters[name].precision or 0.0 for name in awaited(list(result.parameters), 0.0)}
     name = min(precisions, key=lambda name: abs(precisions[name] - (verdict.precision or 0.0)))
     return f" The {parameter_label(name).lower()} is at ±{format_percent(verdict.precision)}."
@@ -133,7 +144,8 @@ def _state(readings: Readings) -> str:
         has_gaps = outcome.success and outcome.result and outcome.result.warning(InputCaveat.FLAGGED_FRAMES)
         return f"{ending}, with gaps" if has_gaps else ending
     if readings.is_review:
-        return "Replaying" if status.state is State.MEASURING else "Replay paused"
+        paused = "The whole file" if _is_whole_file(readings) else "Replay paused"
+        return "Replaying" if status.state is State.MEASURING else paused
     if status.state is State.MEASURING:
         if readings.is_endless:
             return "Measuring until you press Stop"

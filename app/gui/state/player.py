@@ -12,9 +12,6 @@ from .tasks import Tasks
 if TYPE_CHECKING:
     from ...measurement.replay import Replay
 
-RUN_THROUGH = 2.0
-"""Seconds: quick, yet slow enough for the estimates to leave a history."""
-
 
 class Player:
     def __init__(self, review: Review, tasks: Tasks) -> None:
@@ -81,7 +78,7 @@ class Player:
         self._tasks.run(build, adopt, otherwise=_leave_to_the_analysis)
 
     def _begin(self) -> None:
-        """Images play as soon as their rate is known. Bare positions run through quickly, after their analysis."""
+        """Images play as soon as their rate is known."""
         replay, review = self.replay, self._review
         if replay and review.dataset:
             replay.follow(review.dataset.recipe)
@@ -89,9 +86,6 @@ class Player:
             return
         if replay.preview and replay.status.rate:
             self.toggle()
-        elif review.analysis:
-            self.toggle()
-            replay.speed = review.analysis.result.duration / RUN_THROUGH
 
     def _drop(self, replay: "Replay | None") -> None:
         if replay:

@@ -190,7 +190,7 @@ def test_positions_that_compression_spoiled_give_no_number_in_the_replay_either(
     monkeypatch.setattr(offline, "load", lambda *given: replace(load(*given), warnings=spoiled))
     user = open_window(write_table("spoiled.csv", (0.002, 2)))
     user.settle()
-    user.until(lambda: user.state.status.outcome)
+    user.play_to_the_end()
     assert user.answer.value.text() == "not determined"
     assert user.state.status.outcome.result is None
     assert not user.state.status.progress.history

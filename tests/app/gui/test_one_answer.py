@@ -81,7 +81,7 @@ def test_one_number_and_one_status(original, is_kept, open_window, tmp_path, cap
     answers["window"] = of_result(user.result)
     assert user.answer.count.text().removeprefix("⚠ ") == expected.status.replace("Good", "")
     if not expected.recipe.settings.free_beads:  # a replay follows one bead
-        user.until(lambda: user.state.status.outcome)
+        user.play_to_the_end()
         answers["replay"] = of_result(user.state.status.outcome.result)
     user.click(user.steps.review.add)
     user.settle()

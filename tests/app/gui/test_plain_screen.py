@@ -26,6 +26,8 @@ def test_a_file_without_images_fills_the_screen_and_saves_every_position(open_wi
     assert user.result.parameters == same.parameters
     assert not instrument.viewer.isVisible()
     assert instrument.viewer.transport.isVisible()
+    assert instrument.monitor.message.text() == "A run to ±5% would last about 20 s."
+    assert instrument.monitor.facts["Precision"].text() == f"±{100 * same.zero_shear.precision:.2g}%"
     user.until(lambda: user.state.readings.growth)
     drawn = user.plot("Estimates").layers[0]
     assert (len(drawn.x), drawn.y[-1]) == (6, pytest.approx(user.value() * 1e3))

@@ -107,6 +107,15 @@ class User:
         tab.repaint()
         return tab.plot
 
+    def play_to_the_end(self):
+        """A video plays by itself, and a file of positions when asked."""
+        viewer = self.window.instrument.viewer
+        self.until(lambda: self.state.player.replay and viewer.play.isEnabled() and viewer.speed.isEnabled())
+        self.choose(viewer.speed, "Max")
+        if not self.state.readings.has_images:
+            self.click(viewer.play)
+        self.until(lambda: self.state.status.outcome)
+
     def drop(self, path):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path))])
