@@ -2,36 +2,23 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from ..conditions import Calibration, Conditions
-from ..mixture import limits
-from ..models.base import Rank
-from ..models.maxwell import Maxwell
-from ..moduli.posterior import FluidPosterior
+from ..conditions import Conditions
 from ..notices import Caveat, Notice
 from ..result import Z95, Estimate, Result
-from ..roles import STIFFNESSES, Role, role_of, unit_of
+from ..roles import STIFFNESSES, unit_of
 from . import checks
-from .averaging import at_frequency, fluid_posterior, from_logs
-from .calibrations import allow_for_calibrations
+from .averaging import fluid_posterior
 from .equipartition import equipartition
-from .fast_motion import allow_for_fast_motion
 from .goodness import goodness, shows_motion
 from .inference import Inference
 from .intervals import Reach
 from .parameters import quantities
 from .posterior import Part, Peak
-from .search import DOUBT, Comparison
+from .reported import reported_parameters
 from .sluggishness import as_tracked
 
 SATURATING_DEBORAH = 0.05
 """A record shorter than 20 relaxation times tends to hide a slower one."""
-ENDLESS = 0.15
-"""The probability of a power law beyond which a viscosity has no upper limit."""
-MIMICKED = 0.4, 0.05
-"""The probability of a mode in place of the wander, beyond which the zero-shear viscosity is only bounded: in a
-Newtonian fluid, and in one that has a mode already and so is likely to have more."""
 
 
 def _slowest_time(peak: Peak, reaches: dict[str, Reach]) -> float:
@@ -41,124 +28,6 @@ def _slowest_time(peak: Peak, reaches: dict[str, Reach]) -> float:
         if name in STIFFNESSES and reaches[name][0] is None:
             theta[quantity.indices] += (reaches[name][1] or Z95) * quantity.log_and_deviation(peak)[1]
     return max(peak.posterior.axis_model(theta, axis).slowest_time for axis in range(peak.problem.summary.axes))
-
-
-def _floor_by_solvent(parameters: dict[str, Estimate], friction: str) -> None:
-    """Where only the priors say how weak the modes can be, the whole is still no less than its solvent."""
-    if parameters[friction].low is None:
-        parameters[friction] = replace(parameters[friction], low=parameters[f"solvent_{friction}"].low)
-
-
-def _hull(own: Estimate | None, averaged: Estimate) -> Estimate:
-    if own is None:
-        return averaged
-    low = min(own.low, averaged.low) if own.low and averaged.low else None
-    high = max(own.high, averaged.high) if own.high and averaged.high else None
-    return replace(own, value=own.value if low and high else None, low=low, high=high)
-
-
-def _allow_for_other_models(comparison: Comparison, posterior: FluidPosterior, parameters: dict[str, Estimate]) -> None:
-    """Complex fluids that fit alike differ in what lies beyond the record, so the limits have to span them all."""
-    chosen, conditions = comparison.chosen, posterior.conditions
-    averaged = {conditions.friction_name: posterior.zero_shear()}
-    if chosen.model.has_plateau:
-        averaged[conditions.plateau_name] = posterior.plateau()
-    for name in parameters.keys() & STIFFNESSES:
-        logs = np.array([quantities(peak)[name].log_and_deviation(peak) for peak in comparison.peaks])
-        # First order serves for the stiffness itself, but not for its logarithm once that may be far down.
-        values, weights = np.exp(logs[:, :1].T - logs[:, 0].max()), np.array([*comparison.weights.values()])
-        found = limits(weights, values, values * logs[:, 1])[:, 0]
-        averaged[name] = np.log(found.clip(1e-100)) + logs[:, 0].max()
-    for name, logs in averaged.items():
-        parameters[name] = _hull(parameters.get(name), from_logs(name, logs, posterior))
-    if parameters[conditions.friction_name].high is None and conditions.stiffness is None:
-        # What has not relaxed within the record may be any part of the stiffness.
-        parameters.update({name: replace(parameters[name], low=None) for name in parameters.keys() & STIFFNESSES})
-
-
-def _allow_for_sluggishness(comparison: Comparison, parameters: dict[str, Estimate], posterior: FluidPosterior) -> None:
-    """What is too faint to be reported is not too faint to bias the numbers."""
-    if not any(peak.candidate.sluggish for peak in comparison.peaks):
-        return
-    chosen = comparison.chosen
-    for name in quantities(chosen):
-        # Of a plainer model's numbers, only the zero-shear viscosity means the same.
-        plainer = [Maxwell(0)] * (role_of(name) is Role.ZERO_SHEAR)
-        peaks = [peak for peak in comparison.peaks if peak.model in (chosen.model, *plainer)]
-        weights = np.array([comparison.weights[peak] for peak in peaks])
-        logs = np.array([quantities(peak)[name].log_and_deviation(peak) for peak in peaks])
-        averaged = from_logs(name, limits(weights, logs[:, :1].T.copy(), logs[:, 1:].T.copy())[:, 0], posterior)
-        parameters[name] = _hull(parameters[name], averaged)
-
-
-def _may_creep_on(comparison: Comparison) -> bool:
-    """Without a trap, slower modes show only as a slight bend, so beside a first one they need not be probable."""
-    chosen = comparison.chosen
-    conditions = chosen.problem.conditions
-    if conditions.has_trap:
-        return False
-    broader = comparison.probability(lambda peak: peak.model.rank > Rank.JEFFREYS)
-    if chosen.model.rank is Rank.NEWTONIAN:
-        return chosen.candidate.sluggish and broader > 3 * DOUBT
-    return broader > DOUBT * (Calibration.NOISE in conditions.calibrations)
-
-
-def _allow_for_slower_mode(comparison: Comparison, more: float, parameters: dict[str, Estimate]) -> list[Notice]:
-    """Open the limits that a further mode would move, if one is probable although not probable enough to report."""
-    chosen, conditions = comparison.chosen.candidate, comparison.chosen.problem.conditions
-    instead = comparison.probability(lambda peak: peak.model.rank > chosen.model.rank and not peak.candidate.wander)
-    endless = comparison.probability(lambda peak: peak.model.rank is Rank.PARAMETRIC and peak.model != chosen.model)
-    if (
-        more < 0.5
-        and endless < ENDLESS
-        and not (chosen.wander and instead > MIMICKED[chosen.model.rank > Rank.NEWTONIAN])
-    ):
-        return []
-    friction = conditions.friction_name
-    opened = {friction: replace(parameters[friction], high=None)}
-    if conditions.stiffness is None:
-        opened |= {name: replace(e, low=None) for name, e in parameters.items() if name in STIFFNESSES}
-    if not chosen.wander:
-        parameters.update(opened)
-        text = f"There may be a further relaxation ({more:.0%}). A longer record would tell."
-        return [Notice(Caveat.FURTHER_MODE, text)]
-    # The slow motion is there beyond doubt, and if it is the fluid's, the values are off by a large factor.
-    parameters.setdefault(f"solvent_{friction}", parameters[friction])
-    parameters.update({name: replace(estimate, value=None) for name, estimate in opened.items()})
-    text = f"The slow motion may be drift ({1 - more:.0%}) or viscoelasticity ({more:.0%}): this record cannot tell."
-    advice = "Record for longer, or give the stiffness from a calibration."
-    return [Notice(Caveat.DRIFT_OR_VISCOELASTIC, f"{text} {advice}")]
-
-
-def _parameters(
-    inference: Inference, posterior: FluidPosterior, conditions: Conditions, richer: float
-) -> tuple[dict[str, Estimate], list[Notice]]:
-    comparison, model, notices = inference.comparison, inference.comparison.chosen.model, []
-    parameters = {name: inference.estimate(name, quantity) for name, quantity in quantities(comparison.chosen).items()}
-    _allow_for_sluggishness(comparison, parameters, posterior)
-    flows = conditions.friction_name in parameters
-    if flows and model.rank > Rank.NEWTONIAN:
-        _floor_by_solvent(parameters, conditions.friction_name)
-    has_rivals = model.rank > Rank.JEFFREYS and any(peak.model != model for peak in comparison.peaks)
-    if not flows or has_rivals or _may_creep_on(comparison):
-        _allow_for_other_models(comparison, posterior, parameters)
-    else:
-        notices += _allow_for_slower_mode(comparison, richer, parameters)
-    # That a gel or a power law has no zero-shear viscosity is a result, and no shortcoming of the record.
-    expected = () if flows and model.rank <= Rank.JEFFREYS else (Role.ZERO_SHEAR,)
-    expected += (Role.STIFFNESS,) * model.is_continuous
-    if bounded := [name for name, e in parameters.items() if e.value is None and role_of(name) not in expected]:
-        text = f"This record does not determine the {', '.join(bounded).replace('_', ' ')}."
-        notices.append(Notice(Caveat.UNDETERMINED, text))
-    by_tracker = comparison.probability(lambda p: p.candidate.sluggish and p.model.rank is Rank.NEWTONIAN)
-    by_fluid = comparison.probability(lambda p: not p.candidate.sluggish and p.model.rank > Rank.NEWTONIAN)
-    if min(by_tracker, by_fluid) > DOUBT and by_tracker + by_fluid > 0.5:
-        text = "The motion over a few frames may be the tracker's error or the fluid's elasticity. The bands span both."
-        advice = "To tell them apart, give the exposure and the noise of a stuck bead."
-        notices.append(Notice(Caveat.SLUGGISH_OR_ELASTIC, f"{text} {advice}"))
-    notices += allow_for_fast_motion(comparison.chosen, conditions.noise, parameters)
-    notices += allow_for_calibrations(comparison.chosen, conditions, parameters)
-    return parameters | at_frequency(posterior, model.is_continuous, model.rank > Rank.NEWTONIAN), notices
 
 
 def conclude(inference: Inference, conditions: Conditions, model_was_chosen: bool = False) -> Result:
@@ -196,7 +65,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     richer = comparison.probability(
         lambda p: p.model.rank > peak.model.rank and p.candidate.sluggish >= peak.candidate.sluggish
     )
-    parameters, notices = _parameters(inference, posterior, conditions, richer)
+    parameters, notices = reported_parameters(inference, posterior, conditions, richer)
     samples = summary.samples - findings.left_out
     deborah = _slowest_time(peak, inference.reaches[peak.candidate]) * problem.rate / samples
     if peak.model.is_continuous or not conditions.has_trap:

@@ -15,7 +15,7 @@ from ..models.catalogue import ModelChoice
 from ..summary.record_summary import BLOCK, S
 from ..trajectory import Floats
 from .goodness import UNLIKELY, goodness
-from .passivity import falls_too_fast, rises_until
+from .passivity import falls_to, rises_until
 from .posterior import Part, Peak, Posterior
 from .rig import Resonance, Rig
 from .search import best, compare
@@ -111,7 +111,8 @@ def _rig_of(peak: Peak) -> Rig:
 
 def _filtered(peak: Peak, afresh: bool = False) -> Peak | None:
     """The fit with a low-pass filter over the widest band on which it holds."""
-    for top in CUTS:
+    stopband = falls_to(peak.problem, 2 * PASSBAND) or math.inf
+    for top in (cut for cut in CUTS if cut < stopband):
         problem = peak.problem.on(replace(_rig_of(peak), filtered_below=top))
         if afresh:
             found = best(compare(problem, ModelChoice("auto")).peaks)
@@ -135,7 +136,7 @@ def explaining_rig(peaks: tuple[Peak, ...]) -> Rig:
         problem = problem.on(replace(problem.rig, filtered_above=lowest))
         peaks = compare(problem, ModelChoice("auto")).peaks
     peak = best(peaks).refitted(problem)
-    if not (falls_too_fast(problem) and (filtered := _filtered(peak, afresh=True))):
+    if not (falls_to(problem) and (filtered := _filtered(peak, afresh=True))):
         peak = _with_resonances(peak)
         filtered = _filtered(peak) if _is_smoothed(peak) or _bends(peak) or _misses(peak) else None
         # A misfit that only a narrower band cures, with no sign of smoothing, is better left to wider limits.

@@ -23,14 +23,18 @@ def _spectrum(problem: Problem) -> tuple[Floats, Floats]:
     return summary.own_powers.sum(axis=0) / counts / summary.nodes[S] * summary.nodes[BLOCK] + 1e-300, counts
 
 
-def falls_too_fast(problem: Problem) -> bool:
-    """Faster than ω⁻², with a whole frame's blur and all of inertia allowed for: the positions were smoothed."""
+def falls_to(problem: Problem, share: float = STEEP) -> float | None:
+    """Where the spectrum first lies at this share of what ω⁻² would leave, if anywhere: the positions were smoothed.
+
+    A whole frame's blur and all of inertia are allowed for.
+    """
     (powers, counts), omegas = _spectrum(problem), problem.summary.omegas
     s, margins = 4 * np.sin(omegas / 2) ** 2, 2 * np.sqrt(2 / counts)
     logs = np.log(powers * s / (1 - s / 6)) - (problem.inertia.in_bulk if problem.inertia else 0.0)
     before = (omegas <= omegas[:, None]) & (omegas >= omegas[:, None] / 3)
     sustained = np.maximum.accumulate(np.where(before, logs - margins, np.inf).min(axis=1))
-    return bool(((logs + margins < sustained + math.log(STEEP)) & (counts > 50)).any())
+    fallen = (logs + margins < sustained + math.log(share)) & (counts > 50)
+    return float(omegas[fallen][0]) if fallen.any() else None
 
 
 def rises_until(problem: Problem) -> float | None:

@@ -32,10 +32,10 @@ _FLUIDS = {"kelvin-voigt": "Kelvin-Voigt gel", "spectrum": "Fluid with a spectru
 
 
 def model_label(model: str) -> str:
-    """`maxwell:2+wander` is `Maxwell, 2 modes + wandering trap`."""
+    """`maxwell:2+wander` is `Maxwell, 2 modes + drift`."""
     fluid, *additions = model.split("+")
     label = _MODEL_LABELS.get(fluid) or re.sub(r":(\d+)", r", \1 modes", fluid.capitalize())
-    return " + ".join([label, *(addition.replace("wander", "wandering trap") for addition in additions)])
+    return " + ".join([label, *(addition.replace("wander", "drift") for addition in additions)])
 
 
 def printable(text: str) -> str:

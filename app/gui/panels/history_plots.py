@@ -41,7 +41,7 @@ def estimates_plot(history: tuple[Moment, ...], names: list[str], result: Result
 
 
 def _short(model: str) -> str:
-    return model_label(model).replace(" + wandering trap", "+drift").replace(", ", " ").replace(" modes", "")
+    return model_label(model).replace(" + ", "+").replace(", ", " ").replace(" modes", "")
 
 
 def probabilities_plot(history: tuple[Moment, ...]) -> Plot | None:

@@ -95,8 +95,6 @@ def test_a_sluggish_tracker_leaves_water_water(beads, frames, faults):
         1e-3, rel=0.12
     )
     elastic = any(result.moduli.storage.known.any() for result in results)
-    if elastic and beads == 1 and "mean_of" in faults:
-        pytest.xfail("A filter's band that reaches past the zero of a running mean lets the fluid explain the dip.")
     assert not elastic
 
 
