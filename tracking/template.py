@@ -109,9 +109,9 @@ def build_template(appearance: Appearance, radius: int, frame_width: int) -> Tem
     wide = tables.astype(float).transpose(1, 0, 2, 3)
     unround = wide[CURVE_XX] - wide[CURVE_YY], wide[CURVE_XY] + wide[CURVE_YX]
     checks = np.stack([*wide[[SLOPE_X, SLOPE_Y]] * alternating, wide[DECOY], wide[HEIGHT], *unround], axis=1)
-    leaks = np.array(
-        [np.tensordot(c, canvas.windows(motions * s), ((1, 2), (1, 2))) for c, s in zip(checks, shifts, strict=True)]
-    )
+    leaks = np.zeros((*checks.shape[:2], len(motions)))
+    for node, shift in enumerate(shifts if appearance.frames > 1 else ()):  # nobody reads a rough template's checks
+        leaks[node] = np.tensordot(checks[node], canvas.windows(motions * shift), ((1, 2), (1, 2)))
     leaks[:, 3:, 0] -= leaks[middle, 3:, 0]
     bend = np.vdot(centred[HEIGHT], canvas.windows((canvas.waves**2).sum(axis=0) * design.bead)) / 2
 

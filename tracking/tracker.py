@@ -26,7 +26,7 @@ LEARNING_FRAMES = 50
 LEARNING_BYTES = 2**26
 SHORTEST_REVIEW, LONGEST_REVIEW = 128, 4096
 """Frames between two reviews of the errors. They come closer together while the record is short."""
-LONGEST_UNAUDITED = 8 * LONGEST_REVIEW
+ALL_AUDITED, LONGEST_UNAUDITED = 4 * LONGEST_REVIEW, 16 * LONGEST_REVIEW
 """A long record is only sampled for its errors, which costs as much as tracking the same frames."""
 CHANGED = 0.3
 """The mean round change, between two reviews, at which the bead is learned anew."""
@@ -190,7 +190,7 @@ class Tracker:
         self._reviewed = self._followed
         self._next_review = self._followed + min(max(SHORTEST_REVIEW, self._followed // 3), LONGEST_REVIEW)
         if self._followed >= self._next_audit:
-            self._next_audit = self._followed + min(self._followed // 4, LONGEST_UNAUDITED)
+            self._next_audit = self._followed + min(self._followed, LONGEST_UNAUDITED) * (self._followed > ALL_AUDITED)
             self._update_errors(learned, readings)
         changes = readings["change"][np.isfinite(readings["window"])]
         if self._bead and len(changes) >= SHORTEST_REVIEW and changes.mean() > CHANGED:
