@@ -112,3 +112,20 @@ def test_a_whole_table_is_copied_and_its_text_stays_text(qtbot):
     table.show_rows(["Sample", "Viscosity"], [["=1+1", "2 mPa·s"], ["粘液", "a\tb"]])
     table.copy.trigger()
     assert QGuiApplication.clipboard().text() == 'Sample\tViscosity\n\'=1+1\t2 mPa·s\n粘液\t"a\tb"\n'
+
+
+def test_review_takes_its_stiffness_from_a_run_in_water(open_window, tmp_path):
+    water = rt.simulate(tmp_path / "water.csv", duration=10)
+    user = open_window(rt.simulate(tmp_path / "gel.csv", viscosity=5e-3, plateau_modulus=2, duration=4))
+    user.until(lambda: user.state.review.analysis)
+    page = user.steps.review
+    user.type(page.corrections["radius"], "1")
+    user.settle()
+    assert "includes any elastic plateau" in user.answer.remark.text()
+    user.click(page.more)
+    user.until(lambda: page.from_water.height() > 10)
+    user.click(page.from_water)
+    user.give_path(water)
+    assert "Pass" in user.banners
+    assert user.answer.quantity.text() == "Plateau modulus"
+    assert user.value("plateau_modulus") == pytest.approx(2, rel=0.1)
