@@ -25,8 +25,6 @@ CURVES_INTERVAL = 0.5
 TIMELINE_INTERVAL = 1.0
 GONE_AT_THE_END = 0.5
 """A run that ends this many seconds after the last usable position has lost its bead."""
-GAIN_IN_LIMITS = 4.0
-"""A 95% interval holds two SDs, and the results go as the square of the gain."""
 RATE_SETTLES = 0.25
 """Seconds of frames before the measured rate is used."""
 
@@ -150,11 +148,6 @@ class Estimation:
         measured = self.errors.settings(settings.pixel_size, self.gain)
         conditions = Recipe.of([(Origin.GIVEN, Settings.of(settings.conditions))]).completed(measured).conditions
         estimator.rate, estimator.conditions, estimator.model = rate, conditions, settings.model
-        # No length of run makes up for an uncertain gain, so the precision that is asked for applies to the rest.
-        floor = math.expm1(GAIN_IN_LIMITS * conditions.gain_uncertainty)
-        settings = replace(
-            settings, rule=replace(settings.rule, precision=min(math.hypot(settings.rule.precision, floor), 0.99))
-        )
         self._problem = None
         try:
             if thorough:
