@@ -1,5 +1,6 @@
 """Entry point of the acquisition process. Its standard input and output are the pipes to its parent."""
 
+import faulthandler
 import os
 import sys
 
@@ -19,5 +20,6 @@ if __name__ == "__main__":
     from .process import AcquisitionProcess
 
     AcquisitionProcess(incoming, outgoing).serve()
+    faulthandler.disable()
     # A thread may be stuck in an SDK or in the compiler, and all that matters is on disk.
     os._exit(0)

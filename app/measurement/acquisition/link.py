@@ -34,7 +34,7 @@ class Link:
         self._camera, self._on_view = camera, on_view
         self._replies: queue.SimpleQueue[object] = queue.SimpleQueue()
         self.why_gone = Finish.INTERRUPTED, DIED
-        self._silence = 0.0
+        self._silence, self._closing = 0.0, False
         self._awaited: float | None = None
         # Not multiprocessing, which would import the user's main script again and kill or wait for the child at exit.
         # In a group of its own, the child sees no Ctrl-C: it is told to stop, or finds its parent gone.
@@ -68,6 +68,7 @@ class Link:
         return message
 
     def close(self) -> None:
+        self._closing = True
         self._channel.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.process.wait(10)
@@ -97,7 +98,8 @@ class Link:
             self._on_view(message)
             return
         if isinstance(message, Gone):
-            self._name_a_crash()
+            if not self._closing:  # a driver may crash as it is unloaded, which harms nothing
+                self._name_a_crash()
             if not self.view.failed:
                 self.view = replace(self.view, failed=True, message=self.why_gone[1])
                 self._on_view(self.view)
