@@ -25,6 +25,12 @@ SEARCH_AFTER_GROWTH = 1.25
 LONGEST_STRIDE = 16
 
 
+def _alike(old: Conditions, new: Conditions) -> bool:
+    """What the tracker measures of its own errors changes a little with every block, which needs no new search."""
+    measured = {name: getattr(new, name) for name in ("noise", "noise_uncertainty", "gain_uncertainty")}
+    return replace(old, **measured) == new and math.isclose(old.noise or 0.0, new.noise or 0.0, rel_tol=0.05)
+
+
 class LiveEstimator:
     """Takes positions as they come. Its memory and the cost of an update do not grow with the record.
 
@@ -68,12 +74,17 @@ class LiveEstimator:
         return infer(problem, ModelChoice.parse(self.model))
 
     def _followed(self) -> Inference | None:
-        if self._inference is None or self._searched is None or self._searched[1:] != (self.conditions, self.model):
+        if self._inference is None or self._searched is None:
             return None
-        if self._stream.samples > SEARCH_AFTER_GROWTH * self._searched[0]:
+        samples, searched, model = self._searched
+        if (
+            self._stream.samples > SEARCH_AFTER_GROWTH * samples
+            or model != self.model
+            or not _alike(searched, self.conditions)
+        ):
             return None
         before = self._inference.comparison.chosen
-        conditions = replace(before.problem.conditions, gain_uncertainty=self.conditions.gain_uncertainty)
+        conditions = self.conditions.without(*set(searched.calibrations) - set(before.problem.conditions.calibrations))
         problem = Problem.posed(self._stream, self.rate, conditions, exact=False)
         comparison = followed(
             self._inference.comparison, replace(problem, unit=before.problem.unit).on(before.problem.rig)

@@ -62,6 +62,16 @@ def test_routine_updates_stay_within_a_tenth_of_a_standard_error():
             assert live.parameters[name].precision == pytest.approx(batch.precision, rel=0.1)
 
 
+def test_a_noise_that_is_refined_needs_no_new_search(monkeypatch):
+    estimator, source = LiveEstimator(RATE, CAMERA), bead(POLYMER)
+    estimator.extend(source(20_000))
+    estimator.update()
+    monkeypatch.setattr("rheotrap.analysis.estimator.infer", None)
+    estimator.conditions = replace(CAMERA, noise=2.02e-9, gain_uncertainty=0.001)
+    estimator.extend(source(100))
+    assert estimator.update().conditions.noise == 2.02e-9
+
+
 def test_memory_does_not_grow_with_the_run():
     estimator, source, sizes = LiveEstimator(RATE, TOLD), bead(POLYMER), []
     for frames in (300_000, 1_500_000):
