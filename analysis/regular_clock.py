@@ -147,9 +147,28 @@ def _is_thermal(beads: Beads) -> bool:
 
 
 def repeated(positions: Floats) -> Mask:
-    """The rows that copy the one before. None does if the numbers are so coarse that they repeat by chance."""
+    """The rows that copy their neighbour. None does if the numbers repeat by chance, or come from a running median."""
     same = np.append(False, same_place(positions[1:], positions[:-1]))
-    return same if same.any() and not _by_chance(positions, same) else np.zeros(len(positions), bool)
+    if not same.any() or _by_chance(positions, same):
+        return np.zeros(len(positions), bool)
+    firsts = np.flatnonzero(~same[: 2 * _SAMPLE])
+    steps, held = np.diff(positions[firsts], axis=0), np.diff(firsts)[1:] > 1
+    if _is_median(steps[:, 0], held):
+        return np.zeros(len(positions), bool)
+    return np.roll(same, -1) if _is_filled_backwards(steps, held) else same
+
+
+def _is_median(steps: Floats, held: Mask) -> bool:
+    """A running median levels the peaks of the path, so it turns at repeated values and hardly ever at the others."""
+    onward = steps[1:] * steps[:-1]
+    single, repeats = (onward[np.isfinite(onward) & which] < 0 for which in (~held, held))
+    return min(len(single), len(repeats)) > 30 and single.mean() < 0.4 * repeats.mean()
+
+
+def _is_filled_backwards(steps: Floats, held: Mask) -> bool:
+    """The step that spans the lost frames is the longer. It leads into equal rows if their last is the measured one."""
+    longer = np.sign(-np.diff((steps**2).sum(axis=1)))[held]
+    return bool(np.nansum(longer) > 2.5 * math.sqrt(len(longer)))
 
 
 def same_place(first: Floats, second: Floats) -> Mask:

@@ -12,6 +12,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from ..trajectory import Floats
+from .local_cubics import CUBIC, RULES, filled_rows, lone_departures
 
 _LINE = np.array([1.0, -2.0, 1.0])
 _SPLINE = np.convolve([1.0, -4.0, 6.0, -4.0, 1.0], (math.sqrt(3) - 2) ** np.abs(np.arange(-8, 9)))
@@ -20,6 +21,18 @@ _TOLERANCES = 0.36 * 0.5 ** np.arange(13, -1, -1, dtype=np.float64)
 """In standard deviations of the departure."""
 _NEAR = 1.2
 _CONTROLS = 8
+_COARSEST = 0.02
+"""The share of measured rows that may lie on a local cubic, to within their rounding, by chance."""
+_CERTAIN = 3e-4
+"""Below this share, enough guesses can be afforded to find nearly every filled row."""
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _spread(row: Floats) -> float:
+    """The standard deviation by an upper quantile, as most rows may be interpolated, and a few are glitches."""
+    sample = np.abs(row[:: 9 + 2 * (len(row) // 500)] if len(row) > 400 else row)
+    sample = sample[sample > 0]
+    return np.partition(sample, 9 * len(sample) // 10)[9 * len(sample) // 10] / 1.645 if len(sample) > 10 else np.nan
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
@@ -32,12 +45,7 @@ def _departures(x: Floats, taps: Floats) -> Floats:
             tap, shifted = taps[lag], x[axis, lag:]
             for t in range(len(row)):
                 row[t] += tap * shifted[t]
-        # An upper quantile holds although most rows may be interpolated, and a few are glitches.
-        sample = np.abs(row[:: 9 + 2 * (len(row) // 500)] if len(row) > 400 else row)
-        sample = sample[sample > 0]
-        row *= (
-            1.645 / np.partition(sample, 9 * len(sample) // 10)[9 * len(sample) // 10] if len(sample) > 10 else np.nan
-        )
+        row *= 1 / _spread(row)
     return out
 
 
@@ -69,16 +77,22 @@ def _has_peak(counts: Floats, axes: int) -> bool:
     return bool((counts > even + 4 * np.sqrt(even) + 4).any())
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+def _local_departures(x: Floats, rule: int) -> tuple[Floats, Floats]:
+    """In standard deviations, and those."""
+    departures = lone_departures(x, rule)
+    spreads = np.array([_spread(row) for row in departures])
+    departures *= 1 / spreads[:, None]
+    return departures, spreads
+
+
 def may_be_interpolated(x: Floats) -> bool:
     """A quick look."""
-    centre = np.zeros(len(x))
-    line = _within(_distances(_departures(x, _LINE), centre))
-    return _has_peak(line, len(x)) or _has_peak(_within(_distances(_departures(x, _SPLINE), centre)), len(x))
+    every = [_departures(x, taps) for taps in (_LINE, _SPLINE, CUBIC)] + [_local_departures(x, r)[0] for r in RULES]
+    return any(_has_peak(_within(_distances(departures, np.zeros(len(x)))), len(x)) for departures in every)
 
 
-def _interpolated(x: Floats, taps: Floats) -> NDArray[np.intp]:
-    departures, none = _departures(x, taps), np.empty(0, np.intp)
+def _in_peak(x: Floats, departures: Floats) -> NDArray[np.intp]:
+    none = np.empty(0, np.intp)
     distances = _distances(departures, np.zeros(len(x)))
     counts = _within(distances)
     if not _has_peak(counts, len(x)):
@@ -94,7 +108,7 @@ def _interpolated(x: Floats, taps: Floats) -> NDArray[np.intp]:
         return none
     # The best tolerance takes in the whole peak, and ends where little lies just beyond it.
     level = int(np.argmax(np.where(sharp, (excess - 2 * chance)[:-1] - np.diff(excess).clip(0), -np.inf)))
-    rows = np.flatnonzero(distances <= _TOLERANCES[level]) + len(taps) // 2
+    rows = np.flatnonzero(distances <= _TOLERANCES[level]) + (x.shape[1] - len(distances)) // 2
     strides = np.abs(x[:, 2:] - x[:, :-2]).max(axis=0)
     if not np.median(strides[rows - 1]) > _TOLERANCES[level] * np.nanquantile(np.abs(np.diff(x, 2)), 0.95):
         # These rows follow from their neighbours only because the bead stands still.
@@ -104,8 +118,35 @@ def _interpolated(x: Floats, taps: Floats) -> NDArray[np.intp]:
     return rows[~kept]
 
 
-def drop_interpolated(x: Floats) -> int:
-    """Blank the frames of `x` (axes, frames) that lie on a straight line or a cubic spline through their neighbours."""
-    rows = max((_interpolated(x, taps) for taps in (_LINE, _SPLINE)), key=len)
+def _last_digit(row: Floats, spread: float) -> float:
+    """The rounding of the numbers or, if that is finer, the usual distance between two of their steps."""
+    distances = np.diff(np.sort(np.diff(row)))
+    distances = distances[distances > 1e-7 * spread]
+    return float(np.median(distances)) if len(distances) else math.inf
+
+
+def _on_local_cubics(x: Floats) -> tuple[NDArray[np.intp], float]:
+    """The rows, and the chance that a measured one matches a guess."""
+    trials = [_local_departures(x, rule) for rule in RULES]
+    if not any(len(_in_peak(x, departures)) for departures in (_departures(x, CUBIC), *(own for own, _ in trials))):
+        return np.empty(0, np.intp), 0.0
+    spreads = trials[0][1]
+    tolerances = 1.1 * np.array([_last_digit(row, spread) for row, spread in zip(x, spreads, strict=True)])
+    if not (chance := float(np.prod(tolerances / spreads))) < _COARSEST:
+        return np.empty(0, np.intp), 0.0
+    matches = [(np.abs(departures) <= (tolerances / own)[:, None]).all(axis=0).sum() for departures, own in trials]
+    return filled_rows(x, RULES[int(np.argmax(matches))], tolerances, chance), chance
+
+
+def drop_interpolated(x: Floats) -> tuple[int, int]:
+    """Blank the frames of `x` (axes, frames) that lie on a straight line or a cubic through their neighbours.
+
+    Counts them, and those among them that coarse numbers leave in doubt.
+    """
+    rows = max((_in_peak(x, _departures(x, taps)) for taps in (_LINE, _SPLINE)), key=len)
+    (local, chance), doubtful = _on_local_cubics(x), 0
+    # The local cubics have more ways to match by chance, so they have to explain clearly more.
+    if len(local) > 1.1 * len(rows):
+        rows, doubtful = local, len(local) if chance > _CERTAIN else 0
     x[:, rows] = np.nan
-    return len(rows)
+    return len(rows), doubtful

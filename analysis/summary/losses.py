@@ -36,6 +36,8 @@ INDEPENDENT = 0.3
 """The squared correlation of successive frames below which the outermost are as far out as independent ones."""
 WORST_BIAS = 0.3
 """In the logarithm of a stiffness. Beyond it the model itself may be chosen wrongly, so there is no result."""
+MOST_ON_SHORT_STEPS = 0.2
+"""A share of the frames. Repeats that are commoner come from a filter, which changes the other frames too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,46 +100,69 @@ class Losses:
         return 3 * float(self.beyond.sum() - self.slow_segments * len(ratios))
 
     @cached_property
-    def _selective(self) -> float:
-        """How many frames were lost for where the bead was: those beyond the rate in the safest part of the trap."""
-        if not self.zones.any():
-            return 0.0
-        telling, frames = self._evidence() > THRESHOLD, 0.0
-        for zones, memory in zip(self.zones[telling], self.memory[telling], strict=True):
+    def _selective(self) -> Floats:
+        """By coordinate, the frames that were lost for its value: those beyond the rate where it is safest."""
+        frames = np.zeros(len(self.zones))
+        for coordinate in np.flatnonzero(self._evidence() > THRESHOLD) if self.zones.any() else ():
+            zones = self.zones[coordinate]
             seen, lost = (np.r_[_RANGES @ zones[row], (1 - _RANGES) @ zones[row]] for row in (SEEN, LOST))
             broad = seen >= BROAD * zones[SEEN].sum()
             excess = zones[LOST].sum() - (lost[broad] / seen[broad]).min() * zones[SEEN].sum()
-            frames += excess * zones[GAPS].sum() / max(memory, 1e-9)
-        return min(max(frames, self._cut_off()), float(self.zones[0, LOST].sum()))
+            frames[coordinate] = excess * zones[GAPS].sum() / max(self.memory[coordinate], 1e-9)
+        return frames
+
+    def _on_short_steps(self) -> bool:
+        """The bead hardly moved across the gaps: they were repeats, or coarse times have misplaced them."""
+        found, expected = self.zones[-1, GAPS, : ZONES // 2 - 2].sum(), self.zones[-1, EXPECTED, : ZONES // 2 - 2].sum()
+        return bool(self._by_step() and found > 1.1 * expected)
+
+    def _bias(self, samples: int) -> float:
+        if not (share := self._share(samples, self._selective)):
+            return 0.0
+        if not self._on_short_steps():
+            return _worst_bias(share)
+        if share > MOST_ON_SHORT_STEPS:
+            return math.inf
+        # At worst, steps of no length are missing from the mean square.
+        return _worst_bias(self._share(samples, self._selective[:-1])) - math.log1p(-share)
 
     def allowed_for(self, conditions: Conditions, samples: int) -> Conditions:
         """To lose the widest excursions is to shrink the motion, as a tracker's gain below 1 does."""
         # With the worst bias at 1.5 standard deviations, the limits hold it on top of the chance error.
-        doubt = _worst_bias(self._share(samples)) / 1.5 / 2
+        doubt = self._bias(samples) / 1.5 / 2
         return replace(conditions, gain_uncertainty=math.hypot(conditions.gain_uncertainty, doubt))
 
     def notice(self, samples: int) -> Notice | None:
-        if (bias := _worst_bias(self._share(samples))) < 0.005:
+        if (bias := self._bias(samples)) < 0.005:
             return None
         allowed = f"The limits allow for the {math.expm1(bias):.0%} by which that could shift the values."
         return Notice(Caveat.SELECTIVE_LOSS, f"{self._cause(samples)}. {allowed} {self._advice()}")
 
     def check(self, samples: int) -> None:
-        if _worst_bias(self._share(samples)) > WORST_BIAS:
+        if self._bias(samples) > WORST_BIAS:
             raise AnalysisError(f"{self._cause(samples)}, so the rest do not show its true motion. {self._advice()}")
 
-    def _share(self, samples: int) -> float:
-        return min(self._selective / (samples + self._selective), 0.99) if self._selective else 0.0
+    def _share(self, samples: int, selective: Floats) -> float:
+        frames = min(max(float(selective.sum()), self._cut_off()), float(self.zones[0, LOST].sum()))
+        return min(frames / (samples + frames), 0.99) if frames else 0.0
 
     def _by_step(self) -> bool:
         evidence = self._evidence()
         return bool(evidence[-1] > max(THRESHOLD, *evidence[:-1]))
 
     def _cause(self, samples: int) -> str:
+        frames = f"Up to {100 * self._share(samples, self._selective):.2g}% of the frames"
+        if self._on_short_steps():
+            return f"{frames} are repeats or gaps across which the bead moved too little"
         reason = "how far the bead stepped" if self._by_step() else "where the bead was"
-        return f"Up to {100 * self._share(samples):.2g}% of the frames were lost according to {reason}"
+        return f"{frames} were lost according to {reason}"
 
     def _advice(self) -> str:
+        if self._on_short_steps():
+            return (
+                "A running median or lossy video does that, and so do times that are too coarse to place a lost frame. "
+                "Use unfiltered positions, with their frame numbers."
+            )
         if self._by_step():
             return "Track again with a wider search range."
         return "Keep the bead away from the edge of the view and from dirt."

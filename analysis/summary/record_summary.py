@@ -69,7 +69,7 @@ class RecordSummary:
 
     def allowing(self, conditions: Conditions) -> Conditions:
         """With the doubt from frames that were not lost at random."""
-        return self.findings.losses.allowed_for(conditions, self.samples)
+        return self.findings.allowed_for(conditions, self.samples)
 
     @property
     def own_powers(self) -> Floats:

@@ -1,5 +1,6 @@
 """Cleaning and transforming one segment of a record, some thousands of frames long."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import dct
 
+from ..conditions import Conditions
 from ..notices import Correction, Effect
 from ..regular_clock import repeated
 from ..trajectory import Floats
@@ -38,6 +40,8 @@ class Findings:
     fillers: int = 0
     """Rows that held a constant, or the position before them."""
     interpolated: int = 0
+    doubtful: int = 0
+    """Of those, the rows that were told from measured ones only roughly."""
     clean_segments: int = 0
     """Since the last that had either."""
     glitches: int = 0
@@ -57,12 +61,22 @@ class Findings:
         """The rows that had a position which is not used."""
         return self.fillers + self.interpolated + self.glitches + self.stuck + self.sparse
 
+    def allowed_for(self, conditions: Conditions, samples: int) -> Conditions:
+        # With a quarter of the rows in doubt, those that are missed or mistaken shift a viscosity by up to 10%.
+        doubt = 0.15 * self.doubtful / max(samples + self.doubtful, 1)
+        conditions = replace(conditions, gain_uncertainty=math.hypot(conditions.gain_uncertainty, doubt))
+        return self.losses.allowed_for(conditions, samples)
+
     def made_up(self) -> Iterator[Correction]:
         if self.fillers:
-            text = f"{self.fillers:,} rows that hold a filler value, or the position before them, were treated as gaps."
+            text = (
+                f"{self.fillers:,} rows that hold a filler value, or their neighbour's position, were treated as gaps."
+            )
             yield Correction(Effect.FILLERS, self.fillers, "frames", text)
         if self.interpolated:
             text = f"{self.interpolated:,} rows that were interpolated between their neighbours were treated as gaps."
+            if self.doubtful:
+                text += " The numbers are too coarse to find them all, which the limits allow for."
             yield Correction(Effect.INTERPOLATED, self.interpolated, "frames", text)
 
 
@@ -138,8 +152,8 @@ def _with_lines_of(residual: _Residual | None, findings: Findings) -> Findings:
     return replace(findings, lines=merged(findings.lines, residual.lines)) if residual and residual.lines else findings
 
 
-def drop_made_up(x: Floats, thorough: bool = True) -> tuple[int, int]:
-    """Blank the rows that stand in for lost frames. Counts the fillers, and those that were interpolated."""
+def drop_made_up(x: Floats, thorough: bool = True) -> tuple[int, int, int]:
+    """Blank the rows that stand in for lost frames. Counts the fillers, the interpolated, and the doubtful of those."""
     if not thorough:
         sample = np.ascontiguousarray(x[:, : x.shape[1] // 512 * 512].reshape(len(x), -1, 512)[:, :, :64])
         sample = sample.reshape(len(x), -1)
@@ -149,18 +163,22 @@ def drop_made_up(x: Floats, thorough: bool = True) -> tuple[int, int]:
     if (count := int(np.count_nonzero(held))) >= FEWEST_HELD:
         x[:, held] = np.nan
         fillers += count
-    return fillers, drop_interpolated(x) if thorough else 0
+    interpolated, doubtful = drop_interpolated(x) if thorough else (0, 0)
+    return fillers, interpolated, doubtful
 
 
 def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Residual | None, Findings]:
     """Take made-up rows, glitches, lines and stuck stretches out of the frames `x` (axes, frames), in place."""
     if x.shape[1] >= FEWEST_FRAMES:
         clean = findings.clean_segments
-        fillers, interpolated = drop_made_up(x, thorough=clean < TRUSTED_AFTER or not clean % (2 * TRUSTED_AFTER))
+        fillers, interpolated, doubtful = drop_made_up(
+            x, thorough=clean < TRUSTED_AFTER or not clean % (2 * TRUSTED_AFTER)
+        )
         findings = replace(
             findings,
             fillers=findings.fillers + fillers,
             interpolated=findings.interpolated + interpolated,
+            doubtful=findings.doubtful + doubtful,
             clean_segments=0 if fillers or interpolated else clean + 1,
         )
         glitches, largest = drop_glitches(x, bool(np.isnan(x[0].sum())))

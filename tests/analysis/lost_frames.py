@@ -63,6 +63,9 @@ FILLINGS = {
     "interpolated": _through(lambda t, x: interpolate.make_interp_spline(t, x, k=1)),
     "filled by a spline": _through(interpolate.CubicSpline),
     "filled by pchip": _through(interpolate.PchipInterpolator),
+    "filled by Akima's rule": _through(interpolate.Akima1DInterpolator),
+    "filled by makima": _through(lambda t, x: interpolate.Akima1DInterpolator(t, x, method="makima")),
+    "filled backwards": lambda x, lost: FILLINGS["held"](x[::-1], lost[::-1])[::-1],
 }
 
 

@@ -10,6 +10,7 @@ from rheotrap.fake_hardware import simulate
 from tests.analysis.lost_frames import FILLINGS, LOSSES, spoiled
 
 STIFFNESS, VISCOSITY, RATE = 1.2e-6, 1.5e-3, 300.0
+LOCAL = ("filled by pchip", "filled by Akima's rule", "filled by makima")
 KNOWN = Conditions(radius=0.8e-6, temperature=296.0, exposure=0.0)
 
 
@@ -27,13 +28,44 @@ def blanked(positions):
     return np.isnan(x[0])
 
 
-@pytest.mark.parametrize("filling", [name for name in FILLINGS if name not in ("left empty", "filled by pchip")])
+@pytest.mark.parametrize("filling", [name for name in FILLINGS if name not in ("left empty", "filled backwards")])
 @pytest.mark.parametrize(("share", "rounding", "axes"), [(0.004, 0, 2), (0.35, 0, 2), (0.1, 1e-10, 2), (0.1, 0, 1)])
 def test_the_made_up_rows_become_gaps(filling, share, rounding, axes):
     positions = motion(1)[:, :axes]
     lost = LOSSES["at random"](positions, share, np.random.default_rng(2))
     found = blanked(spoiled(positions, "at random", share, filling, np.random.default_rng(2), rounding))
-    assert np.count_nonzero(found != lost) <= 0.05 * lost.sum() + 1
+    assert np.count_nonzero(found != lost) <= (0.12 if axes == 1 and filling in LOCAL else 0.05) * lost.sum() + 1
+
+
+@pytest.mark.parametrize("axes", [1, 2])
+@pytest.mark.parametrize("share", [0.05, 0.35])
+def test_of_equal_rows_the_last_is_kept_if_the_table_was_filled_backwards(share, axes):
+    positions = motion(1)[:, :axes]
+    lost = LOSSES["at random"](positions, share, np.random.default_rng(2))
+    found = blanked(spoiled(positions, "at random", share, "filled backwards", np.random.default_rng(2)))
+    assert np.count_nonzero(found != lost) <= 1
+
+
+@pytest.mark.parametrize("filling", LOCAL)
+def test_local_cubics_at_an_edge_or_among_coarse_numbers_widen_the_limits(filling):
+    at_edge = fitted(spoiled(motion(3, 20_000), "at one edge", 0.03, filling, np.random.default_rng(0), 1e-10))
+    assert at_edge.warning(Caveat.SELECTIVE_LOSS)
+    assert at_edge.parameters["stiffness_x"].covers(STIFFNESS)
+    coarse = fitted(spoiled(motion(3, 40_000)[:, :1], "at random", 0.3, filling, np.random.default_rng(0), 1e-10))
+    assert "too coarse" in coarse.correction(Effect.INTERPOLATED).message
+    assert coarse.parameters["viscosity"].covers(VISCOSITY)
+
+
+@pytest.mark.parametrize("share", [0.02, 0.1])
+def test_gaps_in_the_wrong_place_widen_the_limits_by_about_their_share(share):
+    positions = motion(4, 40_000, 2000.0)
+    lost = np.random.default_rng(0).random(len(positions)) < share
+    misplaced = np.full_like(positions, np.nan)
+    misplaced[~np.roll(lost, 1)] = positions[~lost]
+    result = fitted(misplaced, 2000.0)
+    assert "too coarse to place" in result.warning(Caveat.SELECTIVE_LOSS).message
+    assert result.parameters["viscosity"].covers(VISCOSITY)
+    assert result.parameters["viscosity"].high < (1.05 + 2 * share) * VISCOSITY
 
 
 @pytest.mark.parametrize("filling", ["written as 0,0", "interpolated"])
@@ -44,8 +76,10 @@ def test_rows_that_are_made_up_only_late_in_a_long_record(filling):
     assert findings.fillers + findings.interpolated == pytest.approx(720, rel=0.15)
 
 
-def test_a_running_median_holds_no_frame():
-    assert not blanked(ndimage.median_filter(motion(2), (3, 1))).any()
+@pytest.mark.parametrize("axes", [1, 2])
+@pytest.mark.parametrize("width", [3, 7])
+def test_a_running_median_holds_no_frame(axes, width):
+    assert not blanked(ndimage.median_filter(motion(2)[:, :axes], (width, 1))).any()
 
 
 def test_a_coordinate_that_is_clipped_is_lost_at_the_edge():

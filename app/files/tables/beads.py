@@ -17,6 +17,7 @@ from .cells import as_text
 from .headings import is_pixels, metres
 from .layout import Field, Layout, TableOptions, find_layout
 from .opening import open_table
+from .repeats import taking_turns
 from .rows import MIXED, repeated_rows, usable_rows
 from .table import MAX_ROWS, Contents, Floats, Table, find_name, listed, quoted, reading
 from .timing import Integers, find_timing
@@ -75,6 +76,8 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
             axes = [field for field in axes if _varies(columns[field.column][rows])] or axes
             positions = np.stack([columns[field.column][rows] for field in axes], axis=1)
             positions *= [scales[field] for field in axes]
+            if not (layout.time or layout.frame or layout.bead) and (turns := taking_turns(positions)) > 1:
+                raise MissingInput(f"Its rows take turns among {turns} places far apart. {MIXED}", "columns")
             notices = [*warnings, *timing.warnings]
             frames, positions = _in_order(timing.frames[rows], positions, room, notices)
             room -= int(frames[-1] - frames[0]) + 1

@@ -7,6 +7,7 @@ from ....analysis.regular_clock import repeated, same_place
 from .table import Floats
 
 _SAMPLE = 200_000
+_MOST_BEADS = 8
 
 
 def written_twice(positions: Floats, times: Floats) -> NDArray[np.bool_]:
@@ -25,3 +26,12 @@ def interleaved(positions: Floats, times: Floats) -> bool:
         return False
     near, far = (np.nansum((positions[lag:] - positions[:-lag]) ** 2) for lag in (beads, 1))
     return bool(far > 2 * near)
+
+
+def taking_turns(positions: Floats) -> int:
+    """How many beads take turns in rows without times: a row is far closer to the one that many further on."""
+    positions = positions[: _SAMPLE // 50]
+    lags = range(1, min(_MOST_BEADS + 1, len(positions) // 8))
+    squares = np.array([np.nansum((positions[lag:] - positions[:-lag]) ** 2) for lag in lags])
+    near = np.flatnonzero(squares < 0.05 * squares[:1])
+    return int(near[0]) + 1 if len(near) else 1

@@ -25,6 +25,16 @@ def test_missing_rows_stay_gaps(tmp_path, clock):
     check(read(path, rate=250 if clock == "frame" else None), without([7, 30, 31]))
 
 
+@pytest.mark.parametrize("beads", [2, 3])
+def test_beads_that_take_turns_without_times_are_not_read_as_one(tmp_path, beads):
+    places = np.tile(np.arange(beads), 200)
+    x = 4000 * places + np.random.default_rng(0).normal(0, 50, len(places))
+    path = saved(tmp_path, ["label,x_nm", *lines(places, x)])
+    with pytest.raises(MissingInput, match=f"take turns among {beads}"):
+        read(path, rate=250)
+    assert len(read_beads(path, TableOptions(columns="bead,x", rate=250))) == beads
+
+
 def test_every_fourth_frame_has_no_gaps(tmp_path):
     check(read(saved(tmp_path, ["frame,x_nm,y_nm", *lines(4 * FRAMES, *NANOMETRES.T)]), rate=1000))
 
