@@ -8,6 +8,8 @@ from .table import Floats
 
 _SAMPLE = 200_000
 _MOST_BEADS = 8
+_APART = 0.5e-6
+"""In metres. Vibration may also bring a bead back every few frames, but does not carry it this far."""
 
 
 def written_twice(positions: Floats, times: Floats) -> NDArray[np.bool_]:
@@ -34,4 +36,4 @@ def taking_turns(positions: Floats) -> int:
     lags = range(1, min(_MOST_BEADS + 1, len(positions) // 8))
     squares = np.array([np.nansum((positions[lag:] - positions[:-lag]) ** 2) for lag in lags])
     near = np.flatnonzero(squares < 0.05 * squares[:1])
-    return int(near[0]) + 1 if len(near) else 1
+    return int(near[0]) + 1 if len(near) and squares[0] > len(positions) * _APART**2 else 1

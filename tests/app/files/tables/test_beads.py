@@ -35,6 +35,11 @@ def test_beads_that_take_turns_without_times_are_not_read_as_one(tmp_path, beads
     assert len(read_beads(path, TableOptions(columns="bead,x", rate=250))) == beads
 
 
+def test_a_strong_vibration_is_no_second_bead(tmp_path):
+    x = 100 * np.sin(np.pi / 2 * np.arange(400) + 1) + np.random.default_rng(0).normal(0, 5, 400)
+    assert read(saved(tmp_path, ["x_nm", *lines(x)]), rate=200).trajectory.samples == 400
+
+
 def test_every_fourth_frame_has_no_gaps(tmp_path):
     check(read(saved(tmp_path, ["frame,x_nm,y_nm", *lines(4 * FRAMES, *NANOMETRES.T)]), rate=1000))
 
