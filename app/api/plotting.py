@@ -37,6 +37,8 @@ def plot(subject: Result | Data | Series, *names: str, ax: "Axes | None" = None)
         raise InputError("Name the one plot that is to be drawn in ax.")
     from matplotlib import pyplot
 
+    from ..files.fonts import complete_fonts
+
     columns = min(len(plots), 2)
     rows = math.ceil(len(plots) / columns)
     # Made outside our style, so that pyplot chooses its backend and interactive mode from the user's settings.
@@ -45,6 +47,8 @@ def plot(subject: Result | Data | Series, *names: str, ax: "Axes | None" = None)
     with figure_style():
         for number, described in enumerate(plots, 1):
             draw(described, ax or figure.add_subplot(rows, columns, number))
+        if ax is None:  # the texts of the user's own figure keep their fonts
+            complete_fonts(figure)
     return figure
 
 

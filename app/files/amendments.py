@@ -32,6 +32,8 @@ class Amendments:
     """Of an export: what the file that it came from stated itself."""
     series: tuple[str, ...] = ()
     """Other folders than the file's own whose series hold its result."""
+    withdrawn: tuple[str, ...] = ()
+    """Settings that a recording states and that no longer hold, since they were those of another sample."""
     simulated: bool = False
     content: str | None = None
     """The data's fingerprint. Format 1 and a run that is going on have none, and belong to the file's name."""
@@ -41,7 +43,7 @@ _FORMAT = DocumentFormat("rheotrap amendments", 2, Amendments)
 
 
 def read_amendments(path: Path) -> Amendments:
-    """Those that are stored under the file's name, whatever it holds by now. A series knows its runs by name."""
+    """Those that are stored under the file's name, whatever it holds by now."""
     return _upgraded(_FORMAT.load(_side_file(path))) if _side_file(path).exists() else Amendments()
 
 
@@ -69,7 +71,7 @@ def amend(path: Path, **changes: Any) -> Amendments:
         patiently(lambda: own.replace(own.with_name(f"{path.absolute().name}.{_content_of(own)}{SUFFIX}")))
     if found and found != own:
         patiently(lambda: found.replace(own))
-    changes["content"] = _fingerprint(path)
+    changes["content"] = fingerprint(path)
     return _FORMAT.update(own, lambda old: dataclasses.replace(_upgraded(old or Amendments()), **changes))
 
 
@@ -99,14 +101,14 @@ def _side_file(path: Path) -> Path:
 
 def _find(path: Path) -> Path | None:
     own = _side_file(path)
-    content = functools.cache(lambda: _fingerprint(path))  # most files have no side file near them, and need none
+    content = functools.cache(lambda: fingerprint(path))  # most files have no side file near them, and need none
     if own.exists() and (content() is None or _FORMAT.load(own).content in (None, content())):
         return own
     # The folder above too, since runs are often sorted into subfolders.
     near = (side for folder in own.parents[:2] for side in sorted(folder.glob(f"*{SUFFIX}")))
     alike = (side for side in near if content() and _content_of(side) == content())
     # A copy takes nothing from an original that is still there.
-    return next((side for side in alike if _fingerprint(Path(str(side).removesuffix(SUFFIX))) != content()), None)
+    return next((side for side in alike if fingerprint(Path(str(side).removesuffix(SUFFIX))) != content()), None)
 
 
 def _content_of(side_file: Path) -> str | None:
@@ -122,7 +124,7 @@ def _stored_content(side_file: Path, _written: int) -> str | None:
     return _FORMAT.load(side_file).content
 
 
-def _fingerprint(path: Path) -> str | None:
+def fingerprint(path: Path) -> str | None:
     """Of the size and of evenly spread samples, so that a long video costs no more than a short one."""
     if not path.exists() or awaits_finishing(path.absolute()):
         return None

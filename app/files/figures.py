@@ -156,12 +156,15 @@ def save_figure(plot: Plot | Sequence[Plot], path: Path, overwrite: bool = False
         raise InputError(f"A figure is saved as {', '.join(FIGURE_FORMATS)}, not as '{path.suffix}'.")
     from matplotlib.figure import Figure
 
+    from .fonts import complete_fonts
+
     with new_file(path, overwrite) as temporary, figure_style():
         figure = Figure(FIGURE_INCHES, layout="constrained")
         if isinstance(plot, Plot):
             draw(plot, figure.add_subplot())
         else:
             _draw_panels(plot, figure)
+        complete_fonts(figure)
         figure.savefig(temporary, dpi=300)
 
 

@@ -1,6 +1,7 @@
 """A series: samples, their beads and their runs, in one folder that can be moved."""
 
 import filecmp
+import functools
 import itertools
 import re
 import shutil
@@ -14,7 +15,7 @@ from ...analysis import Result
 from ..errors import InputError, describe
 from ..results.series import CONCENTRATION, USUAL_UNIT, Sample, SeriesContents, SeriesRun, TrendAxes
 from ..results.stored import restore_result, store_result
-from .amendments import Amendments, read_amendments
+from .amendments import Amendments, find_amendments, fingerprint, read_amendments
 from .documents import DocumentFormat
 from .names import safe_stem
 from .output import new_file
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 INDEX_NAME = "series.json"
 OWN_FOLDERS = CALIBRATIONS, CURVES, IMPORTED, RHEOMETER = "calibration", "curves", "imported", "rheometer"
+OTHER_DATA = "Its file now holds other data. Put the old file back, or correct the run to analyse this one."
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,10 @@ class Entry:
     """The file elsewhere of which it is a copy."""
     rejected: str | None = None
     """As beside the file, for when that has been renamed or archived."""
+    content: str | None = None
+    """The fingerprint of the data that gave the result."""
+    written: str = ""
+    """The file's size and time then. While they stay the same, it need not be read."""
 
     @property
     def place(self) -> tuple[str, int]:
@@ -133,7 +139,7 @@ class Series:
     def _run(self, entry: Entry) -> SeriesRun:
         path = self.folder / entry.file
         try:
-            kept = read_amendments(path)
+            kept = _kept_for(entry, path)
         except (InputError, OSError) as error:  # it may have held a rejection, so the run cannot count
             kept = Amendments(rejected=f"What was kept beside this run cannot be read. {describe(error)}")
         rejected = entry.rejected if kept == Amendments() else kept.rejected
@@ -177,6 +183,7 @@ class Series:
         """No `bead` means a new one. A run that is filed already keeps its place, and gets the rest."""
         Sample(sample).check()
         file, stored = self.file_of(path), result and store_result(result)
+        more = (identity(path) if result else {}) | more
         if curves:
             self.save_curves(file, stored, curves)
 
@@ -225,6 +232,31 @@ class Series:
 
         paths = (self.folder / name for name in dict.fromkeys(entry.rig for entry in self.index().runs) if name)
         return [read_profile(path) for path in paths if path.is_file()]
+
+
+def identity(path: Path) -> dict[str, str | None]:
+    """The fields by which an entry knows the data of its result."""
+    written = _written(path)
+    return {"content": _content(path, written), "written": written}
+
+
+def _written(path: Path) -> str:
+    return f"{(status := path.stat()).st_size} {status.st_mtime_ns}" if path.exists() else ""
+
+
+@functools.lru_cache(5000)
+def _content(path: Path, _written: str) -> str | None:
+    """Cached, since a series that was copied has new times, and is read again after every edit."""
+    return fingerprint(path)
+
+
+def _kept_for(entry: Entry, path: Path) -> Amendments:
+    """As for an analysis, a rejection goes with the data. A result whose file has other data now cannot count."""
+    kept, written = read_amendments(path), _written(path)
+    now = entry.content if entry.content and written == entry.written else None
+    if (analysed := entry.content or kept.content) and (now := now or _content(path, written)) not in (None, analysed):
+        return Amendments(rejected=OTHER_DATA) if entry.result else find_amendments(path)[0]
+    return kept if now is None or kept.content in (None, now) else find_amendments(path)[0]
 
 
 def _numbered(path: Path) -> Iterator[Path]:

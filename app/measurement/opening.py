@@ -39,7 +39,7 @@ NO_OVERRIDES = Overrides()
 def resolve(given: Overrides, kept: Amendments | None = None, own: Settings | None = None) -> Recipe:
     """Given settings win over those kept beside the file, those over the profile's, and those over the file's own."""
     kept = kept or Amendments()
-    own = replace(own or Settings(), **kept.source.said())
+    own = replace(own or Settings(), **dict.fromkeys(kept.withdrawn) | kept.source.said())
     layers: list[tuple[Origin, Settings]] = [(Origin.GIVEN, given), (Origin.KEPT, kept.overrides)]
     rig, remarks = kept.profile, ()
     if given.profile:
@@ -137,6 +137,8 @@ def open_input(path: Path, given: Overrides = NO_OVERRIDES) -> Input:
     if stored:
         header = stored.header
         kind, own, provenance = Kind.RECORDING, _recorded_settings(stored), _recorded_provenance(header)
+        if "stiffness" in kept.withdrawn:
+            provenance.pop(Label.STIFFNESS, None)
         info = header.source
         if given.profile and header.format_version > 1:  # the first format did not store the binning
             given = replace(given, profile=given.profile.at_binning(info.binning))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ...analysis import Conditions, Result
 from ..errors import InputError
 from ..units import format_number
+from .series_units import converted
 
 if TYPE_CHECKING:
     from .series_curves import RunCurves
@@ -30,7 +31,7 @@ class Amount:
 
 @dataclass(frozen=True)
 class Variable:
-    """What can stand on an x axis. Values in another unit are another variable."""
+    """What can stand on an x axis. Values in a unit that cannot be converted are another variable."""
 
     name: str
     unit: str = ""
@@ -77,7 +78,7 @@ class Sample:
 
     def value_of(self, variable: Variable) -> float | None:
         amount = self.variables.get(variable.name)
-        return amount.value if amount and amount.unit == variable.unit else None
+        return converted(amount.value, amount.unit, variable.unit) if amount else None
 
     def check(self) -> None:
         if not self.name.strip():
@@ -134,5 +135,10 @@ class SeriesContents:
 
     @property
     def variables(self) -> list[Variable]:
-        found = (Variable(name, amount.unit) for sample in self.samples for name, amount in sample.variables.items())
-        return list(dict.fromkeys(found))
+        """Each in the unit of the first sample that has it."""
+        found: list[Variable] = []
+        for sample in self.samples:
+            for name, amount in sample.variables.items():
+                if all(known.name != name or sample.value_of(known) is None for known in found):
+                    found.append(Variable(name, amount.unit))
+        return found

@@ -9,6 +9,7 @@ from ...analysis import Estimate
 from ...analysis.trajectory import Floats
 from .series import SeriesContents, Variable
 from .series_statistics import SampleSummary
+from .series_units import converted
 from .water_check import Z95
 
 FEWEST_VALUES = 3
@@ -17,8 +18,12 @@ FEWEST_VALUES = 3
 
 def trend_variable(series: SeriesContents) -> Variable | None:
     """The chosen one, or else the first that every measured sample has. `None` stands for the samples' names."""
-    if series.axes.by_name or series.axes.variable in series.variables:
-        return None if series.axes.by_name else series.axes.variable
+    if series.axes.by_name:
+        return None
+    if chosen := series.axes.variable:
+        for variable in series.variables:
+            if variable.name == chosen.name and converted(1.0, chosen.unit, variable.unit) is not None:
+                return variable
     samples = [sample for sample, _ in series.counted()]
     return next((v for v in series.variables if all(sample.value_of(v) is not None for sample in samples)), None)
 

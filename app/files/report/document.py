@@ -114,6 +114,9 @@ def _series(
     progress: Callable[[str, float | None], None],
 ) -> None:
     status, runs = statuses(series), {run.path: run for run in series.runs}
+    if missing := sum(runs[failure.path].rejected is None for failure in failures):
+        text = f"{missing} of the {len(runs)} runs could not be analysed. The figures and means lack them: see Runs."
+        pages.paragraph(text, ALERT)
     summary(pages, series)
     averaging = f"{series_statistics.METHOD} {series_curves.METHOD}"
     _methods(pages, [a for a in analyses if not runs[a.path].rejected] or analyses, software, averaging)

@@ -14,6 +14,7 @@ from matplotlib.lines import Line2D
 from ...results.plots.description import Plot
 from ...results.wording import printable, shortened
 from ..figures import LEGEND_ROW, draw, legend_shape
+from ..fonts import complete_fonts
 
 WIDTH, HEIGHT, MARGIN = 595.0, 842.0, 50.0
 TEXT_WIDTH = WIDTH - 2 * MARGIN
@@ -63,6 +64,7 @@ class Pages:
             return
         footer = f"{shortened(self._footer, 70)}  ·  page {self._pdf.get_pagecount() + 1}"
         self._put(footer, MARGIN, HEIGHT - 0.7 * MARGIN, 7, FAINT)
+        complete_fonts(self._figure)
         self._pdf.savefig(self._figure)
         self._figure = Figure((WIDTH / 72, HEIGHT / 72))
         self._y = MARGIN

@@ -50,9 +50,10 @@ def add_to_series(
     path, origin = analysis.path.resolve(), {}
     Sample(sample).check()
     given = analysis.recipe.part(Origin.GIVEN).said()
+    profile = analysis.recipe.part(Origin.PROFILE)  # whole, for when the sample's own stiffness is taken back
     own = Settings(**series.sample(sample).settings).said()
     if own.keys() - given.keys():
-        rig = analysis.recipe.part(Origin.PROFILE).said()
+        rig = profile.said()
         rig.pop("stiffness_uncertainty" if "stiffness" in own else "", None)
         analysis = analyse_file(path, Overrides(**rig | own | given), WITH_CURVES, progress)
     if not path.is_relative_to(series.folder):
@@ -62,7 +63,7 @@ def add_to_series(
             amend(path, **kept_fields(analysis), series=holders)
         if copied:
             path, origin = series.copy_in(path, IMPORTED, share=False), {"source": str(path)}
-    amend(path, **kept_fields(analysis), notes=analysis.notes, rejected=analysis.rejected)
+    amend(path, **kept_fields(analysis) | {"profile": profile}, notes=analysis.notes, rejected=analysis.rejected)
     curves = curves_of(analysis) if analysis.curves else None
     series.add_run(path, sample, bead, analysis.result, curves, rejected=analysis.rejected, **origin)
     return path

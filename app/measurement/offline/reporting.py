@@ -50,7 +50,7 @@ def write_report(
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     if not analyses:
         raise failures[0].error
-    series = as_series(outcomes, paths) if len(files) > 1 else None
+    series = as_series(outcomes, paths) if len(files) > 1 or any(map(is_series, paths)) else None
     save_report(analyses, series, failures, out, overwrite, progress)
     rejected = {run.path for run in series.runs if run.rejected} if series else set()
     return [failure for failure in failures if failure.path not in rejected]

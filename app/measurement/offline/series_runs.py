@@ -10,7 +10,7 @@ from .... import analysis as physics
 from ....analysis import AnalysisError, Result
 from ...errors import USER_ERRORS
 from ...files.recording.recognition import journal_folder
-from ...files.series import Series, is_series
+from ...files.series import IMPORTED, Series, is_series
 from ...results.analysed import Analysis, Failure, Request
 from ...results.series import Sample, SeriesContents, SeriesRun, TrendAxes
 from ...results.series_beads import disagree
@@ -68,7 +68,8 @@ def complete(
 
 def as_series(outcomes: Sequence[Analysis | Failure], named: Sequence[Path]) -> SeriesContents:
     """A file keeps its sample and bead from a series that is named, or that it lies in. Any other is a sample."""
-    folders = filter(is_series, [*named, *(outcome.path.resolve().parent for outcome in outcomes)])
+    parents = (outcome.path.resolve().parent for outcome in outcomes)
+    folders = filter(is_series, [*named, *(parent.parent if parent.name == IMPORTED else parent for parent in parents)])
     stored = list({series.folder: series for series in map(Series, dict.fromkeys(folders))}.values())
     places: dict[Path, tuple[Sample, SeriesRun]] = {}
     known: dict[str, Sample] = {}

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...files.amendments import amend, read_amendments
-from ...files.series import IMPORTED, RHEOMETER, Entry, Index, Series
+from ...files.series import IMPORTED, RHEOMETER, Entry, Index, Series, identity
 from ...results.analysed import Analysis, Failure
 from ...results.series import Sample, Sweep
 from ...results.stored import store_result
@@ -18,6 +18,7 @@ from ..offline.keeping import can_be_copied, kept_fields
 from ..offline.series_runs import WITH_CURVES, curves_of
 from ..opening import OnProgress, Overrides
 from .history import Edit, Kept
+from .leaving import without_settings_of
 
 Change = Callable[[Index], Index]
 LONGEST_HISTORY = 100
@@ -27,7 +28,8 @@ LONGEST_HISTORY = 100
 class _Analysed:
     """What analysing runs again adds to an edit."""
 
-    results: dict[str, Any] = field(default_factory=dict)
+    results: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The fields of each run's entry."""
     kept: Kept = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
 
@@ -180,7 +182,7 @@ class SeriesEditor:
 
         def whole(index: Index) -> Index:
             index = change(index)
-            return index.with_runs(*(replace(e, result=results[e.file]) for e in index.runs if e.file in results))
+            return index.with_runs(*(replace(e, **results[e.file]) for e in index.runs if e.file in results))
 
         edit = self._commit(title, whole, kept)
         if edit.before != edit.after or edit.kept_before != kept:
@@ -211,8 +213,11 @@ class SeriesEditor:
         with contextlib.closing(analyse_files(paths, given, WITH_CURVES, progress, jobs=self._jobs)) as batch:
             for entry, outcome in zip(entries, batch, strict=True):
                 if isinstance(outcome, Analysis):
-                    stored = analysed.results[entry.file] = store_result(outcome.result)
-                    analysed.kept[outcome.path] = kept_fields(outcome)
+                    stored = store_result(outcome.result)
+                    analysed.results[entry.file] = {"result": stored, **identity(outcome.path)}
+                    analysed.kept[outcome.path] = kept = kept_fields(outcome)
+                    if given.profile is None:  # A calibration that is overruled today is needed if that is taken back.
+                        del kept["profile"]
                     self.series.save_curves(entry.file, stored, curves_of(outcome))
                 else:
                     analysed.failures.append(outcome)
@@ -224,15 +229,13 @@ class SeriesEditor:
         for entry, was in runs:
             if was.settings != sample.settings and entry.result:
                 entries.append(entry)
-                # No setting can say that a kept one is unknown, so those are out of the way during the analyses.
-                lost = {name: None for name, value in was.settings.items() if value is not None}
-                path = self.series.folder / entry.file
-                cleared[path] = {"overrides": replace(read_amendments(path).overrides, **lost)}
+                cleared[self.series.folder / entry.file] = without_settings_of(was, self.series, entry)
+        # No setting can say that a kept one is unknown, so those are out of the way during the analyses.
         with _amended(cleared, for_good=False):
             analysed = self._analysed(entries, Overrides(**sample.settings), progress)
         if analysed.failures:
             raise _about(analysed.failures[0])
-        return analysed
+        return replace(analysed, kept={path: cleared[path] | fields for path, fields in analysed.kept.items()})
 
 
 @contextlib.contextmanager

@@ -233,6 +233,8 @@ def trend_caption(series: SeriesContents, parameter: str) -> str:
         )
         too_few = f"A power law needs the means of one group at {FEWEST_VALUES} positive values or more."
         sentences = [f"Power law, with 95% intervals: {fitted}." if laws else too_few]
+    elif series.axes.power_law and not series.axes.by_name:
+        sentences = ["No variable is given for every sample in one unit. Choose the one to fit a power law against."]
     sentences += _notes(
         (
             "Not every bead of {} determines it, so there is no mean.",

@@ -1,16 +1,19 @@
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from matplotlib import font_manager
 
 from rheotrap.app.errors import InputError
+from rheotrap.app.files import fonts
 from rheotrap.app.files.figures import save_figure, save_plot_csv
 from rheotrap.app.files.report.pages import wrapped
 from rheotrap.app.results.plots.description import Axis, Layer, Plot
 from rheotrap.app.results.plots.positions import cloud_plot, histogram_plot, trace_plot
-from rheotrap.app.results.plots.series import series_plot
-from rheotrap.app.results.series import Amount, Sample, SeriesContents, SeriesRun
+from rheotrap.app.results.plots.series import series_plot, trend_caption
+from rheotrap.app.results.series import Amount, Sample, SeriesContents, SeriesRun, TrendAxes, Variable
 from tests.app.sample_files import ODD_NAMES, made_up_result, positions, read_csv
 
 
@@ -80,3 +83,30 @@ def test_wrapping_loses_no_text():
     lines = wrapped(text, 100)
     assert "".join(lines).replace(" ", "") == text.replace(" ", "")
     assert max(line.count("W") for line in lines) == 11
+
+
+@pytest.mark.parametrize(
+    ("amounts", "places"),
+    [
+        ([(1, "mg/mL"), (2, "g/L"), (3, "mg/ml"), (4000, "µg / mL"), (0.5, "% (w/v)"), (6, "% w/w")], [1, 2, 3, 4, 5]),
+        ([(1, "mM"), (0.002, "mol/L"), (3, "mm"), (4, "mg/mL")], [1, 2]),
+        ([(1, "% w/w"), (2, "wt.%"), (3, "%"), (4, "% v/v")], [1, 2]),
+        ([(1, "h"), (30, "min"), (1, "d"), (1, "")], [1, 0.5, 24]),
+    ],
+)
+def test_units_that_measure_the_same_share_an_axis(amounts, places):
+    contents = series([Sample(str(number), {"c": Amount(*amount)}) for number, amount in enumerate(amounts)])
+    assert "Choose the one" in trend_caption(replace(contents, axes=TrendAxes(power_law=True)), "viscosity")
+    plot = series_plot(replace(contents, axes=TrendAxes(Variable("c", amounts[1][1]))))
+    assert (plot.x.unit, plot.layers[1].x.tolist()) == (amounts[0][1], places)
+
+
+def test_a_character_that_the_font_lacks_comes_from_another(tmp_path, monkeypatch):
+    # Of the fonts that every matplotlib has, only STIX has this letter.
+    own = [entry for entry in font_manager.fontManager.ttflist if "mpl-data" in entry.fname]
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", own)
+    fonts._candidates.cache_clear()
+    save_figure(series_plot(series([Sample("\N{HIRAGANA LETTER NO}")])), tmp_path / "plot.pdf")
+    fonts._candidates.cache_clear()
+    assert b"STIX" in (tmp_path / "plot.pdf").read_bytes()
+    assert b"LastResort" not in (tmp_path / "plot.pdf").read_bytes()

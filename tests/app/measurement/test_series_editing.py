@@ -7,9 +7,12 @@ import openpyxl
 import pytest
 
 import rheotrap as rt
+from rheotrap.analysis import Conditions
 from rheotrap.app.errors import Cancelled, InputError
 from rheotrap.app.files.amendments import read_amendments
-from rheotrap.app.files.series import Series
+from rheotrap.app.files.profiles import RigProfile
+from rheotrap.app.files.report import document
+from rheotrap.app.files.series import OTHER_DATA, Series
 from rheotrap.app.measurement import offline
 from rheotrap.app.measurement.opening import Overrides
 from rheotrap.app.measurement.series_editing import SeriesEditor
@@ -102,16 +105,21 @@ def viscosities(folder):
     return np.array([run.result.zero_shear.value for run in rt.load_series(folder).runs])
 
 
+def losses(folder):
+    return rt.load_series(folder).to_frame("moduli").set_index(["sample", "omega_rad_s"])["loss_pa"]
+
+
 def test_a_moved_series_is_corrected_as_a_whole_and_its_data_stay(day, tmp_path):
     with pytest.raises(InputError, match="already, as bead 2 of A"):
         day[0].add(tmp_path / "data.csv", "B", **KNOWN)
     (tmp_path / "data.csv").unlink()
     folder = day[1].rename(tmp_path / "moved")
     edits, series, before = rt.edit_series(folder), rt.load_series(folder), viscosities(folder)
-    raw, loss = [run.path.read_bytes() for run in series.runs], series.to_frame("moduli")["loss_pa"].max()
+    raw, loss = [run.path.read_bytes() for run in series.runs], losses(folder)
     edits.correct(series.runs, radius="2um")
     assert viscosities(folder) == pytest.approx(before / 2, rel=1e-3)
-    assert rt.load_series(folder).to_frame("moduli")["loss_pa"].max() == pytest.approx(loss / 2, rel=1e-3)
+    ratios = (losses(folder) / loss).dropna()
+    assert ratios.tolist() == pytest.approx([0.5] * max(len(ratios), 20), rel=1e-3)
     assert offline.analyse_file(series.runs[0].path).result.zero_shear.value == viscosities(folder)[0]
     assert edits.undo() == "Correct 3 runs"
     assert viscosities(folder).tolist() == before.tolist()
@@ -210,3 +218,58 @@ def test_record_files_each_run_as_a_new_bead(tmp_path, capsys):
     assert [(run.sample, run.bead) for run in runs] == [("gel", 1), ("gel", 2)]
     assert (runs[1].path, runs[1].result.conditions.stiffness) == (result.path, pytest.approx(4e-6))
     assert {"loss", "msd"} <= runs[0].curves.tables.keys()
+
+
+def test_a_recorded_stiffness_leaves_with_its_sample(tmp_path):
+    edits, series = rt.edit_series(tmp_path), Series(tmp_path)
+    edits.describe("gel", stiffness="5uN/m")
+    path = rt.record(series=tmp_path, sample="gel", fast=True, duration=1, model="newtonian").path
+
+    def stiffness():
+        (run,) = series.runs
+        assert run.result.conditions == offline.analyse_file(path).result.conditions
+        return run.result.conditions.stiffness
+
+    edits.describe("gel", stiffness=None)
+    assert stiffness() is None
+    edits.undo()
+    assert stiffness() == 5e-6
+    rig = series.keep_calibrations(RigProfile("rig", conditions=Conditions(stiffness=4e-6)))
+    series.add_run(path, "gel", 1, series.runs[0].result, rig=rig)
+    edits.describe("gel", stiffness="6uN/m")
+    edits.correct(path, temperature="23C")
+    edits.move(path, "water")
+    assert stiffness() == 4e-6
+
+
+def test_swapped_files_do_not_swap_a_rejection(day, tmp_path):
+    edits, folder = day
+    _, good, bad = (run.path for run in rt.load_series(folder).runs)
+    edits.reject(bad, "dust")
+    before = viscosities(folder)
+
+    def swap():
+        spare = good.rename(tmp_path / "spare")
+        bad.rename(good)
+        spare.rename(bad)
+        return [run.rejected for run in rt.load_series(folder).runs]
+
+    assert swap() == [None, OTHER_DATA, OTHER_DATA]
+    assert swap() == [None, None, "dust"]
+    swap()
+    edits.correct([good, bad])
+    assert [run.rejected for run in rt.load_series(folder).runs] == [None, "dust", None]
+    assert viscosities(folder).tolist() == before[[0, 2, 1]].tolist()
+
+
+def test_a_report_knows_the_samples_of_one_run_and_of_named_files(day, tmp_path, monkeypatch):
+    edits, folder = day
+    reported, paths = [], [run.path for run in rt.load_series(folder).runs]
+    monkeypatch.setattr(document, "save_report", lambda _, series, *more: reported.append(series))
+    offline.write_report(paths, tmp_path / "a.pdf", jobs=1)
+    assert [run.sample for run in reported[0].runs] == ["B", "A", "A"]
+    (tmp_path / "sweep.csv").write_text("omega_rad_s,loss_pa\n" + "".join(f"{w},{w * 2e-3}\n" for w in range(1, 9)))
+    edits.describe("B", rheometer=tmp_path / "sweep.csv")
+    edits.remove(paths[1:])
+    offline.write_report([folder], tmp_path / "a.pdf", jobs=1)
+    assert "G″ of B by rheometer" in [layer.label for layer in main_figure(reported[1]).plots[0].layers]
