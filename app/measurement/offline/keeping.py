@@ -7,11 +7,11 @@ from typing import Any
 
 from ....drivers.video import is_video
 from ...errors import InputError
-from ...files.amendments import amend, read_amendments
+from ...files.amendments import amend, find_amendments, fingerprint, read_amendments
 from ...files.recording import is_recording
 from ...files.series import IMPORTED, Entry, Series, is_series
 from ...results.analysed import Analysis
-from ...results.recipe import Origin, Settings
+from ...results.recipe import STRETCH, Origin, Settings
 from ...results.series import Sample
 from ..opening import OnProgress, Overrides
 from .analysing import analyse_file
@@ -45,7 +45,7 @@ def add_to_series(
     analysis: Analysis, series: Series, sample: str, bead: int | None = None, progress: OnProgress | None = None
 ) -> Path:
     """File it with its recipe, and return its path in the series. No `bead` means a new one."""
-    if entry := _entry_of(analysis, series):
+    if entry := _entry_of(analysis, series) or _twin_of(analysis, series):
         raise InputError(f"{analysis.path.name} is in the series already, as bead {entry.bead} of {entry.sample}.")
     path, origin = analysis.path.resolve(), {}
     Sample(sample).check()
@@ -56,6 +56,8 @@ def add_to_series(
         rig = profile.said()
         rig.pop("stiffness_uncertainty" if "stiffness" in own else "", None)
         analysis = analyse_file(path, Overrides(**rig | own | given), WITH_CURVES, progress)
+    # What the file cannot say of itself must reach its copy, such as that it is simulated.
+    about = {name: getattr(find_amendments(path)[0], name) for name in ("source", "withdrawn", "simulated")}
     if not path.is_relative_to(series.folder):
         copied = can_be_copied(path)
         with contextlib.suppress(*(InputError, OSError) * copied):  # an archive's files are filed all the same
@@ -63,7 +65,9 @@ def add_to_series(
             amend(path, **kept_fields(analysis), series=holders)
         if copied:
             path, origin = series.copy_in(path, IMPORTED, share=False), {"source": str(path)}
-    amend(path, **kept_fields(analysis) | {"profile": profile}, notes=analysis.notes, rejected=analysis.rejected)
+    amend(
+        path, **kept_fields(analysis) | {"profile": profile}, **about, notes=analysis.notes, rejected=analysis.rejected
+    )
     curves = curves_of(analysis) if analysis.curves else None
     series.add_run(path, sample, bead, analysis.result, curves, rejected=analysis.rejected, **origin)
     return path
@@ -75,14 +79,25 @@ def can_be_copied(path: Path) -> bool:
 
 
 def _entry_of(analysis: Analysis, series: Series) -> Entry | None:
-    path, settings = analysis.path.resolve(), analysis.recipe.part(Origin.GIVEN, Origin.KEPT)
+    path = analysis.path.resolve()
 
     def is_copy(entry: Entry) -> bool:
         copy = series.folder / entry.file
         if entry.source != str(path) or not copy.exists() or not filecmp.cmp(path, copy, shallow=False):
             return False
-        kept = read_amendments(copy).overrides
-        return all(getattr(kept, name) == getattr(settings, name) for name in _WHICH_BEAD)
+        return _chooses_alike(analysis, copy, _WHICH_BEAD)
 
     file = series.file_of(path)
     return next((entry for entry in series.index().runs if entry.file == file or is_copy(entry)), None)
+
+
+def _twin_of(analysis: Analysis, series: Series) -> Entry | None:
+    """The same positions under another name. As a second bead they would shrink the scatter between beads."""
+    content = fingerprint(analysis.path)
+    alike = (entry for entry in series.index().runs if content and entry.content == content)
+    return next((e for e in alike if _chooses_alike(analysis, series.folder / e.file, (*_WHICH_BEAD, *STRETCH))), None)
+
+
+def _chooses_alike(analysis: Analysis, filed: Path, names: tuple[str, ...]) -> bool:
+    ours, theirs = analysis.recipe.part(Origin.GIVEN, Origin.KEPT), read_amendments(filed).overrides
+    return all(getattr(ours, name) == getattr(theirs, name) for name in names)

@@ -33,6 +33,13 @@ class _Analysed:
     kept: Kept = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
 
+    def after(self, change: Change) -> Change:
+        def whole(index: Index) -> Index:
+            index = change(index)
+            return index.with_runs(*(replace(e, **self.results[e.file]) for e in index.runs if e.file in self.results))
+
+        return whole
+
 
 class SeriesEditor:
     """An edit that is cancelled or refused changes nothing. `progress` is told of the analyses that one needs."""
@@ -173,19 +180,27 @@ class SeriesEditor:
         if not source:
             raise InputError(f"There is nothing to {verb}.")
         edit = source[-1]
-        target.append(self._commit(edit.title, edit.reverted, edit.kept_before))
+        later = self._later_resettled(edit)
+        target.append(self._commit(edit.title, later.after(edit.reverted), later.kept | edit.kept_before))
         source.remove(edit)
         return edit.title
 
+    def _later_resettled(self, edit: Edit) -> _Analysed:
+        """Runs that were filed after an edit must not keep a stiffness or density that goes with it."""
+        now, known, later = self.series.index(), {entry.file for entry in edit.after.runs}, _Analysed()
+        then = edit.reverted(now)
+        origins = {e.file: _known_sample(now, e.sample) for e in now.runs if e.file not in known}
+        for sample in then.samples:
+            if runs := [(e, origins[e.file]) for e in then.runs if e.sample == sample.name and e.file in origins]:
+                analysed = self._resettled(runs, sample, None)
+                later.results |= analysed.results
+                later.kept |= analysed.kept
+        return later
+
     def _apply(self, title: str, change: Change, analysed: _Analysed | None = None) -> None:
-        results, kept = (analysed.results, analysed.kept) if analysed else ({}, {})
-
-        def whole(index: Index) -> Index:
-            index = change(index)
-            return index.with_runs(*(replace(e, **results[e.file]) for e in index.runs if e.file in results))
-
-        edit = self._commit(title, whole, kept)
-        if edit.before != edit.after or edit.kept_before != kept:
+        analysed = analysed or _Analysed()
+        edit = self._commit(title, analysed.after(change), analysed.kept)
+        if edit.before != edit.after or edit.kept_before != analysed.kept:
             self.done[:] = [*self.done[1 - LONGEST_HISTORY :], edit]
             self.undone.clear()
 

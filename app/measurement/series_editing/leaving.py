@@ -29,5 +29,5 @@ def without_settings_of(sample: Sample, series: Series, entry: Entry) -> dict[st
         given = Overrides(profile=profile, radius=header.conditions.radius, pixel_size=header.pixel_size)
         of_rig = {name: value for name, value in resolve(given).settings.said().items() if name in recorded}
         if of_rig:  # with the pixel size, a correction of which voids a calibration
-            fields["profile"] = Settings(**of_rig | {"pixel_size": header.pixel_size} | kept.profile.said())
+            fields["profile"] = replace(Settings(pixel_size=header.pixel_size), **of_rig | kept.profile.said())
     return fields

@@ -232,7 +232,7 @@ def trend_caption(series: SeriesContents, parameter: str) -> str:
             for law in laws
         )
         too_few = f"A power law needs the means of one group at {FEWEST_VALUES} positive values or more."
-        sentences = [f"Power law, with 95% intervals: {fitted}." if laws else too_few]
+        sentences = [f"Power law, with 95% intervals: {fitted}. The band is the line's interval." if laws else too_few]
     elif series.axes.power_law and not series.axes.by_name:
         sentences = ["No variable is given for every sample in one unit. Choose the one to fit a power law against."]
     sentences += _notes(

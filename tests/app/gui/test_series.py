@@ -9,8 +9,8 @@ KNOWN = Overrides(radius=1e-6, temperature=295.15, model="newtonian")
 
 def test_missing_curves_are_computed_when_they_are_first_shown(open_window, write_table, tmp_path):
     series = Series(tmp_path / "day")
-    for name in ("a.csv", "gone.csv"):
-        path = offline.add_to_series(offline.analyse_file(write_table(name, (2e-3, 3)), KNOWN), series, "water")
+    for name, seconds in (("a.csv", 3), ("gone.csv", 2)):
+        path = offline.add_to_series(offline.analyse_file(write_table(name, (2e-3, seconds)), KNOWN), series, "water")
     path.unlink()
     user = open_window(series.folder)
     view = user.window.series

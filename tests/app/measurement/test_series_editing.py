@@ -273,3 +273,23 @@ def test_a_report_knows_the_samples_of_one_run_and_of_named_files(day, tmp_path,
     edits.remove(paths[1:])
     offline.write_report([folder], tmp_path / "a.pdf", jobs=1)
     assert "G″ of B by rheometer" in [layer.label for layer in main_figure(reported[1]).plots[0].layers]
+
+
+def test_undoing_a_stiffness_takes_it_from_later_runs_too(tmp_path):
+    edits = rt.edit_series(tmp_path / "day")
+    edits.describe("A", stiffness="40uN/m")
+    edits.add(write_table(tmp_path / "data.csv", seconds=2), "A", **KNOWN)
+    for step, stiffness in ((edits.undo, None), (edits.redo, 40e-6)):
+        step()
+        (run,) = rt.load_series(tmp_path / "day").runs
+        assert (
+            run.result.conditions.stiffness == offline.analyse_file(run.path).result.conditions.stiffness == stiffness
+        )
+
+
+def test_a_copy_stays_simulated_and_is_not_a_second_bead(tmp_path):
+    edits = rt.edit_series(tmp_path / "day")
+    rt.simulate(tmp_path / "a.csv", duration=2, seed=1)
+    assert offline.analyse_file(edits.add(tmp_path / "a.csv", "A", **KNOWN)).is_simulated
+    with pytest.raises(InputError, match="already, as bead 1 of A"):
+        edits.add(shutil.copy(tmp_path / "a.csv", tmp_path / "b.csv"), "A", **KNOWN)
