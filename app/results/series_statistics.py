@@ -15,6 +15,8 @@ from .water_check import Z95, relative_error
 
 VAGUEST = 0.1
 """A mean is given while the beads that only bound their value leave it open by less than this share."""
+WIDEST = 5
+"""The ratio of a run's limits beyond which its value is of little use for comparing samples."""
 METHOD = (
     "Runs of one bead were combined by their precision, unless they disagreed, and every bead counts the same in its "
     "sample's mean. The interval of a mean is Student's, from the scatter between beads, and never narrower than the "
@@ -52,7 +54,19 @@ def parameter_names(series: SeriesContents) -> list[str]:
 def main_parameter(series: SeriesContents) -> str:
     """The one that the most samples determine: a gel or a power law has no zero-shear viscosity."""
     names = [name for name in ("viscosity", "complex_viscosity", "drag") if name in parameter_names(series)]
-    return max(names or ["viscosity"], key=lambda name: sum(bool(s.mean.value) for s in summarise(series, name)))
+
+    def merit(name: str) -> tuple[int, int]:
+        """A value with a vast interval counts last: without a calibration, a hidden plateau gives |η*| one."""
+        known = {summary.sample.name for summary in summarise(series, name) if summary.mean.value}
+        loose = {
+            sample.name
+            for sample, runs in series.counted()
+            for run in runs
+            if run.result and (e := run.result.parameters.get(name)) and e.low and e.high and e.high > WIDEST * e.low
+        }
+        return len(known - loose), len(known)
+
+    return max(names or ["viscosity"], key=merit)
 
 
 def usual_frequency(series: SeriesContents) -> float | None:

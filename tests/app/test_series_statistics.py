@@ -154,3 +154,10 @@ def test_groups_have_their_own_laws_and_what_is_left_out_is_named():
     assert "value of c (%): 7g/L" in caption
     assert "no place for A0%" in caption
     assert series_plot(replace(series, axes=TrendAxes())).x.label == "Sample"
+
+
+def test_one_bound_does_not_make_a_vague_parameter_the_main_one():
+    vague = 2.0, 1.8, 24.0
+    results = [having(viscosity=v, complex_viscosity=vague) for v in ((2.0, 1.9, 2.1), (None, 5.0, None))]
+    runs = tuple(SeriesRun(Path(name), name, 1, result) for name, result in zip("ab", results, strict=True))
+    assert main_parameter(SeriesContents("", (Sample("a"), Sample("b")), runs)) == "viscosity"
