@@ -121,7 +121,7 @@ def plan(
             return reached
         posterior = fluid_posterior(Comparison((peak,)))
         return reached | {
-            MODULI: posterior.precision(*posterior.within(*rule.band), given_solvent=seconds >= LONGEST_DOUBT)
+            MODULI: posterior.precision(*posterior.within(*rule.band), within_reach=seconds >= LONGEST_DOUBT)
         }
 
     if duration is not None:

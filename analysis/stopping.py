@@ -120,8 +120,8 @@ def _needs(result: Result, rule: StoppingRule, goal: str, precision: float | Non
     if not _waits_for_moduli(result) and result.conditions.has_trap:
         needs["the bead to explore the trap"] = until_deborah(GUARD_DEBORAH)
     elif result.posterior and _waits_for_moduli(result):
-        # In a stiff sample the solvent acts between two frames, and its error shrinks very slowly.
-        apart = result.posterior.precision(*result.posterior.within(*rule.band), given_solvent=True)
+        # In a stiff sample much of the motion is over within a frame, and its error shrinks very slowly.
+        apart = result.posterior.precision(*result.posterior.within(*rule.band), within_reach=True)
         ((reason, needed),) = needs.items()
         needs[reason] = min(needed, max(LONGEST_DOUBT, elapsed * (apart / rule.precision) ** 2))
     if result.model_was_chosen:

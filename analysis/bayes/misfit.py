@@ -22,9 +22,10 @@ from .search import best, compare
 
 MOST_RESONANCES = 3
 HUMP_DEVIATIONS = 3.8
-BEND_DEVIATIONS = 2.7
+BEND_DEVIATIONS = 2.8
 EVIDENCE_OF_RESONANCE = 4.0
 PASSBAND = 0.05
+COST_OF_RESONANCE = 4.0
 FEWEST_SAMPLES = 500
 HARMLESS_MISFIT = 0.01
 CUTS = [math.pi * 0.7**step for step in range(11)]
@@ -72,9 +73,10 @@ def _hump(peak: Peak) -> tuple[float, ...] | None:
 
 
 def _bends(peak: Peak) -> bool:
-    """A mild filter passes for blur to first order. To second order it bends the spectrum's top upwards."""
-    residuals, squares = _Residuals(peak), np.sin(peak.problem.summary.omegas / 2) ** 2
-    return bool(residuals.sizes((residuals.variances * squares**2)[None])[1][0] > BEND_DEVIATIONS)
+    """A mild filter passes for blur to first order. What is left bends the spectrum's top upwards, or is a lag."""
+    residuals, s = _Residuals(peak), 4 * np.sin(peak.problem.summary.omegas / 2) ** 2
+    shapes = np.array([s**2, -np.log1p(s), -np.log1p(4 * s)])
+    return bool(residuals.sizes(residuals.variances * shapes[:, None])[1].max() > BEND_DEVIATIONS)
 
 
 def _is_smoothed(peak: Peak) -> bool:
@@ -92,7 +94,8 @@ def _misses(peak: Peak) -> bool:
 def is_suspect(peak: Peak) -> bool:
     if peak.problem.summary.samples < FEWEST_SAMPLES:
         return False
-    return bool(_misses(peak) or _is_smoothed(peak) or _bends(peak) or _hump(peak) or rises_until(peak.problem))
+    impossible = falls_to(peak.problem) or rises_until(peak.problem)
+    return bool(impossible or _misses(peak) or _is_smoothed(peak) or _bends(peak) or _hump(peak))
 
 
 def _with_resonances(peak: Peak) -> Peak:
@@ -109,10 +112,10 @@ def _rig_of(peak: Peak) -> Rig:
     return replace(rig, resonances=tuple(tuple(peak.parts[i].tolist()) for i in range(len(rig.resonances))))
 
 
-def _filtered(peak: Peak, afresh: bool = False) -> Peak | None:
+def _filtered(peak: Peak, afresh: bool = False, cuts: list[float] = CUTS) -> Peak | None:
     """The fit with a low-pass filter over the widest band on which it holds."""
     stopband = falls_to(peak.problem, 2 * PASSBAND) or math.inf
-    for top in (cut for cut in CUTS if cut < stopband):
+    for top in (cut for cut in cuts if cut < stopband):
         problem = peak.problem.on(replace(_rig_of(peak), filtered_below=top))
         if afresh:
             found = best(compare(problem, ModelChoice("auto")).peaks)
@@ -137,7 +140,11 @@ def explaining_rig(peaks: tuple[Peak, ...]) -> Rig:
         peaks = compare(problem, ModelChoice("auto")).peaks
     peak = best(peaks).refitted(problem)
     if not (falls_to(problem) and (filtered := _filtered(peak, afresh=True))):
-        peak = _with_resonances(peak)
+        peak = _with_resonances(plain := peak)
+        # Humps can mimic a filter, which is the plainer cause. Their priors were centred on what the record showed.
+        bar = peak.log_weight - COST_OF_RESONANCE * len(peak.problem.rig.resonances)
+        if peak is not plain and (rival := _filtered(plain, True, CUTS[:1])) and rival.log_weight > bar:
+            return _rig_of(rival)
         filtered = _filtered(peak) if _is_smoothed(peak) or _bends(peak) or _misses(peak) else None
         # A misfit that only a narrower band cures, with no sign of smoothing, is better left to wider limits.
         if not filtered or not (_is_smoothed(peak) or filtered.problem.rig.filtered_below == CUTS[0]):

@@ -26,8 +26,7 @@ BEYOND_RECORD = 0.2
 """The share of the drag that may lie in modes that relax less than ten times in the record, if it is to be known."""
 
 NEGLIGIBLE = 0.003
-UNRESOLVED = 0.08
-"""The standard deviation of ln η beyond which a solvent counts as acting between two frames."""
+OUT_OF_REACH = 2.5
 ENDLESS = 0.007
 """The weight of the models that do not flow, beyond which the zero-shear viscosity has no upper limit."""
 
@@ -184,23 +183,21 @@ class FluidPosterior:
         top = HIGHEST * self.band[1]
         return min(max(low, self.band[0]), top), min(max(high, self.band[0]), top)
 
-    def precision(self, low: float, high: float, given_solvent: bool = False) -> float:
+    def precision(self, low: float, high: float, within_reach: bool = False) -> float:
         """The widest relative half-width of |K| between these frequencies, apart from the stiffness's own error.
 
-        With `given_solvent`, also apart from that of a solvent which the camera does not resolve.
+        A record measures the response's imaginary part, and its real part rests on what lies beyond the band. Where
+        that is nearly all of the error, `within_reach` gives the precision of the imaginary part instead.
         """
-        omega, variance = np.geomspace(low, high, 5), 0.0
+        omega, variances = np.geomspace(low, high, 5), np.zeros((2, 5))
         for fit in self.fits:
             if fit.weight > NEGLIGIBLE:
                 stiffness, slopes = fit.given_trap.stiffness(omega)
-                errors, solvent = (slopes / stiffness).real, fit.given_trap.slopes[:, SOLVENT]
-                explained = (
-                    (solvent @ errors) ** 2 / (solvent @ solvent)
-                    if given_solvent and solvent @ solvent > UNRESOLVED**2
-                    else 0.0
-                )
-                variance += fit.weight * ((errors**2).sum(axis=0) - explained)
-        return Z95 * math.sqrt(np.max(variance, initial=0.0))
+                response = 1 / (self.trap + stiffness)
+                errors = np.array([(slopes / stiffness).real, (slopes * response**2).imag / response.imag])
+                variances += fit.weight * (errors**2).sum(axis=1)
+        whole, measured = Z95 * np.sqrt(variances.max(axis=1))
+        return float(measured if within_reach and whole > OUT_OF_REACH * measured else whole)
 
     @cached_property
     def omega(self) -> Floats:

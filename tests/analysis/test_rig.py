@@ -55,6 +55,15 @@ def test_smoothed_positions_are_fitted_with_their_filter(smoothed):
     assert not result.calibrations
 
 
+@pytest.mark.parametrize(("memory", "seconds"), [(0.3, 150), (0.5, 15)])
+def test_a_filter_near_the_traps_corner_is_not_taken_for_resonances(memory, seconds):
+    positions = signal.lfilter([1 - memory], [1, -memory], WATER.record(0, seconds, 400.0), axis=0)
+    result = fit(Trajectory(positions, 400.0), BEAD)
+    assert result.correction(Effect.FILTER)
+    assert not result.correction(Effect.RESONANCE)
+    assert result.parameters["viscosity"].low < 1e-3 < result.parameters["viscosity"].high
+
+
 def test_a_live_run_keeps_what_it_found_out_about_the_rig():
     positions = ndimage.uniform_filter1d(WATER.record(3), 3, axis=0)
     estimator = LiveEstimator(1000.0, BEAD)
