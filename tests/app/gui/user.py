@@ -111,6 +111,8 @@ class User:
         """A video plays by itself, and a file of positions when asked."""
         viewer = self.window.instrument.viewer
         self.until(lambda: self.state.player.replay and viewer.play.isEnabled() and viewer.speed.isEnabled())
+        # Without images the controls move beside the answer, and Qt shows them there one event later.
+        self.until(viewer.speed.isVisible)
         self.choose(viewer.speed, "Max")
         if not self.state.readings.has_images:
             self.click(viewer.play)

@@ -226,14 +226,17 @@ def test_changes_in_a_stretch_are_timed_on_the_file_s_clock(tmp_path):
 
 @pytest.mark.parametrize(("stiffness", "is_used"), [("4uN/m", True), ("40uN/m", False)])
 def test_the_methods_name_only_the_calibrations_that_the_fit_used(tmp_path, stiffness, is_used):
-    from rheotrap.app.files.report.methods import methods_paragraph
+    from rheotrap.app.files.report.methods import methods_paragraphs
+
+    def methods(given):
+        return " ".join(methods_paragraphs([offline.analyse_file(table, given)], "rheotrap"))
 
     given = Overrides(radius=1e-6, stiffness=float(stiffness.removesuffix("uN/m")) * 1e-6, noise=1e-9)
     table = write_table(tmp_path / "run.csv", seconds=3)
-    text = methods_paragraph([offline.analyse_file(table, given)], "rheotrap")
+    text = methods(given)
     assert ("calibrated stiffness" in text) == is_used
     assert "noise was taken" not in text  # it means nothing without the exposure
-    assert "calibrat" not in methods_paragraph([offline.analyse_file(table, replace(given, method="acf"))], "rheotrap")
+    assert "calibrat" not in methods(replace(given, method="acf"))
 
 
 def test_a_table_that_is_padded_from_145_to_150_hz(tmp_path, capsys):
@@ -278,11 +281,17 @@ def test_a_single_copied_frame_is_a_gap(tmp_path):
     assert "duplicated_frames" in [warning.code for warning in dataset.warnings]
 
 
-@pytest.mark.parametrize("kept", [Settings(method="cnn"), Settings(free_beads=True)])
-def test_a_kept_method_yields_to_an_option_that_it_cannot_serve(kept):
-    assert resolve(Overrides(model="jeffreys"), Amendments(kept)).settings == Settings(model="jeffreys")
-    assert not resolve(Overrides(changes=True), Amendments(kept)).settings.free_beads
-    assert resolve(Overrides(model="newtonian"), Amendments(kept)).settings.is_newtonian_only
+@pytest.mark.parametrize(
+    ("kept", "unserved", "served"),
+    [
+        ({"method": "cnn"}, {"model": "jeffreys"}, {"model": "newtonian"}),
+        ({"free_beads": True}, {"changes": True}, {"model": "jeffreys"}),
+    ],
+)
+def test_a_kept_method_yields_to_an_option_that_it_cannot_serve(kept, unserved, served):
+    amendments = Amendments(Settings(**kept))
+    assert resolve(Overrides(**unserved), amendments).settings == Settings(**unserved)
+    assert resolve(Overrides(**served), amendments).settings == Settings(**kept, **served)
 
 
 def test_a_profile_that_was_kept_in_format_1_yields_to_another(tmp_path):
