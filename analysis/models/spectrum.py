@@ -103,6 +103,6 @@ class Spectrum(FluidModel):
 
         def misses(free: Floats) -> Floats:
             logs = np.log(self.ladder(np.append(free, start[-1])).stiffness(omega)[0] / wanted)
-            return np.r_[logs.real, logs.imag, 0.01 * np.diff(free[1:], 2)]
+            return np.r_[np.real(logs), np.imag(logs), 0.01 * np.diff(free[1:], 2)]
 
         return np.append(least_squares(misses, start[:-1], max_nfev=30).x, start[-1])
