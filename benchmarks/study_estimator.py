@@ -168,6 +168,24 @@ def live_rows():
         yield Row(f"{case}: furthest from the batch fit", f"{worst:.3f} standard errors", "< 0.1", worst < 0.1)
 
 
+def power_law_rows():
+    fluid, known = Fluid.power_law(1e-3, 0.05, 0.5), replace(CAMERA, exposure=0.0, stiffness=STIFFNESS)
+    traces = [trace(fluid, samples, 2) for samples in (30_000, 1_000_000)]
+    times = [best_time(lambda t=t: fit(t, known).moduli, 3) for t in traces]
+    yield Row(
+        "a power law under `auto`, with its moduli: 30,000 and a million samples", ", ".join(map(duration, times))
+    )
+    motion, estimator = BeadMotion(fluid, STIFFNESS, CAMERA, RATE, 7), LiveEstimator(RATE, known)
+    estimator.extend(motion.next(60_000))
+    times = []
+    for _ in range(81):
+        block, start = motion.next(101), perf_counter()
+        estimator.extend(block)
+        estimator.update()
+        times.append(perf_counter() - start)
+    yield Row("live update of a power law", duration(np.median(times)), "< 20 ms", np.median(times) < 0.02)
+
+
 def kalman_row():
     shifts = []
     for seed in range(10):
@@ -194,4 +212,5 @@ def run():
     yield from peer_rows(30_000, 2)
     yield from slow_path_rows()
     yield from live_rows()
+    yield from power_law_rows()
     yield kalman_row()
