@@ -17,7 +17,7 @@ WATCH_WITH_WANDER = 90.0
 LONGEST_DOUBT = 300.0
 """Seconds after which what has not been settled no longer holds up the stop: a hint of a further mode, drift that looks
 like one, or a solvent that acts between two frames."""
-FIRST_HINT, FURTHER_HINT = 0.17, 0.35
+FIRST_HINT, FURTHER_HINT = 0.13, 0.35
 """The probability of a richer fluid than a Newtonian, or than a Jeffreys one, that counts as a hint. Without
 data, the priors give 0.3 and 0.5."""
 PATIENCE = 10.0

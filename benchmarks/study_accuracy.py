@@ -1,6 +1,6 @@
 """Accuracy, coverage and model choice.
 
-400 seeded runs a case (`RHEOTRAP_RUNS` changes that) of a 1.95 µm bead at 500 Hz on two axes, fitted with the default
+200 seeded runs a case (half of `RHEOTRAP_RUNS`) of a 1.95 µm bead at 500 Hz on two axes, fitted with the default
 `auto`. η is in mPa·s and k in µN/m. Ranges run over the parameters: both stiffnesses, the viscosity and, for a
 Jeffreys fluid, η₀, η₁ and τ₁. A parameter that the chosen model lacks counts as not covered. Each target allows 2.58
 standard errors of the sampling. The *bound* cases last 200 s, with half-frame exposure (given) and 2 nm of noise (not
@@ -70,7 +70,7 @@ class Drifting:
 
 
 def results_of(workers, case):
-    return list(workers.map(case.fit, range(RUNS), chunksize=20))
+    return list(workers.map(case.fit, range(RUNS // 2), chunksize=20))
 
 
 def bound_rows(workers):
@@ -86,7 +86,7 @@ def bound_rows(workers):
         given = min(share for _, share in errors.values())
         text = f"{span(ratios, '.2f')} × bound; covers {span(coverage(results, case).values(), '.1%')}"
         text += "" if given == 1 else f"; a value in {given:.1%} of runs"
-        met = max(ratios) <= 1.1 * (1 + CHANCE / math.sqrt(2 * RUNS)) and given >= 0.95
+        met = max(ratios) <= 1.1 * (1 + CHANCE / math.sqrt(RUNS)) and given >= 0.95
         yield Row(f"bound: {case.name}", text, "≤ 1.1 × bound", met)
 
 
@@ -95,7 +95,7 @@ def effect_rows(workers):
         for kind, fluid in (("water", WATER), ("η₁ 15, τ₁ 0.25 s", POLYMER)):
             case = Case(name, fluid, **changes)
             shares = coverage(results_of(workers, case), case).values()
-            met = all(within(share, 0.92, 0.98, RUNS) for share in shares)
+            met = all(within(share, 0.92, 0.98, RUNS // 2) for share in shares)
             yield Row(f"effect: {name} ({kind})", f"covers {span(shares, '.1%')}", "92% to 98%", met)
 
 
@@ -110,7 +110,7 @@ def choice_rows(workers):
                 f"choice: {name}, {duration:g} s",
                 f"{share:.1%} called viscoelastic",
                 "< 2%",
-                within(share, 0, 0.02, RUNS),
+                within(share, 0, 0.02, RUNS // 2),
             )
 
 

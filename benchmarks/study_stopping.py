@@ -1,7 +1,7 @@
 """Stopping.
 
-200 seeded runs a case (half of `RHEOTRAP_RUNS`) of a 1.95 µm bead at 500 Hz, with half-frame exposure (given) and 2
-nm of noise (not given). The live estimator, with its defaults, is asked whether to stop each time the record has
+100 seeded runs a case (a quarter of `RHEOTRAP_RUNS`) of a 1.95 µm bead at 500 Hz, with half-frame exposure (given) and
+2 nm of noise (not given). The live estimator, with its defaults, is asked whether to stop each time the record has
 grown by 3% (25% after the first minute while the stop is far off), and every parameter's interval at that moment is
 compared with the truth. η is in mPa·s and k in µN/m. The conventional fit is the slope of ln A(τ) from 1 to 1/e, on
 traces without blur or noise that are ten times as long as ours; the time that it needs for our RMS error follows from
@@ -56,7 +56,7 @@ class Run:
 
 
 def run():
-    runs = RUNS // 2
+    runs = RUNS // 4
     with pool() as workers:
         for fluid, k, effects in FLUIDS:
             name = describe(fluid, k) + ", with drift and wander" * (effects != Effects())

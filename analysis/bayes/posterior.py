@@ -22,7 +22,7 @@ Slopes = tuple[float, Floats, Floats]
 Start = Mapping[Hashable, Floats]
 """Parameters by their `Part`, or by a resonance's number. What is left out starts at its prior's centre."""
 LONGEST_STEP = 2.0
-ODDS_OF_WANDER = 0.3
+ODDS_OF_WANDER = 0.6
 ODDS_OF_SLUGGISHNESS = 0.7
 UNKNOWN_DUTY = known(0.5, 0.255)
 """The square of the exposure's share of the frame, so that ±2 SD span none to all of it."""

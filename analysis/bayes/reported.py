@@ -21,7 +21,7 @@ from .search import DOUBT, Comparison
 
 ENDLESS = 0.15
 """The probability of a power law beyond which a viscosity has no upper limit."""
-MIMICKED = 0.4, 0.05
+MIMICKED = 0.3, 0.03
 """The probability of a mode in place of the wander, beyond which the zero-shear viscosity is only bounded: in a
 Newtonian fluid, and in one that has a mode already and so is likely to have more."""
 

@@ -161,6 +161,8 @@ def _with_sluggishness(plain: Comparison, choice: ModelChoice, rough: Peak) -> C
         problem.conditions.has_trap
         or Calibration.NOISE in problem.conditions.calibrations
         or problem.rig.filtered_below
+        # A sluggish error would stand in for the flanks of a resonance, and take a part of the fluid with them.
+        or problem.rig.resonances
     ):
         return plain
     leader = best(plain.peaks)
