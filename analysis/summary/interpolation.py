@@ -21,6 +21,7 @@ _TOLERANCES = 0.36 * 0.5 ** np.arange(13, -1, -1, dtype=np.float64)
 """In standard deviations of the departure."""
 _NEAR = 1.2
 _CONTROLS = 8
+_LONG_RUN = 32
 _COARSEST = 0.02
 """The share of measured rows that may lie on a local cubic, to within their rounding, by chance."""
 _CERTAIN = 3e-4
@@ -110,12 +111,25 @@ def _in_peak(x: Floats, departures: Floats) -> NDArray[np.intp]:
     level = int(np.argmax(np.where(sharp, (excess - 2 * chance)[:-1] - np.diff(excess).clip(0), -np.inf)))
     rows = np.flatnonzero(distances <= _TOLERANCES[level]) + (x.shape[1] - len(distances)) // 2
     strides = np.abs(x[:, 2:] - x[:, :-2]).max(axis=0)
-    if not np.median(strides[rows - 1]) > _TOLERANCES[level] * np.nanquantile(np.abs(np.diff(x, 2)), 0.95):
-        # These rows follow from their neighbours only because the bead stands still.
+    least = _TOLERANCES[level] * np.nanquantile(np.abs(np.diff(x, 2)), 0.95)
+    if not np.median(strides[rows - 1]) > least or 2 * _swaying(x, rows, least) > len(rows):
+        # These rows follow from their neighbours only because the bead stands still, or sways with the table.
         return none
     # As many as lie there by chance stay, or the rest would be rougher than the motion. No value tells which are which.
     kept = np.diff(np.floor(np.arange(len(rows) + 1) * chance[level] / counts[level])) > 0
     return rows[~kept]
+
+
+def _swaying(x: Floats, rows: NDArray[np.intp], least: float) -> int:
+    """How many of the rows are in long runs that are smooth, but not the one cubic that would bridge a gap."""
+    bounds = np.r_[0, np.flatnonzero(np.diff(rows) > 1) + 1, len(rows)]
+    count = 0
+    for run in np.flatnonzero(np.diff(bounds) >= _LONG_RUN):
+        values = x[:, rows[bounds[run] : bounds[run + 1]]].T
+        powers = np.vander(np.linspace(-1, 1, len(values)), 4)
+        rest = values - powers @ np.linalg.lstsq(powers, values)[0]
+        count += len(values) * bool(rest.std(axis=0).max() > least)
+    return count
 
 
 def _last_digit(row: Floats, spread: float) -> float:

@@ -122,6 +122,14 @@ def test_a_calm_stretch_is_not_interpolated(calm):
     assert not blanked(positions).any()
 
 
+@pytest.mark.parametrize("period", [12, 20, 70])
+def test_a_stuck_bead_that_sways_with_the_table_is_not_interpolated(period):
+    positions = motion(5)
+    positions[2000:4000] = positions[2000] + 0.4e-9 * np.random.default_rng(0).standard_normal((2000, 2))
+    positions += 20e-9 * np.sin(2 * np.pi * np.arange(len(positions)) / period)[:, None]
+    assert not blanked(positions).any()
+
+
 @pytest.mark.parametrize(
     ("filling", "effect"), [("written as 0,0", Effect.FILLERS), ("interpolated", Effect.INTERPOLATED)]
 )
