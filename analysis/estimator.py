@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .bayes.conclusion import conclude
 from .bayes.inference import Inference, infer
-from .bayes.problem import NothingToFit, Problem
+from .bayes.problem import NoThermalMotion, NothingToFit, Problem
 from .bayes.search import followed
 from .bayes.two_steps import in_two_steps
 from .conditions import Conditions
@@ -40,6 +40,8 @@ class LiveEstimator:
     def __init__(self, rate: float, conditions: Conditions | None = None, model: str = "auto") -> None:
         ModelChoice.parse(model)
         self.rate, self.conditions, self.model = rate, conditions or Conditions(), model
+        self.obstacle: str | None = None
+        """Why the last update gave no estimate, unless the record was merely too short."""
         self._stream = RecordStream()
         self._inference: Inference | None = None
         self._searched: tuple[int, Conditions, str] | None = None
@@ -54,9 +56,11 @@ class LiveEstimator:
         A routine update follows the peaks that it knows. A thorough one, which is also made whenever the record has
         grown by a quarter, searches afresh and equals `fit`.
         """
+        self.obstacle = None
         try:
             self._inference = (None if thorough else self._followed()) or self._searched_afresh()
-        except NothingToFit:
+        except NothingToFit as error:
+            self.obstacle = str(error) if isinstance(error, NoThermalMotion) else None
             return None
         return conclude(self._inference, self.conditions, ModelChoice.parse(self.model).is_auto)
 

@@ -22,6 +22,10 @@ class NothingToFit(AnalysisError):
     """More frames may cure this."""
 
 
+class NoThermalMotion(NothingToFit):
+    """There are frames enough, but what they show is no bead in a fluid."""
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     summary: RecordSummary
@@ -38,7 +42,7 @@ class Problem:
             raise NothingToFit(f"Too short: {stream.samples} positions, where a fit needs {FEWEST_FRAMES} or more.")
         variances = np.diag(summary.covariance)
         if not (variances > 1e-12 * (summary.slope * summary.frames) ** 2).all() or not summary.half_steps.all():
-            raise NothingToFit("The position is constant, or moves in a straight line: there is no thermal motion.")
+            raise NoThermalMotion("The position is constant, or moves in a straight line: there is no thermal motion.")
         motion = math.sqrt(variances.max())
         if not PLAUSIBLE_MOTION[0] < motion < PLAUSIBLE_MOTION[1] * (1 if conditions.has_trap else 100):
             raise AnalysisError(

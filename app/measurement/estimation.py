@@ -148,15 +148,17 @@ class Estimation:
         measured = self.errors.settings(settings.pixel_size, self.gain)
         conditions = Recipe.of([(Origin.GIVEN, Settings.of(settings.conditions))]).completed(measured).conditions
         estimator.rate, estimator.conditions, estimator.model = rate, conditions, settings.model
-        self._problem = None
         try:
             if thorough:
                 result = estimator.update(thorough=True)
-                return result, analysis.judge(result, settings.rule)
-            return estimator.check(settings.rule)
+                verdict = analysis.judge(result, settings.rule)
+            else:
+                result, verdict = estimator.check(settings.rule)
         except AnalysisError as error:
             self._problem = describe(error)
             return None, None
+        self._problem = estimator.obstacle
+        return result, verdict
 
     def _with_outlook(self, progress: Progress, elapsed: float) -> Progress:
         duration, verdict = self.settings.duration, progress.verdict
