@@ -21,7 +21,7 @@ _TOLERANCES = 0.36 * 0.5 ** np.arange(13, -1, -1, dtype=np.float64)
 """In standard deviations of the departure."""
 _NEAR = 1.2
 _CONTROLS = 8
-_LONG_RUN = 32
+_LONG_RUN = 48
 _COARSEST = 0.02
 """The share of measured rows that may lie on a local cubic, to within their rounding, by chance."""
 _CERTAIN = 3e-4
@@ -112,7 +112,7 @@ def _in_peak(x: Floats, departures: Floats) -> NDArray[np.intp]:
     rows = np.flatnonzero(distances <= _TOLERANCES[level]) + (x.shape[1] - len(distances)) // 2
     strides = np.abs(x[:, 2:] - x[:, :-2]).max(axis=0)
     least = _TOLERANCES[level] * np.nanquantile(np.abs(np.diff(x, 2)), 0.95)
-    if not np.median(strides[rows - 1]) > least or 2 * _swaying(x, rows, least) > len(rows):
+    if not np.median(strides[rows - 1]) > least or 2 * _swaying(x, rows, least / 2) > len(rows):
         # These rows follow from their neighbours only because the bead stands still, or sways with the table.
         return none
     # As many as lie there by chance stay, or the rest would be rougher than the motion. No value tells which are which.
