@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import textwrap
-from dataclasses import replace
 from pathlib import Path
 
 import h5py
@@ -14,7 +13,6 @@ import pytest
 
 import rheotrap as rt
 from benchmarks.harness import RHEOTRAP
-from rheotrap.analysis import Trajectory, fit
 from rheotrap.app.files.profiles import ProfileStore, RigProfile
 from rheotrap.app.files.recording import read_recording
 from rheotrap.fake_hardware import Simulation, film
@@ -94,18 +92,24 @@ def test_basler_emulator_that_was_left_binned_gives_the_stiffness_and_viscosity(
     header = read_recording(path).header
     assert (header.source.binning, header.pixel_size) == (binning, pytest.approx(binning * 100e-9))
     result = json.loads(done.stdout)
-    found = {name: estimate["value"] for name, estimate in result["parameters"].items()}
-    # The emulator does not keep the pace that is asked for, and a film that is played slower shows a thicker fluid.
-    pace = result["rate_hz"] / simulation.rate
-    found["viscosity"] *= pace
-
     assert result["missing"] == 0
-    played = Trajectory(truth[: result["samples"]] * simulation.pixel_size, simulation.rate)
-    conditions = replace(simulation.conditions, exposure=simulation.exposure * pace, fluid_density=0.0)
-    ideal = fit(played, conditions, "newtonian").parameters
-    for name, true in {"stiffness_x": 8e-6, "stiffness_y": 8e-6, "viscosity": simulation.medium.viscosity}.items():
-        assert found[name] == pytest.approx(ideal[name].value, rel=0.02)
-        assert found[name] == pytest.approx(true, rel=1.5 * ideal[name].precision)
+    # The emulator's pace, and so the number of frames, depends on the machine. The film is analysed as it was played.
+    count, rate = result["frames"], result["rate_hz"]
+    shown = frames[:count]
+    if binning == 2:
+        shown = shown.reshape(count, 32, 2, 32, 2).mean(axis=(2, 4)).astype("u1")
+        shown = np.pad(shown, ((0, 0), (0, 32), (0, 32)), "edge")
+    rig = {"radius": "1um", "temperature": "22C", "exposure": simulation.exposure, "fluid_density": 0}
+    direct = rt.analyze(shown, rate=rate, pixel_size=binning * simulation.pixel_size, model="newtonian", **rig)
+    # A film that is played slower shows a thicker fluid.
+    viscosity = simulation.medium.viscosity * simulation.rate / rate
+    for name, true in {"stiffness_x": 8e-6, "stiffness_y": 8e-6, "viscosity": viscosity}.items():
+        found, expected = result["parameters"][name]["value"], direct.parameters[name]
+        assert found == pytest.approx(expected.value, rel=1e-4)
+        assert found == pytest.approx(true, rel=1.5 * expected.precision)
+    # Frame by frame, the recorded motion has the true size to 1%, which is 2% in a stiffness or a viscosity.
+    for true, recorded in zip(truth[:count].T * simulation.pixel_size, rt.load(path).positions.T, strict=True):
+        assert np.polyfit(true, recorded, 1)[0] == pytest.approx(1, abs=0.01)
 
 
 def test_record_acquires_from_a_gentl_producer(tmp_path, viky):
