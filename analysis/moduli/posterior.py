@@ -121,12 +121,16 @@ class FluidPosterior:
         return Band.within(*found).reaching(wider[0], wider[2])
 
     def _flows(self, ladder: Ladder) -> bool:
-        """Whether the record reaches its terminal regime, even if its slowest modes are as strong as they could be."""
+        """Whether the record reaches its terminal regime.
+
+        It does if little drag lies beyond it even at the most, or if it shows two decades in which little relaxes.
+        """
         drags = ladder.springs / ladder.rates
         unseen = drags * (ladder.rates * self.duration < 10)
         deviation = np.linalg.norm(ladder.slopes[:, MODES:] @ np.r_[unseen, -unseen]) / (unseen.sum() + 1e-300)
         most = unseen.sum() * math.exp(min(Z95 * deviation, FAR))
-        return not ladder.plateau and most <= BEYOND_RECORD * (ladder.drag + drags.sum())
+        slow = drags[ladder.rates * self.duration < 1000].sum()
+        return not ladder.plateau and min(most, slow) <= BEYOND_RECORD * (ladder.drag + drags.sum())
 
     def zero_shear(self) -> Floats:
         """Logarithms. A model that does not flow gives a lower bound, K″ / ω at a low frequency, and no upper one."""

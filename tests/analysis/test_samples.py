@@ -20,7 +20,7 @@ from rheotrap.analysis import (
 )
 from rheotrap.analysis.curves import curves_of, moduli
 from rheotrap.fake_hardware import simulate
-from tests.analysis.spectral import KELVIN, SAMPLES, WATER, Sample, relaxing
+from tests.analysis.spectral import KELVIN, SAMPLES, WATER, Sample, log_normal, relaxing
 
 RATE = 1000.0
 FILMED = Conditions(1e-6, KELVIN, exposure=5e-4)
@@ -186,3 +186,8 @@ def test_a_camera_too_slow_for_the_polymer():
     assert told.parameters["viscosity"].value == pytest.approx(0.021, rel=0.2)
     assert "fast_motion" in codes(untold)
     assert 0.01 < untold.parameters["viscosity"].low < 0.021
+
+
+def test_a_polydisperse_polymer_has_a_viscosity_once_the_record_is_far_into_its_terminal_regime():
+    sample = Sample(lambda w: log_normal(w, 0.02, 0.01, 1.0))
+    assert fitted(sample).parameters["viscosity"].value == pytest.approx(0.021, rel=0.15)
