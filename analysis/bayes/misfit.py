@@ -101,6 +101,9 @@ def is_suspect(peak: Peak) -> bool:
 def _with_resonances(peak: Peak) -> Peak:
     while len((rig := peak.problem.rig).resonances) < MOST_RESONANCES and (start := _hump(peak)):
         ringing = peak.refitted(peak.problem.on(replace(rig, resonances=(*rig.resonances, start))))
+        if _misses(ringing):
+            # A strong hump has bent the fluid too far for it to find its own way back.
+            ringing = best([ringing, *compare(ringing.problem, ModelChoice("auto")).peaks])
         if not ringing.log_weight > peak.log_weight + EVIDENCE_OF_RESONANCE:
             break
         peak = ringing
@@ -141,8 +144,8 @@ def explaining_rig(peaks: tuple[Peak, ...]) -> Rig:
     peak = best(peaks).refitted(problem)
     if not (falls_to(problem) and (filtered := _filtered(peak, afresh=True))):
         peak = _with_resonances(plain := peak)
-        # Humps can mimic a filter, which is the plainer cause. Their priors were centred on what the record showed.
-        bar = peak.log_weight - COST_OF_RESONANCE * len(peak.problem.rig.resonances)
+        # Several humps can mimic a filter, which is the plainer cause. Their priors were centred on what the record showed.
+        bar = peak.log_weight - COST_OF_RESONANCE * (len(peak.problem.rig.resonances) - 1)
         if peak is not plain and (rival := _filtered(plain, True, CUTS[:1])) and rival.log_weight > bar:
             return _rig_of(rival)
         filtered = _filtered(peak) if _is_smoothed(peak) or _bends(peak) or _misses(peak) else None

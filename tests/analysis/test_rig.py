@@ -61,7 +61,7 @@ def test_a_filter_near_the_traps_corner_is_not_taken_for_resonances(memory, seco
     result = fit(Trajectory(positions, 400.0), BEAD)
     assert result.correction(Effect.FILTER)
     assert not result.correction(Effect.RESONANCE)
-    assert result.parameters["viscosity"].low < 1e-3 < result.parameters["viscosity"].high
+    assert (result.parameters["viscosity"].low or 0) < 1e-3 < result.parameters["viscosity"].high < 1.6e-3
 
 
 def test_a_live_run_keeps_what_it_found_out_about_the_rig():

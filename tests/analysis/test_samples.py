@@ -190,4 +190,6 @@ def test_a_camera_too_slow_for_the_polymer():
 
 def test_a_polydisperse_polymer_has_a_viscosity_once_the_record_is_far_into_its_terminal_regime():
     sample = Sample(lambda w: log_normal(w, 0.02, 0.01, 1.0))
-    assert fitted(sample).parameters["viscosity"].value == pytest.approx(0.021, rel=0.15)
+    found = [fitted(sample, seed=seed).parameters["viscosity"] for seed in range(4)]
+    assert all(estimate.covers(0.021) for estimate in found)
+    assert sum(estimate.value == pytest.approx(0.021, rel=0.15) for estimate in found) >= 2

@@ -94,7 +94,7 @@ def test_one_number_and_one_status(original, is_kept, open_window, tmp_path, cap
     assert command(capsys, "report", series.folder, "-o", tmp_path / "series.pdf").code == 0
     text, (row,) = pdf_text(tmp_path / "series.pdf"), parameter_rows({name: expected.result.zero_shear})
     assert f"{row.label} {row.value} {row.interval}" in text
-    assert f"Status {expected.status}" in text
+    assert f"Status: {expected.status}." in text
 
 
 def test_keep_holds_the_stretch_the_model_and_the_method(open_window, write_table):
