@@ -144,7 +144,7 @@ def explaining_rig(peaks: tuple[Peak, ...]) -> Rig:
     peak = best(peaks).refitted(problem)
     if not (falls_to(problem) and (filtered := _filtered(peak, afresh=True))):
         peak = _with_resonances(plain := peak)
-        # Several humps can mimic a filter, which is the plainer cause. Their priors were centred on what the record showed.
+        # Several humps can mimic a filter, the plainer cause. Their priors were centred on what the record showed.
         bar = peak.log_weight - COST_OF_RESONANCE * (len(peak.problem.rig.resonances) - 1)
         if peak is not plain and (rival := _filtered(plain, True, CUTS[:1])) and rival.log_weight > bar:
             return _rig_of(rival)
