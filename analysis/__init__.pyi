@@ -4,6 +4,8 @@ from . import living as living
 from . import network as network
 from .conditions import Calibration as Calibration
 from .conditions import Conditions as Conditions
+from .drive.waveform import Tone as Tone
+from .drive.waveform import Waveform as Waveform
 from .errors import AnalysisError as AnalysisError
 from .estimator import LiveEstimator as LiveEstimator
 from .estimator import fit as fit
@@ -33,4 +35,6 @@ from .stopping import StoppingRule as StoppingRule
 from .stopping import Verdict as Verdict
 from .stopping import judge as judge
 from .summary.cleaning import cleaned as cleaned
+from .trajectory import Drive as Drive
+from .trajectory import Mover as Mover
 from .trajectory import Trajectory as Trajectory

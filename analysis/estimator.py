@@ -19,7 +19,7 @@ from .result import Z95, Estimate, Result
 from .stopping import Outlook, StoppingRule, Verdict, judge
 from .summary.record_summary import S
 from .summary.stream import RecordStream, TooSparse
-from .trajectory import Trajectory
+from .trajectory import Drive, Trajectory
 
 SEARCH_AFTER_GROWTH = 1.25
 LONGEST_STRIDE = 16
@@ -46,8 +46,8 @@ class LiveEstimator:
         self._inference: Inference | None = None
         self._searched: tuple[int, Conditions, str] | None = None
 
-    def extend(self, positions: ArrayLike) -> None:
-        """Append frames: metres, one row each, NaN where there is no position."""
+    def extend(self, positions: ArrayLike, drive: Drive | None = None) -> None:
+        """Append frames: metres, one row each, NaN where there is no position. A drive comes with all or none."""
         self._stream.extend(positions)
 
     def update(self, thorough: bool = False) -> Result | None:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from .conditions import Calibration, Conditions
+from .drive.findings import DriveFindings, Equilibrium
 from .fluid import Fluid
 from .model import AxisModel
 from .notices import Caveat, Correction, Effect, Notice
@@ -114,6 +115,9 @@ class Result:
     """The fitted motion along each of the trap's axes, for drawing."""
     rotation: float = 0.0
     """From the camera's x axis to the trap's, in radians."""
+    drive: DriveFindings | None = None
+    equilibrium: Equilibrium | None = None
+    """From the Bayesian fit alone."""
     posterior: "FluidPosterior | None" = field(default=None, compare=False, repr=False)
 
     @cached_property

@@ -1,0 +1,1 @@
+"""A bead that is driven: its response, the test for activity, and the design of a drive."""
