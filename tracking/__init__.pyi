@@ -1,3 +1,4 @@
+from .choosing import choose_beads as choose_beads
 from .compression import damage_by_positions as damage_by_positions
 from .compression import damage_with_copies as damage_with_copies
 from .errors import TrackingError as TrackingError
@@ -10,6 +11,8 @@ from .graticule import calibrate_pixel_size as calibrate_pixel_size
 from .notices import background_warnings as background_warnings
 from .notices import compression_warnings as compression_warnings
 from .region import region_size as region_size
+from .region import region_with_reference as region_with_reference
+from .rows import PAIR_ROW as PAIR_ROW
 from .rows import ROW as ROW
 from .rows import Flag as Flag
 from .rows import usable as usable

@@ -19,6 +19,8 @@ NOISE_FLOOR, UNKNOWN_NOISE = 0.03, 0.2
 """Relative uncertainties of the noise: the least, and that from which it counts as unknown."""
 NEGLIGIBLE = 0.005
 """An error of the gain that is half of what the pixel size usually has."""
+JUMP = 4.0
+"""So many mean lengths of a step. Thermal motion makes one such step in 300,000."""
 SLOW_ERRORS = 0.6
 """False motion that is a small share of the variance is as bad as a gain that is off by half of that."""
 
@@ -78,6 +80,7 @@ class Audit:
     def __init__(self) -> None:
         self._places, self._decoys, self._pattern = _Sums(), _Sums(), StillPattern()
         self._steps, self._step_powers = 0, np.zeros((2, 2))
+        self._edge_steps = 0
         self._pairs, self._changes = np.zeros(2), np.zeros((2, 3))
         """Over one frame and over two: how many, and the squares of the changes in the two splits and the decoy."""
         self._other = np.zeros((3, 2))
@@ -97,6 +100,11 @@ class Audit:
 
         # The checks of two windows have other offsets, and a bead at the edge has none.
         window[np.isnan(curvature)] = np.nan
+        # A jump of the stage draws the bead out, in the frame before it or the one after.
+        lengths = np.hypot(*steps)
+        jumps = lengths > JUMP * lengths.sum() / max(stepped.sum(), 1)
+        self._edge_steps += int((stepped & (window[1:] != window[:-1])).sum())
+        window[1:][jumps] = window[:-1][jumps] = np.nan
         for lag in (1, 2):
             alike = window[lag:] == window[:-lag]
             changes = splits[:, lag:] - splits[:, :-lag]
@@ -115,7 +123,7 @@ class Audit:
     def noise(self) -> tuple[float, float]:
         """The SD of one axis and its relative uncertainty. NaN where the split is not the noise."""
         count = self._pairs[0]
-        if self._pairs.min() < FEWEST_STEPS or count < 0.95 * self._steps or not self._changes.all():
+        if self._pairs.min() < FEWEST_STEPS or self._edge_steps > 0.05 * self._steps or not self._changes.all():
             return math.nan, math.nan
         (x, y, decoy), later = self._changes / (2 * self._pairs[:, None])
         split = (x + y) / 2

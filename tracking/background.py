@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .appearance import learn_appearance
+from .choosing import choose_beads
 from .errors import TrackingError
 from .finding import find_beads
 from .images import grey_image, levelled
 from .pixels import summing_kernel
-from .settings import Bead
+from .settings import Bead, Point
 
 SHADING, SHADING_SPREAD = 0.7, 0.3
 """What is assumed of a pattern where the frames cannot tell. A speck on the optics has 1, and stray light 0."""
@@ -31,10 +32,13 @@ class Background:
         self._level = float(np.median(self._empty[every]))
         self._shade(SHADING)
 
-    def shows_moving_bead(self, frame: NDArray) -> bool:
-        """Whether the field was filmed with the trapped bead in it. Then all that is left of that is its slope."""
+    def shows_a_bead(self, frame: NDArray, reference: Point | None) -> bool:
+        """Whether the field was filmed with the reference in it, or with the trapped bead. All that is left of that
+        in the frame is then its slope."""
         if not (beads := find_beads(self._empty)):
             return False
+        if choose_beads(beads, None, reference)[1]:
+            return True
         x, y, reach = round(beads[0].x), round(beads[0].y), int(2.5 * beads[0].core) + 2
         near = np.s_[max(0, y - reach) : y + reach + 1, max(0, x - reach) : x + reach + 1]
         empty = self._empty[near] - self._empty[near].mean()

@@ -11,13 +11,15 @@ from .matching import UNCHECKED, Fix, climb, miss, search
 from .pixels import Pixels, brightest_pixel, inner_kernel, lean_kernel, pixels_to_edge
 from .rows import Flag, Rows
 from .template import Template
-from .verdicts import SECOND_BEAD, VERDICT_FRAMES, cause_of_loss, is_saturated, verdict
+from .verdicts import DEFOCUSED, JUMP, SECOND_BEAD, VERDICT_FRAMES, cause_of_loss, is_saturated, verdict
 
 LOST, SATURATED, REPEATED = int(Flag.LOST), int(Flag.SATURATED), int(Flag.REPEATED)
 
 KEEP, TRUST = 0.12, 0.6
 """Of a good frame's match: the least to stay on the bead, and to take something found by searching for it."""
 LEAST_LIKENESS = 0.4
+TORN = 0.7
+"""A bead that keeps less of its amplitude in a jump was exposed in two places, and neither is its mean position."""
 
 
 @lean_kernel
@@ -40,7 +42,7 @@ def follow(
     """
     state, corrected = states[0], stored.data.ctypes.data != pixels.data.ctypes.data
     for frame in range(first, end):
-        flags = 0
+        flags, last_x, last_y = 0, state.x, state.y
         if at_edge:
             fix = _at_edge(pixels, template, smallest, frame, state)
         else:
@@ -58,7 +60,11 @@ def follow(
             state.lost_for += 1
             continue
 
-        flags = flags or verdict(pixels, template, frame, state, clutter, fix)
+        step = np.sqrt((fix.x - last_x) ** 2 + (fix.y - last_y) ** 2)
+        smear, state.step = template.wavenumber * max(step, state.step), step
+        flags = flags or verdict(pixels, template, frame, state, clutter, fix, smear)
+        if not flags and fix.amplitude < TORN * state.last_amplitude and smear > JUMP:
+            flags = DEFOCUSED
         flags |= REPEATED * (fix.checksum == state.checksum)
         shorten = 1 if at_edge else 1 - template.overshoot * (fix.step_x**2 + fix.step_y**2)
         row["x"] = fix.x + shorten * fix.step_x - template.origin_x
@@ -108,7 +114,10 @@ def _recover(
             return Fix(x, y, step_x, step_y, 1e-6, amplitude, brightest, checksum, False, UNCHECKED), SECOND_BEAD
         return fix, 0
 
-    fresh = state.lost_for == 0 and state.verdict_for % VERDICT_FRAMES == 0
+    # A jump of the stage may smear the bead over a frame or two.
+    fresh = 0 < state.lost_for < 3 or (
+        state.lost_for == 0 and (state.verdict_for % VERDICT_FRAMES == 0 or not state.verdict)
+    )
     found, state.cursor = search(pixels, template, frame, state, fresh)
     needed = max(trusted if state.lost_for else KEEP * template.match, min(25 / template.pixels, 0.5))
     if found.match > max(needed, trusted, 1.2 * fix.match) or (found.cramped and fix.match < needed):

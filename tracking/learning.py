@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from .appearance import learn_appearance
 from .background import Background
+from .choosing import Territory
 from .lock import CLEAN, CROWDED, Lock, recognised, rough_lock
 from .settings import Bead
 
@@ -26,7 +27,7 @@ class Learned:
 
 
 def learn(
-    stored: NDArray, bead: Bead, reach: float, ceiling: int, background: Background | None, guide: Lock | None
+    stored: NDArray, bead: Bead, territory: Territory, ceiling: int, background: Background | None, guide: Lock | None
 ) -> Learned | None:
     """Follow the bead with `guide`, or with what the first frame shows of it, then learn it from all the frames.
 
@@ -34,7 +35,7 @@ def learn(
     """
     frames, first = background.removed(stored) if background else stored, guide is None
     if guide is None:
-        if (rough := rough_lock(frames[0], bead, reach, ceiling)) is None:
+        if (rough := rough_lock(frames[0], bead, territory, ceiling)) is None:
             return None
         guide, bead = rough
     if (found := recognised(guide, frames, stored)) is None:
@@ -48,10 +49,10 @@ def learn(
     appearance = learn_appearance(frames[which], x, y, bead)
     if not appearance.bead.any():
         return None
-    lock = Lock(appearance, bead, frames.shape, reach, ceiling)
+    lock = Lock(appearance, bead, frames.shape, territory, ceiling)
     # A neighbour that moves fades from the mean, but lasts from one frame to the next, unlike noise.
     lasting = lock.clutter(frames, rows, lock.widest)[1]
-    crowded = lasting > (CLEAN if reach < bead.radius else CROWDED)
+    crowded = lasting > (CLEAN if territory.reach < bead.radius else CROWDED)
     rest, lasting = lock.clutter(frames, rows, lock.template)
     step = _grey_step(stored[0]) * (background.scale if background else 1)
     lock.prepare(guide, max(0.0, rest - max(lasting, 0.0)), bool(np.median(appearance.variance) > (DITHER * step) ** 2))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .appearance import Appearance, learn_appearance, least_space
+from .choosing import Territory
 from .edge import centre_of_cut_bead
 from .following import follow
 from .images import room
@@ -32,12 +33,15 @@ class Lock:
     """Near the frame's edge the window shrinks, and where the smallest does not fit, the visible part is fitted.
     Cutting the window off would bend the gain, and dropping those frames would clip the bead's distribution."""
 
-    def __init__(self, appearance: Appearance, bead: Bead, shape: tuple[int, ...], reach: float, ceiling: int) -> None:
+    def __init__(
+        self, appearance: Appearance, bead: Bead, shape: tuple[int, ...], territory: Territory, ceiling: int
+    ) -> None:
         self._appearance, self._shape = appearance, shape
         self._templates: dict[int, Template] = {}
         smallest = min(appearance.radius, max(5, 2 * appearance.core + 2))
         radii = sorted({round(appearance.radius * 0.92**step) for step in range(40)}, reverse=True)
         radii = [radius for radius in radii if radius >= smallest]
+        radii = [radius for radius in radii if radius <= territory.widest] or radii[-1:]
         self.widest = self._template(radii[0])
         clean = next((radius for radius in radii if self._template(radius).clutter < CLEAN), None)
         largest = clean or min(radii, key=lambda radius: self._template(radius).clutter * radius**-0.5)
@@ -46,7 +50,8 @@ class Lock:
         self._rung = self._frames = 0
         self._clutter = np.zeros((2 * largest + 1) ** 2, np.float32)
         self._state = np.zeros(1, STATE)
-        self._state[["x", "y", "reach", "checksum", "ceiling"]] = (bead.x, bead.y, reach, np.nan, ceiling)
+        self._state[["x", "y", "reach", "checksum", "ceiling"]] = (bead.x, bead.y, territory.reach, np.nan, ceiling)
+        self._state[["avoided_x", "avoided_y", "avoided_radius"]] = territory.avoided
         self._state[["amplitude", "likeness"]] = (1, 1)
 
     @property
@@ -109,7 +114,7 @@ class Lock:
         return self._templates[radius]
 
 
-def rough_lock(frame: NDArray, bead: Bead, reach: float, ceiling: int) -> tuple[Lock, Bead] | None:
+def rough_lock(frame: NDArray, bead: Bead, territory: Territory, ceiling: int) -> tuple[Lock, Bead] | None:
     """On what one frame shows of the bead. `None` if that is no bead."""
     if room(frame.shape, bead.x, bead.y) < least_space(bead):
         x, y = centre_of_cut_bead(frame, bead.x, bead.y, bead.core, int(least_space(bead)))
@@ -119,7 +124,7 @@ def rough_lock(frame: NDArray, bead: Bead, reach: float, ceiling: int) -> tuple[
     first = learn_appearance(frame[None], np.array([bead.x]), np.array([bead.y]), bead, round_only=True)
     if not first.bead.any():
         return None
-    lock = Lock(first, bead, frame.shape, reach, ceiling)
+    lock = Lock(first, bead, frame.shape, territory, ceiling)
     return (lock, bead) if lock.template.clutter < NO_BEAD else None
 
 

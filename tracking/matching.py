@@ -25,8 +25,8 @@ from .projection import (
 )
 from .template import Template
 
-NEAR_SEARCH, FAR_SEARCH = 625, 48
-"""Places tried in the frame in which the bead goes missing, and in each one after it."""
+NEAR_SEARCH, FAR_SEARCH = 2500, 48
+"""Places tried when the bead has just gone missing, and in each frame after that."""
 
 Checks = tuple[float, float, float, float, float, float, float]
 """The fields of a reading from `split_x` to `curvature`."""
@@ -136,7 +136,8 @@ def _checks(
 
 @inner_kernel
 def search(pixels: Pixels, template: Template, frame: int, state: Any, afresh: bool) -> tuple[Fix, int]:
-    """Try places on a square spiral about the last position. Returns the best peak, and where to go on."""
+    """Try places on a square spiral about the last position. Returns the nearest good peak or else the best,
+    and where to go on."""
     start, count = (0, NEAR_SEARCH) if afresh else (state.cursor, FAR_SEARCH)
     spacing = max(1.0, 1 / template.wavenumber)
     places = (2 * int(state.reach / spacing) + 1) ** 2
@@ -145,12 +146,13 @@ def search(pixels: Pixels, template: Template, frame: int, state: Any, afresh: b
         across, down = _spiral(place % places)
         x, y = state.x + spacing * across, state.y + spacing * down
         column, row, node = locate(template, x, y)
-        if pixels_to_edge(pixels, column, row) >= template.radius:
+        avoided = (x - state.avoided_x) ** 2 + (y - state.avoided_y) ** 2 < state.avoided_radius**2
+        if pixels_to_edge(pixels, column, row) >= template.radius and not avoided:
             match = _sums(pixels, template, frame, column, row, node)[1]
             if match > best:
                 best, best_x, best_y = match, x, y
             tried += 1
-            if tried == count:
+            if tried == count or best > 0.7 * template.match:
                 break
     cursor = (place + 1) % places
     if best < 0.25 * template.match:

@@ -45,5 +45,17 @@ def flag_warnings(flagged: dict[str, int], unusable: int, frames: int) -> Warnin
         )
 
 
+def reference_warnings(found: bool, lost: int, near: int, frames: int) -> Warnings:
+    """`near` counts the frames that were flagged while the two beads' patterns overlapped."""
+    if frames and not found:
+        yield "reference_lost", "No bead was found at the place of the reference."
+    elif lost > MANY_FLAGGED * frames:
+        causes = "It may have come loose, gone out of focus or left the frame."
+        yield "reference_lost", f"The reference bead has no position in {lost / frames:.0%} of the frames. {causes}"
+    if near > MANY_SATURATED * frames:
+        remedy = "Choose one that is further away, or to the side of the stage's motion."
+        yield "reference_near", f"The reference bead comes so near that it disturbs the trapped bead's image. {remedy}"
+
+
 def _allowed_for(cause: str, uncertainty: float) -> str:
     return f"{cause} leaves the displacements uncertain by {uncertainty:.1%}, and the limits allow for that."

@@ -24,3 +24,13 @@ def region_size(frames: NDArray, bead: Bead, expected_sd: float = 0.0) -> int:
     rows = rows[usable(rows["flags"])]
     seen = max(rows["x"].std(), rows["y"].std()) if len(rows) else 0.0
     return STEP * math.ceil(2 * (least_space(bead) + FARTHEST * max(UNSEEN * seen, expected_sd)) / STEP)
+
+
+def region_with_reference(side: int, bead: Bead, reference: Bead, swing: float) -> tuple[int, int, int, int]:
+    """Left, top, width and height that hold a square about the trapped bead, and the reference as it swings by so many
+    pixels each way. The region may reach beyond the sensor."""
+    centres = np.array([[bead.x, bead.y], [reference.x, reference.y]])
+    halves = np.array([[side / 2], [max(least_space(reference), reference.radius + 4) + swing]])
+    first = np.floor((centres - halves).min(axis=0))
+    width, height = STEP * np.ceil(((centres + halves).max(axis=0) - first) / STEP)
+    return int(first[0]), int(first[1]), int(width), int(height)

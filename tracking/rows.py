@@ -12,6 +12,8 @@ ROW = np.dtype(
     [("x", "<f8"), ("y", "<f8"), ("quality", "<f4"), ("flags", "u1"), *((name, "<f4") for name in ERROR_FIELDS)]
 )
 """Position in pixels (NaN when lost), correlation with the learned bead from 0 to 1, `Flag` bits, and the errors."""
+PAIR_ROW = np.dtype([*ROW.descr, ("reference_x", "<f8"), ("reference_y", "<f8"), ("reference_noise", "<f4")])
+"""With a reference bead: its position, which is NaN in a frame that gives no good one, and its noise."""
 
 Rows = NDArray[np.void]
 

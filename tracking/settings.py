@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from .errors import TrackingError
 
 Method = Literal["template", "centroid", "radial"]
+Point = tuple[float, float]
 METHODS: tuple[Method, ...] = get_args(Method)
 
 
@@ -30,7 +31,7 @@ class TrackerSettings:
     """With the frames, these determine every row."""
 
     method: Method = "template"
-    start: tuple[float, float] | None = None
+    start: Point | None = None
     """(x, y) on the bead to follow. `None` takes the best one."""
     bit_depth: int | None = None
     """Says which value is saturated. `None` takes the depth of the frames' type."""
@@ -38,6 +39,8 @@ class TrackerSettings:
     """An image of the empty field, of the frames' size."""
     lossy: bool = False
     """The frames are known to have been compressed with loss. The tracker also looks for the marks of that."""
+    reference: Point | None = None
+    """(x, y) on a bead that is stuck to the coverslip, which is then followed too."""
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -59,3 +62,7 @@ class TrackerReport:
     gain_error: float | None = None
     warnings: tuple[tuple[str, str], ...] = ()
     """Pairs of a code and a message."""
+    reference: Bead | None = None
+    """Where the reference bead was first seen."""
+    reference_lost: int = 0
+    """Frames that give no position of it."""

@@ -13,6 +13,10 @@ STATE = np.dtype(
         ("x", "f8"),  # the node at which the bead was last seen
         ("y", "f8"),
         ("reach", "f8"),  # how far from there it is sought
+        ("avoided_x", "f8"),  # a disc in which it is not
+        ("avoided_y", "f8"),
+        ("avoided_radius", "f8"),
+        ("step", "f8"),  # how far it went between the last two frames
         ("amplitude", "f8"),  # a slow mean, which follows bleaching
         ("last_amplitude", "f8"),  # of the last good frame
         ("last_match", "f8"),

@@ -28,7 +28,7 @@ FINEST = 0.002
 SHADING, COARSENESS = 0.25, 0.4
 """Relative errors of a finding. Dirt may dim the bead instead of adding to it, and it may be finer or coarser."""
 
-XX, YY, XY, X, Y, HEIGHT, OBLONG, SKEW, NOISE = range(9)
+XX, YY, XY, X, Y, HEIGHT, OBLONG, SKEW, NOISE, BLUR = range(10)
 TERMS = HEIGHT
 FINDINGS = np.zeros((3, TERMS, 3))
 """From the coefficients of each term in each of the three checks: the height along x and y, and the shape."""
@@ -40,7 +40,7 @@ class StillPattern:
     """A running regression of the peak's height and shape on a quadratic in the bead's place."""
 
     def __init__(self) -> None:
-        self._moments, self._scatter = np.zeros((NOISE + 1,) * 2), np.zeros((3 * TERMS,) * 2)
+        self._moments, self._scatter = np.zeros((BLUR + 1,) * 2), np.zeros((3 * TERMS,) * 2)
         self._inverse = np.zeros((TERMS, TERMS))
         self._stretches = self._pairs = 0
         self._curvature = 0.0
@@ -50,7 +50,9 @@ class StillPattern:
         alike, (x, y) = window[LAG:] == window[:-LAG], place
         if not alike.any():
             return
-        values = np.array([x * x / 2, y * y / 2, x * y, x, y, *peak, decoy * decoy / 2])
+        blur = np.zeros(len(x))
+        blur[1:-1] = ((x[2:] - x[:-2]) ** 2 + (y[2:] - y[:-2]) ** 2) * (window[2:] == window[:-2]) / 96
+        values = np.array([x * x / 2, y * y / 2, x * y, x, y, *peak, decoy * decoy / 2, blur])
         changes = np.zeros((len(values), -(-len(alike) // STRETCH) * STRETCH))
         np.subtract(values[:, LAG:], values[:, :-LAG], out=changes[:, : len(alike)], where=alike.all() or alike)
         stretches = changes.reshape(len(values), -1, STRETCH).transpose(1, 0, 2)
@@ -98,7 +100,9 @@ class StillPattern:
         found[:2] += by_noise[:2]
         shape = min(found[2], 0.5)  # it is 1 - gain
         found[2], chance[2] = shape / (1 - shape), chance[2] / (1 - shape) ** 4
-        return found, chance + by_noise**2 + FINEST**2
+        # A driven bead is fastest in the middle of its swing, where the blur lowers the peak as a pattern would.
+        by_blur = 2 * np.abs(self._inverse @ self._moments[:TERMS, BLUR])[[XX, YY]].sum()
+        return found, chance + by_noise**2 + by_blur**2 + FINEST**2
 
     @property
     def _coefficients(self) -> NDArray[np.float64]:

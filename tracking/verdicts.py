@@ -20,14 +20,23 @@ VERDICT_FRAMES = 32
 """A verdict holds for a stretch, so that a marginal one cannot pick frames by where the bead is in them."""
 SUDDEN = 0.6
 """Of the last good frame's match or amplitude."""
+JUMP = 3.0
+"""The smear from which the bead may not even look like itself."""
+SMEARED = 0.3
+"""The most clutter that is put down to motion."""
 TRIAL_FRAMES = 6
 LASTING = 0.4
 """Clutter is noise, however streaky, if less than this share of it is still there in the next frame."""
 
 
 @njit(inline="always")
-def verdict(pixels: Pixels, template: Template, frame: int, state: Any, clutter: NDArray[np.float32], fix: Fix) -> int:
-    """Inspect the window only if it matches worse than any that is known to be good."""
+def verdict(
+    pixels: Pixels, template: Template, frame: int, state: Any, clutter: NDArray[np.float32], fix: Fix, smear: float
+) -> int:
+    """Inspect the window only if it matches worse than any that is known to be good.
+
+    `smear` is the most that the bead may have moved during the exposure, times its wavenumber.
+    """
     if state.lost_for:
         state.trial = 0
     if state.verdict_for > 0 and state.lost_for == 0:
@@ -36,24 +45,30 @@ def verdict(pixels: Pixels, template: Template, frame: int, state: Any, clutter:
         state.verdict, state.verdict_for, state.cleared = 0, 0, template.match
     margin = 0.025 + 5 * abs(1 - template.match) / np.sqrt(template.pixels * template.match)
     if state.trial or (not state.verdict and fix.match < (1 - margin) * state.cleared):
-        _judge(pixels, template, frame, state, clutter, fix)
+        _judge(pixels, template, frame, state, clutter, fix, smear)
     elif state.verdict_for == 0 and not state.verdict:
         state.change *= 0.9
     return state.verdict
 
 
 @kernel
-def _judge(pixels: Pixels, template: Template, frame: int, state: Any, clutter: NDArray[np.float32], fix: Fix) -> None:
+def _judge(
+    pixels: Pixels, template: Template, frame: int, state: Any, clutter: NDArray[np.float32], fix: Fix, smear: float
+) -> None:
     """`clutter` holds what was not round in the frame that was last inspected."""
     window, (_, change, rest, noise) = inspect(pixels, template, frame, fix.x + fix.step_x, fix.y + fix.step_y)
     lasting = 0.0
     for index, value in enumerate(window.flat):
         lasting, clutter[index] = lasting + value * clutter[index], value
-    if state.trial:
+    # A bead that moves fast is drawn out, which is not round either, but leaves its mean position right.
+    expected = 2 * template.clutter + 0.03 + 0.2 * change + 6 * noise + 2.5 * state.noise + min(smear**4 / 200, SMEARED)
+    if state.trial == 1 and rest < 0.5 * expected:
+        state.trial = 0
+    elif state.trial:
         state.trial_clutter += rest
         state.trial_lasting += lasting
         state.trial += 1
-    elif rest > 2 * template.clutter + 0.03 + 0.2 * change + 6 * noise + 2.5 * state.noise:
+    elif rest > expected:
         state.trial, state.trial_clutter, state.trial_lasting = 1, 0.0, 0.0
     elif rest < 0.4 * state.noise:
         state.noise *= 0.9
@@ -68,12 +83,13 @@ def _judge(pixels: Pixels, template: Template, frame: int, state: Any, clutter: 
         state.noise = max(0.0, state.trial_clutter - known) / (TRIAL_FRAMES - 1)
     if state.trial:
         state.verdict = SECOND_BEAD
-    elif (change > 0.45 and fix.match < SUDDEN * state.last_match) or (
-        change > 0.05 and fix.amplitude < SUDDEN * state.last_amplitude
+    elif smear < JUMP and (
+        (change > 0.45 and fix.match < SUDDEN * state.last_match)
+        or (change > 0.05 and fix.amplitude < SUDDEN * state.last_amplitude)
     ):
         # A round change leaves the position right. But one that comes all at once is a knock, or another bead.
         state.verdict = DEFOCUSED
-    else:
+    elif smear < 1:
         state.change = change
 
 

@@ -1,0 +1,207 @@
+"""Find one bead, learn it, follow it, and keep its errors up to date."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .audit import NEGLIGIBLE, Audit, Errors
+from .background import Background
+from .choosing import Territory, choose_beads, territory
+from .compression import compression_damage, is_compressed
+from .finding import find_beads
+from .gain import GainCheck, due
+from .images import room
+from .learning import Learned, learn
+from .lock import Lock
+from .notices import background_warnings, compression_warnings, disagreement_warnings, flag_warnings
+from .pixels import as_pixels
+from .rows import ERROR_FIELDS, Flag, Rows, lost_rows, usable
+from .settings import METHODS, Bead, Method, TrackerReport, TrackerSettings
+from .state import READING
+from .symmetry import refine
+
+LEARNING_FRAMES = 50
+LEARNING_BYTES = 2**26
+SHORTEST_REVIEW, LONGEST_REVIEW = 128, 4096
+"""Frames between two reviews of the errors. They come closer together while the record is short."""
+ALL_AUDITED, LONGEST_UNAUDITED = 4 * LONGEST_REVIEW, 16 * LONGEST_REVIEW
+"""A long record is only sampled for its errors, which costs as much as tracking the same frames."""
+CHANGED = 0.3
+"""The mean round change, between two reviews, at which the bead is learned anew."""
+
+
+class OneBead:
+    def __init__(self, settings: TrackerSettings, is_reference: bool = False) -> None:
+        self.settings, self._is_reference = settings, is_reference
+        self._background: Background | None = None
+        self._bead: Bead | None = None
+        self._learning: Bead | None = None
+        self._guide: Lock | None = None
+        self._territory = Territory(0.0)
+        self._held: list[NDArray] = []
+        self._learned: Learned | None = None
+        self._seen = self._followed = self._reviewed = self._next_audit = 0
+        self._next_look = 0.0
+        self._next_review = LEARNING_FRAMES
+        self._readings = np.zeros(LONGEST_REVIEW + LEARNING_FRAMES, READING)
+        self._check, self._audit = GainCheck(self.settings.method), Audit()
+        self._errors, self._compressed = Errors(), self.settings.lossy
+        self._gain_warnings: tuple[tuple[str, str], ...] = ()
+        self._background_is_void = False
+
+    def track(self, frames: NDArray) -> Rows:
+        parts = []
+        while len(frames):
+            if self._seen >= self._next_look and not self._learning:
+                self._look(frames[0])
+            if self._learning:
+                wanted = max(2, min(LEARNING_FRAMES, LEARNING_BYTES // frames[0].nbytes)) - len(self._held)
+                count = min(len(frames), wanted)
+                self._held.extend(frames[:count].copy())
+                if count == wanted:
+                    parts.append(self._learn(self._learning))
+            else:
+                until_review = self._next_review - self._followed if self._learned else math.inf
+                count = int(min(len(frames), self._next_look - self._seen, until_review))
+                parts.append(self._follow(frames[:count]))
+            frames, self._seen = frames[count:], self._seen + count
+        return parts[0] if len(parts) == 1 else np.concatenate([lost_rows(0), *parts])
+
+    def flush(self) -> Rows:
+        return self._learn(self._learning) if self._learning else lost_rows(0)
+
+    @property
+    def bead(self) -> Bead | None:
+        return self._bead or self._learning
+
+    def report(self, flag_counts: NDArray[np.int64]) -> TrackerReport:
+        """`flag_counts` says how many rows have had each value of the flags."""
+        values = np.arange(len(flag_counts))
+        flagged = {str(flag.name).lower(): int(flag_counts[values & flag > 0].sum()) for flag in Flag}
+        frames, gains, learned = int(flag_counts.sum()), self._check.gains, self._learned
+        unusable = int(flag_counts[values & (Flag.LOST | Flag.SECOND_BEAD | Flag.DEFOCUSED) > 0].sum())
+        warnings = list(flag_warnings(flagged, unusable, frames))
+        if learned and learned.crowded:
+            message = "A second bead, or dirt, overlaps this bead's image, so its positions are not used."
+            warnings.append(("second_bead", message))
+        else:
+            warnings += self._gain_warnings
+        if self._background_is_void:
+            warnings.append(("bead_in_background", "The background shows a bead that is tracked, so it is not used."))
+        expected = learned.lock.template.noise if learned else None
+        return TrackerReport(
+            method=self.settings.method,
+            frames=frames,
+            bead=self.bead,
+            flagged=flagged,
+            noise=expected if math.isnan(self._errors.noise) else self._errors.noise,
+            gain=gains[0].value if gains else None,
+            gain_error=gains[0].error if gains else None,
+            warnings=tuple(warnings),
+        )
+
+    def _look(self, frame: NDArray) -> None:
+        settings = self.settings
+        if settings.background is not None and not (self._learned or self._background_is_void):
+            background = Background(settings.background, frame)
+            self._background_is_void = background.shows_a_bead(frame, settings.reference)
+            self._background = None if self._background_is_void else background
+        beads = find_beads(self._cleaned(frame[None])[0])
+        # Looking costs as much as following thousands of frames, so it gets rarer while there is nothing to see.
+        self._next_look = self._seen + max(1, min(self._seen // 2, max(1000, frame.size // 128)))
+        places = [settings.start, settings.reference]
+        if self._learned:
+            places[self._is_reference] = self._learned.lock.place
+        trapped, reference = choose_beads(beads, *places)
+        self._learning, partner = (reference, trapped) if self._is_reference else (trapped, reference)
+        if self._learning:
+            self._territory = territory(self._learning, beads, partner, self._is_reference, max(frame.shape))
+
+    def _learn(self, bead: Bead) -> Rows:
+        frames, guide = np.array(self._held), self._guide
+        self._held, self._learning, self._guide = [], None, None
+        ceiling = 2 ** (self.settings.bit_depth or 8 * frames.itemsize) - 1
+        if learned := learn(frames, bead, self._territory, ceiling, self._background, guide):
+            self._learned, self._bead = learned, self._bead or bead
+            self._compressed = self._compressed or is_compressed(frames, bead)
+            # A bead that was learned beside another is followed and flagged, and learned again until it is alone.
+            again = min(self._next_look, self._seen + LONGEST_REVIEW) + 4 * LEARNING_FRAMES
+            self._next_look = again if learned.crowded else np.inf
+            self._next_review = self._followed + len(frames)
+        rows = self._follow(frames)
+        for name, value in zip(ERROR_FIELDS, self._errors, strict=True):
+            rows[name] = value
+        return rows
+
+    def _cleaned(self, frames: NDArray) -> NDArray:
+        return self._background.removed(frames) if self._background else frames
+
+    def _follow(self, stored: NDArray) -> Rows:
+        if self._learned is None:
+            return lost_rows(len(stored))
+        lock, frames, first = self._learned.lock, self._cleaned(stored), self._followed
+        self._followed += len(frames)
+        readings = self._readings[first - self._reviewed : self._followed - self._reviewed]
+        rows = lock.follow(frames, stored, readings)
+        if self._learned.crowded:
+            rows["flags"] |= np.uint8(Flag.SECOND_BEAD) * (rows["flags"] & Flag.LOST == 0)
+            readings["window"] = np.nan
+        if numbers := due(first, self._followed):
+            sampled = np.array(numbers) - first
+            sampled = sampled[usable(rows["flags"][sampled]) & _whole(lock, frames, rows[sampled])]
+            self._check.add(np.stack([_positions(name, lock, frames, rows, sampled) for name in METHODS], axis=1))
+        if self.settings.method != "template":
+            # Only the template has a way to do without a part of the bead.
+            found = np.flatnonzero(room(frames.shape, rows["x"], rows["y"]) >= lock.smallest_radius - 0.5)
+            positions = _positions(self.settings.method, lock, frames, rows, found).T
+            rows["x"][found], rows["y"][found] = readings["other_x"][found], readings["other_y"][found] = positions
+            failed = found[np.isnan(positions[0])]
+            rows["quality"][failed], rows["flags"][failed] = 0, Flag.LOST
+        if self._followed >= self._next_review:
+            self._review(self._learned)
+        return rows
+
+    def _review(self, learned: Learned) -> None:
+        """Bring the errors up to date, and learn the bead anew if its look has changed for good."""
+        readings = self._readings[: self._followed - self._reviewed]
+        self._reviewed = self._followed
+        self._next_review = self._followed + min(max(SHORTEST_REVIEW, self._followed // 3), LONGEST_REVIEW)
+        if self._followed >= self._next_audit:
+            self._next_audit = self._followed + min(self._followed, LONGEST_UNAUDITED) * (self._followed > ALL_AUDITED)
+            self._update_errors(learned, readings)
+        changes = readings["change"][np.isfinite(readings["window"])]
+        if self._bead and len(changes) >= SHORTEST_REVIEW and changes.mean() > CHANGED:
+            x, y = learned.lock.place
+            self._learning, self._guide = replace(self._bead, x=x, y=y), learned.lock
+
+    def _update_errors(self, learned: Learned, readings: NDArray[np.void]) -> None:
+        template = learned.lock.template
+        self._audit.add(readings)
+        noise, (gain, doubt) = (
+            self._audit.noise(),
+            self._audit.gain(template.background_gain_error, template.wavenumber, learned.own_light),
+        )
+        warnings = background_warnings(doubt, float(gain.mean()))
+        damage = compression_damage(learned.distortion, template.wavenumber, self._audit.motion)
+        # A camera with next to no noise has the marks of a codec too.
+        if self.settings.lossy or (self._compressed and damage > NEGLIGIBLE):
+            # A codec copies noise from row to row and from frame to frame, and no one gain undoes what it does.
+            noise, gain, doubt = (math.nan, math.nan), np.ones(2), min(damage, 1.0)
+            warnings = compression_warnings(doubt)
+        disagreement = self._check.disagreement if self.settings.method == "template" else 0.0
+        self._gain_warnings = (*warnings, *disagreement_warnings(disagreement))
+        self._errors = Errors(*noise, gain[0], gain[1], math.hypot(doubt, disagreement))
+        learned.lock.mark(self._errors)
+
+
+def _positions(method: Method, lock: Lock, frames: NDArray, rows: Rows, which: NDArray[np.intp]) -> NDArray[np.float64]:
+    positions = np.stack([rows["x"][which], rows["y"][which]], axis=1)
+    if method != "template":
+        refine(as_pixels(frames), which, positions, lock.template.radius, method == "radial")
+    return positions
+
+
+def _whole(lock: Lock, frames: NDArray, rows: Rows) -> NDArray[np.bool_]:
+    return room(frames.shape, rows["x"], rows["y"]) >= lock.template.radius - 0.5
