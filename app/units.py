@@ -69,6 +69,7 @@ TEMPERATURE_STEP = Kind("temperature difference", "K", "0.5K", bare=True, is_dif
 STIFFNESS = Kind("stiffness", "N/m", "1.4uN/m or 0.02pN/nm")
 VISCOSITY = Kind("viscosity", "Pa*s", "1mPa.s or 0.02Pa.s")
 SPEED = Kind("speed", "m/s", "1nm/s")
+FORCE = Kind("force", "N", "0.1pN")
 POWER = Kind("power", "W", "20mW")
 DENSITY = Kind("density", "kg/cubic_meter", "1000kg/m3 or 1.2g/mL", bare=True)
 FREQUENCY = Kind("frequency", "rad/s", "10rad/s or 1Hz")

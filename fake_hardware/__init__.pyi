@@ -1,7 +1,10 @@
 from .camera import SimulatedCamera as SimulatedCamera
 from .camera import film as film
+from .course import Course as Course
+from .effects import ActiveForce as ActiveForce
 from .effects import Effects as Effects
 from .effects import Line as Line
+from .effects import Movement as Movement
 from .motion import BeadMotion as BeadMotion
 from .motion import simulate as simulate
 from .simulation import Fault as Fault

@@ -46,7 +46,7 @@ class SimulatedCamera:
             exposure=self._exposure,
             gain=self._gain,
             pixel_size=self._simulation.pixel_size,
-            shutter="global",
+            shutter="rolling" if self._simulation.row_time else "global",
         )
 
     @property

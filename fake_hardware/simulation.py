@@ -8,6 +8,7 @@ from ..analysis.conditions import ROOM_TEMPERATURE, Conditions
 from ..analysis.fluid import Fluid, water_viscosity
 from ..drivers.errors import SourceError
 from ..drivers.source import Roi
+from .course import Tabulated
 from .effects import Effects
 
 Scene = Literal["trapped", "stuck", "graticule", "empty"]
@@ -27,6 +28,8 @@ FaultKind = Literal[
     "noise",
     "repeat",
     "clock",
+    "lose_reference",
+    "loosen_reference",
 ]
 
 USUAL_SIZES = {"drift": 20e-9, "vibrate": 30e-9, "defocus": 0.5}
@@ -34,6 +37,8 @@ USUAL_SIZES |= {"flicker": 0.05, "smooth": 0.5, "noise": 0.08, "repeat": 0.2, "c
 BIT_DEPTHS = (8, 10, 12, 16)
 MAX_SENSOR_SIDE = 8192
 MAX_BEADS = 1000
+REFERENCE_OFFSET = (0.43, 6.16)
+"""From the trap, in bead radii. It is across a drive along x, so that the two beads never meet."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,8 @@ class Simulation:
     look: Look = "ringed"
     free_beads: int = 0
     stuck_beads: int = 0
+    row_time: float = 0.0
+    """A rolling shutter exposes each row this much later than the one above. It delays a bead's image as a whole."""
     graticule_spacing: float = 2e-6
     brightness: float = 0.45
     """The bright field as a fraction of full scale, at `exposure` and without gain."""
@@ -102,8 +109,8 @@ class Simulation:
         for name in ("pixel_size", "rate", "exposure", "graticule_spacing", "brightness", "full_well", "buffer"):
             if not 0 < getattr(self, name) < math.inf:
                 raise SourceError(f"The simulated {name.replace('_', ' ')} must be positive.")
-        if not (self.seed >= 0 and 0 <= self.read_noise < math.inf):
-            raise SourceError("The simulation's seed and read noise must not be negative.")
+        if not (self.seed >= 0 and 0 <= self.read_noise < math.inf and 0 <= self.row_time < math.inf):
+            raise SourceError("The simulation's seed, read noise and row time must not be negative.")
         if not all(0 <= count <= MAX_BEADS for count in (self.free_beads, self.stuck_beads)):
             raise SourceError(f"A simulation holds from 0 to {MAX_BEADS} further beads of each kind.")
         if not all(8 <= side <= MAX_SENSOR_SIDE for side in self.sensor):
@@ -125,6 +132,21 @@ class Simulation:
     def trap_centre(self) -> tuple[float, float]:
         """In sensor pixels. It avoids the centres and edges of pixels, where a tracker's bias would cancel."""
         return self.sensor[0] // 2 - 0.3, self.sensor[1] // 2 - 0.8
+
+    @property
+    def reference_place(self) -> tuple[float, float]:
+        """Of the reference bead, in sensor pixels, while the stage is at rest."""
+        (x, y), (right, down), scale = self.trap_centre, REFERENCE_OFFSET, self.radius / self.pixel_size
+        return x + right * scale, y + down * scale
+
+    @property
+    def field_with_reference(self) -> tuple[int, int]:
+        """The width and height of a sensor that just holds both beads, however the stage moves."""
+        drive = self.effects.drive
+        swing = Tabulated(drive.course).peak if drive else 0.0
+        halves = swing + (REFERENCE_OFFSET[0] + 3.5) * self.radius, (REFERENCE_OFFSET[1] + 3.5) * self.radius
+        width, height = (16 * math.ceil(half / self.pixel_size / 8) for half in halves)
+        return width, height
 
     def centred_roi(self, width: int, height: int) -> Roi:
         return Roi(self.sensor[0] // 2 - width // 2, self.sensor[1] // 2 - height // 2, width, height)

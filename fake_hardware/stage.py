@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..analysis.trajectory import Floats
+from ..analysis.trajectory import Floats, Mover
 from .effects import Line
 from .motion import BeadMotion
 from .simulation import Fault, Simulation
@@ -22,7 +22,8 @@ class Shots:
 
     ids: NDArray[np.int64]
     centres: Floats
-    """Shape (frames, beads, 2), in sensor pixels; NaN for a bead that is not there. The first is the trap's."""
+    """Shape (frames, beads, 2), in sensor pixels; NaN for a bead that is not there. The first is the trap's,
+    and a reference bead is the last."""
     growth: Floats
     """The size of the beads' images, relative to that in focus."""
 
@@ -40,7 +41,10 @@ class Stage:
         fluid, conditions = simulation.medium, replace(simulation.conditions, exposure=exposure)
         seed = (simulation.seed, take)
         stiffness = simulation.stiffness if simulation.scene == "trapped" else GLUE
-        self._bead = BeadMotion(fluid, stiffness, conditions, rate, (*seed, 2), simulation.effects)
+        effects, rows_below = simulation.effects, simulation.reference_place[1] - simulation.trap_centre[1]
+        loose_at = min((f.start for f in simulation.faults if f.kind == "loosen_reference"), default=effects.loose_at)
+        effects = replace(effects, delay=effects.delay - simulation.row_time * rows_below, loose_at=loose_at)
+        self._bead = BeadMotion(fluid, stiffness, conditions, rate, (*seed, 2), effects)
         self._intruder = None
         if any(fault.kind == "second_bead" for fault in simulation.faults):
             self._intruder = BeadMotion(fluid, simulation.stiffness, conditions, rate, (*seed, 3))
@@ -57,8 +61,12 @@ class Stage:
         ids = np.arange(self._frame, self._frame + frames, dtype=np.int64)
         self._frame += frames
         times, growth = ids / self._rate, np.ones(frames)
-        bead = self._bead.next(frames)
+        stretch = self._bead.stretch(frames)
+        bead, coverslip, reference = stretch.bead, stretch.coverslip, stretch.drives.get(Mover.REFERENCE)
         kept = ~np.isnan(bead[:, 0])
+        if simulation.scene == "stuck" and (simulation.effects.drive or simulation.effects.vibrations):
+            bead = coverslip.copy()
+        shift = np.zeros((frames, 2))
         second = np.full((frames, 2), np.nan)
         intruder = self._intruder.next(frames) if self._intruder else second
         luck = self._drops.random(frames)
@@ -69,30 +77,36 @@ class Stage:
                 case "drop":
                     kept &= ~during | (luck >= fault.strength)
                 case "drift":
-                    bead += np.outer(times.clip(fault.start, fault.end) - fault.start, (0.8, 0.6)) * fault.strength
+                    shift += np.outer(times.clip(fault.start, fault.end) - fault.start, (0.8, 0.6)) * fault.strength
                 case "vibrate":
-                    bead[during] += Line(VIBRATION_FREQUENCY, fault.strength).displacement(
+                    shift[during] += Line(VIBRATION_FREQUENCY, fault.strength).displacement(
                         times[during], self._exposure
                     )
                 case "stick" if (during & kept).any():
                     bead[during] = self._stuck_at.setdefault(fault, bead[during & kept][0])
                 case "lose_bead":
                     bead[during] = np.nan
+                case "lose_reference" if reference is not None:
+                    reference[during] = np.nan
                 case "second_bead":
                     second[during] = intruder[during] + 2 * simulation.radius * np.array([0.8, -0.6])
                 case "defocus":
                     growth[during] *= 1 + fault.strength
+        bead += shift
         if simulation.scene in ("graticule", "empty"):
             bead[:] = np.nan
 
         centres = np.empty((frames, 2 + len(self._homes), 2))
         centres[:, 0], centres[:, 1] = (xy / simulation.pixel_size + simulation.trap_centre for xy in (bead, second))
-        centres[:, 2:] = self._homes
+        centres[:, 2:] = self._homes + (coverslip + shift)[:, None] / simulation.pixel_size
         for index, motion in enumerate(self._free, start=2):
             # A free bead that has left the field comes back on the other side.
             margin = 4 * simulation.radius / simulation.pixel_size
             moved = centres[:, index] + motion.next(frames) / simulation.pixel_size
             centres[:, index] = (moved + margin) % (np.array(simulation.sensor) + 2 * margin) - margin
+        if reference is not None:
+            place = (reference + shift) / simulation.pixel_size + simulation.reference_place
+            centres = np.concatenate([centres, place[:, None]], axis=1)
         return Shots(ids[kept], centres[kept], growth[kept])
 
 
@@ -101,9 +115,10 @@ def _scatter(simulation: Simulation) -> Floats:
     rng = np.random.default_rng([simulation.seed, 0, 5])
     field = np.array(simulation.sensor)
     margin = min(3.2 * simulation.radius / simulation.pixel_size, field.min() / 4)
-    places = np.array([simulation.trap_centre])
+    taken = [simulation.trap_centre] + [simulation.reference_place] * simulation.effects.reference
+    places = np.array(taken)
     for _ in range(simulation.free_beads + simulation.stuck_beads):
         candidates = rng.uniform(margin, field - 1 - margin, (30, 2))
         room = np.linalg.norm(candidates[:, None] - places, axis=2).min(axis=1, initial=math.inf)
         places = np.vstack([places, candidates[room.argmax()]])
-    return places[1:]
+    return places[len(taken) :]

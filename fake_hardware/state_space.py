@@ -45,22 +45,43 @@ def frame_step(
     noise: float,
 ) -> FrameStep:
     """For the solvent's drag, `drags[0]`, and the Maxwell modes after it. The exposure opens each frame."""
-    n = len(drags)
     springs = np.array([stiffness, *(drags[1:] / times)])
-    # A last component gathers the mean of x while the shutter is open.
-    drift, diffusion = np.zeros((2, n + 1, n + 1))
-    drift[:n, :n] = -springs / drags[0] - np.diag([0.0, *(1 / times)])
-    diffusion[:n, :n] = 2 * thermal_energy * (1 / drags[0] + np.diag([0.0, *(1 / drags[1:])]))
+    diffusion = 2 * thermal_energy * (1 / drags[0] + np.diag([0.0, *(1 / drags[1:])]))
+    transition, covariance = _filmed(_drift(stiffness, drags, times), diffusion, interval, exposure)
+    covariance[-1, -1] += noise**2
+    return FrameStep(transition, covariance, np.sqrt(thermal_energy / np.where(springs > 0, springs, np.inf)))
 
+
+def forced_step(
+    stiffness: float, drags: Floats, times: Floats, size: float, duration: float, interval: float, exposure: float
+) -> FrameStep:
+    """For a bead without heat, which starts at rest. The state ends with an Ornstein-Uhlenbeck force on it."""
+    drift = np.pad(_drift(stiffness, drags, times), (0, 1))
+    drift[:-1, -1], drift[-1, -1] = 1 / drags[0], -1 / duration
+    diffusion = np.zeros_like(drift)
+    diffusion[-1, -1] = 2 * size**2 / duration
+    # In units of the force that moves the bead a metre in a frame, so that the matrix is of one scale.
+    units = np.r_[np.ones(len(drags)), drags[0] / interval]
+    transition, covariance = _filmed(drift * units / units[:, None], diffusion / units**2, interval, exposure)
+    rows = np.r_[units, 1.0]
+    return FrameStep(transition * rows[:, None] / units, covariance * np.outer(rows, rows), np.zeros(len(drift)))
+
+
+def _drift(stiffness: float, drags: Floats, times: Floats) -> Floats:
+    return -np.array([stiffness, *(drags[1:] / times)]) / drags[0] - np.diag([0.0, *(1 / times)])
+
+
+def _filmed(drift: Floats, diffusion: Floats, interval: float, exposure: float) -> tuple[Floats, Floats]:
+    n = len(drift)
+    # A last component gathers the mean of x while the shutter is open.
+    drift, diffusion = np.pad(drift, (0, 1)), np.pad(diffusion, (0, 1))
     gathering = drift * exposure
     gathering[n, 0] = 1.0
     shutter_open, open_covariance = _propagate(gathering, diffusion * exposure)
     shutter_shut, shut_covariance = _propagate(drift * (interval - exposure), diffusion * (interval - exposure))
 
     covariance = shutter_shut @ open_covariance @ shutter_shut.T + shut_covariance
-    covariance[n, n] += noise**2
-    spread = np.sqrt(thermal_energy / np.where(springs > 0, springs, np.inf))
-    return FrameStep((shutter_shut @ shutter_open)[:, :n], covariance, spread)
+    return (shutter_shut @ shutter_open)[:, :n], covariance
 
 
 def _propagate(drift: Floats, diffusion: Floats) -> tuple[Floats, Floats]:

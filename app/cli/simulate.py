@@ -11,7 +11,7 @@ from .. import units
 from ..errors import InputError
 from ..files.output import new_file
 from . import options, simulated
-from .terminal import progress_bar, say
+from .terminal import note, progress_bar, say
 
 if TYPE_CHECKING:
     from ...fake_hardware import Simulation
@@ -49,7 +49,6 @@ def simulate(
 
     What is not given is a bead of radius 1 um in water at 22 C, in a trap of 4 uN/m, filmed at 1000 Hz. A video has an exposure of 0.5 ms and pixels of 100 nm; a trajectory has no blur and no noise.
     """  # noqa: E501
-    from ...fake_hardware import Effects
     from ..files.amendments import amend
     from ..files.recording import STACK_SUFFIXES
 
@@ -65,16 +64,19 @@ def simulate(
         pixel_size=pixel_size,
         bit_depth=bit_depth,
         sensor=roi or (64, 64),
-        effects=Effects(drift=(drift or 0.0, 0.0), dropped=dropped or 0.0),
         real_time=False,
     )
+    effects = dataclasses.replace(simulation.effects, drift=(drift or 0.0, 0.0), dropped=dropped or 0.0)
+    simulation = dataclasses.replace(simulation, effects=effects)
+    if effects.reference and not roi:
+        simulation = dataclasses.replace(simulation, sensor=simulation.field_with_reference)
     frames = round(duration * simulation.rate)
     if not 1 <= frames <= MOST_FRAMES:
         raise InputError(f"That is {frames:,} frames, where a simulation has from 1 to {MOST_FRAMES:,}.")
     if (exposure or 0) * simulation.rate > 1 + 1e-9:
         raise InputError(f"The exposure is longer than a frame at {simulation.rate:g} Hz.")
-    if as_table and (simulation.faults or simulation.scene != "trapped"):
-        raise InputError("Faults and scenes belong to a video. A trajectory takes --drift and --dropped.")
+    if as_table and (simulation.faults or simulation.row_time or simulation.scene != "trapped"):
+        raise InputError("Faults, scenes and row times belong to a video. A trajectory takes --drift and --dropped.")
     if not as_table and (noise or dropped or any(f.kind in ("drop", "stall", "disconnect") for f in simulation.faults)):
         raise InputError("A video has its own noise and holds every frame. For lost frames, use rheotrap record.")
     with new_file(output, overwrite) as temporary, progress_bar() as show:
@@ -87,7 +89,13 @@ def simulate(
     known = f"--radius {simulation.radius * 1e6:g}um --temperature {simulation.temperature:g}K"
     if not as_table:
         known += f" --rate {simulation.rate:g}Hz --pixel-size {simulation.pixel_size * 1e9:g}nm"
-    if simulation.medium.plateau_modulus or simulation.stiffness == 0:
+        if effects.reference:
+            known += " --reference-at {:.0f},{:.0f}".format(*simulation.reference_place)
+        elif effects.drive:
+            note(
+                "Warning: The video does not show the drive, so it cannot be analysed. Add --reference-bead.", "yellow"
+            )
+    if (simulation.medium.plateau_modulus and not effects.drive) or simulation.stiffness == 0:
         # The positions alone cannot tell a gel from the trap.
         each = simulation.stiffness if isinstance(simulation.stiffness, tuple) else (simulation.stiffness,)
         known += " --stiffness " + ",".join(f"{k * 1e6:g}uN/m" for k in each)
@@ -109,10 +117,13 @@ def _write_trajectory(
         simulation.medium, simulation.stiffness, conditions, simulation.rate, simulation.seed, simulation.effects
     )
     with path.open("wb") as file:
-        file.write(b"t_s,x_nm,y_nm\n")
+        drives = "".join(f",{mover}_x_nm,{mover}_y_nm" for mover in motion.stretch(0).drives)
+        file.write(f"t_s,x_nm,y_nm{drives}\n".encode())
         for start in range(0, frames, BLOCK):
             numbers = np.arange(start, min(start + BLOCK, frames))
-            file.write(csv_lines([numbers / simulation.rate, *(motion.next(len(numbers)).T * 1e9).round(6)]))
+            stretch = motion.stretch(len(numbers))
+            positions = np.hstack([stretch.bead, *stretch.drives.values()])
+            file.write(csv_lines([numbers / simulation.rate, *(positions.T * 1e9).round(6)]))
             show("Simulating", start / frames)
 
 

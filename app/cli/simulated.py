@@ -11,6 +11,7 @@ from .. import units
 from ..errors import InputError
 from . import options
 from .fluids import describe_fluid, describe_trap, described_fluid
+from .simulated_drive import driven
 
 if TYPE_CHECKING:
     from ...fake_hardware import Fault, Simulation
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
 
 PANEL = "Simulated sample"
 FAULTS = (
-    "drop, stall, disconnect, drift, vibrate, lose_bead, second_bead, stick, defocus, flicker, smooth, noise, repeat "
-    "or clock"
+    "drop, stall, disconnect, drift, vibrate, lose_bead, second_bead, stick, defocus, flicker, smooth, noise, repeat, "
+    "clock, lose_reference or loosen_reference"
 )
 
 
@@ -55,9 +56,10 @@ def _read_fault(text: str) -> "Fault":
     return Fault(kind, start or 0.0, length or None, size or None)
 
 
-@options.including(fluid=described_fluid)
+@options.including(fluid=described_fluid, drive=driven)
 def simulated_sample(
     fluid: Any,
+    drive: Any,
     look: Annotated[str | None, _option("The bead's image: ringed, dark or fluorescent.", "LOOK", "--look")] = None,
     scene: Annotated[str | None, _option("trapped, stuck, graticule or empty.", "SCENE", "--scene")] = None,
     free_beads: Annotated[int | None, _option("Further beads that diffuse in the field.", "N", min=0)] = None,
@@ -71,7 +73,9 @@ def simulated_sample(
     def on_rig(**rig: Any) -> "Simulation":
         from ...fake_hardware import Simulation
 
+        effects, row_time = drive()
         given = rig | {"look": look, "scene": scene, "free_beads": free_beads, "seed": seed}
+        given |= {"effects": effects, "row_time": row_time}
         simulation = Simulation(**{name: value for name, value in given.items() if value is not None})
         faults = tuple(map(_read_fault, fault or []))
         return dataclasses.replace(simulation, fluid=fluid()(simulation.temperature), faults=faults)
@@ -92,4 +96,8 @@ def filming(camera: "CameraChoice", sample: Any, more_options: bool = False, **r
 
 
 def describe_truth(simulation: "Simulation") -> str:
-    return f"{describe_trap(simulation.stiffness)} in {describe_fluid(simulation.medium)}"
+    effects = simulation.effects
+    more = [f"a moving {effects.drive.mover}"] if effects.drive else []
+    more += ["an active force"] * bool(effects.active)
+    truth = f"{describe_trap(simulation.stiffness)} in {describe_fluid(simulation.medium)}"
+    return truth + (f", under {' and '.join(more)}" if more else "")
