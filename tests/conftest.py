@@ -1,3 +1,4 @@
+import gc
 import importlib
 import os
 import sys
@@ -10,6 +11,9 @@ import platformdirs
 import pytest
 from hypothesis import settings
 
+# The tests run side by side, so the threads of linear algebra would only spin while they wait for a core.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(20_000)  # as the command does
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 if sys.platform == "win32":  # where Qt without a screen finds no fonts by itself
     os.environ.setdefault("QT_QPA_FONTDIR", str(Path(find_spec("matplotlib").origin).parent / "mpl-data/fonts/ttf"))

@@ -1,6 +1,7 @@
 """Entry point of the acquisition process. Its standard input and output are the pipes to its parent."""
 
 import faulthandler
+import gc
 import os
 import sys
 
@@ -16,6 +17,8 @@ if __name__ == "__main__":
     start_log(take_output=True)
     # Threads that wait for a camera or the disk must get the interpreter back at once.
     sys.setswitchinterval(0.001)
+    # The libraries' many objects live to the end, and each search for garbage among them stops the grab thread.
+    gc.set_threshold(20_000)
 
     from .process import AcquisitionProcess
 

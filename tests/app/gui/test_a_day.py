@@ -91,7 +91,7 @@ def set_duration(user):
     user.step(4)
     options = user.steps.measure.options
     user.choose(options.rule, "Duration")
-    user.type(options.limits["duration"], "4")
+    user.type(options.limits["duration"], "12")
 
 
 def measure(user, folder):
@@ -146,7 +146,7 @@ def review(user, _):
     edge, middle = (view.mapFromScene(view.box.mapViewToScene(QPointF(time, 0))) for time in (0, 2))
     user.drag(view.viewport(), edge, middle)
     user.settle()
-    assert user.result.duration == pytest.approx(2, abs=0.1)
+    assert user.result.duration == pytest.approx(12 - 2, abs=0.1)
     assert "stretch" in user.answer.remark.text()
     user.type(page.start, "0")
 
@@ -258,8 +258,7 @@ def publish(user, folder):
             assert len(known) >= 8
             low, high = (known[column.replace("_pa", f"_{side}_pa")] for side in ("low", "high"))
             assert ((low < truth) & (truth < high)).mean() >= 0.9
-            # Twelve seconds fix G″ to a few percent, and G′, which goes as the relaxation time, less well.
-            assert abs(known[column] / truth - 1).median() < (0.08 if part == "imag" else 0.2)
+            assert abs(known[column] / truth - 1).median() < (0.08 if part == "imag" else 0.1)
             assert known[column].tolist() == pytest.approx(pd.Series(drawn[f"{label} of {name}"].y).dropna().tolist())
     gel = SIMULATED_SAMPLES[STAGES[GEL]]["fluid"]
     plateau = 2 * 1.380649e-23 * 295.15 / (4e-6 + 6 * 3.14159e-6 * gel.plateau_modulus)

@@ -21,8 +21,11 @@ STAMPED = pytest.mark.parametrize(
 
 
 def moving(count):
-    """Smooth enough for an encoder to predict frames from their neighbours."""
-    y, x = np.mgrid[:32, :48]
+    """Smooth enough for an encoder to predict frames from their neighbours.
+
+    On frames that are narrower than 64 pixels, x265's encoder writes past its buffers, and some later test aborts.
+    """
+    y, x = np.mgrid[:64, :80]
     return np.array([128 + 100 * np.sin(x / 5 + i / 7) * np.cos(y / 6 - i / 11) for i in range(count)]).astype("u1")
 
 
