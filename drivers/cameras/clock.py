@@ -1,5 +1,6 @@
 """From a camera's frame counter and timestamps to frame numbers and seconds."""
 
+import itertools
 from collections import deque
 
 from ..errors import SourceError
@@ -10,6 +11,8 @@ STEADY = 0.02
 BACKLOG = 1000
 """Frames by which their times of arrival may mislead."""
 CLOCK_TOLERANCE, CLOCK_SLACK = 0.05, 1.0
+SPAN_SECONDS, SPAN_FRAMES = 1.0, 100
+"""A rate is measured over at least so much."""
 
 
 def counter_step(previous: int | None, current: int | None, most: float) -> int | None:
@@ -36,6 +39,8 @@ class FrameClock:
         self._number, self._time = 0, 0.0
         self._first_arrival = self._arrival = started
         self._intervals: deque[float] = deque(maxlen=RECENT)
+        self._marks = deque([(0, 0.0)], maxlen=4)
+        """The number and the time at the ends of the last spans."""
 
     @property
     def period(self) -> float:
@@ -61,10 +66,15 @@ class FrameClock:
         step = max(counted or round(frames), unseen + 1)
         if ticked:
             step = self._step_by_time(step, elapsed)
+            self._intervals.append(elapsed / step)
         elif self._intervals:  # the camera's clock was reset, or wrapped
             elapsed = step * period
         self._number += step
         self._time += elapsed
+        number, time = self._marks[-1]
+        if ticked and self._time >= time + SPAN_SECONDS and self._number >= number + SPAN_FRAMES:
+            self._marks.append((self._number, self._time))
+            self._check_rate()
         return self._number, self._time
 
     def check(self, after: float, before: float) -> None:
@@ -81,10 +91,22 @@ class FrameClock:
                 "timestamps cannot be trusted. Turn off any clock synchronisation (PTP) and update its driver."
             )
 
+    def _check_rate(self) -> None:
+        """The analysis takes the frames to be evenly spaced. Two spans must agree, since late stamps mislead one."""
+        if len(self._marks) < 4 or not self._marks[0][0]:
+            return
+        _, *marks = self._marks
+        before = marks[0][0] / marks[0][1]
+        rates = [(end[0] - start[0]) / (end[1] - start[1]) for start, end in itertools.pairwise(marks)]
+        if min(rates) > before * (1 + CLOCK_TOLERANCE) or max(rates) < before * (1 - CLOCK_TOLERANCE):
+            raise SourceError(
+                f"The camera's rate changed from {before:.4g} Hz to {rates[-1]:.4g} Hz after {marks[0][1]:.0f} s, "
+                "so its frames are not evenly spaced. Ask for a lower rate, and give it a port of its own."
+            )
+
     def _step_by_time(self, step: int, elapsed: float) -> int:
         """A counter misses frames that found no buffer, whole laps and pauses. A steady clock shows them all."""
         recent = sorted(self._intervals)
-        self._intervals.append(elapsed / step)
         if len(recent) < 3:
             return step
         low, usual, high = (recent[len(recent) * quarter // 4] for quarter in (1, 2, 3))
