@@ -15,7 +15,7 @@ from ..files import series_tables
 from ..measurement import offline
 from ..measurement.series_editing import SeriesEditor
 from ..results.plots.series import series_label
-from ..results.series import Amount, Sample, SeriesContents, SeriesRun
+from ..results.series import Amount, Sample, SeriesContents, SeriesRun, name_key
 from ..results.series_listing import sample_listing
 from ..results.series_statistics import main_parameter
 from .calling import as_library, call
@@ -117,7 +117,8 @@ class SeriesEdits:
             for name in fields.keys() & Sample("").settings:
                 fields[name] = getattr(call(known_settings, {name: fields[name]}), name)
             known = self._editor.series.sample(sample).variables
-            merged = known | {name: _amount(name, value) for name, value in (variables or {}).items()}
+            spelling = {name_key(name): name for name in known}
+            merged = known | {spelling.get(name_key(n), n): _amount(n, v) for n, v in (variables or {}).items()}
             self._editor.describe(sample, variables={k: v for k, v in merged.items() if v}, **fields)
 
     def rename(self, sample: str, name: str) -> None:

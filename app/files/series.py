@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...analysis import Result
 from ..errors import InputError, describe
-from ..results.series import CONCENTRATION, USUAL_UNIT, Sample, SeriesContents, SeriesRun, TrendAxes
+from ..results.series import CONCENTRATION, USUAL_UNIT, Sample, SeriesContents, SeriesRun, TrendAxes, spelled_alike
 from ..results.stored import restore_result, store_result
 from .amendments import Amendments, find_amendments, fingerprint, read_amendments
 from .documents import DocumentFormat
@@ -127,7 +127,12 @@ class Series:
 
     def change(self, change: Callable[[Index], Index]) -> Index:
         """While other processes wait."""
-        return _FORMAT.update(self.folder / INDEX_NAME, lambda index: change(index or Index()))
+
+        def changed(index: Index | None) -> Index:
+            index = change(index or Index())
+            return replace(index, samples=spelled_alike(index.samples))
+
+        return _FORMAT.update(self.folder / INDEX_NAME, changed)
 
     def contents(self) -> SeriesContents:
         from .series_curves import load_curves

@@ -34,7 +34,8 @@ def save_curves(folder: Path, file: str, stored_result: Any, curves: RunCurves) 
     with contextlib.suppress(InputError, OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         with new_file(path, overwrite=True) as temporary:
-            np.savez(temporary, outdated=curves.outdated, **curves.tables)  # type: ignore[arg-type]
+            fit = {} if curves.fitted_spectrum is None else {"fitted_spectrum": curves.fitted_spectrum}
+            np.savez(temporary, outdated=curves.outdated, **fit, **curves.tables)  # type: ignore[arg-type]
         del _unsaved[path]
 
 
@@ -50,4 +51,6 @@ def load_curves(folder: Path, file: str, stored_result: Any) -> RunCurves | None
 def _read(path: Path, _written: int) -> RunCurves:
     """Cached, since the series is read again after every edit."""
     with path.open("rb") as file, undisturbed_parsing(), np.load(file) as arrays:
-        return RunCurves({name: arrays[name] for name in arrays.files if name != "outdated"}, bool(arrays["outdated"]))
+        tables = dict(arrays)
+    outdated, fitted = bool(tables.pop("outdated")), tables.pop("fitted_spectrum", None)
+    return RunCurves(tables, outdated, fitted)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from ..errors import InputError
 from ..files import recording
 from ..files.empty_field import read_background
 from ..results.codes import InputCaveat
+from ..results.recipe import Origin
 from .following import Follower
 from .opening import NO_OVERRIDES, Input, Kind, OnProgress, Overrides, open_input, quiet
 from .settings import RunSettings
@@ -50,6 +51,10 @@ class VideoTracking:
             raise InputError(f"The bead at {place} is outside the {size} pixels of {opened.path.name}.")
         self.background = stored.background if (stored := opened.stored) else None
         if path := opened.recipe.settings.background:
+            if opened.recipe.origin("background") is Origin.KEPT and not Path(path).exists():
+                # A series keeps a copy beside the video. The path may be from another system.
+                beside = opened.path.with_name(PureWindowsPath(path).name)
+                path = beside if beside.exists() else path
             self.background = read_background(
                 Path(path), replace(stored.header.source, live=False) if stored else self.info
             )

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +38,12 @@ class Variable:
 
     def __str__(self) -> str:
         return f"{self.name} ({self.unit})" if self.unit else self.name
+
+
+def name_key(variable: str) -> str:
+    """The same for two spellings of one name. A single letter keeps its case, since T is not t."""
+    name = " ".join(variable.split())
+    return name.casefold() if len(name) > 1 else name
 
 
 @dataclass(frozen=True)
@@ -88,6 +94,15 @@ class Sample:
         if self.concentration and self.concentration.value < 0:
             raise InputError("A concentration must be zero or more.")
         Conditions(**{name: value for name, value in self.settings.items() if value is not None})
+
+
+def spelled_alike(samples: tuple[Sample, ...]) -> tuple[Sample, ...]:
+    """With each variable named as in the first sample that has it."""
+    spellings = {name_key(CONCENTRATION): CONCENTRATION}
+    return tuple(
+        replace(sample, variables={spellings.setdefault(name_key(n), n): v for n, v in sample.variables.items()})
+        for sample in samples
+    )
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from ...analysis import Result
 from ...analysis.trajectory import Floats
 from .series import Sample, SeriesContents
 from .series_beads import beads_of
@@ -38,10 +39,14 @@ class RunCurves:
     """For `storage`, `loss`, `viscosity` and `msd`: rows of the step on the grid, the value, and its two limits."""
     outdated: bool = False
     """The analysis that gave these curves is at odds with the stored result, such as an earlier release's."""
+    fitted_spectrum: Floats | None = None
+    """Rows of the frequency and of each axis' density, so that a report can draw the fit without making it again."""
 
     @classmethod
-    def of(cls, moduli: "Moduli | None", msd: "Curve | None") -> "RunCurves":
-        tables = {}
+    def of(cls, moduli: "Moduli | None", msd: "Curve | None", spectrum: "Curve | None", fit: Result) -> "RunCurves":
+        tables, fitted = {}, None
+        if spectrum and (model := spectrum.model(fit)) is not None and len(model):
+            fitted = np.array([spectrum.x, *model.T])[:, np.unique(np.geomspace(1, len(model), 100).astype(int)) - 1]
         if moduli:
             for name in MODULI:
                 band = getattr(moduli, name)
@@ -52,7 +57,8 @@ class RunCurves:
             good = np.logical_and.accumulate((value > 0) & (error < ROUGHEST_MSD * value))
             value, factor = value[good], np.exp(Z95 * error[good] / value[good])
             tables["msd"] = _on_grid(msd.x[good], value, value / factor, value * factor)
-        return cls({name: table for name, table in tables.items() if np.isfinite(table[1:]).any()})
+        tables = {name: table for name, table in tables.items() if np.isfinite(table[1:]).any()}
+        return cls(tables, fitted_spectrum=fitted)
 
 
 def _on_grid(x: Floats, *columns: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...analysis import Estimate
 from ...analysis.trajectory import Floats
-from .series import SeriesContents, Variable
+from .series import SeriesContents, Variable, name_key
 from .series_statistics import SampleSummary
 from .series_units import converted
 from .water_check import Z95
@@ -22,29 +22,40 @@ def trend_variable(series: SeriesContents) -> Variable | None:
         return None
     if chosen := series.axes.variable:
         for variable in series.variables:
-            if variable.name == chosen.name and converted(1.0, chosen.unit, variable.unit) is not None:
+            is_named = name_key(variable.name) == name_key(chosen.name)
+            if is_named and converted(1.0, chosen.unit, variable.unit) is not None:
                 return variable
     samples = [sample for sample, _ in series.counted()]
     return next((v for v in series.variables if all(sample.value_of(v) is not None for sample in samples)), None)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PowerLaw:
-    """A straight line through the logarithms of a group's means. Its margins are half 95% intervals."""
+    """A straight line through the logarithms of a group's means. Each sample counts the same."""
 
     group: str
-    samples: int
-    span: tuple[float, float]
-    centre: tuple[float, float]
-    """The mean logarithms of x and y, about which the errors of the level and the slope are independent."""
-    slope: float
-    slope_margin: float
-    level_margin: float
+    x: Floats
+    y: Floats
+    margins: Floats
+    """Two rows: how far the 95% limits of each sample's logarithm lie below it, and above it."""
     unit: str
 
     @property
+    def samples(self) -> int:
+        return len(self.x)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return float(self.x.min()), float(self.x.max())
+
+    @property
+    def slope(self) -> float:
+        return float(_slope_weights(self.x) @ np.log(self.y))
+
+    @property
     def exponent(self) -> Estimate:
-        return Estimate(self.slope, self.slope - self.slope_margin, self.slope + self.slope_margin, "")
+        value, low, high = self._weighted(_slope_weights(self.x)).tolist()
+        return Estimate(value, low, high, "")
 
     @property
     def prefactor(self) -> Estimate:
@@ -54,9 +65,21 @@ class PowerLaw:
 
     def at(self, x: Floats) -> Floats:
         """Rows of the value and its limits."""
-        offset = np.log(x) - self.centre[0]
-        line, margin = self.centre[1] + self.slope * offset, np.hypot(self.level_margin, self.slope_margin * offset)
-        return np.exp(np.clip([line, line - margin, line + margin], -300, 300))
+        weights = 1 / self.samples + np.outer(np.log(x) - np.log(self.x).mean(), _slope_weights(self.x))
+        return np.exp(np.clip(self._weighted(weights), -300, 300))
+
+    def _weighted(self, weights: Floats) -> Floats:
+        """A sum of the logarithms, and its limits. With a negative weight, a sample's upper limit lowers the sum."""
+        value, (down, up) = weights @ np.log(self.y), self.margins
+        below, above = (
+            np.linalg.norm(weights * np.where(weights > 0, *sides), axis=-1) for sides in ((down, up), (up, down))
+        )
+        return np.array([value, value - below, value + above])
+
+
+def _slope_weights(x: Floats) -> Floats:
+    across = np.log(x) - np.log(x).mean()
+    return across / (across @ across)
 
 
 def power_laws(summaries: list[SampleSummary], variable: Variable) -> list[PowerLaw]:
@@ -71,15 +94,13 @@ def _fit(group: list[SampleSummary], variable: Variable) -> PowerLaw:
     """Each sample counts the same, since its beads share whatever went wrong in its preparation."""
     from scipy.special import stdtrit
 
-    columns = [(s.sample.value_of(variable), s.mean.value, s.fit_error, s.beads) for s in group]
-    x, y, fit_errors, beads = np.array(columns, dtype=np.float64).T
-    centre = float(np.log(x).mean()), float(np.log(y).mean())
-    across, up, count = np.log(x) - centre[0], np.log(y) - centre[1], len(group)
-    slope = float(across @ up / (across @ across))
-    scatter = stdtrit(count - 2, 0.975) * math.sqrt(((up - slope * across) ** 2).sum() / (count - 2))
+    x = np.array([s.sample.value_of(variable) for s in group], dtype=np.float64)
+    columns = [(s.mean.value, s.mean.low, s.mean.high, s.fit_error, s.beads) for s in group]
+    y, low, high, fit_errors, beads = np.array(columns, dtype=np.float64).T
+    residuals = np.log(y) - np.polyval(np.polyfit(np.log(x), np.log(y), 1), np.log(x))
+    scatter = stdtrit(len(x) - 2, 0.975) * math.sqrt((residuals**2).sum() / (len(x) - 2))
     # A few samples can line up by chance, so no margin is narrower than the fits allow.
     margins = np.maximum(scatter, Z95 * fit_errors / (y * np.sqrt(beads)))
-    slope_margin = float(np.linalg.norm(across * margins) / (across @ across))
-    level_margin = float(np.linalg.norm(margins) / count)
-    span, first = (float(x.min()), float(x.max())), group[0]
-    return PowerLaw(first.sample.group, count, span, centre, slope, slope_margin, level_margin, first.mean.unit)
+    # A doubt to one side, such as a hidden plateau, moves no value and so shows in no scatter.
+    sides = np.log([y / low, high / y])
+    return PowerLaw(group[0].sample.group, x, y, margins + sides - sides.min(axis=0), group[0].mean.unit)

@@ -15,7 +15,7 @@ from .stack import check_size
 def ome_films(path: Path, description: str, colours: int) -> dict[str, Film]:
     """The films that have a plane in this file."""
     root = ElementTree.fromstring(description)
-    own = root.get("UUID")
+    own, master = root.get("UUID"), path
     if (pointer := root.find("{*}BinaryOnly")) is not None:
         # A large set keeps its description in one of its files only.
         master = path.with_name(_plain_name(pointer.get("MetadataFile", "")) or path.name)
@@ -26,7 +26,7 @@ def ome_films(path: Path, description: str, colours: int) -> dict[str, Film]:
     links = {_plain_name(link.get("FileName", "")): link.text for link in root.iterfind(".//{*}TiffData/{*}UUID")}
     # A file that was renamed is still known by its identifier.
     renamed = {name: path.name for name, identifier in links.items() if identifier == own or len(links) == 1}
-    files = list(dict.fromkeys([path.name, *(renamed.get(name, name) for name in links)]))
+    files = list(dict.fromkeys([path.name, *(renamed.get(name, name) for name in links), master.name]))
     numbers = {name: number for number, name in enumerate(files)}
     numbers |= dict.fromkeys(renamed, 0)
 

@@ -50,6 +50,8 @@ class Stack(ABC):
     pixel_size: float | None = None
     bit_depth: int | None = None
     lossy: bool = False
+    companions: Sequence[str] = ()
+    """The names of the files beside it that may hold frames of it, or their description."""
     recorded_rate: float | None = None
     """Only rheotrap's own recordings have it. They number their frames themselves: see `stamps`."""
 

@@ -58,6 +58,7 @@ class TiffStack(Stack):
     def _follow(self, film: Film) -> None:
         """Keep the planes whose files are there, up to where the last of those is cut short."""
         self._film, self.exposure, self.stated_rate = film, film.exposure, film.stated_rate
+        self.companions = film.files
         there = np.array([self._path.with_name(name).is_file() for name in film.files])
         planes = film.planes[there[film.planes["file"]]]
         last = self._turn_to(planes["file"][-1])

@@ -23,7 +23,7 @@ class Video:
 
     def __init__(self, path: Path, stack: Stack) -> None:
         self._path, self._stack = path, stack
-        self.numbering_step = stack.numbering_step
+        self.numbering_step, self.companions = stack.numbering_step, stack.companions
         self._lock = threading.RLock()
         self._notes: dict[str, str] = {}
         if not stack.count:

@@ -140,6 +140,24 @@ def test_a_power_law_covers(preparation, most):
     assert 0.92 < np.mean([law.prefactor.covers(3) for law in laws]) <= most
 
 
+def test_a_power_law_keeps_a_doubt_to_one_side():
+    series = dilution({1: 1, 2: 2, 4: 4})
+    doubtful = replace(series.runs[-1], result=having(viscosity=(4.0, 3.9, 16.0)))
+    (law,) = power_laws(summarise(replace(series, runs=(*series.runs[:-1], doubtful))), Variable("c", "%"))
+    # The last sample at its upper limit would double the slope, and lower the line at the other end.
+    assert (law.exponent.low, law.exponent.high) == pytest.approx((0.97, 2), abs=0.02)
+    assert law.prefactor.low == pytest.approx(4 ** (-1 / 6), abs=0.02)
+    assert law.prefactor.high < 1.05
+
+
+@pytest.mark.parametrize(("storage", "keys"), [(np.nan, ["G″"]), (1.0, ["G′", "G″"])])
+def test_the_legend_names_only_what_is_drawn(storage, keys):
+    tables = {name: table(np.arange(3.0), np.full(3, value)) for name, value in (("loss", 1.0), ("storage", storage))}
+    series = contents([(1, made_up_result(1.0))])
+    series = replace(series, runs=(replace(series.runs[0], curves=RunCurves(tables)),))
+    assert [key.label for key in main_figure(series).plots[0].legend] == ["s (n = 1)", *keys]
+
+
 def test_groups_have_their_own_laws_and_what_is_left_out_is_named():
     parts = (
         dilution({0: 1, 1: 1, 2: 2, 4: 4}, group="A"),

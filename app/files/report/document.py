@@ -24,6 +24,7 @@ _MAIN_PLOTS = ("moduli", "msd")
 _PLOTS_IN_A_SERIES = ("trace", "spectrum", "moduli")
 SMALL = 7.5
 _BANDS = "Error bars and bands are 95% intervals."
+_REFITTED = "The runs were analysed anew with other settings, so these numbers can differ from those in the series."
 LONGEST_TEXT, MOST_TEXTS = 600, 6
 """Of a run in a series, so that it stays within a page."""
 
@@ -35,6 +36,7 @@ def save_report(
     path: Path,
     overwrite: bool,
     progress: Callable[[str, float | None], None],
+    is_refitted: bool = False,
 ) -> None:
     title = series.name if series else analyses[0].path.name
     software = f"rheotrap {version('rheotrap')}"
@@ -48,6 +50,8 @@ def save_report(
         if simulated:
             which = "These data are" if simulated == len(analyses) else f"{simulated} of these {len(analyses)} runs are"
             pages.paragraph(f"{which} simulated, and not measured.", ALERT, 10, bold=True)
+        if is_refitted:
+            pages.paragraph(_REFITTED, ALERT)
         if series:
             _series(pages, series, analyses, failures, software, progress)
         else:
@@ -147,7 +151,7 @@ def _run_of_a_series(
     pages.paragraph(" ".join(texts), size=SMALL)
     for text, colour in _messages(analysis)[:MOST_TEXTS]:
         pages.paragraph(wording.shortened(text, LONGEST_TEXT), colour, SMALL)
-    if with_plots and analysis.rheometer:
+    if with_plots and (analysis.rheometer or "trace" not in analysis.plots):
         pages.plots([analysis.plots[name] for name in _MAIN_PLOTS if name in analysis.plots])
     elif with_plots:
         pages.plots([analysis.plots[name] for name in _PLOTS_IN_A_SERIES if name in analysis.plots], across=3)

@@ -177,10 +177,12 @@ def _models(runs: _Runs) -> list[str]:
 
 
 def _moduli(analysis: Analysis) -> str | None:
-    if analysis.result.moduli:
+    is_stored = "moduli" in analysis.plots and not (analysis.moduli or analysis.rheometer)
+    if analysis.result.moduli or (is_stored and analysis.result.method not in ("acf", "cnn")):
         averaged = ", averaged over the models by their evidence" * analysis.result.model_was_chosen
         return f"The moduli and their pointwise 95% bands come from the posterior{averaged}"
-    return analysis.moduli and "The moduli come from the Fourier transform of the mean squared displacement [2]"
+    transformed = "The moduli come from the Fourier transform of the mean squared displacement [2]"
+    return transformed if analysis.moduli or is_stored else None
 
 
 def methods_paragraphs(analyses: Sequence[Analysis], software: str) -> list[str]:
@@ -195,7 +197,10 @@ def methods_paragraphs(analyses: Sequence[Analysis], software: str) -> list[str]
         *runs.each(_noise),
         *runs.each(_moduli),
         runs.where(lambda a: a.transform and a.result.moduli, "The transform of the MSD [2] is drawn as a cross-check"),
-        runs.where(lambda a: a.timeline, "The viscosity was also fitted in sliding windows and tested for changes"),
+        runs.where(
+            lambda a: a.timeline or a.recipe.settings.changes,
+            "The viscosity was also fitted in sliding windows and tested for changes",
+        ),
     ]
     effects = Counter(code for a in analyses for code in {correction.code for correction in a.result.corrections})
     corrected = [

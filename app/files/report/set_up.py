@@ -12,6 +12,7 @@ from ...results.wording import condition_facts, shortened
 MOST_VALUES = 4
 _OF_ONE_RUN = ("Recorded", "Sample", "Bead", "Tracks")
 _ORIGINS = {Origin.FRAMES: "from the frames", Origin.PROFILE: "from the rig profile", Origin.FILE: "from the file"}
+_ORIGINS |= dict.fromkeys((Origin.GIVEN, Origin.KEPT), "given by the user")
 
 
 def _calibration(analysis: Analysis, which: Calibration, label: str) -> str:
@@ -19,7 +20,7 @@ def _calibration(analysis: Analysis, which: Calibration, label: str) -> str:
     origin, story = analysis.recipe.origin(which), analysis.provenance.get(label)
     if getattr(analysis.result.conditions, which) is None or not analysis.result.conditions.has_trap:
         return "none"
-    source = story if story and origin in (Origin.FILE, Origin.PROFILE) else _ORIGINS.get(origin, "given by the user")
+    source = story if story and origin in (Origin.FILE, Origin.PROFILE) else _ORIGINS.get(origin, "of unknown origin")
     return source.rstrip(".") + ", but not used by the fit" * (which not in analysis.result.calibrations)
 
 

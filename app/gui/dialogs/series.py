@@ -12,7 +12,7 @@ from ... import units
 from ...errors import InputError
 from ...measurement.opening import OnProgress, Overrides
 from ...measurement.series_editing import SeriesEditor
-from ...results.series import CONCENTRATION, Amount, Sample, SeriesRun
+from ...results.series import CONCENTRATION, Amount, Sample, SeriesRun, name_key
 from ..state.window_state import WindowState
 from ..widgets.fields import Button, Choice, FlatButton, QuantityField, StiffnessField, TextField
 from ..widgets.layout import STRETCH, Form, column, row
@@ -83,7 +83,7 @@ class SampleQuestion(Question):
         was, table, series = self._sample, self._table, self._state.series
         variables = {}
         for name, value, unit in ([field.text().strip() for field in fields] for fields in self.variables):
-            if value and name in variables:
+            if value and name_key(name) in map(name_key, variables):
                 raise InputError(f"{name} is given twice.")
             if value:
                 variables[name] = Amount(units.parse(value, units.NUMBER), unit)

@@ -42,7 +42,7 @@ class PublishPage(Page):
         self.gather = Button(
             "Copy in outside runs",
             "Copy the tables and recordings that lie elsewhere into the folder, so that it can be moved.",
-            lambda: series.apply(lambda editor, _: editor.gather()),
+            lambda: series.apply(lambda editor, progress: editor.gather(progress)),
         )
         self._exports = Form(
             "Save",

@@ -40,7 +40,7 @@ def analyse_file(
 
 def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnProgress | None = None) -> Analysis:
     """By the dataset's recipe. Every number, table, figure and sentence about a run comes from what this returns."""
-    progress, recipe, kept = progress or quiet, dataset.recipe, dataset.kept
+    progress, recipe = progress or quiet, dataset.recipe
     trajectory = stretch_of(dataset)
     rheometer = read_rheometer(request.rheometer) if request.rheometer else None
 
@@ -49,10 +49,7 @@ def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnPr
         result = free.fit(dataset.conditions, recipe.settings.model or "auto")
     else:
         result = _on_the_files_clock(_fit(dataset, trajectory), trajectory, recipe.settings.start)
-    result = with_warnings(result, dataset.warnings)
-    provenance = dataset.provenance | ({Label.SIMULATED.value: "yes"} if kept.simulated else {})
-    known = dataset.pixel_size, provenance, kept.notes, kept.rejected, recipe.remarks
-    analysis = Analysis(dataset.path, recipe, result, *known, rheometer=rheometer)
+    analysis = dataclasses.replace(unadorned(dataset, with_warnings(result, dataset.warnings)), rheometer=rheometer)
     if request.positions and not dataset.spoiled:
         analysis = dataclasses.replace(analysis, tracks=dataset.tracks)
     if free:
@@ -72,6 +69,14 @@ def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnPr
         progress("Scanning the fitting ranges", None)
         analysis = dataclasses.replace(analysis, ranges=scan_acf(trajectory, dataset.conditions))
     return analysis
+
+
+def unadorned(dataset: Dataset, result: Result) -> Analysis:
+    """A result with what is known of its file, and no curves."""
+    recipe, kept = dataset.recipe, dataset.kept
+    provenance = dataset.provenance | ({Label.SIMULATED.value: "yes"} if kept.simulated else {})
+    known = dataset.pixel_size, provenance, kept.notes, kept.rejected, recipe.remarks
+    return Analysis(dataset.path, recipe, result, *known)
 
 
 def stretch_of(dataset: Dataset) -> Trajectory:

@@ -5,16 +5,15 @@ import filecmp
 from pathlib import Path
 from typing import Any
 
-from ....drivers.video import is_video
 from ...errors import InputError
 from ...files.amendments import amend, find_amendments, fingerprint, read_amendments
-from ...files.recording import is_recording
-from ...files.series import IMPORTED, Entry, Series, is_series
+from ...files.series import Entry, Series, is_series
 from ...results.analysed import Analysis
 from ...results.recipe import STRETCH, Origin, Settings
 from ...results.series import Sample
 from ..opening import OnProgress, Overrides
 from .analysing import analyse_file
+from .importing import copy_into, is_footage
 from .series_runs import WITH_CURVES, curves_of
 
 _WHICH_BEAD = ("bead", "bead_at", "sheet", "columns")
@@ -59,12 +58,11 @@ def add_to_series(
     # What the file cannot say of itself must reach its copy, such as that it is simulated.
     about = {name: getattr(find_amendments(path)[0], name) for name in ("source", "withdrawn", "simulated")}
     if not path.is_relative_to(series.folder):
-        copied = can_be_copied(path)
-        with contextlib.suppress(*(InputError, OSError) * copied):  # an archive's files are filed all the same
-            holders = tuple(dict.fromkeys((*read_amendments(path).series, str(series.folder))))
-            amend(path, **kept_fields(analysis), series=holders)
-        if copied:
-            path, origin = series.copy_in(path, IMPORTED, share=False), {"source": str(path)}
+        original, path = path, copy_into(series, path, analysis.recipe.settings, progress)
+        origin = {"source": str(original)}
+        with contextlib.suppress(InputError, OSError):  # an archive's files are filed all the same
+            holders = tuple(dict.fromkeys((*read_amendments(original).series, str(series.folder))))
+            amend(original, **kept_fields(analysis), series=holders)
     amend(
         path, **kept_fields(analysis) | {"profile": profile}, **about, notes=analysis.notes, rejected=analysis.rejected
     )
@@ -73,19 +71,15 @@ def add_to_series(
     return path
 
 
-def can_be_copied(path: Path) -> bool:
-    """A video stays where it is: it may be huge, and its frames may lie in other files than the one that is named."""
-    return path.is_file() and (is_recording(path) or not is_video(path))
-
-
 def _entry_of(analysis: Analysis, series: Series) -> Entry | None:
     path = analysis.path.resolve()
 
     def is_copy(entry: Entry) -> bool:
         copy = series.folder / entry.file
-        if entry.source != str(path) or not copy.exists() or not filecmp.cmp(path, copy, shallow=False):
+        if entry.source != str(path) or fingerprint(copy) != fingerprint(path):
             return False
-        return _chooses_alike(analysis, copy, _WHICH_BEAD)
+        is_same = is_footage(path) or filecmp.cmp(path, copy, shallow=False)  # a video is too long to read whole
+        return is_same and _chooses_alike(analysis, copy, _WHICH_BEAD)
 
     file = series.file_of(path)
     return next((entry for entry in series.index().runs if entry.file == file or is_copy(entry)), None)

@@ -1,4 +1,4 @@
-"""From files or a series to a report. Every run is analysed anew, so that figures and numbers agree."""
+"""From files or a series to a report. A series is reported as it is stored, unless other settings are given."""
 
 import contextlib
 import dataclasses
@@ -9,10 +9,12 @@ from ...errors import InputError
 from ...files.output import check_new
 from ...files.series import Series, is_series
 from ...results.analysed import Analysis, Failure, Request
+from ...results.series import SeriesRun
 from ..opening import NO_OVERRIDES, OnProgress, Overrides, quiet
 from .analysing import DEFAULT_REQUEST
 from .batch import analyse_files
-from .series_runs import as_series
+from .recalling import recalled
+from .series_runs import as_series, complete
 
 
 def data_files(paths: Sequence[Path]) -> list[Path]:
@@ -24,6 +26,15 @@ def data_files(paths: Sequence[Path]) -> list[Path]:
             raise InputError(f"The series {path} has no runs yet.")
         files += runs
     return files
+
+
+def _stored_runs(paths: Sequence[Path], progress: OnProgress, jobs: int | None) -> dict[Path, SeriesRun]:
+    """Those of the series among `paths` that have a result, just as the figures and the workbook have them."""
+    runs = {}
+    for series in map(Series, filter(is_series, paths)):
+        complete(series, progress=progress, jobs=jobs)
+        runs |= {run.path: run for run in series.contents().runs if run.result}
+    return runs
 
 
 def write_report(
@@ -43,14 +54,23 @@ def write_report(
     if out.suffix.lower() != ".pdf":
         raise InputError(f"A report is a PDF file: name it {out.stem}.pdf.")
     check_new(out, overwrite, files)
-    request = dataclasses.replace(request, curves=True)
-    with contextlib.closing(analyse_files(files, overrides, request, progress, jobs=jobs)) as batch:
-        outcomes = list(batch)
+    is_as_stored = not (overrides.said() or overrides.profile or request.rheometer)
+    stored = _stored_runs(paths, progress, jobs) if is_as_stored else {}
+    others, request = [file for file in files if file not in stored], dataclasses.replace(request, curves=True)
+    with contextlib.closing(analyse_files(others, overrides, request, progress, jobs=jobs)) as batch:
+        found = dict(zip(others, batch, strict=True))
+    for done, run in enumerate(stored.values()):
+        found[run.path] = recalled(run, lambda text, _, done=done: progress(text, done / len(stored)))
+    outcomes = [found[file] for file in files]
     analyses = [outcome for outcome in outcomes if isinstance(outcome, Analysis)]
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     if not analyses:
         raise failures[0].error
     series = as_series(outcomes, paths) if len(files) > 1 or any(map(is_series, paths)) else None
-    save_report(analyses, series, failures, out, overwrite, progress)
+    if series and stored:
+        runs = (dataclasses.replace(r, curves=stored[r.path].curves) if r.path in stored else r for r in series.runs)
+        series = dataclasses.replace(series, runs=tuple(runs))
+    is_refitted = not is_as_stored and any(map(is_series, paths))
+    save_report(analyses, series, failures, out, overwrite, progress, is_refitted)
     rejected = {run.path for run in series.runs if run.rejected} if series else set()
     return [failure for failure in failures if failure.path not in rejected]

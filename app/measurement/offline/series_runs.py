@@ -12,7 +12,7 @@ from ...errors import USER_ERRORS
 from ...files.recording.recognition import journal_folder
 from ...files.series import IMPORTED, Series, is_series
 from ...results.analysed import Analysis, Failure, Request
-from ...results.series import Sample, SeriesContents, SeriesRun, TrendAxes
+from ...results.series import Sample, SeriesContents, SeriesRun, TrendAxes, spelled_alike
 from ...results.series_beads import disagree
 from ...results.series_curves import RunCurves
 from ..opening import NO_OVERRIDES, OnProgress
@@ -24,7 +24,8 @@ WITH_CURVES = Request(curves=True)
 
 def curves_of(analysis: Analysis, stored: Result | None = None) -> RunCurves:
     """Of an analysis that was asked for its curves. They are marked if it is at odds with the `stored` result."""
-    curves, now = RunCurves.of(analysis.moduli, analysis.msd), analysis.result
+    now = analysis.result
+    curves = RunCurves.of(analysis.moduli, analysis.msd, analysis.curves and analysis.curves.spectrum, now)
     if stored is None:
         return curves
     same_data = math.isclose(stored.samples, now.samples, rel_tol=0.02)
@@ -36,7 +37,8 @@ def curves_of_recording(path: Path, result: Result) -> RunCurves | None:
     from ....analysis import curves as model_free
 
     with contextlib.suppress(AnalysisError, *USER_ERRORS):
-        return RunCurves.of(result.moduli, model_free.curves_of(physics.cleaned(load(path).trajectory)).msd)
+        curves = model_free.curves_of(physics.cleaned(load(path).trajectory))
+        return RunCurves.of(result.moduli, curves.msd, curves.spectrum, result)
     return None
 
 
@@ -66,10 +68,14 @@ def complete(
     return failures
 
 
+def _home_of(path: Path) -> Path:
+    """The folder of the series that a file would belong to by its place."""
+    return next((folder.parent for folder in path.parents[:2] if folder.name == IMPORTED), path.parent)
+
+
 def as_series(outcomes: Sequence[Analysis | Failure], named: Sequence[Path]) -> SeriesContents:
     """A file keeps its sample and bead from a series that is named, or that it lies in. Any other is a sample."""
-    parents = (outcome.path.resolve().parent for outcome in outcomes)
-    folders = filter(is_series, [*named, *(parent.parent if parent.name == IMPORTED else parent for parent in parents)])
+    folders = filter(is_series, [*named, *(_home_of(outcome.path.resolve()) for outcome in outcomes)])
     stored = list({series.folder: series for series in map(Series, dict.fromkeys(folders))}.values())
     places: dict[Path, tuple[Sample, SeriesRun]] = {}
     known: dict[str, Sample] = {}
@@ -95,6 +101,6 @@ def as_series(outcomes: Sequence[Analysis | Failure], named: Sequence[Path]) -> 
         )
         runs.append(replace(run, path=path, sample=sample.name, result=result, curves=curves))
     used = {run.sample for run in runs}
-    samples = tuple(sample for name, sample in known.items() if name in used)
+    samples = spelled_alike(tuple(sample for name, sample in known.items() if name in used))
     title = ", ".join(series.name for series in stored) or f"{len(runs)} runs"
     return SeriesContents(title, samples, tuple(runs), stored[0].index().axes if stored else TrendAxes())

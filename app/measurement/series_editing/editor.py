@@ -9,12 +9,13 @@ from typing import Any
 
 from ...errors import InputError
 from ...files.amendments import amend, read_amendments
-from ...files.series import IMPORTED, RHEOMETER, Entry, Index, Series, identity
+from ...files.series import RHEOMETER, Entry, Index, Series, identity
 from ...results.analysed import Analysis, Failure
 from ...results.series import Sample, Sweep
 from ...results.stored import store_result
 from ..offline.batch import analyse_files
-from ..offline.keeping import can_be_copied, kept_fields
+from ..offline.importing import copy_into
+from ..offline.keeping import kept_fields
 from ..offline.series_runs import WITH_CURVES, curves_of
 from ..opening import OnProgress, Overrides
 from .history import Edit, Kept
@@ -155,12 +156,13 @@ class SeriesEditor:
         self._apply(f"Correct {_counted(analysed.results)}", lambda index: index, analysed)
         return analysed.failures
 
-    def gather(self) -> None:
-        """Copy in the tables and recordings that lie elsewhere, so that the folder can be moved."""
+    def gather(self, progress: OnProgress | None = None) -> None:
+        """Copy in the files that lie elsewhere, so that the folder can be moved."""
         series, copies = self.series, {}
         for run, entry in zip(series.contents().runs, series.index().runs, strict=True):
-            if not run.path.is_relative_to(series.folder) and can_be_copied(run.path):
-                copy, kept = series.copy_in(run.path, IMPORTED, share=False), read_amendments(run.path)
+            if not run.path.is_relative_to(series.folder) and run.path.exists():
+                kept = read_amendments(run.path)
+                copy = copy_into(series, run.path, kept.overrides, progress)
                 amend(copy, **vars(replace(kept, series=())))
                 copies[entry.file] = {"file": series.file_of(copy), "source": str(run.path)}
                 if run.curves:

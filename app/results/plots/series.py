@@ -75,10 +75,10 @@ def main_figure(series: SeriesContents, only: Sequence[str] | None = None) -> Ma
 
     named = [found[round(place)] for place in np.linspace(0, len(found) - 1, min(len(found), MOST_NAMED))]
     keys = tuple(_key(f"{shortened(o.sample.name, 28)} (n = {o.beads})", "line", colours[o.sample.name]) for o in named)
-    styles = [_key("G′", "line"), _key("G″", "dashed")]
-    markers: dict[Style, str] = {"points": "G′", "rings": "G″", "below": "|G*|"}
-    drawn = {layer.style for layer in moduli}
-    styles += [_key(f"{label} rheometer", style) for style, label in markers.items() if style in drawn]
+    meanings: dict[Style, str] = {"line": "G′", "dashed": "G″"}
+    meanings |= {"points": "G′ rheometer", "rings": "G″ rheometer", "below": "|G*| rheometer"}
+    drawn = {layer.style for layer in moduli if (layer.y > 0).any()}
+    styles = [_key(label, style) for style, label in meanings.items() if style in drawn]
     omega, lag = Axis("Angular frequency", "rad/s", log=True), Axis("Lag", "s", log=True)
     plots = (
         Plot("Storage and loss moduli", omega, Axis("G′, G″", "Pa", log=True), tuple(moduli), keys=(*keys, *styles)),
@@ -202,7 +202,7 @@ def series_plot(series: SeriesContents, parameter: str = "viscosity") -> Plot:
     meanings |= {"above": "at least", "below": "at most"}
     drawn = {layer.style for layer in layers if np.isfinite(layer.y).any()}
     keys += [_key("beads", "rings")] + [_key(text, style, ink) for style, text in meanings.items() if style in drawn]
-    keys += [_key(f"exponent {law.slope:.2f} ± {law.slope_margin:.2f}", "line", colours[law.group]) for law in laws]
+    keys += [_key(f"exponent {format_estimate(law.exponent)}", "line", colours[law.group]) for law in laws]
     y_axis = Axis(label, unit, _is_log(series.axes.log_y, values, bool(laws)))
     return Plot(label, x_axis, y_axis, tuple(layers), keys=tuple(keys))
 

@@ -13,12 +13,18 @@ from rheotrap.app.files.amendments import read_amendments
 from rheotrap.app.files.profiles import RigProfile
 from rheotrap.app.files.report import document
 from rheotrap.app.files.series import OTHER_DATA, Series
+from rheotrap.app.files.series_tables import TABLES
 from rheotrap.app.measurement import offline
+from rheotrap.app.measurement.offline import analysing
+from rheotrap.app.measurement.offline.importing import copy_into
 from rheotrap.app.measurement.opening import Overrides
 from rheotrap.app.measurement.series_editing import SeriesEditor
 from rheotrap.app.results.plots.series import main_figure
 from rheotrap.app.results.series import Amount
+from rheotrap.fake_hardware import Simulation, film
 from tests.app.sample_files import ODD_NAMES, STIFFNESS, VISCOSITY, command, made_up_result, read_csv, write_table
+from tests.drivers.video.test_micro_manager import write_part
+from tests.drivers.video.writers import write_folder, write_npy
 
 VERSION_1 = Path(__file__).parents[1] / "files" / "stored" / "version-1"
 KNOWN = {"radius": "1um", "temperature": "22C", "model": "newtonian", "fluid_density": 0}
@@ -293,3 +299,62 @@ def test_a_copy_stays_simulated_and_is_not_a_second_bead(tmp_path):
     assert offline.analyse_file(edits.add(tmp_path / "a.csv", "A", **KNOWN)).is_simulated
     with pytest.raises(InputError, match="already, as bead 1 of A"):
         edits.add(shutil.copy(tmp_path / "a.csv", tmp_path / "b.csv"), "A", **KNOWN)
+
+
+def test_one_variable_in_two_spellings_and_units(editor):
+    edits = rt.edit_series(editor.series.folder)
+    edits.describe("PEO", {"Temperature": (22, "°C"), "concentration": (1, "g/L"), "T": 1, "t": 2})
+    edits.describe("POE", {"temperature ": (310.15, "K"), "CONCENTRATION": (2, "mg/mL")})
+    series = rt.load_series(editor.series.folder)
+    assert list(map(str, series.variables)) == ["Temperature (°C)", "Concentration (g/L)", "T", "t"]
+    assert series.to_frame("samples")["Temperature (°C)"].tolist() == [22, 37]
+    edits.describe("POE", {"TEMPERATURE": None})
+    assert editor.series.sample("POE").described == "Concentration 2 mg/mL"
+
+
+@pytest.mark.parametrize("kind", ["file", "images", "set"])
+def test_a_video_travels_with_its_series_and_its_empty_field(tmp_path, kind):
+    (camera := tmp_path / "camera").mkdir()
+    frames, empty = (film(Simulation(sensor=(48, 48), scene=scene), 300)[0] for scene in ("trapped", "empty"))
+    if kind == "set":
+        notes = [{"FrameIndex": number, "ElapsedTime-ms": number} for number in range(300)]
+        for name, part in (("", slice(200)), ("_1", slice(200, None))):
+            write_part(video := camera / f"a_MMStack{name}.ome.tif", frames[part].astype("u2"), notes[part], "")
+    else:
+        video = write_npy(camera / "a.npy", frames) if kind == "file" else write_folder(camera / "a", frames)
+    options = KNOWN | {"rate": 1000, "pixel_size": "100nm", "background": write_npy(camera / "empty.npy", empty)}
+    edits = rt.edit_series(tmp_path / "day")
+    edits.add(video, "A", **options)
+    with pytest.raises(InputError, match="already"):
+        edits.add(video, "B", **options)
+    before = viscosities(tmp_path / "day")
+    shutil.rmtree(camera)
+    folder = (tmp_path / "day").rename(tmp_path / "moved")
+    rt.edit_series(folder).correct(rt.load_series(folder).runs, radius="2um")
+    assert viscosities(folder) == pytest.approx(before / 2, rel=1e-3)
+
+
+def test_a_cancelled_copy_of_a_video_leaves_nothing(tmp_path):
+    def cancel(*_):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        copy_into(Series(tmp_path / "day"), write_npy(tmp_path / "a.npy", np.zeros((9, 9, 9))), Overrides(), cancel)
+    assert list((tmp_path / "day" / "imported").iterdir()) == []
+
+
+def test_the_report_holds_the_stored_results_and_fits_nothing(day, tmp_path, monkeypatch):
+    series, reported = Series(day[1]), []
+    first, second, _ = series.contents().runs
+    series.add_run(first.path, first.sample, first.bead, made_up_result(0.123), first.curves)
+    second.path.unlink()
+    monkeypatch.setattr(analysing, "_fit", lambda *_: pytest.fail("fitted"))
+    monkeypatch.setattr(document, "save_report", lambda *arguments: reported.extend(arguments))
+    assert rt.report(series.folder, tmp_path / "day.pdf")
+    (_, gone, whole), contents, failures, *_ = reported
+    assert not failures
+    for table in TABLES.values():
+        assert repr(table(contents)) == repr(table(series.contents()))
+    assert "no file" in gone.remarks[0].message
+    x, _, fit, _ = whole.plots["spectrum"].layers
+    assert np.median(x.y / np.interp(x.x, fit.x, fit.y)) == pytest.approx(1, abs=0.15)
