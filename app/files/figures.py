@@ -121,7 +121,10 @@ def _draw_layer(layer: Layer, axes: "Axes") -> Any:
             axes.vlines(x, low, high, color=colour, linewidth=0.9)
         return axes.plot(x, y, "o", color=colour, markersize=2.8 if len(x) < 50 else 2, markeredgewidth=0)[0]
     if low is not None and high is not None:
-        axes.fill_between(x, low, high, color=colour, alpha=0.25, linewidth=0)
+        high = np.where(np.isposinf(high), 100 * np.nanmax(y), high)  # off the plot
+        band = axes.fill_between(x, low, high, color=colour, alpha=0.25, linewidth=0)
+        if layer.style == "band":
+            return band
     dense = len(x) > 1000
     dashes = "--" if layer.style == "dashed" else "-"
     return axes.plot(x, y, dashes, color=colour, linewidth=0.4 if dense else 1.0, alpha=0.75 if dense else 1.0)[0]
@@ -164,8 +167,18 @@ def save_figure(plot: Plot | Sequence[Plot], path: Path, overwrite: bool = False
             draw(plot, figure.add_subplot())
         else:
             _draw_panels(plot, figure)
+        _mark_minor_ticks(figure)
         complete_fonts(figure)
         figure.savefig(temporary, dpi=300)
+
+
+def _mark_minor_ticks(figure: "Figure") -> None:
+    """They show that an axis is logarithmic. A report's many small plots go without, since ticks are slow to draw."""
+    from matplotlib import ticker
+
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis) if axis.get_scale() == "log"):
+        axis.set_minor_locator(ticker.LogLocator(subs="auto"))
+        axis.set_minor_formatter(ticker.NullFormatter())
 
 
 def _draw_panels(plots: Sequence[Plot], figure: "Figure") -> None:

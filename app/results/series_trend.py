@@ -14,6 +14,8 @@ from .water_check import Z95
 
 FEWEST_VALUES = 3
 """Two points always lie on a power law, and cannot show how well it holds."""
+WIDEST_BAND = 100
+"""As the ratio of its limits."""
 
 
 def trend_variable(series: SeriesContents) -> Variable | None:
@@ -62,6 +64,12 @@ class PowerLaw:
         """The value where the variable is 1."""
         value, low, high = self.at(np.ones(1))[:, 0].tolist()
         return Estimate(value, low, high, self.unit)
+
+    @property
+    def is_vague(self) -> bool:
+        """Whether its band is so wide that it would hide the samples."""
+        _, low, high = self.at(np.array(self.span))
+        return bool((high > WIDEST_BAND * low).any())
 
     def at(self, x: Floats) -> Floats:
         """Rows of the value and its limits."""

@@ -158,6 +158,13 @@ def test_the_legend_names_only_what_is_drawn(storage, keys):
     assert [key.label for key in main_figure(series).plots[0].legend] == ["s (n = 1)", *keys]
 
 
+@pytest.mark.parametrize(("middle", "is_vague"), [(2.0, False), (5.0, True)])
+def test_a_band_that_would_hide_the_samples_is_told_and_not_drawn(middle, is_vague):
+    series = replace(dilution({1: 1, 2: middle, 4: 4}), axes=TrendAxes(power_law=True))
+    (line,) = (layer for layer in series_plot(series).layers if layer.label == "power law")
+    assert (line.low is None, "too wide" in trend_caption(series, "viscosity")) == (is_vague, is_vague)
+
+
 def test_groups_have_their_own_laws_and_what_is_left_out_is_named():
     parts = (
         dilution({0: 1, 1: 1, 2: 2, 4: 4}, group="A"),

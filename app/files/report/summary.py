@@ -32,7 +32,7 @@ def summary(pages: Pages, series: SeriesContents) -> None:
         plot = series_plot(series, parameter)
 
         def trend(pages: Pages) -> None:
-            pages.plots([plot])
+            pages.plots([plot], height=215)
             pages.paragraph(f"Figure 2. {plot.title} by sample. {trend_caption(series, parameter)}", FAINT)
 
         pages.together(trend)

@@ -26,16 +26,18 @@ def estimates_plot(history: tuple[Moment, ...], names: list[str], result: Result
         # A value may lack a limit, and its band then runs off the plot.
         low, high = np.where(np.isnan(low) & (value > 0), 0.0, low), np.where(np.isnan(high), np.inf, high)
         label, colour = parameter_label(name, result), PALETTE[index % len(PALETTE)]
-        layers.append(
-            Layer("estimate and 95% interval" if len(names) == 1 else label, times, value, "line", colour, low, high)
-        )
+        label = "estimate and 95% interval" if len(names) == 1 else label
+        known, bounded = np.isfinite(value), np.isnan(value) & (low > 0)
+        if not bounded.any():
+            layers.append(Layer(label, times, value, "line", colour, low, high))
+        else:  # The line and the band go on past a bound, so that the plot does not seem to break off.
+            layers.append(Layer(label, times[known], value[known], "line", colour))
+            layers.append(Layer("", times, np.where(known, value, low), "band", colour, low, high))
+            layers.append(Layer("lower bound" * (len(names) == 1), times[bounded], low[bounded], "above", colour))
         # A line cannot show a value that has no neighbour.
-        known = np.r_[False, np.isfinite(value), False]
-        if (alone := known[1:-1] & ~known[:-2] & ~known[2:]).any():
-            layers.append(Layer("", times[alone], value[alone], "points", colour, low[alone], high[alone]))
-        if (bounded := np.isnan(value) & (low > 0)).any():
-            label = "lower bound" if len(names) == 1 else ""
-            layers.append(Layer(label, times[bounded], low[bounded], "above", colour))
+        if (alone := known & ~np.r_[False, known[:-1]] & ~np.r_[known[1:], False]).any():
+            limits = () if bounded.any() else (low[alone], high[alone])
+            layers.append(Layer("", times[alone], value[alone], "points", colour, *limits))
     quantity = _QUANTITIES.get(role_of(names[0])) or parameter_label(names[0])
     return Plot(f"{quantity} as the record grows", TIME, Axis(quantity, unit, log=bool(unit)), tuple(layers))
 

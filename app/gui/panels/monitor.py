@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QGridLayout
 from ....analysis import Outlook, Result, StoppingRule, Verdict, judge
 from ....analysis.stopping import awaited
 from ...measurement.status import Finish, Outcome, State
-from ...results.answer import answer_precision, parameter_label
+from ...results.answer import answer_precision, leading, parameter_label
 from ...results.codes import InputCaveat
 from ...units import format_duration, format_number, format_percent
 from ..commands import Commands
@@ -20,7 +20,7 @@ from ..widgets.text import ElidedLabel, Label, Paragraph, set_role
 
 FACTS = {
     "Elapsed": "The length of the record so far.",
-    "Precision": "Half the 95% interval of the answer.",
+    "Precision": "Half the 95% interval of the answer. It is open where the record sets only one of its limits.",
     "De_OT": "The slowest relaxation time of the bead in its trap, over the length of the record. Smaller is better.",
     "T_a": "Where the slowest relaxation lies between one frame (0) and the whole record (1), on a log scale.",
 }
@@ -84,12 +84,20 @@ class MonitorCard(Card):
         self.bar.show_fraction(None if status.state in (State.PREPARING, State.FINISHING) else fraction)
         self.message.say(said or status.message)
         self.facts["Elapsed"].setText(_clock(elapsed) if elapsed else "—")
-        precision = result and answer_precision(result)
-        self.facts["Precision"].setText(f"±{format_percent(precision)}" if precision else "—")
+        self.facts["Precision"].setText(_precision(result) if result else "—")
         bound = "≥ " if verdict and verdict.deborah_is_lower_bound else ""
         self.facts["De_OT"].setText(bound + format_number(verdict.deborah, 2) if verdict and verdict.deborah else "—")
         position = verdict.window_position if verdict else None
         self.facts["T_a"].setText("—" if position is None else f"{bound}{position:.2f}")
+
+
+def _precision(result: Result) -> str:
+    if precision := answer_precision(result):
+        return f"±{format_percent(precision)}"
+    for estimate in leading(result).values():
+        if estimate.low or estimate.high:
+            return "open above" if estimate.low else "open below"
+    return "—"
 
 
 def _is_whole_file(readings: Readings) -> bool:

@@ -104,7 +104,7 @@ class LayerItem(pg.GraphicsObject):
             cap = Qt.PenCapStyle.RoundCap if smooth else Qt.PenCapStyle.SquareCap
             painter.setPen(QPen(self._colour, size, cap=cap))
             painter.drawPoints(_polygon(x[shown], y[shown]))
-        elif style != "bars":
+        elif style not in ("bars", "band"):
             dashes = Qt.PenStyle.DashLine if style == "dashed" else Qt.PenStyle.SolidLine
             colour = QColor(self._colour)
             colour.setAlpha(255 if smooth else 190)  # a dense trace must not hide the one behind it

@@ -11,9 +11,9 @@ BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION = "#0072B2", "#E69F00", "#009E73", "
 GREY = "#888888"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION)
 
-Style = Literal["line", "dashed", "points", "dots", "rings", "above", "below", "bars"]
+Style = Literal["line", "dashed", "points", "dots", "rings", "above", "below", "bars", "band"]
 """`points` are markers, `rings` open ones, and `dots` many small ones. `above` and `below` are triangles for bounds.
-`bars` are broad, pale error bars without a marker."""
+`bars` are broad, pale error bars without a marker, and a `band` is a line's limits without the line."""
 
 
 @dataclass(frozen=True)

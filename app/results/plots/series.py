@@ -11,7 +11,7 @@ from ..series import Amount, SeriesContents, Sweep, Variable
 from ..series_beads import dispute_message, disputed_beads
 from ..series_curves import MeanCurve, SampleCurves, sample_curves
 from ..series_statistics import SampleSummary, summarise, usual_frequency
-from ..series_trend import FEWEST_VALUES, power_laws, trend_variable
+from ..series_trend import FEWEST_VALUES, PowerLaw, power_laws, trend_variable
 from ..wording import parameter_label, shortened
 from .description import GREY, PALETTE, Axis, Layer, Plot, Style
 
@@ -190,8 +190,9 @@ def series_plot(series: SeriesContents, parameter: str = "viscosity") -> Plot:
     layers = [Layer("beads", np.repeat(places, [len(s.bead_values) for s in summaries]), beads, "rings", GREY)]
     for law in laws:
         x = np.geomspace(*law.span, 40)
-        value, low, high = law.at(x) / size
-        layers.append(Layer(f"power law {law.group}".strip(), x, value, "line", colours[law.group], low, high))
+        value, *band = law.at(x) / size
+        name, colour = f"power law {law.group}".strip(), colours[law.group]
+        layers.append(Layer(name, x, value, _law_style(law), colour, *band * (not law.is_vague)))
     keys = []
     for group, colour in colours.items():
         members = [number for number, summary in enumerate(summaries) if summary.sample.group == group]
@@ -202,9 +203,13 @@ def series_plot(series: SeriesContents, parameter: str = "viscosity") -> Plot:
     meanings |= {"above": "at least", "below": "at most"}
     drawn = {layer.style for layer in layers if np.isfinite(layer.y).any()}
     keys += [_key("beads", "rings")] + [_key(text, style, ink) for style, text in meanings.items() if style in drawn]
-    keys += [_key(f"exponent {format_estimate(law.exponent)}", "line", colours[law.group]) for law in laws]
+    keys += [_key(f"exponent {format_estimate(law.exponent)}", _law_style(law), colours[law.group]) for law in laws]
     y_axis = Axis(label, unit, _is_log(series.axes.log_y, values, bool(laws)))
     return Plot(label, x_axis, y_axis, tuple(layers), keys=tuple(keys))
+
+
+def _law_style(law: PowerLaw) -> Style:
+    return "dashed" if law.is_vague else "line"
 
 
 def _group_layers(summaries: list[SampleSummary], x: np.ndarray, colour: str, size: float) -> list[Layer]:
@@ -232,7 +237,11 @@ def trend_caption(series: SeriesContents, parameter: str) -> str:
             for law in laws
         )
         too_few = f"A power law needs the means of one group at {FEWEST_VALUES} positive values or more."
-        sentences = [f"Power law, with 95% intervals: {fitted}. The band is the line's interval." if laws else too_few]
+        sentences = [f"Power law, with 95% intervals: {fitted}." if laws else too_few]
+        sentences += ["The band is the line's interval."] * any(not law.is_vague for law in laws)
+        sentences += ["The samples hardly fix the dashed line: its band is too wide to draw."] * any(
+            law.is_vague for law in laws
+        )
     elif series.axes.power_law and not series.axes.by_name:
         sentences = ["No variable is given for every sample in one unit. Choose the one to fit a power law against."]
     sentences += _notes(

@@ -1,14 +1,21 @@
 """What a newcomer sees, and what leaves the window as data."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from PyQt6.QtGui import QGuiApplication
 
 import rheotrap as rt
+from rheotrap.analysis import Estimate
 from rheotrap.app.api.calling import options_of
 from rheotrap.app.cli.inputs import known_settings
+from rheotrap.app.files.figures import save_figure
+from rheotrap.app.gui.panels.history_plots import estimates_plot
 from rheotrap.app.gui.widgets.table import TableView
+from rheotrap.app.measurement.status import Moment
+from tests.app.sample_files import made_up_result
 
 
 def test_a_file_without_images_fills_the_screen_and_saves_every_position(open_window, write_table, tmp_path):
@@ -129,3 +136,14 @@ def test_review_takes_its_stiffness_from_a_run_in_water(open_window, tmp_path):
     assert "Pass" in user.banners
     assert user.answer.quantity.text() == "Plateau modulus"
     assert user.value("plateau_modulus") == pytest.approx(2, rel=0.1)
+
+
+def test_the_estimates_go_on_past_a_bound(tmp_path):
+    numbers = [(2.0, 1.0, 3.0), (None, 1.5, None), (2.2, 1.8, None)]
+    history = tuple(Moment(2.0**i, {"viscosity": Estimate(*e, "Pa s")}, None, {}) for i, e in enumerate(numbers))
+    plot = estimates_plot(history, ["viscosity"], replace(made_up_result(1.0), parameters=history[-1].parameters))
+    line, band, bound, _ = plot.layers
+    assert (line.x.tolist(), line.y.tolist(), bound.y.tolist()) == ([1, 4], [2.0, 2.2], [1.5])
+    assert (band.low.tolist(), band.high.tolist()) == ([1.0, 1.5, 1.8], [3.0, np.inf, np.inf])
+    save_figure(plot, tmp_path / "estimates.svg")
+    assert "lower bound" in (tmp_path / "estimates.svg").read_text(encoding="utf-8")
