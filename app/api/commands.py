@@ -56,7 +56,7 @@ def analyze(source: Any, **options: Any) -> Result | Results:
     Options are named as the command's, with underscores, and are numbers in SI units or text with a unit:
 
     - the set-up: `radius`, `temperature`, `rate`, `exposure`, `pixel_size`, `height`, `profile`;
-    - the file: `columns`, `unit`, `sheet`, `bead`, `bead_at`, `tracker`, `background`;
+    - the file: `columns`, `unit`, `sheet`, `bead`, `bead_at`, `reference_at`, `tracker`, `background`;
     - calibrations: `stiffness` or `water`, `noise` or `stuck`, and uncertainties such as `radius_uncertainty`;
     - the analysis: `model`, `method`, `start`, `end`, `two_step`, `free_beads`, `changes`;
     - only with files: `keep`, `rheometer`, outputs such as `moduli="moduli.csv"`, and `jobs`.
@@ -84,8 +84,8 @@ def track(video: Any, output: AnyPath | None = None, **options: Any) -> "pd.Data
     """Follow a bead through a video, a folder of images, a recording's frames or an array of frames.
 
     Returns the table of `rheotrap track`, which `analyze` takes: `frame`, `t_s`, `x_px`, `y_px`, `quality` and
-    `flags`. It is written only if an `output` is named. The options are `rate`, `bead`, `bead_at`, `tracker`,
-    `background`, `sheet` and `overwrite`.
+    `flags`. It is written only if an `output` is named. The options are `rate`, `bead`, `bead_at`,
+    `reference_at`, `tracker`, `background`, `sheet` and `overwrite`.
     """
     import pandas as pd
 

@@ -15,6 +15,7 @@ from ...analysis.roles import AXES
 from ...analysis.trajectory import Floats
 from ..cli.inputs import known_settings
 from ..errors import InputError
+from ..files.position_table import named_columns
 from ..files.series import is_series
 from ..measurement import offline
 from ..units import format_duration, format_value
@@ -52,10 +53,10 @@ class Data(Displayed):
         return self._dataset.conditions
 
     def to_frame(self) -> "pd.DataFrame":
-        """The columns `t_s`, `x_m` and, with two axes, `y_m`."""
+        """The columns `t_s`, `x_m` and, with two axes, `y_m`. A drive adds its own, such as `stage_x_m`."""
         import pandas as pd
 
-        axes = {f"{axis}_m": column for axis, column in zip(AXES, self.positions.T, strict=False)}
+        axes = {f"{name}_m": column for name, column in named_columns(self.positions, self.trajectory.drive).items()}
         return pd.DataFrame({"t_s": np.arange(len(self.positions)) / self.rate} | axes)
 
     def _display(self) -> Display:
@@ -90,6 +91,11 @@ def as_file(source: Any, columns_are_named: bool = False) -> Iterator[tuple[Path
             yield folder / "table.csv", source.attrs.get("rheotrap", {})
             return
         implied = {"rate": source.rate} if isinstance(source, Trajectory) else {}
+        if isinstance(source, Trajectory) and source.drive:
+            columns = {f"{name}_m": column for name, column in named_columns(source.positions, source.drive).items()}
+            np.savez(folder / "array.npz", allow_pickle=False, frame=np.arange(len(source)), **columns)
+            yield folder / "array.npz", implied
+            return
         try:
             array = np.ascontiguousarray(source.positions if implied else source)
         except ValueError:
@@ -112,7 +118,7 @@ def load(source: Any, **options: Any) -> Data:
 
     - the name or path of a recording, a video, a folder of images or a table;
     - an array of positions, one row a frame and one or two columns, with NaN for gaps. It needs `rate`, and is in
-      metres unless `unit` says otherwise;
+      metres unless `unit` says otherwise. With a drive, name the columns, as in `columns="x_nm,y_nm,stage_x_nm"`;
     - an array of frames, of the shape (frames, height, width), with `rate` and `pixel_size`;
     - a DataFrame, which is read as a table with those column names would be;
     - a `Trajectory`, or what `load` returned.

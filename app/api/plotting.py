@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-OVERVIEW = ("trace", "msd", "bead_msd", "steps", "spectrum", "moduli")
+OVERVIEW = ("trace", "msd", "bead_msd", "steps", "spectrum", "moduli", "equilibrium")
 
 
 def plot(subject: Result | Data | Series, *names: str, ax: "Axes | None" = None) -> "Figure":
@@ -27,8 +27,8 @@ def plot(subject: Result | Data | Series, *names: str, ax: "Axes | None" = None)
         rt.plot(result, "moduli", ax=my_axes)
 
     A result's plots are trace, cloud, histogram, msd, acf, spectrum, allan, moduli, complex_viscosity, loss_tangent,
-    compliance, transform and timeline, and for free beads bead_msd and steps; without names it shows an overview.
-    Data have their trace.
+    compliance, transform and timeline, for a driven bead equilibrium, and for free beads bead_msd and steps; without
+    names it shows an overview. Data have their trace.
     A series has moduli, msd, and one plot for each of its parameters.
     A notebook shows the figure by itself, and a script with `matplotlib.pyplot.show()`.
     """

@@ -94,6 +94,9 @@ def known_settings(
     bead_at: Annotated[
         Any, options.checked(read_point, "X,Y", "Which bead of a video, in pixels.", rich_help_panel=FILES)
     ] = None,
+    reference_at: Annotated[
+        Any, options.checked(read_point, "X,Y", "A video's stuck bead, which shows the stage.", rich_help_panel=FILES)
+    ] = None,
     tracker: Annotated[str | None, _option(FILES, "For a video: template, centroid or radial.", "NAME")] = None,
     background: Annotated[Path | None, _option(FILES, "For a video: the field without the bead.", "FILE")] = None,
     stiffness: Annotated[

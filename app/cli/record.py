@@ -113,6 +113,9 @@ def record(
     save_video: Annotated[bool, typer.Option("--save-video", help="Keep the raw frames too.")] = False,
     roi: Region = None,
     bead_at: BeadAt = None,
+    reference_at: Annotated[
+        Any, options.checked(read_point, "X,Y", "A bead that is stuck to the coverslip, by its place on the sensor.")
+    ] = None,
     tracker: Annotated[str, typer.Option(help="template, centroid or radial.", metavar="NAME")] = "template",
     background: options.Background = None,
     stuck: Annotated[bool, typer.Option("--stuck", help="A stuck bead, for the noise floor: no fit.")] = False,
@@ -150,6 +153,7 @@ def record(
         save_video=save_video,
         tracker=tracker,
         bead=bead_at,
+        reference=reference_at,
         roi_size=region_size(roi, camera),
         grow_roi=roi is None,
         background=background and background.absolute(),
@@ -166,6 +170,10 @@ def record(
     if simulation := camera.simulation:
         # What the user of a real rig would know. The fluid and the trap stay with the simulator.
         conditions = dataclasses.replace(conditions, radius=simulation.radius, temperature=simulation.temperature)
+        if simulation.effects.reference and not reference_at:
+            places = {"bead": bead_at or simulation.trap_centre, "reference": simulation.reference_place}
+            settings = dataclasses.replace(settings, **places)
+        simulated.warn_of_unseen_drive(simulation)
     settings = dataclasses.replace(settings, conditions=conditions, duration=duration or settings.duration)
     with watching() as watcher:
         run = partial(measure, camera, on_status=watcher)

@@ -11,7 +11,7 @@ from .. import units
 from ..errors import InputError
 from ..files.output import new_file
 from . import options, simulated
-from .terminal import note, progress_bar, say
+from .terminal import progress_bar, say
 
 if TYPE_CHECKING:
     from ...fake_hardware import Simulation
@@ -91,10 +91,7 @@ def simulate(
         known += f" --rate {simulation.rate:g}Hz --pixel-size {simulation.pixel_size * 1e9:g}nm"
         if effects.reference:
             known += " --reference-at {:.0f},{:.0f}".format(*simulation.reference_place)
-        elif effects.drive:
-            note(
-                "Warning: The video does not show the drive, so it cannot be analysed. Add --reference-bead.", "yellow"
-            )
+        simulated.warn_of_unseen_drive(simulation)
     if (simulation.medium.plateau_modulus and not effects.drive) or simulation.stiffness == 0:
         # The positions alone cannot tell a gel from the trap.
         each = simulation.stiffness if isinstance(simulation.stiffness, tuple) else (simulation.stiffness,)

@@ -12,6 +12,7 @@ from ..errors import InputError
 from . import options
 from .fluids import describe_fluid, describe_trap, described_fluid
 from .simulated_drive import driven
+from .terminal import note
 
 if TYPE_CHECKING:
     from ...fake_hardware import Fault, Simulation
@@ -93,6 +94,12 @@ def filming(camera: "CameraChoice", sample: Any, more_options: bool = False, **r
     elif more_options or any(value is not None for value in sample.keywords.values()):
         raise InputError("The options of the simulated sample apply only to --camera sim.")
     return CameraChoice(camera.name, asked, simulation)
+
+
+def warn_of_unseen_drive(simulation: "Simulation") -> None:
+    if (drive := simulation.effects.drive) and not (drive.mover == "stage" and simulation.effects.reference):
+        advice = "Add --reference-bead." if drive.mover == "stage" else "Only a table can hold the trap's motion."
+        note(f"Warning: The frames do not show the drive, so their analysis cannot allow for it. {advice}", "yellow")
 
 
 def describe_truth(simulation: "Simulation") -> str:

@@ -27,6 +27,7 @@ def track(
         int | None, typer.Option(help="Which of several beads, by its number in the list.", min=1, metavar="N")
     ] = None,
     bead_at: Annotated[Any, options.checked(read_point, "X,Y", "Which bead, by its place in the first frame.")] = None,
+    reference_at: Annotated[Any, options.checked(read_point, "X,Y", "A stuck bead to follow as well.")] = None,
     tracker: Annotated[str | None, typer.Option(help="template, centroid or radial.", metavar="NAME")] = None,
     background: options.Background = None,
     sheet: Annotated[str | None, typer.Option(help="Which stack of an HDF5 or TIFF file.", metavar="NAME")] = None,
@@ -35,7 +36,7 @@ def track(
 ) -> None:
     """Follow a bead through a video and write its positions.
 
-    The columns are frame, t_s, x_px, y_px, quality and flags, then those of pixel_size_nm, lossy, noise_px, noise_uncertainty, gain_uncertainty, padded_rate_hz and unpadded_rate_hz that apply. The first pixel's centre is (0, 0). t_s stays empty unless the file has the camera's times or --rate is given. A frame with a lost, doubled or defocused bead has no position.
+    The columns are frame, t_s, x_px, y_px, quality and flags, then those of reference_x_px, reference_y_px, pixel_size_nm, lossy, noise_px, noise_uncertainty, gain_uncertainty, padded_rate_hz and unpadded_rate_hz that apply. The first pixel's centre is (0, 0). t_s stays empty unless the file has the camera's times or --rate is given. A frame with a lost, doubled or defocused bead has no position.
     """  # noqa: E501
     from ...tracking import usable
     from ..measurement.offline.exporting import export_positions
@@ -50,6 +51,7 @@ def track(
         rate=rate,
         rate_of_images=rate_of_images or None,
         bead_at=bead_at,
+        reference_at=reference_at,
         tracker=tracker,
         sheet=sheet,
         background=options.absolute(background),
@@ -72,9 +74,12 @@ def track(
 
 def _choose_bead(tracking: "VideoTracking", number: int | None) -> str | None:
     """Returns the list of beads, if there are several and none was chosen."""
-    from ...tracking import find_beads
+    from ...tracking import choose_beads, find_beads
 
     beads = find_beads(tracking.video.frame(0))
+    if tracking.reference:
+        reference = choose_beads(beads, None, tracking.reference)[1]
+        beads = [bead for bead in beads if bead is not reference]
     if number and number > len(beads):
         raise InputError(f"There is no bead {number}: the first frame shows {len(beads)}.")
     if number:

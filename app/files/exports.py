@@ -89,7 +89,7 @@ class Exports:
 
     def _save_positions(self, analysis: Analysis, path: Path, inputs: Sequence[Path]) -> None:
         check_new(path, self.overwrite, inputs)
-        save_positions_csv(analysis.tracks, analysis.result.rate, path, self.overwrite)
+        save_positions_csv(analysis.tracks, analysis.result.rate, path, self.overwrite, analysis.drive)
 
     def _save_figures(self, plots: dict[Path, Plot]) -> None:
         for path in plots:

@@ -5,6 +5,7 @@ import json
 import math
 from typing import TYPE_CHECKING, Any
 
+from ..results.driven import equilibrium_of
 from ..results.answer import leading
 
 if TYPE_CHECKING:
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 
 
 def result_object(result: "Result") -> dict[str, Any]:
+    drive, found = result.drive, equilibrium_of(result)
+    curve = {"omega_rad_s": found.omegas, "energy_kt": found.energy, "low_kt": found.low, "high_kt": found.high}
     return {
         "model": result.model,
         "method": result.method,
@@ -31,6 +34,15 @@ def result_object(result: "Result") -> dict[str, Any]:
         "goodness": result.goodness,
         "equipartition": result.equipartition,
         "rotation_rad": result.rotation,
+        "drive": drive
+        and {
+            "mover": drive.mover,
+            "size_m": drive.size,
+            "response_m": drive.response,
+            "delay_s": drive.delay,
+            "is_linear": drive.is_linear,
+        },
+        "equilibrium": {"verdict": found.verdict, "reason": found.reason, "curve": curve},
         "conditions": result.conditions,
     }
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ..results.driven import equilibrium_of
 from ...analysis import Estimate, Result
 from ..results.analysed import Analysis, Failure
 from .spreadsheet import column_name, write_records
@@ -26,6 +27,10 @@ def result_cells(result: Result) -> dict[str, Any]:
     }
     for name, estimate in result.parameters.items():
         cells |= estimate_cells(name, estimate) | {f"{name}_systematic": estimate.systematic}
+    cells["equilibrium"] = str(equilibrium_of(result).verdict)
+    if drive := result.drive:
+        cells |= {"drive": str(drive.mover), "drive_size_m": drive.size, "drive_response_m": drive.response}
+        cells |= {"drive_delay_s": drive.delay, "drive_is_linear": drive.is_linear}
     return cells
 
 

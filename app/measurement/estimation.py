@@ -11,7 +11,7 @@ from ... import analysis
 from ...analysis import AnalysisError, LiveEstimator, Notice, Outlook, Result, Verdict, curves, living, moduli
 from ...drivers import SourceInfo
 from ..errors import describe
-from ..files.recording import RateMeter, spread
+from ..files.recording import RateMeter, spread, spread_drive
 from ..results.recipe import Origin, Recipe, Settings
 from ..results.tracking_errors import TrackingErrors
 from ..results.wording import with_warnings
@@ -58,6 +58,7 @@ class Estimation:
         self._unmonitored: list[NDArray[np.float64]] = []
         self._estimate_due = self._curves_due = self._timeline_due = 0.0
         self._problem: str | None = None
+        self._has_drive = False
         self._progress = Progress()
 
     @property
@@ -82,8 +83,10 @@ class Estimation:
         if not (pixel_size := self.settings.completed_by(self._source).pixel_size):
             return
         positions = (spread(rows, first, pixel_size) / self.gain)[:, : self._axes]
+        drive = spread_drive(rows, first, pixel_size)
+        self._has_drive = drive is not None
         if self.settings.estimate:
-            self._estimator.extend(positions)
+            self._estimator.extend(positions, drive and replace(drive, positions=drive.positions[:, : self._axes]))
         if self._plots:
             self._positions.add(positions)
             self._correlator.extend(positions)
@@ -170,6 +173,9 @@ class Estimation:
 
     def _with_plots(self, progress: Progress, rate: float, want_curves: bool, at_once: bool) -> Progress:
         progress = replace(progress, trace=self._positions.trace(rate), overview=self._positions.overview(rate))
+        if self._has_drive and (progress.result is None or progress.result.drive):
+            # These are of the thermal motion, which only the analysis of the whole file parts from the driven one.
+            return replace(progress, curves=None, timeline=None)
         now = time.monotonic()
         if want_curves and (at_once or now > self._curves_due):
             self._correlator.rate, self._curves_due = rate, now + CURVES_INTERVAL

@@ -28,6 +28,9 @@ FLAGGED_SHARE = 0.2
 LOST_FRAMES = Alarm(
     "lost_frames", "Frames are being lost. Lower the rate, make the region smaller, or save to a faster disk."
 )
+REFERENCE_LOST = Alarm(
+    "reference_lost", "The reference bead is lost. Check that it is still stuck, and stays in view as the stage moves."
+)
 DRIFT = Alarm("drift", "The bead drifts by more than it moves in the trap. Let the rig settle, and check for flow.")
 
 
@@ -59,7 +62,8 @@ class Health:
         self.frames += len(rows)
         self.flagged += len(rows) - len(good)
         self.span = int(numbers[-1]) + 1 - self._first
-        self._recent = np.concatenate([self._recent, rows[-MOST_RECENT_ROWS:]])[-MOST_RECENT_ROWS:]
+        earlier = self._recent if len(self._recent) else rows[:0]
+        self._recent = np.concatenate([earlier, rows[-MOST_RECENT_ROWS:]])[-MOST_RECENT_ROWS:]
 
     def absence(self, rate: float) -> float:
         """Seconds since the last usable position."""
@@ -72,7 +76,10 @@ class Health:
         return f"There was no usable position in {when}. {FLAG_ALARMS[commonest].message}"
 
     def alarms(self, rate: float, result: Result | None) -> Iterator[Alarm]:
-        flags = self._recent["flags"][-max(10, round(RECENT * rate)) :]
+        recent = self._recent[-max(10, round(RECENT * rate)) :]
+        flags = recent["flags"]
+        if "reference_x" in (recent.dtype.names or ()) and np.isnan(recent["reference_x"]).mean() > FLAGGED_SHARE:
+            yield REFERENCE_LOST
         for flag, alarm in FLAG_ALARMS.items():
             if np.count_nonzero(flags & flag) > FLAGGED_SHARE * len(flags):
                 yield alarm

@@ -179,6 +179,7 @@ def _recorded_settings(stored: "recording.Recording") -> Settings:
         model=header.model,
         tracker=header.tracker,
         bead_at=header.bead,
+        reference_at=header.reference,
     )
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ...analysis import Trajectory
 from ...drivers import Roi, SourceInfo
 from ..files import recording
-from .following import newest_position
+from .following import preview_of
 from .opening import Input
 from .status import Preview
 from .video_tracking import VideoTracking
@@ -35,7 +35,7 @@ class FramePlayback:
             return rows, None
         shown = self._video.index_of(int(block.ids[-1]))
         self.index = min(shown + 1, self.length - 1)  # it reaches the length only with the tracker's last rows
-        return rows, Preview(block.pixels[-1], self.info.roi, newest_position(rows, self.info), index=shown)
+        return rows, preview_of(block.pixels[-1], rows, self.info, shown)
 
 
 class TrackPlayback:
@@ -50,8 +50,11 @@ class TrackPlayback:
     def of(cls, trajectory: Trajectory) -> "TrackPlayback":
         """Positions that are in metres already count as pixels of a metre."""
         placed = np.flatnonzero(np.isfinite(trajectory.positions).all(axis=1))
-        rows = recording.blank_rows(len(placed))
-        rows["frame"], rows["t"], rows["flags"] = placed, placed / trajectory.rate, 0
+        channels = {}
+        if drive := trajectory.drive:
+            channels = {f"{drive.mover}_{axis}": drive.positions[placed, i] for axis, i in (("x", 0), ("y", -1))}
+        rows = recording.rows_of({"frame": placed} | channels)
+        rows["t"], rows["flags"] = placed / trajectory.rate, 0
         rows["x"], rows["y"] = trajectory.positions[placed, 0], trajectory.positions[placed, -1]
         info = SourceInfo("Positions", 0, 0, Roi(0, 0, 0, 0), 0, live=False, clock="camera", rate=trajectory.rate)
         return cls(rows, info)

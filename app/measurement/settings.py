@@ -39,6 +39,8 @@ class RunSettings:
     tracker: str = "template"
     bead: Point | None = None
     """Roughly where the bead is, in the sensor's pixels."""
+    reference: Point | None = None
+    """The same for a bead that is stuck to the coverslip."""
     roi_size: tuple[int, int] | None = (64, 64)
     """A larger field is narrowed to this around the bead."""
     grow_roi: bool = True

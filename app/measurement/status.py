@@ -127,3 +127,4 @@ class Preview:
     position: tuple[float, float] | None = None
     beads: tuple[tuple[float, float], ...] = ()
     index: int = 0
+    reference: tuple[float, float] | None = None

@@ -45,10 +45,12 @@ class VideoTracking:
         video = opened.frames()
         assert opened.info
         self.opened, self.video, self.info = opened, video, opened.info
-        self.bead, roi = opened.recipe.settings.bead_at, self.info.roi
-        if self.bead and not (0 <= self.bead[0] < roi.width and 0 <= self.bead[1] < roi.height):
-            place, size = f"({self.bead[0]:g}, {self.bead[1]:g})", f"{roi.width}×{roi.height}"
-            raise InputError(f"The bead at {place} is outside the {size} pixels of {opened.path.name}.")
+        self.bead, self.reference = opened.recipe.settings.bead_at, opened.recipe.settings.reference_at
+        roi = self.info.roi
+        for name, at in (("bead", self.bead), ("reference bead", self.reference)):
+            if at and not (0 <= at[0] < roi.width and 0 <= at[1] < roi.height):
+                place, size = f"({at[0]:g}, {at[1]:g})", f"{roi.width}×{roi.height}"
+                raise InputError(f"The {name} at {place} is outside the {size} pixels of {opened.path.name}.")
         self.background = stored.background if (stored := opened.stored) else None
         if path := opened.recipe.settings.background:
             if opened.recipe.origin("background") is Origin.KEPT and not Path(path).exists():
@@ -64,8 +66,8 @@ class VideoTracking:
         """Start afresh, with a new tracker."""
         self.video.seek(index)
         method = self.opened.recipe.settings.tracker or RunSettings.tracker
-        self.follower = Follower(self.info, method, self.bead, self.background)
-        self._copies = np.empty(0, recording.ROW)
+        self.follower = Follower(self.info, method, self.bead, self.background, self.reference)
+        self._copies = np.empty(0, self.follower.row_type)
         self._before: np.ndarray | None = None
 
     def follow(self, block: FrameBlock | None) -> NDArray[np.void]:
@@ -97,6 +99,9 @@ class VideoTracking:
             raise TrackingError(
                 f"No bead was found in {self.opened.path.name} that is alone and can be followed.{hint}"
             )
+        if self.reference and np.isnan(rows["reference_x"]).all():
+            x, y = self.reference
+            raise TrackingError(f"No reference bead could be followed at ({x:g}, {y:g}) in {self.opened.path.name}.")
         return self.on_clock(rows)
 
     def on_clock(self, rows: NDArray[np.void]) -> Tracked:
@@ -158,7 +163,7 @@ class VideoTracking:
         copied, self._before = copies(block.pixels, self._before), block.pixels[-1].copy()
         if not copied.any():
             return block
-        rows = recording.blank_rows(int(copied.sum()))
+        rows = recording.blank_rows(int(copied.sum()), self.follower.row_type)
         rows["frame"], rows["t"], rows["flags"] = block.ids[copied], block.times[copied], Flag.REPEATED
         self._copies = np.concatenate([self._copies, rows])
         return FrameBlock(block.pixels[~copied], block.ids[~copied], block.times[~copied])

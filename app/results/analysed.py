@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...analysis import Notice, Result
+from ...analysis import Drive, Notice, Result
 from ..errors import InputError
 from .codes import Label
 from .plots.description import Plot
@@ -58,6 +58,8 @@ class Analysis:
     rheometer: "Rheometry | None" = None
     tracks: "tuple[tuple[int, Floats], ...]" = ()
     """Each bead's first frame and all its positions, if they were asked for."""
+    drive: Drive | None = None
+    """What goes with the tracks."""
     plots: dict[str, Plot] = field(default_factory=dict)
 
     @property

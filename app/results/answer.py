@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from ...analysis.roles import Role, role_of
 from ..units import NOT_DETERMINED, format_estimate, format_value
+from .driven import equilibrium_notes
 
 if TYPE_CHECKING:
     from ...analysis import Estimate, Result
@@ -70,4 +71,4 @@ def answer_notes(result: "Result") -> list[str]:
         notes.append(f"The record does not reach {format_value(conditions.frequency, 'rad/s')}.")
     if result.stiffness_includes_plateau and result.model != "undetermined":
         notes.append(PLATEAU_IN_STIFFNESS)
-    return notes
+    return notes + equilibrium_notes(result)

@@ -63,6 +63,8 @@ class Settings:
     """Of a table with several."""
     bead_at: tuple[float, float] | None = None
     """In a video's first frame, in pixels."""
+    reference_at: tuple[float, float] | None = None
+    """The same for a bead that is stuck to the coverslip."""
     tracker: str | None = None
     background: str | None = None
     """The path of an image or video of the empty field."""

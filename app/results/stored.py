@@ -9,7 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from ...analysis import Calibration, Conditions, Correction, Estimate, Goodness, Notice, Result
+from ...analysis import Calibration, Conditions, Correction, Estimate, Goodness, Mover, Notice, Result
+from ...analysis.drive.findings import DriveFindings, Equilibrium, State
 
 Plain = dict[str, Any]
 
@@ -21,6 +22,7 @@ CONDITIONS = (
     *("noise_uncertainty", "radius_uncertainty", "pixel_size_uncertainty", "temperature_uncertainty"),
     *("height_uncertainty", "gain_uncertainty", "fluid_density", "frequency"),
 )
+ENERGY_CURVE = ("omegas", "energy", "low", "high")
 UNREADABLE = (AttributeError, KeyError, TypeError, ValueError)
 
 
@@ -46,6 +48,8 @@ def store_result(result: Result) -> Plain:
         "goodness": result.goodness and {"p_value": result.goodness.p_value, "misfit": result.goodness.misfit},
         "equipartition": {name: _store_estimate(value) for name, value in result.equipartition.items()},
         "rotation": result.rotation,
+        "drive": result.drive and _store_drive(result.drive),
+        "equilibrium": result.equilibrium and _store_equilibrium(result.equilibrium),
     }
 
 
@@ -79,6 +83,8 @@ def restore_result(stored: Any) -> Result | None:
             goodness=goodness and Goodness(float(goodness["p_value"]), float(goodness["misfit"])),
             equipartition={name: _estimate(value) for name, value in stored["equipartition"].items()},
             rotation=float(stored["rotation"]),
+            drive=_drive(stored["drive"]) if stored.get("drive") else None,
+            equilibrium=_equilibrium(stored["equilibrium"]) if stored.get("equilibrium") else None,
         )
     except UNREADABLE:
         return None
@@ -106,6 +112,25 @@ def _store_estimate(e: Estimate) -> Plain:
 def _estimate(stored: Plain) -> Estimate:
     value, low, high, systematic = (_numbers(stored[name]) for name in ("value", "low", "high", "systematic"))
     return Estimate(value, low, high, stored["unit"], systematic)
+
+
+def _store_drive(drive: DriveFindings) -> Plain:
+    sizes = {"size": drive.size, "response": drive.response, "delay": drive.delay}
+    return {"mover": str(drive.mover), **sizes, "is_linear": bool(drive.is_linear)}
+
+
+def _drive(stored: Plain) -> DriveFindings:
+    size, response, delay = (_numbers(stored[name]) for name in ("size", "response", "delay"))
+    return DriveFindings(Mover(stored["mover"]), size, response, delay, stored["is_linear"])
+
+
+def _store_equilibrium(found: Equilibrium) -> Plain:
+    return {"verdict": str(found.verdict), "reason": found.reason} | {n: list(getattr(found, n)) for n in ENERGY_CURVE}
+
+
+def _equilibrium(stored: Plain) -> Equilibrium:
+    curve = {name: _numbers(stored[name]) for name in ENERGY_CURVE}
+    return Equilibrium(State(stored["verdict"]), stored["reason"], **curve)
 
 
 def _store_notice(notice: Notice | Correction) -> Plain:

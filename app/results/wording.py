@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...analysis.notices import Caveat
 from ..units import estimate_parts, format_duration, format_estimate, format_number, format_percent, format_value
 from .answer import answer_notes, parameter_label, worth_showing
+from .driven import drive_facts
 
 if TYPE_CHECKING:
     from ...analysis import Conditions, Estimate, Notice, Result
@@ -105,7 +106,7 @@ def comparison_rows(ours: "dict[str, Estimate]", rheometer: "dict[str, Estimate]
     ]
 
 
-def result_facts(result: "Result") -> list[tuple[str, str]]:
+def result_facts(result: "Result", every_detail: bool = False) -> list[tuple[str, str]]:
     """What stands behind the parameters, as pairs of label and text."""
     data = f"{result.samples:,} positions at {format_value(result.rate, 'Hz', 5)}"
     # Free beads are seen side by side, so their number of positions says nothing of the duration.
@@ -129,6 +130,7 @@ def result_facts(result: "Result") -> list[tuple[str, str]]:
         rows = parameter_rows(result.equipartition)
         shown = (f"{row.label.split()[-1]} {row.value}" + (f" ({row.interval})" * bool(row.interval)) for row in rows)
         facts.append(("Equipartition", "; ".join(shown)))
+    facts += drive_facts(result, every_detail)
     return facts + [("Corrected", correction.message) for correction in result.corrections]
 
 

@@ -15,11 +15,13 @@ from .space import DiskForecast as DiskForecast
 from .space import forecast_disk as forecast_disk
 from .stacks import STACK_SUFFIXES as STACK_SUFFIXES
 from .stacks import write_stack as write_stack
+from .track import PAIR_ROW as PAIR_ROW
 from .track import ROW as ROW
 from .track import RateMeter as RateMeter
 from .track import Track as Track
 from .track import blank_rows as blank_rows
 from .track import rows_of as rows_of
 from .track import spread as spread
+from .track import spread_drive as spread_drive
 from .track_table import csv_lines as csv_lines
 from .track_table import write_track_table as write_track_table

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, with_config
 from ....analysis import Notice, Result, StoppingRule, Trajectory
 from ....drivers import SourceInfo
 from ...results.stored import StoredConditions, StoredNotice, StoredResult
-from .track import ROW, Track
+from .track import PAIR_ROW, ROW, Track
 
 VERSION = 2
 CHANNELS_OF_FORMAT_1 = {"frame": "<i8", "t": "<f8", "x": "<f8", "y": "<f8", "quality": "<f4", "flags": "|u1"}
@@ -37,8 +37,14 @@ class Header:
     labels: dict[str, str] = field(default_factory=dict)
     simulation: dict[str, Any] | None = None
     format_version: int = VERSION
-    channels: dict[str, str] = field(default_factory=lambda: {name: ROW[name].str for name in ROW.names or ()})
-    """The name and NumPy type of each number in a row."""
+    channels: dict[str, str] = field(default_factory=dict)
+    """The name and NumPy type of each number in a row. By default, those that the tracker gives."""
+    reference: tuple[float, float] | None = None
+    """As `bead`, for a reference bead."""
+
+    def __post_init__(self) -> None:
+        row = PAIR_ROW if self.reference else ROW
+        object.__setattr__(self, "channels", self.channels or {name: row[name].str for name in row.names or ()})
 
     @property
     def row_type(self) -> np.dtype:

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from ...errors import InputError
 from .contents import VERSION, Ending, Event, Header
 from .recognition import FORMAT, HDF5_SIGNATURE, root_attributes
-from .track import COLUMN_NAMES, RateMeter, rows_of
+from .track import COLUMN_NAMES, REFERENCE_COLUMNS, RateMeter, rows_of
 
 FRAMES_OFFSET = 65536
 """The journal of frames leaves this much room for the start of the HDF5 file that it will become."""
@@ -143,7 +143,7 @@ def _write_track(file: h5py.File, row_type: np.dtype, count: int, blocks: Blocks
 
 
 def _dataset(channel: str) -> str:
-    return f"track/{COLUMN_NAMES.get(channel, channel)}"
+    return f"track/{(COLUMN_NAMES | REFERENCE_COLUMNS).get(channel, channel)}"
 
 
 def _write_description(

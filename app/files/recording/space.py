@@ -25,9 +25,11 @@ class DiskForecast:
         return f"The recording takes {size} an hour, and the disk {room}."
 
 
-def forecast_disk(folder: Path, rate: float, frame_bytes: int = 0, frames_so_far: int = 0) -> DiskForecast:
+def forecast_disk(
+    folder: Path, rate: float, frame_bytes: int = 0, frames_so_far: int = 0, row_bytes: int = ROW.itemsize
+) -> DiskForecast:
     """`frame_bytes` is 0 without video. Finishing needs room for a second copy of the track, but not of the frames."""
-    room = shutil.disk_usage(folder).free - SPARE_BYTES - frames_so_far * ROW.itemsize
+    room = shutil.disk_usage(folder).free - SPARE_BYTES - frames_so_far * row_bytes
     return DiskForecast(
-        rate * (frame_bytes + ROW.itemsize), max(0.0, room / (rate * (frame_bytes + 2 * ROW.itemsize + CHECKSUM_BYTES)))
+        rate * (frame_bytes + row_bytes), max(0.0, room / (rate * (frame_bytes + 2 * row_bytes + CHECKSUM_BYTES)))
     )

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....analysis import Trajectory
+from ....analysis import Drive, Mover, Trajectory
+from ....tracking import PAIR_ROW as TRACKED_PAIR
 from ....tracking import ROW as TRACKED
 from ....tracking import Flag, usable
 from ...errors import MissingInput
@@ -15,6 +16,9 @@ from ...results.tracking_errors import TrackingErrors
 
 ROW = np.dtype([("frame", "<i8"), ("t", "<f8"), *TRACKED.descr])
 """Each field is a channel: one number a frame. Recordings store channels by name, so a new one needs no new format."""
+PAIR_ROW = np.dtype([("frame", "<i8"), ("t", "<f8"), *TRACKED_PAIR.descr])
+"""With a reference bead."""
+REFERENCE_COLUMNS = {"reference_x": "reference_x_px", "reference_y": "reference_y_px"}
 COLUMN_NAMES = {"frame": "frame", "t": "t_s", "x": "x_px", "y": "y_px", "quality": "quality", "flags": "flags"}
 """What files call the channels that every track has. Any other goes by its own name."""
 
@@ -82,6 +86,17 @@ def spread(rows: NDArray[np.void], first: int | None, pixel_size: float) -> NDAr
     return positions
 
 
+def spread_drive(rows: NDArray[np.void], first: int | None, pixel_size: float) -> Drive | None:
+    """The same for the channels of a reference bead, a stage or a trap, if the rows have them."""
+    mover = next((mover for mover in Mover if f"{mover}_x" in (rows.dtype.names or ())), None)
+    if mover is None or not len(rows):
+        return None
+    places = rows["frame"] - (rows["frame"][0] if first is None else first)
+    positions = np.full((places[-1] + 1, 2), np.nan)
+    positions[places] = np.column_stack([rows[f"{mover}_{axis}"] for axis in "xy"]) * pixel_size
+    return Drive(mover, positions)
+
+
 @dataclass(frozen=True, eq=False)
 class Track:
     rows: NDArray[np.void]
@@ -103,7 +118,10 @@ class Track:
 
     @property
     def corrected(self) -> NDArray[np.void]:
-        """The rows with the displacements from the mean place divided by the gain that the frames showed."""
+        """The rows with the displacements from the mean place divided by the gain that the frames showed.
+
+        The gain comes from what lies behind the trapped bead, so it does not hold for a reference bead.
+        """
         if (gain := self.errors.gain) == (1, 1):
             return self.rows
         rows = self.rows.copy()
@@ -117,4 +135,6 @@ class Track:
             raise MissingInput("The frames carry no times, so the true frame rate is needed.", "rate")
         if not pixel_size:
             raise MissingInput("The positions are in pixels, so the size of a pixel is needed.", "pixel_size")
-        return Trajectory(spread(self.corrected, None, pixel_size), rate)
+        drive = spread_drive(self.rows, None, pixel_size)
+        was_seen = drive and np.isfinite(drive.positions).any()
+        return Trajectory(spread(self.corrected, None, pixel_size), rate, drive if was_seen else None)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from ....tracking import usable
-from .track import COLUMN_NAMES, Track
+from .track import COLUMN_NAMES, REFERENCE_COLUMNS, Track
 
 _BLOCK = 2**16
 
@@ -37,10 +37,12 @@ def write_track_table(
     """
     constants = {"pixel_size_nm": pixel_size and float(f"{pixel_size * 1e9:.12g}"), "lossy": int(lossy)}
     constants = {name: value for name, value in constants.items() if value} | Track(track).errors.columns() | more
+    reference = {name: column for name, column in REFERENCE_COLUMNS.items() if name in (track.dtype.names or ())}
     with path.open("wb") as file:
-        file.write(",".join([*COLUMN_NAMES.values(), *constants]).encode() + b"\n")
+        file.write(",".join([*COLUMN_NAMES.values(), *reference.values(), *constants]).encode() + b"\n")
         for rows in np.split(Track(track).corrected, range(_BLOCK, len(track), _BLOCK)):
             times = rows["frame"] / rate if rate else rows["t"]
             x, y = (np.where(usable(rows["flags"]), rows[axis], np.nan) for axis in "xy")
             columns = [rows["frame"], times, x, y, rows["quality"].astype(float).round(4), rows["flags"]]
+            columns += [rows[name] for name in reference]
             file.write(csv_lines(columns + [np.full(len(rows), value) for value in constants.values()]))

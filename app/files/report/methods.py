@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
+from ...results.driven import equilibrium_of
 from ....analysis import Calibration, Caveat, Effect, Result
 from ...results.analysed import Analysis
+from ...results.driven import drive_method, equilibrium_method
 from ...results.recipe import Origin
 from ...results.wording import shortened
 from ...units import format_duration, format_value
@@ -147,6 +149,8 @@ def _stiffness(analysis: Analysis) -> str | None:
         return "The stiffness was taken from the record itself, so it includes any elastic plateau of the sample"
     if result.conditions.has_trap and Calibration.STIFFNESS in result.calibrations:
         return "A calibrated stiffness entered with its uncertainty"
+    if result.conditions.has_trap and result.drive and equilibrium_of(result).omegas:
+        return "The stiffness was measured in the sample itself, from the response and the thermal motion together"
     return None
 
 
@@ -192,6 +196,8 @@ def methods_paragraphs(analyses: Sequence[Analysis], software: str) -> list[str]
         f"The data were analysed with {software}.",
         runs.where(lambda a: a.recipe.settings.start or a.recipe.settings.end, "Only a stretch of the record was used"),
         *runs.each(lambda a: _METHODS.get(a.result.method.replace("two-step", "bayes"))),
+        *runs.each(lambda a: drive_method(a.result)),
+        *runs.each(lambda a: equilibrium_method(a.result)),
         *_models(runs),
         *runs.each(_stiffness),
         *runs.each(_noise),

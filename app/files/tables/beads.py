@@ -10,10 +10,11 @@ import numpy as np
 
 from ....analysis.notices import Notice
 from ....analysis.regular_clock import camera_rate, clock_of_positions
-from ....analysis.trajectory import Trajectory
+from ....analysis.trajectory import Drive, Trajectory
 from ...errors import InputError, MissingInput
 from ...results.tracking_errors import COLUMNS
 from .cells import as_text
+from .drives import drive_beside
 from .headings import is_pixels, metres
 from .layout import Field, Layout, TableOptions, find_layout
 from .opening import open_table
@@ -81,16 +82,23 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
             notices = [*warnings, *timing.warnings]
             frames, positions = _in_order(timing.frames[rows], positions, room, notices)
             room -= int(frames[-1] - frames[0]) + 1
-            found.append((name, is_pixels(options.unit or axes[0].unit), notices, (frames, positions)))
+            drive = drive_beside(axes, layout.drives, lambda f, rows=rows: columns[f.column][rows], options, notices)
+            if drive:
+                drive = Drive(drive[0], _in_order(timing.frames[rows], drive[1], len(frames) + 2 * MAX_ROWS, [])[1])
+            seen = np.isfinite(positions[:, 0])
+            found.append((name, is_pixels(options.unit or axes[0].unit), notices, drive, seen, (frames, positions)))
         stated_rate = timing.stated_rate or table.rate
         clock = clock_of_positions([track for *_, track in found], timing.rate, stated_rate)
 
         beads = []
-        for name, in_pixels, notices, track in found:
+        for name, in_pixels, notices, drive, seen, track in found:
+            if drive:
+                drive.positions[seen & np.isnan(track[1][:, 0])] = np.nan  # a copied row is stale throughout
+                drive = Drive(drive.mover, clock.spread(track[0], drive.positions)[1])
             first, positions = clock.spread(*track)
             notices += clock.notices
             pixel_size = options.pixel_size if in_pixels else None
-            trajectory = Trajectory(positions, clock.rate or timing.rate)
+            trajectory = Trajectory(positions, clock.rate or timing.rate, drive)
             beads.append(TableBead(name, trajectory, tuple(notices), pixel_size, first, constants))
         if not beads:
             raise InputError("It holds no positions.")

@@ -36,6 +36,8 @@ _NAMES = {
     "frame": r"(frame|slice|image)s?(n|no|nr|num|number|id|index|idx|count)?",
     "bead": r"(particle|track|bead|trajectory)(n|no|nr|number|id|index|name)?|tid",
 }
+_MOVERS = {"stage": "(piezo|sample)?stage|piezo", "trap": "trap", "reference": "ref(erence)?|stuck"}
+DRIVE_ROLES = tuple(f"{mover}_{axis}" for mover in _MOVERS for axis in "xy")
 
 
 def _spelling(unit: str) -> str:
@@ -98,7 +100,18 @@ class Heading:
                 return "frame" if role == "t" and _spelling(self.unit or "") in _FRAMES else role
         fillers = "|".join(_FILLERS)
         axis = re.fullmatch(rf"(?:{fillers}|[0-9])*([xy])m?(?:{fillers}|[0-9])*", joined)
-        return axis[1] if axis else None
+        return axis[1] if axis else self._drive_role
+
+    @property
+    def _drive_role(self) -> str | None:
+        """`stage_x`, `X trap` or `Stage position (nm)`. A bare `stage` may be a label, and newtons are a force."""
+        joined, filler = "".join(self._words), f"(?:{'|'.join(_FILLERS)})*"
+        for mover, names in _MOVERS.items():
+            found = re.fullmatch(rf"{filler}(?P<a>[xy])?{filler}(?:{names}){filler}(?P<b>[xy])?{filler}v?", joined)
+            if found and "N" not in (self.unit or "").replace("NM", "").replace("MICRON", ""):
+                axis = found["a"] or found["b"] or ("x" if is_unit(self.unit or "") and not seconds(self.unit) else "")
+                return f"{mover}_{axis}" if axis else None
+        return None
 
     @property
     def is_place(self) -> bool:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from ...errors import InputError, MissingInput
 from .cells import is_number, is_text, number_in
-from .headings import PIXELS, Heading, is_pixels, metres, seconds
+from .headings import DRIVE_ROLES, PIXELS, Heading, is_pixels, metres, seconds
 from .table import Table, find_name, listed, quoted
 
 SKIP = "_"
-ROLES = (SKIP, "x", "y", "t", "frame", "bead")
+ROLES = (SKIP, "x", "y", "t", "frame", "bead", *DRIVE_ROLES)
 _TRACKER_MASS = re.compile(r"(mass[ae]?|masa)[ _]\w+", re.IGNORECASE)
 
 
@@ -48,17 +48,18 @@ class Layout:
     time: Field | None
     frame: Field | None
     bead: Field | None
+    drives: tuple[Field, ...] = ()
 
     @property
     def fields(self) -> list[Field]:
-        others = (field for field in (self.time, self.frame, self.bead) if field)
+        others = (field for field in (self.time, self.frame, self.bead, *self.drives) if field)
         return [*(field for axes in self.positions.values() for field in axes), *others]
 
 
 def find_layout(table: Table, options: TableOptions) -> Layout:
     fields = chosen_fields(table, options.columns) if options.columns else recognised_fields(table)
     if not options.columns:
-        _refuse_text(table, ("x", "y") if options.rate else ("x", "y", "t"))
+        _refuse_text(table, ("x", "y", *DRIVE_ROLES, *["t"] * (not options.rate)))
     positions = _by_bead([field for field in fields if field.role in ("x", "y")], table)
     if not positions:
         if options.columns:
@@ -76,7 +77,22 @@ def find_layout(table: Table, options: TableOptions) -> Layout:
             raise MissingInput(f"More than one column is '{role}'. Keep one, with its bead.", "columns")
         return max(found, key=lambda field: seconds(field.unit) is not None, default=None)
 
-    return Layout(positions, only("t"), only("frame"), only("bead"))
+    return Layout(positions, only("t"), only("frame"), only("bead"), _drives(fields, table, options))
+
+
+def _drives(fields: list[Field], table: Table, options: TableOptions) -> tuple[Field, ...]:
+    """A drive that is overlooked gives a wrong result, so its heading counts unless the user has skipped the column."""
+    if options.columns:
+        entries = options.columns.split(",")
+        named = {field.column for field in fields} | {c for c, entry in enumerate(entries) if "=" not in entry}
+        named |= {_column(table, e.partition("=")[2].strip()) for e in entries if e.strip().startswith(f"{SKIP}=")}
+        roles = {field.role for field in fields}
+        fields = fields + [f for f in recognised_fields(table) if f.column not in named and f.role not in roles]
+    drives: dict[str, Field] = {}
+    for field in sorted((f for f in fields if f.role in DRIVE_ROLES), key=lambda f: metres(f.unit) is None):
+        if metres(drives.setdefault(field.role, field).unit) and metres(field.unit) and drives[field.role] != field:
+            raise MissingInput(f"More than one column is '{field.role}'. Keep one.", "columns")
+    return tuple(drives.values())
 
 
 def _refuse_text(table: Table, roles: tuple[str, ...]) -> None:
@@ -154,6 +170,17 @@ def recognised_fields(table: Table) -> list[Field]:
     return fields
 
 
+def _column(table: Table, source: str) -> int:
+    """By its heading, or by its number from 1."""
+    names = [*table.headings, *(Heading.of(heading).name for heading in table.headings)]
+    name = find_name(names, source)
+    if name is None and not (source.isdecimal() and int(source) > 0):
+        raise MissingInput(
+            f"The columns name {quoted(source)}, but the headings are {listed(table.headings)}.", "columns"
+        )
+    return int(source) - 1 if name is None else names.index(name) % len(table.headings)
+
+
 def chosen_fields(table: Table, columns: str) -> list[Field]:
     entries, width = [entry.strip() for entry in columns.split(",")], len(table.headings)
     fields: list[Field] = []
@@ -162,13 +189,7 @@ def chosen_fields(table: Table, columns: str) -> list[Field]:
         if role in (SKIP, ""):
             continue
         if source:
-            names = [*table.headings, *(Heading.of(heading).name for heading in table.headings)]
-            name = find_name(names, source)
-            if name is None and not (source.isdecimal() and int(source) > 0):
-                raise MissingInput(
-                    f"The columns name {quoted(source)}, but the headings are {listed(table.headings)}.", "columns"
-                )
-            column = int(source) - 1 if name is None else names.index(name) % width
+            column = _column(table, source)
         if column >= width:
             raise MissingInput(f"{columns} needs {column + 1} columns, but the table has {width}.", "columns")
         heading = Heading.of(role)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ...files.tables import TablePreview
 
 ROLES = [("(not used)", "_"), ("x", "x"), ("y", "y"), ("time", "t"), ("frame", "frame"), ("bead", "bead")]
+ROLES += [(f"{mover} {axis}", f"{mover}_{axis}") for mover in ("stage", "trap", "reference") for axis in "xy"]
 UNITS = [("Choose…", None), ("m", "m"), ("mm", "mm"), ("µm", "um"), ("nm", "nm"), ("pixels", "px")]
 TIME_UNITS = [("Choose…", None), ("s", "s"), ("ms", "ms"), ("µs", "us"), ("ns", "ns"), ("minutes", "min")]
 MOST_COLUMNS = 64

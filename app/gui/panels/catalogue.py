@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
+from ...results.driven import equilibrium_of
 from ....analysis import Role
 from ...errors import InputError
 from ...results.answer import leading
 from ...results.plots import curves, moduli, positions
 from ...results.plots.description import Plot
+from ...results.plots.equilibrium import energy_plot
 from ..state.readings import Readings
 from .history_plots import estimates_plot, final_probabilities_plot, probabilities_plot
 
@@ -47,6 +49,7 @@ def _spread(name: str, draw: "Callable[[Floats], Plot]", readings: Readings) -> 
     if readings.is_review:
         return readings.analysis.plots.get(name) if readings.analysis else None
     overview = readings.progress.overview
+    _need_thermal_part(readings)
     return draw(overview.positions) if overview else None
 
 
@@ -67,7 +70,21 @@ def _histogram(readings: Readings) -> Plot | None:
 
 def _curve(draw: Callable[..., Plot], readings: Readings) -> Plot | None:
     found = readings.analysis.curves if readings.analysis else readings.progress.curves
+    _need_thermal_part(readings)
     return draw(found, readings.result) if found else None
+
+
+def _need_thermal_part(readings: Readings) -> None:
+    if readings.result and readings.result.drive and not readings.analysis:
+        raise InputError("For a driven bead, this is drawn when you review the run.")
+
+
+def _equilibrium(readings: Readings) -> tuple[Plot, str] | None:
+    if not (result := readings.result):
+        return None
+    if not (plot := energy_plot(equilibrium_of(result))):
+        raise InputError(equilibrium_of(result).reason or "Only a driven run shows whether the sample is in equilibrium.")
+    return plot, equilibrium_of(result).reason
 
 
 def _transform(readings: Readings) -> "Moduli | None":
@@ -123,6 +140,7 @@ def _models(readings: Readings) -> Plot | None:
 
 def _timeline(readings: Readings) -> tuple[Plot, str] | None:
     timeline = readings.analysis.timeline if readings.analysis else readings.progress.timeline
+    _need_thermal_part(readings)
     if timeline is None:
         return None
     verdict = f"⚠ {timeline.notice.message}" if timeline.notice else "Too few windows to test for a change."
@@ -190,6 +208,12 @@ FLUID = (
             "Compliance": partial(_moduli, moduli.compliance_plot),
             "Cross-check": _cross_check,
         },
+        interval=1.0,
+    ),
+    Tab(
+        "Activity",
+        "The energy that shakes a driven bead at each frequency. Heat alone gives 1 kBT, and an active sample more.",
+        {"": _equilibrium},
         interval=1.0,
     ),
     Tab("Models", "How probable each model of the fluid is.", {"": _models}),

@@ -74,7 +74,7 @@ def _tables(readings: Readings) -> list[tuple[str, Rows]]:
             (headline(result), [PARAMETER_HEADINGS, *parameter_rows(result.parameters, result)]),
             ("How to read this", [(finding,) for finding in findings(result)]),
             ("Warnings", [(warning,) for warning in readings.warnings]),
-            ("The fit", result_facts(result)),
+            ("The fit", result_facts(result, every_detail=True)),
             ("Settings", condition_facts(result.conditions, analysis.pixel_size if analysis else None)),
         ]
     if analysis:

@@ -38,6 +38,7 @@ class Viewer(QWidget):
         state.preview_changed.connect(self._show_preview)
         state.readings_changed.connect(self._refresh)
         state.rig.changed.connect(self._refresh)
+        state.reference.changed.connect(self._refresh)
 
     @property
     def _can_pick(self) -> bool:
@@ -46,9 +47,12 @@ class Viewer(QWidget):
 
     def _pick(self, x: float, y: float) -> None:
         state = self._state
-        if self._can_pick and state.review.file is None:
+        is_first = state.review.file is None or (state.preview and state.preview.index == 0)
+        if self._can_pick and is_first and state.reference.is_awaited:
+            state.reference.choose((x, y))
+        elif self._can_pick and state.review.file is None:
             state.camera.centre_on((x, y))
-        elif self._can_pick and state.preview and state.preview.index == 0:
+        elif self._can_pick and is_first:
             state.notices.dismiss("pick")
             state.review.change(bead_at=(x, y))
         elif self._can_pick:
@@ -65,6 +69,7 @@ class Viewer(QWidget):
         review, status = state.review, state.status
         given = review.settings.pixel_size if review.file else state.rig.profile.pixel_size
         self.image.pixel_size = given or (status.info.pixel_size if status.info else None)
+        self.image.mark_reference(state.reference.place)
         self.image.show_placeholder(status.message)
         self.image.setCursor(Qt.CursorShape.CrossCursor if self._can_pick else Qt.CursorShape.ArrowCursor)
         self.image.setToolTip(tooltip("Click a bead to follow it." if self._can_pick else ""))

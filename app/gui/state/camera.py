@@ -25,6 +25,8 @@ class Camera:
         self.roi_size = 64
         self.bead: Point | None = None
         """Where the user clicked."""
+        self.reference: Point | None = None
+        """The same for a bead that is stuck to the coverslip."""
 
     @property
     def status(self) -> Status:
@@ -43,6 +45,9 @@ class Camera:
 
     def connect(self) -> None:
         choice, self._is_wanted, self.bead = self._rig.camera, True, None
+        self.reference = None
+        if (simulation := choice.simulation) and simulation.effects.reference:
+            self.bead, self.reference = simulation.trap_centre, simulation.reference_place
         self._chores.run(lambda _: self._reopen(choice), otherwise=self._give_up)
 
     def ensure_connected(self) -> None:
@@ -78,8 +83,10 @@ class Camera:
         self.command(lambda live: live.configure(settings))
 
     def centre_on(self, point: Point) -> None:
+        """With a reference bead, the field stays as it is until a run fits it to both."""
         self.bead, size = point, (self.roi_size, self.roi_size)
-        self.command(lambda live: live.centre_on(point, size))
+        if self.reference is None:
+            self.command(lambda live: live.centre_on(point, size))
 
     def _give_up(self, error: Exception) -> None:
         self._is_wanted = False

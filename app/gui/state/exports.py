@@ -53,7 +53,7 @@ class ExportTasks:
             if as_histogram:
                 save_plot_csv(histogram_plot(cleaned(stretch_of(dataset)).positions), out)
             else:
-                save_positions_csv(dataset.tracks, dataset.trajectory.rate, out)
+                save_positions_csv(dataset.tracks, dataset.trajectory.rate, out, drive=dataset.trajectory.drive)
 
         self._save(path, write)
 

@@ -147,7 +147,8 @@ class Runs(QObject):
 
     def _for(self, purpose: Purpose) -> RunSettings:
         size = self._camera.roi_size
-        options = replace(self.options, bead=self._camera.bead, roi_size=(size, size))
+        reference = None if purpose is Purpose.NOISE_FLOOR else self._camera.reference
+        options = replace(self.options, bead=self._camera.bead, reference=reference, roi_size=(size, size))
         own = self._series.sample.settings if purpose is Purpose.SAMPLE else {}
         given = Overrides(profile=self._rig.profile, frequency=self.frequency, **own)
         settings, stale = settings_for(purpose, given, options)

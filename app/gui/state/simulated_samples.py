@@ -1,9 +1,12 @@
 """What can be put under the simulated microscope, so that the whole day can be rehearsed."""
 
+from dataclasses import replace
 from typing import Any
 
 from ....analysis import Fluid, MaxwellMode
-from ....fake_hardware import Fault
+from ....fake_hardware import ActiveForce, Course, Effects, Fault, Movement
+
+_SQUARE_WAVE = Effects(drive=Movement(Course("square", 0.5, 0.4e-6, rise=0.03)), reference=True)
 
 SIMULATED_SAMPLES: dict[str, dict[str, Any]] = {
     "Bead in water": {},
@@ -12,6 +15,9 @@ SIMULATED_SAMPLES: dict[str, dict[str, Any]] = {
     "Bead in polydisperse polymer": {"fluid": Fluid(0.001, MaxwellMode(0.02, 0.01).spread(1.5))},
     "Bead in mucus (power law)": {"fluid": Fluid.power_law(0.001, 0.05, 0.5)},
     "Bead in soft gel": {"fluid": Fluid.kelvin_voigt(0.005, 2.0)},
+    "Slow polymer": {"fluid": Fluid.jeffreys(0.05, 2.0, 1.0), "stiffness": 20e-6},
+    "Slow polymer, driven": {"fluid": Fluid.jeffreys(0.05, 2.0, 1.0), "stiffness": 20e-6, "effects": _SQUARE_WAVE},
+    "Active water, driven": {"effects": replace(_SQUARE_WAVE, active=ActiveForce(0.2e-12, 0.1))},
     "Several beads": {"free_beads": 2, "stuck_beads": 2},
     "Empty field": {"scene": "empty"},
     "Stuck bead": {"scene": "stuck"},

@@ -17,6 +17,7 @@ from .overlay import Overlay
 from .player import Player
 from .preferences import Folders, Preferences
 from .readings import NOTHING, Readings
+from .reference import Reference
 from .review import Review
 from .rig import Rig
 from .runs import Runs
@@ -42,6 +43,7 @@ class WindowState(QObject):
         self.checks = Checks(self.camera, self.series, self.tasks, self.notices)
         self.review = Review(self, self.tasks, self.notices)
         self.player = Player(self.review, self.tasks)
+        self.reference = Reference(self, self.camera, self.review, self.player, self.notices)
         self.exports = ExportTasks(self.tasks, self.notices)
         self.overlay = Overlay(self.series, self.runs, self.review, self.tasks, self.notices)
         self.preview: Preview | None = None

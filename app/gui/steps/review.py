@@ -20,6 +20,7 @@ from ..widgets.fields import ActionButton, Button, Check, Choice, Fold, Quantity
 from ..widgets.layout import Form, row
 from ..widgets.text import Label
 from .page import DENSITY_TIP, FREQUENCY_TIP, MODEL_TIP, MODELS, TRACKERS, Page
+from .reference_row import ReferenceRow
 
 METHODS = [
     ("Bayesian fit", ("bayes", False, False)),
@@ -83,6 +84,7 @@ class ReviewPage(Page):
         self.corrections = {name: self._field(name, kind, unit) for _, name, kind, unit in CORRECTIONS + FURTHER}
         self.tracker = Choice(TRACKERS, "How a video's bead is followed.", lambda name: review.change(tracker=name))
         self.background = Button("Choose…", "An image or video of the field without the bead.", self._ask_background)
+        self.reference = ReferenceRow(state)
         self.profile = Choice(
             [], "Take the bead, the pixel size and the calibrations from this rig.", self._use_profile
         )
@@ -98,6 +100,7 @@ class ReviewPage(Page):
             *((label, self.corrections[name]) for label, name, _, _ in FURTHER),
             ("Tracker", self.tracker),
             ("Empty field", self.background),
+            ("Reference", self.reference),
             ("Rig profile", self.profile),
             ("Calibrate by", row(self.from_water, self.from_stuck)),
             ("", self.changes),
@@ -159,7 +162,7 @@ class ReviewPage(Page):
             field.show_default(own.get(name))
         self.tracker.show_value((dataset and dataset.recipe.settings.tracker) or "template")
         self.background.setText(shortened(Path(settings.background).name, 24) if settings.background else "Choose…")
-        for of_videos in (self.tracker, self.background):
+        for of_videos in (self.tracker, self.background, self.reference):
             self._further.show_row(of_videos, review.file is not None and review.file.kind is Kind.VIDEO)
         self.profile.offer([("None", None), *((name, name) for name in self.state.rig.names)])
         self.profile.show_value(review.overrides.profile and review.overrides.profile.name)

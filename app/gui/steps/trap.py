@@ -13,6 +13,7 @@ from ..widgets.meters import Bar, GreyHistogram
 from ..widgets.text import Label, Paragraph
 from ..widgets.throttle import Throttle
 from .page import Page
+from .reference_row import ReferenceRow
 
 SIZES = [(f"{size} × {size} px", size) for size in (32, 48, 64, 96, 128, 256)]
 DEPTHS = [("As the camera is set", None), *((f"{bits} bits", bits) for bits in (8, 10, 12, 16))]
@@ -28,6 +29,7 @@ class TrapPage(Page):
         self.region = Choice(SIZES, "Smaller is faster. A run takes more if the bead needs it.", self._resize)
         self.region.show_value(state.camera.roi_size)
         self.full_field = ActionButton(commands.full_field)
+        self.reference = ReferenceRow(state)
         self.field = Label(role="muted")
         self.settings = {
             name: QuantityField(kind, unit, tip, partial(self._configure, name), zero=name == "gain")
@@ -48,7 +50,12 @@ class TrapPage(Page):
         reset = Button("Reset", "Forget the best focus so far.", self._best.clear)
         labels = "Exposure", "Gain", "Frame rate"
         self._controls = (
-            Form("Region", ("Size", row(self.region, self.full_field, grow=self.region)), self.field),
+            Form(
+                "Region",
+                ("Size", row(self.region, self.full_field, grow=self.region)),
+                ("Reference", self.reference),
+                self.field,
+            ),
             Form(
                 "Camera",
                 *zip(labels, self.settings.values(), strict=True),
@@ -77,7 +84,11 @@ class TrapPage(Page):
     def _resize(self, size: int) -> None:
         camera = self.state.camera
         camera.roi_size, info = size, camera.status.info
-        if info and (info.roi.width, info.roi.height) != (info.sensor_width, info.sensor_height):
+        if (
+            info
+            and not camera.reference
+            and (info.roi.width, info.roi.height) != (info.sensor_width, info.sensor_height)
+        ):
             camera.centre_on((info.roi.x + (info.roi.width - 1) / 2, info.roi.y + (info.roi.height - 1) / 2))
 
     def _measure_image(self) -> None:

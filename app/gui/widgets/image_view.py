@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ...measurement.status import Preview
 
 BACKGROUND, TEXT, TRACKED, FOUND = QColor("#101214"), QColor("#c5cbd2"), QColor("#e69f00"), QColor("#56b4e9")
+REFERENCE = QColor("#2fd6a3")
 SHADE = QColor(0, 0, 0, 140)
 MOST_PIXELS = 800
 """Along a side. A larger frame is thinned for the screen."""
@@ -34,6 +35,7 @@ class ImageView(QWidget):
         self._image: QImage | None = None
         self._levels = np.zeros(2)
         self._is_new = False
+        self._reference: tuple[float, float] | None = None
         self.setMinimumSize(200, 160)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
@@ -50,6 +52,12 @@ class ImageView(QWidget):
     def show_caption(self, text: str) -> None:
         if text != self._caption:
             self._caption = text
+            self.update()
+
+    def mark_reference(self, place: tuple[float, float] | None) -> None:
+        """Where the reference bead was chosen. The mark follows the bead while it is tracked."""
+        if place != self._reference:
+            self._reference = place
             self.update()
 
     def on_screen(self, x: float, y: float) -> QPointF:
@@ -99,6 +107,10 @@ class ImageView(QWidget):
             painter.setPen(QPen(TRACKED, 2))
             for arm in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
                 painter.drawLine(centre + arm * 4, centre + arm * 14)
+        if reference := preview.reference or (None if preview.position else self._reference):
+            painter.setPen(QPen(REFERENCE, 2))
+            corner = QPointF(radius + 3, radius + 3)
+            painter.drawRect(QRectF(self.on_screen(*reference) - corner, self.on_screen(*reference) + corner))
         if self.pixel_size:
             self._draw_scale_bar(painter, self.pixel_size)
 

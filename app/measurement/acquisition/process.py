@@ -136,7 +136,7 @@ class AcquisitionProcess:
 
         source = self._finder.source
         try:
-            bead = self._finder.aim(RunSettings(bead=settings.bead, roi_size=settings.roi_size, grow_roi=False))
+            bead = self._finder.aim(RunSettings(bead=settings.bead, roi_size=settings.roi_size, grow_roi=False)).bead
             self._replies.put(check_camera(source, settings, bead, go_on))
         except Exception as error:
             self._refuse(error)
@@ -149,8 +149,7 @@ class AcquisitionProcess:
     def _measure(self, settings: RunSettings) -> None:
         self._view = replace(self._view, message="Looking for the bead…")
         try:
-            bead = self._finder.aim(settings)
-            run = self._run = Run(self._finder.source, self._camera, settings, bead)
+            run = self._run = Run(self._finder.source, self._camera, self._finder.aim(settings))
         except Exception as error:
             self._refuse(error)
             return

@@ -13,7 +13,7 @@ from ....analysis import Notice
 from ....drivers import FrameBlock, FrameSource, SourceError
 from ...errors import describe
 from ...files.recording import Header, JournalWriter
-from ..following import Follower, newest_position
+from ..following import Follower, preview_of
 from ..status import Finish, Preview
 
 QUEUE_BYTES = 256 * 2**20
@@ -37,7 +37,7 @@ class Recorder:
         self._source, self._journal, self._info = source, journal, header.source
         self.duration = header.duration or math.inf
         self._patience = max(patience, 3 / (self._info.rate or math.inf))
-        self._follower = Follower(self._info, header.tracker, header.bead, background)
+        self._follower = Follower(self._info, header.tracker, header.bead, background, header.reference)
         self._block_frames = max(1, BLOCK_BYTES // header.frame_type.itemsize)
         # A source that waits for its reader must not run far ahead of the disk.
         self._blocks: queue.Queue[FrameBlock | None] = queue.Queue(self._queue_length(header) if self._info.live else 2)
@@ -136,5 +136,4 @@ class Recorder:
             self.frames += len(block.ids)
             self.latest = int(block.ids[-1]), float(block.times[-1])
             self._journal.append(rows, block.pixels)
-            position = newest_position(rows, self._info)
-            self.newest = Preview(block.pixels[-1], self._info.roi, position, index=int(block.ids[-1]))
+            self.newest = preview_of(block.pixels[-1], rows, self._info, int(block.ids[-1]))

@@ -12,7 +12,7 @@ from ...errors import InputError, describe
 from ...files.empty_field import read_background
 from ...files.recording import DiskForecast, Ending, Header, JournalWriter, forecast_disk
 from ...units import format_duration
-from ..settings import CameraChoice, Point, RunSettings
+from ..settings import CameraChoice, RunSettings
 from ..status import Alarm, Finish
 from .recorder import Recorder
 
@@ -25,7 +25,8 @@ RATE_KNOWN_AFTER = 2.0
 
 
 class Run:
-    def __init__(self, source: Camera, camera: CameraChoice, settings: RunSettings, bead: Point | None) -> None:
+    def __init__(self, source: Camera, camera: CameraChoice, settings: RunSettings) -> None:
+        """The beads' places in `settings` are in the frame's pixels by now."""
         self._shortfalls = tuple(Notice(each.code, each.message) for each in source.shortfalls)
         self._scale_alarms = _doubt_on_scale(source) if settings.pixel_size and not settings.pixel_binning else []
         settings = settings.completed_by(source.info)
@@ -43,7 +44,8 @@ class Run:
             rule=settings.rule,
             duration=settings.duration,
             tracker=settings.tracker,
-            bead=bead,
+            bead=settings.bead,
+            reference=settings.reference,
             save_video=settings.save_video,
             started=datetime.now().astimezone().isoformat(timespec="seconds"),
             software=f"rheotrap {version('rheotrap')}",
@@ -117,7 +119,10 @@ class Run:
         return (*self._shortfalls, Notice("rate_not_held", message))
 
     def _forecast(self, frames: int) -> DiskForecast:
-        return forecast_disk(self._folder, self.header.source.rate or 1000.0, self.header.frame_bytes, frames)
+        header = self.header
+        return forecast_disk(
+            self._folder, header.source.rate or 1000.0, header.frame_bytes, frames, header.row_type.itemsize
+        )
 
 
 def _doubt_on_scale(camera: Camera) -> list[Alarm]:

@@ -9,7 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from ....drivers import Camera, CameraSettings, Roi, SourceError
-from ....tracking import Bead, region_size
+from ....tracking import Bead, choose_beads, region_size, region_with_reference
+from ...errors import InputError
 from ..following import beads_in
 from ..settings import SIMULATED, CameraChoice, Point, RunSettings
 from ..status import Preview
@@ -17,6 +18,9 @@ from ..status import Preview
 PAUSE = 0.015
 WATCH, WATCHED_FRAMES, WATCHED_REACH = 0.2, 400, 64
 """How the bead's motion is sampled before a run: for so many seconds, or frames, and within so many pixels."""
+SWING = (15e-6, 2e-6)
+"""The room that a reference bead gets to either side, along x and y. Rows cost a camera speed, and columns little."""
+USUAL_PIXEL = 100e-9
 SILENCE = 3.0
 SILENT = "The camera sends no frames. Check its cable, power and trigger mode."
 
@@ -88,8 +92,15 @@ class Viewfinder:
         # The rate is asked for again: the larger field may not have allowed it.
         self.configure(replace(self._asked, roi=Roi(x, y, width, height)))
 
-    def aim(self, settings: RunSettings) -> Point | None:
-        """Fit the region to the bead and stop the camera. Returns the bead's place in the frame's pixels."""
+    def aim(self, settings: RunSettings) -> RunSettings:
+        """Fit the region to the beads and stop the camera. Returns the settings with places in the frame's pixels."""
+        places = self._hold_pair(settings, settings.reference) if settings.reference else (self._hold(settings), None)
+        self.rest()
+        roi = self.source.info.roi
+        bead, reference = (place and (place[0] - roi.x, place[1] - roi.y) for place in places)
+        return replace(settings, bead=bead, reference=reference)
+
+    def _hold(self, settings: RunSettings) -> Point | None:
         info, hint, size = self.source.info, settings.bead, settings.roi_size
         roi = info.roi
         may_grow = settings.grow_roi and (roi.width, roi.height) != (info.sensor_width, info.sensor_height)
@@ -100,9 +111,33 @@ class Viewfinder:
             if too_large or side > min(roi.width, roi.height):
                 middle = roi.x + roi.width / 2, roi.y + roi.height / 2
                 self.centre_on(hint or middle, (max(size[0], side), max(size[1], side)))
-            roi = self.source.info.roi
-        self.rest()
-        return hint and (hint[0] - roi.x, hint[1] - roi.y)
+        return hint
+
+    def _hold_pair(self, settings: RunSettings, hint: Point) -> tuple[Point, Point]:
+        info, size = self.source.info, settings.roi_size
+        known = settings.completed_by(info)
+        swings = [swing / (known.pixel_size or USUAL_PIXEL) for swing in SWING]
+        beads = self._beads_in_view(settings.patience)
+        bead, reference = choose_beads(beads, settings.bead, hint)
+        if reference is None:  # the stage may have carried it away from where it was pointed out
+            near = [b for b in beads if abs(b.x - hint[0]) < swings[0] and abs(b.y - hint[1]) < swings[1]]
+            near = [b for b in near if not (settings.bead and b is bead)]
+            reference = min(near, key=lambda b: abs(b.x - hint[0]), default=None)
+            bead = bead if settings.bead else next((b for b in beads if b is not reference), None)
+        if reference is None:
+            raise InputError(f"There is no reference bead near ({hint[0]:.0f}, {hint[1]:.0f}) on the sensor.")
+        if bead is None:
+            raise InputError("No trapped bead is in view beside the reference bead.")
+        if size and settings.grow_roi:
+            side = max(*size, self._side_for(bead, known))
+            (x, _, width, _), (_, y, _, height) = (region_with_reference(side, bead, reference, s) for s in swings)
+            self.centre_on((x + (width - 1) / 2, y + (height - 1) / 2), (width, height))
+        elif size:
+            least = region_with_reference(math.ceil(2 * bead.radius), bead, reference, 0)
+            if least[2] > size[0] or least[3] > size[1]:
+                raise InputError(f"The two beads need a region of at least {least[2]}×{least[3]} pixels.")
+            self.centre_on(((bead.x + reference.x) / 2, (bead.y + reference.y) / 2), size)
+        return (bead.x, bead.y), (reference.x, reference.y)
 
     def keep_finding_beads(self, wanted: threading.Event) -> None:
         """For a thread of its own, which it keeps idle most of the time."""
@@ -130,12 +165,15 @@ class Viewfinder:
         seen = replace(bead, x=bead.x - roi.x - left, y=bead.y - roi.y - top)
         return region_size(np.array(frames), seen, expected) if frames else 0
 
-    def _choose_bead(self, hint: Point | None, patience: float) -> Bead | None:
+    def _beads_in_view(self, patience: float) -> list[Bead]:
         deadline = time.monotonic() + patience
         while (preview := self.look()) is None:
             if time.monotonic() > deadline:
                 raise SourceError(SILENT)
-        beads = beads_in(preview)
+        return beads_in(preview)
+
+    def _choose_bead(self, hint: Point | None, patience: float) -> Bead | None:
+        beads = self._beads_in_view(patience)
         if hint:
             beads = [bead for bead in beads if math.dist(hint, (bead.x, bead.y)) < 2 * bead.radius]
             beads.sort(key=lambda bead: math.dist(hint, (bead.x, bead.y)))

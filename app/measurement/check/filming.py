@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ....drivers import FrameBlock, FrameSource, SourceError, SourceInfo
 from ...errors import describe
 from ...files.recording import blank_rows
-from ..following import Follower, newest_position
+from ..following import Follower, preview_of
 from ..settings import Point
 from ..status import Preview
 
@@ -60,7 +60,7 @@ def film(source: FrameSource, duration: float, bead: Point | None, go_on: Callab
             _condense(footage, block, previous, duration)
             parts.append(follower.follow(block))
             previous, done = block.pixels[-1], float(block.times[-1]) / duration
-            if done >= 1 or not go_on(done, Preview(previous, info.roi, newest_position(parts[-1], info))):
+            if done >= 1 or not go_on(done, preview_of(previous, parts[-1], info)):
                 break
             if info.live and block.pixels.size < BLOCK_PIXELS / 2:
                 time.sleep(GATHER)

@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...results.driven import equilibrium_of
 from .... import analysis as physics
 from ....analysis import AnalysisError, Conditions, Estimate, Notice, Result, Trajectory
 from ....analysis.notices import Caveat
@@ -16,6 +17,7 @@ from ...results.codes import InputCaveat, Label
 from ...results.plots import curves as curve_plots
 from ...results.plots import moduli as moduli_plots
 from ...results.plots import positions as position_plots
+from ...results.plots.equilibrium import energy_plot
 from ...results.wording import with_warnings
 from ...units import format_duration
 from ..opening import NO_OVERRIDES, OnProgress, Overrides, quiet
@@ -51,7 +53,7 @@ def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnPr
         result = _on_the_files_clock(_fit(dataset, trajectory), trajectory, recipe.settings.start)
     analysis = dataclasses.replace(unadorned(dataset, with_warnings(result, dataset.warnings)), rheometer=rheometer)
     if request.positions and not dataset.spoiled:
-        analysis = dataclasses.replace(analysis, tracks=dataset.tracks)
+        analysis = dataclasses.replace(analysis, tracks=dataset.tracks, drive=dataset.trajectory.drive)
     if free:
         return with_displacements(analysis, free) if request.curves else analysis
     if dataset.spoiled:
@@ -137,6 +139,8 @@ def _with_curves(analysis: Analysis, trajectory: Trajectory, request: Request) -
         "spectrum": curve_plots.spectrum_plot(curves, result),
         "allan": curve_plots.allan_plot(curves, result),
     }
+    if energy := energy_plot(equilibrium_of(result)):
+        plots["equilibrium"] = energy
     moduli, transform, notices = result.moduli, None, ()
     if request.transform or not moduli:
         try:
@@ -159,6 +163,8 @@ def _with_timeline(analysis: Analysis, trajectory: Trajectory, progress: OnProgr
 
     settings = analysis.recipe.settings
     monitor = ViscosityMonitor(trajectory.rate, analysis.result.conditions, settings.window)
+    if trajectory.drive:
+        trajectory = physics.cleaned(trajectory)
     block = 50_000
     for first in range(0, len(trajectory), block):
         progress("Following the viscosity", first / len(trajectory))

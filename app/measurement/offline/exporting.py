@@ -18,7 +18,7 @@ from ...results.recipe import Origin, Recipe
 from ..opening import Input, OnProgress, open_input, quiet
 from ..video_tracking import Tracked
 
-_OF_THE_FRAMES = "rate", "rate_of_images", "bead_at", "tracker", "background", "free_beads"
+_OF_THE_FRAMES = "rate", "rate_of_images", "bead_at", "reference_at", "tracker", "background", "free_beads"
 
 
 def export_recording(

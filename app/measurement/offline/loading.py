@@ -78,6 +78,8 @@ def read_positions(opened: Input, progress: OnProgress = quiet) -> Dataset:
     if settings.bead and opened.kind is Kind.VIDEO:
         raise InputError("A video's beads have no names. Choose one by its place in pixels.", "bead_at")
     rate, pixel_size = opened.scales()
+    if settings.free_beads and settings.reference_at:
+        raise InputError("Free beads cannot be analysed with a reference bead.")
     if settings.free_beads:
         beads, true_rate, warnings = VideoTracking(opened).free_beads(progress)
         beads = [(first, positions * pixel_size) for first, positions in beads]
@@ -85,7 +87,7 @@ def read_positions(opened: Input, progress: OnProgress = quiet) -> Dataset:
         return _with_unseen_damage(dataset) if opened.info and opened.info.lossy else dataset
     if opened.stored is None:
         return dataset_of(opened, VideoTracking(opened).track(progress))
-    if Origin.GIVEN in map(opened.recipe.origin, ("tracker", "bead_at", "background")):
+    if Origin.GIVEN in map(opened.recipe.origin, ("tracker", "bead_at", "reference_at", "background")):
         raise InputError("A recording holds tracked positions. To track its frames anew, use rheotrap track.")
     return dataset_of(opened, Tracked(opened.stored.track.rows, rate, opened.stored.warnings))
 
@@ -106,7 +108,13 @@ def _from_table(opened: Input) -> Dataset:
     recipe = opened.recipe
     options = TableOptions(**{option.name: getattr(recipe.settings, option.name) for option in fields(TableOptions)})
     bead, *others = beads = read_beads(opened.path, options)
+    if recipe.origin("reference_at") is Origin.GIVEN:
+        raise InputError("A table has no frames. Name the reference bead's columns reference_x_nm and reference_y_nm.")
     if recipe.settings.free_beads:
+        if bead.trajectory.drive:
+            raise InputError(
+                "Free beads cannot be analysed with a drive or a reference bead. Skip its columns.", "columns"
+            )
         tracks = [(bead.first_frame, bead.trajectory.positions) for bead in beads]
         warnings = tuple({warning.code: warning for bead in beads for warning in bead.warnings}.values())
         dataset = _of_free_beads(opened, tracks, bead.trajectory.rate, bead.pixel_size, warnings)

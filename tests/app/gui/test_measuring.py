@@ -32,6 +32,8 @@ def test_start_measures_the_simulated_bead_and_stops_by_itself(open_window):
     assert user.window.toolbar.start.text() == "Start"
 
     for name, tab in user.plots.items():
+        if name == "Activity":  # it needs a drive
+            continue
         for view in set(tab.tab.views) - {"Relaxation time", "Exponent", "tan δ", "MSD of each bead"}:
             assert user.plot(name, view).y.label
     with pytest.raises(AssertionError, match="for beads without a trap"):
