@@ -5,8 +5,8 @@ import json
 import math
 from typing import TYPE_CHECKING, Any
 
-from ..results.driven import equilibrium_of
 from ..results.answer import leading
+from ..results.driven import equilibrium_of
 
 if TYPE_CHECKING:
     from ...analysis import Result

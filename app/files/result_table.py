@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..results.driven import equilibrium_of
 from ...analysis import Estimate, Result
 from ..results.analysed import Analysis, Failure
+from ..results.driven import equilibrium_of
 from .spreadsheet import column_name, write_records
 
 

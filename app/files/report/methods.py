@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from ...results.driven import equilibrium_of
 from ....analysis import Calibration, Caveat, Effect, Result
 from ...results.analysed import Analysis
-from ...results.driven import drive_method, equilibrium_method
+from ...results.driven import drive_method, equilibrium_method, equilibrium_of
 from ...results.recipe import Origin
 from ...results.wording import shortened
 from ...units import format_duration, format_value

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from ...results.driven import equilibrium_of
 from ....analysis import Role
 from ...errors import InputError
 from ...results.answer import leading
+from ...results.driven import equilibrium_of
 from ...results.plots import curves, moduli, positions
 from ...results.plots.description import Plot
 from ...results.plots.equilibrium import energy_plot
@@ -83,7 +83,9 @@ def _equilibrium(readings: Readings) -> tuple[Plot, str] | None:
     if not (result := readings.result):
         return None
     if not (plot := energy_plot(equilibrium_of(result))):
-        raise InputError(equilibrium_of(result).reason or "Only a driven run shows whether the sample is in equilibrium.")
+        raise InputError(
+            equilibrium_of(result).reason or "Only a driven run shows whether the sample is in equilibrium."
+        )
     return plot, equilibrium_of(result).reason
 
 

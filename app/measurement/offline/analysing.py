@@ -5,7 +5,6 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...results.driven import equilibrium_of
 from .... import analysis as physics
 from ....analysis import AnalysisError, Conditions, Estimate, Notice, Result, Trajectory
 from ....analysis.notices import Caveat
@@ -14,6 +13,7 @@ from ...errors import InputError
 from ...files.rheometer import read_rheometer
 from ...results.analysed import Analysis, Request
 from ...results.codes import InputCaveat, Label
+from ...results.driven import equilibrium_of
 from ...results.plots import curves as curve_plots
 from ...results.plots import moduli as moduli_plots
 from ...results.plots import positions as position_plots
