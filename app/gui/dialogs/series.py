@@ -24,7 +24,7 @@ AS_IT_IS = "as it is"
 _MAY_BE_ZERO = ("exposure", "noise", "fluid_density")
 
 
-def _offering(field: TextField, names: Sequence[str]) -> TextField:
+def offering(field: TextField, names: Sequence[str]) -> TextField:
     """So that a known name is not typed a little differently."""
     completer = QCompleter([name for name in dict.fromkeys(names) if name], field)
     completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
@@ -44,7 +44,7 @@ class SampleQuestion(Question):
         self._keeps_table = True
         self.name, self.notes = TextField("A new name renames the sample."), TextField("Kept with the sample.")
         self.group = TextField("Each group has its own colour and its own power law.", empty="none")
-        _offering(self.group, [other.group for other in contents.samples])
+        offering(self.group, [other.group for other in contents.samples])
         for field, text in ((self.name, sample.name), (self.notes, sample.notes), (self.group, sample.group)):
             field.setText(text)
         self.variables: list[tuple[TextField, TextField, TextField]] = []
@@ -140,7 +140,7 @@ class MoveQuestion(Question):
     def __init__(self, parent: QWidget, state: WindowState, runs: Sequence[SeriesRun]) -> None:
         super().__init__(parent, "Move", f"Give {_these(runs)} another sample, or another bead's number.", "Move")
         self._series, self._paths = state.series, [run.path for run in runs]
-        self.sample = _offering(
+        self.sample = offering(
             TextField("A known name, or a new one."), [s.name for s in state.series.contents.samples]
         )
         self.sample.setText(runs[0].sample)

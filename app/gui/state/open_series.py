@@ -24,6 +24,8 @@ from .tasks import Task, Tasks
 
 FIRST_SAMPLE = "Sample 1"
 TOPIC = "series"
+FILES_ON_SHOW = "files_on_show"
+"""The preference that shows the series of measured runs although the camera is the simulated one."""
 
 
 class OpenSeries(QObject):
@@ -76,6 +78,15 @@ class OpenSeries(QObject):
         series.index()  # refuses a damaged one before it is remembered
         self._preferences.set(self._kind() + "_series", str(series.folder))
         self._follow_rig()
+
+    def make_ready_for_file(self, is_simulated: bool) -> None:
+        """Without a camera, real data would land in the simulator's series, unless the user has chosen a folder."""
+        is_own_choice = bool(self._preferences.get("simulated_series", ""))
+        if is_simulated or (self._rig.is_simulated and not is_own_choice):
+            self._show_files(not is_simulated)
+
+    def make_ready_for_run(self) -> None:
+        self._show_files(False)
 
     def choose_sample(self, name: str) -> None:
         if not name:
@@ -190,8 +201,16 @@ class OpenSeries(QObject):
             which = failures[0].path.name + (f" and {len(failures) - 1} more are" if failures[1:] else " is")
             self._notices.tell(TOPIC, f"{which} {fate}. {failures[0].error}", is_alarm=True)
 
+    def _show_files(self, wanted: bool) -> None:
+        folder = self.folder
+        self._preferences.set(FILES_ON_SHOW, wanted)
+        self._follow_rig()
+        if self.folder != folder:
+            self.choose_sample(FIRST_SAMPLE)
+
     def _kind(self) -> str:
-        return "simulated" if self._rig.is_simulated else "measured"
+        is_simulated = self._rig.is_simulated and not self._preferences.get(FILES_ON_SHOW, False)
+        return "simulated" if is_simulated else "measured"
 
     def _follow_rig(self) -> None:
         """Simulated runs have a series of their own, so that none slips into real statistics."""

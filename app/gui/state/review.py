@@ -12,7 +12,7 @@ from ....drivers.video import WhichStack
 from ...errors import MissingInput, describe
 from ...files.amendments import Amendments, read_amendments
 from ...measurement import offline
-from ...measurement.opening import Input, Kind, Overrides, open_input, resolve
+from ...measurement.opening import Input, Kind, OnProgress, Overrides, open_input, resolve
 from ...measurement.status import Moment
 from ...results.analysed import Analysis, Request
 from ...results.plots.description import Plot
@@ -131,14 +131,14 @@ class Review(QObject):
         self.wants_timeline = wanted
         self.change()
 
-    def keep(self, store: Callable[[Analysis], object], then: Callable[[], object]) -> None:
+    def keep(self, store: Callable[[Analysis, OnProgress], object], then: Callable[[], object]) -> None:
         """`store` keeps the analysis's recipe beside its file."""
         file, analysis = self.file, self.analysis
         if file is None or analysis is None:
             return
 
-        def work(_task: Task) -> Amendments:
-            store(analysis)
+        def work(task: Task) -> Amendments:
+            store(analysis, task.report)
             return read_amendments(file.path)
 
         def kept(amendments: Amendments) -> None:

@@ -65,6 +65,7 @@ class Runs(QObject):
             return
         self._notices.clear()
         self._camera.ensure_connected()
+        self._series.make_ready_for_run()
         try:
             ticket, folder, settings = (
                 Ticket(purpose, self._series.sample.name, rig=self._rig.profile),

@@ -7,12 +7,12 @@ from typing import Any
 
 from ... import units
 from ...files.names import safe_stem
-from ...files.series import Series
 from ...measurement import offline
 from ...measurement.opening import Kind
 from ...results.recipe import METHOD, Settings
 from ...results.wording import shortened
 from ..commands import Commands
+from ..dialogs.adding import AddQuestion
 from ..dialogs.files import CSV, PDF, ask_for_file, ask_where_to_save
 from ..dialogs.importing import ask_about_file
 from ..state.window_state import WindowState
@@ -109,7 +109,7 @@ class ReviewPage(Page):
         self.again = Button("Analyse again", "After a cancellation or an error.", lambda: review.change())
         self.keep = Button("Keep", "Store all these choices beside the file. The raw data are not touched.", self._keep)
         self.columns = Button("Columns…", "The table's columns, unit and bead.", lambda: ask_about_file(self, state))
-        self.add = Button("Add to series", "File this as a new bead of the current sample.", self._add_to_series)
+        self.add = Button("Add to series", "Copy this in as a new bead of a sample.", self._add_to_series)
         self.saves = {
             "result": Button("Result…", "The parameters as CSV.", partial(self._save, "result")),
             "moduli": Button("Moduli…", "G′ and G″ with their bands as CSV.", partial(self._save, "moduli")),
@@ -208,19 +208,11 @@ class ReviewPage(Page):
         self.state.review.change(**{name: value})
 
     def _keep(self) -> None:
-        self.state.review.keep(offline.keep, self.state.series.edit)
+        self.state.review.keep(lambda analysis, _: offline.keep(analysis), self.state.series.edit)
 
     def _add_to_series(self) -> None:
-        state, file = self.state, self.state.review.file
-        folder, sample = state.series.folder, state.series.sample.name
-
-        def added() -> None:
-            state.series.edit()
-            state.notices.tell("saved", f"Added to {sample} as a new bead, with your choices. The file is unchanged.")
-            if file:
-                state.overlay.hand_over(file.path, sample)
-
-        state.review.keep(lambda analysis: offline.add_to_series(analysis, Series(folder), sample), added)
+        if analysis := self.state.review.analysis:
+            AddQuestion(self, self.state, analysis).open()
 
     def _save(self, what: str) -> None:
         if analysis := self.state.review.analysis:

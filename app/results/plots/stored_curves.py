@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..series_curves import PER_DECADE, RunCurves
-from .description import BLUE, ORANGE, PALETTE, Axis, Layer, Plot
+from .description import BLUE, ORANGE, Axis, Layer, Plot
 
 NM2 = 1e-18
 
@@ -33,5 +33,5 @@ def with_fitted_spectrum(spectrum: Plot, curves: RunCurves | None) -> Plot:
     if curves is None or curves.fitted_spectrum is None or curves.outdated:
         return spectrum
     frequencies, *axes = curves.fitted_spectrum
-    fit = (Layer("" if i else "fit", frequencies, y / NM2, "line", PALETTE[i]) for i, y in enumerate(axes))
+    fit = (Layer("" if i else "fit", frequencies, y / NM2, "line", "#000000") for i, y in enumerate(axes))
     return replace(spectrum, layers=(*spectrum.data, *fit))

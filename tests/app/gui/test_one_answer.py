@@ -83,7 +83,7 @@ def test_one_number_and_one_status(original, is_kept, open_window, tmp_path, cap
     if not expected.recipe.settings.free_beads:  # a replay follows one bead
         user.play_to_the_end()
         answers["replay"] = of_result(user.state.status.outcome.result)
-    user.click(user.steps.review.add)
+    user.add_to_series()
     user.settle()
     series = Series(user.state.series.folder)
     answers["series"] = of_result(series.runs[0].result)

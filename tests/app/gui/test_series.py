@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 from rheotrap.app.files.series import Series
 from rheotrap.app.measurement import offline
@@ -29,8 +30,28 @@ def test_a_rheometers_data_stay_with_their_file_and_go_with_it_into_the_series(o
     user.press("Ctrl+R")
     user.give_path(tmp_path / "sweep.csv")
     user.until(lambda: user.state.readings.rheometer)
-    user.click(user.steps.review.add)
+    user.add_to_series()
     user.until(lambda: user.state.series.sample.rheometer)
     user.drop(other := shutil.copy(first, tmp_path / "other.csv"))
     user.until(lambda: user.state.readings.title == other.name)
     assert user.state.readings.rheometer is None
+
+
+def test_real_files_are_asked_for_their_sample_and_stay_apart_from_simulated_runs(open_window, write_table):
+    user = open_window()
+    for name, viscosity, sample in (("water.csv", 1e-3, None), ("thick.csv", 5e-3, "glycerol")):
+        user.drop(write_table(name, (viscosity, 2)))
+        user.until(lambda name=name: user.state.review.analysis and user.state.readings.title == name)
+        user.settle()
+        user.add_to_series(sample)
+    user.window.close()
+
+    user = open_window()
+    user.settle()
+    measured = Series(user.state.series.folder)
+    assert measured.name.startswith("measured")
+    user.state.runs.options = replace(user.state.runs.options, duration=1.0)
+    user.press("F5")
+    user.settle()
+    assert [run.sample for run in measured.runs] == ["water", "glycerol"]
+    assert [run.sample for run in user.state.series.contents.runs] == ["Sample 1"]

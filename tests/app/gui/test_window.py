@@ -33,7 +33,7 @@ def test_users_text_stays_text(user):
     user.type(user.steps.measure.sample, HOSTILE)
     user.drop(user.state.series.folder.parents[2] / "bead.csv")
     user.settle()
-    user.click(user.steps.review.add)
+    user.add_to_series()
     user.settle()
     user.step(6)
     series = user.window.series

@@ -136,6 +136,12 @@ class User:
         self.click(dialog.yes)
         self.settle()
 
+    def add_to_series(self, sample=None):
+        self.click(self.steps.review.add)
+        if sample:
+            self.type(self.dialog().sample, sample)
+        self.confirm(self.dialog())
+
     def give_path(self, path):
         dialog = self.dialog()
         assert isinstance(dialog, QFileDialog)
