@@ -8,7 +8,7 @@ import re
 _PREFIXES = {"": 1.0, "k": 1e3, "d": 0.1, "m": 1e-3, "u": 1e-6, "n": 1e-9, "p": 1e-12}
 _VOLUMES = {f"{prefix}{litre}": size for prefix, size in _PREFIXES.items() for litre in "Ll"}
 _VOLUMES |= {"cm3": 1e-3, "dm3": 1.0, "m3": 1e3}
-_CELSIUS = dict.fromkeys(("°C", "C", "degC"), 273.15)
+_CELSIUS: dict[str, float] = dict.fromkeys(("°C", "C", "degC"), 273.15)
 _SIZES: dict[str, dict[str, float]] = {
     "g/L": {f"{p}g/{v}": size / volume for p, size in _PREFIXES.items() for v, volume in _VOLUMES.items()}
     | {"%w/v": 10.0, "w/v%": 10.0},
