@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from ...analysis.drive.findings import Equilibrium
 from ..units import format_value
 
 if TYPE_CHECKING:
     from ...analysis import Result
+    from ...analysis.drive.findings import Equilibrium
 
 _MOVERS = {"stage": "stage", "trap": "trap", "reference": "reference bead"}
 _NOTES = {
@@ -15,8 +15,10 @@ _NOTES = {
 }
 
 
-def equilibrium_of(result: "Result") -> Equilibrium:
+def equilibrium_of(result: "Result") -> "Equilibrium":
     """Only the Bayesian fit tests it, and release 0.1.0 did not."""
+    from ...analysis.drive.findings import Equilibrium
+
     return result.equilibrium or Equilibrium(reason="This analysis did not test it.")
 
 
