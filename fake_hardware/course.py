@@ -101,7 +101,7 @@ class Course:
         angles = 2 * np.pi * _orders(math.ceil(1 / width))
         edges = zip(starts, self.amplitude * (levels - np.roll(levels, 1)), strict=True)
         sharp = sum(height * np.exp(-1j * angles * start) for start, height in edges) * 2 / (1j * angles)
-        return sharp * np.exp(-((angles * width) ** 2) / 2)
+        return np.asarray(sharp * np.exp(-((angles * width) ** 2) / 2), np.complex128)
 
 
 class Tabulated:

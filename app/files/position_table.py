@@ -17,7 +17,7 @@ Tracks = Sequence[tuple[int, Floats]]
 
 def named_columns(positions: Floats, drive: Drive | None) -> dict[str, Floats]:
     """By the names that a table gives them, less the unit."""
-    columns = dict(zip(AXES, positions.T, strict=False))
+    columns = dict[str, Floats](zip(AXES, positions.T, strict=False))
     if drive:
         columns |= {f"{drive.mover}_{axis}": column for axis, column in zip(AXES, drive.positions.T, strict=False)}
     return columns

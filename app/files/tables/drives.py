@@ -37,7 +37,7 @@ def drive_beside(
     for positions in moved.values():
         positions[~np.isfinite(positions).all(axis=1)] = np.nan
     mover = _choose(moved, warnings)
-    return mover and (mover, moved[mover])
+    return (mover, moved[mover]) if mover else None
 
 
 def _choose(moved: dict[Mover, Floats], warnings: list[Notice]) -> Mover | None:

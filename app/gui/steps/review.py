@@ -84,7 +84,7 @@ class ReviewPage(Page):
         self.corrections = {name: self._field(name, kind, unit) for _, name, kind, unit in CORRECTIONS + FURTHER}
         self.tracker = Choice(TRACKERS, "How a video's bead is followed.", lambda name: review.change(tracker=name))
         self.background = Button("Choose…", "An image or video of the field without the bead.", self._ask_background)
-        self.reference = ReferenceRow(state)
+        self.reference_at = ReferenceRow(state)
         self.profile = Choice(
             [], "Take the bead, the pixel size and the calibrations from this rig.", self._use_profile
         )
@@ -100,7 +100,7 @@ class ReviewPage(Page):
             *((label, self.corrections[name]) for label, name, _, _ in FURTHER),
             ("Tracker", self.tracker),
             ("Empty field", self.background),
-            ("Reference", self.reference),
+            ("Reference", self.reference_at),
             ("Rig profile", self.profile),
             ("Calibrate by", row(self.from_water, self.from_stuck)),
             ("", self.changes),
@@ -162,7 +162,7 @@ class ReviewPage(Page):
             field.show_default(own.get(name))
         self.tracker.show_value((dataset and dataset.recipe.settings.tracker) or "template")
         self.background.setText(shortened(Path(settings.background).name, 24) if settings.background else "Choose…")
-        for of_videos in (self.tracker, self.background, self.reference):
+        for of_videos in (self.tracker, self.background, self.reference_at):
             self._further.show_row(of_videos, review.file is not None and review.file.kind is Kind.VIDEO)
         self.profile.offer([("None", None), *((name, name) for name in self.state.rig.names)])
         self.profile.show_value(review.overrides.profile and review.overrides.profile.name)

@@ -7,7 +7,7 @@ import numpy as np
 from .description import BLUE, GREY, Axis, Layer, Plot
 
 if TYPE_CHECKING:
-    from ....analysis import Equilibrium
+    from ....analysis.drive.findings import Equilibrium
 
 
 def energy_plot(found: "Equilibrium") -> Plot | None:
@@ -15,7 +15,7 @@ def energy_plot(found: "Equilibrium") -> Plot | None:
     if not found.omegas:
         return None
     omegas, energy, low, high = map(np.array, (found.omegas, found.energy, found.low, found.high))
-    high = np.minimum(high, 100 * energy)  # a limit that is open would flatten the rest
+    high = np.minimum(high, 100 * energy.clip(1))  # a limit that is open would flatten the rest
     layers = (
         Layer("", omegas, energy, "line", BLUE, low, high),
         Layer("measured, 95% band", omegas, energy, "points", BLUE, *((low, high) if len(omegas) == 1 else ())),
