@@ -4,6 +4,7 @@ from . import living as living
 from . import network as network
 from .conditions import Calibration as Calibration
 from .conditions import Conditions as Conditions
+from .drive.design import design_drive as design_drive
 from .drive.waveform import Tone as Tone
 from .drive.waveform import Waveform as Waveform
 from .errors import AnalysisError as AnalysisError

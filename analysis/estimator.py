@@ -2,16 +2,19 @@
 
 import math
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .bayes.conclusion import conclude
+from .bayes.driven import read_like
 from .bayes.inference import Inference, infer
 from .bayes.problem import NoThermalMotion, NothingToFit, Problem
 from .bayes.search import followed
 from .bayes.two_steps import in_two_steps
 from .conditions import Conditions
+from .drive.stream import DrivenStream
 from .errors import AnalysisError
 from .models.catalogue import ModelChoice
 from .notices import Caveat, Notice
@@ -22,7 +25,13 @@ from .summary.stream import RecordStream, TooSparse
 from .trajectory import Drive, Trajectory
 
 SEARCH_AFTER_GROWTH = 1.25
+DRIVEN_GROWTH = 1.02
+"""A driven record costs far more to summarise, so its estimate stands until it has grown by this factor."""
 LONGEST_STRIDE = 16
+
+
+def _stream_of(record: Trajectory) -> RecordStream | DrivenStream:
+    return RecordStream(record.positions) if record.drive is None else DrivenStream(record)
 
 
 def _alike(old: Conditions, new: Conditions) -> bool:
@@ -42,13 +51,22 @@ class LiveEstimator:
         self.rate, self.conditions, self.model = rate, conditions or Conditions(), model
         self.obstacle: str | None = None
         """Why the last update gave no estimate, unless the record was merely too short."""
-        self._stream = RecordStream()
+        self._stream: RecordStream | DrivenStream = RecordStream()
+        self._last: tuple[int, Conditions, str, Result] | None = None
         self._inference: Inference | None = None
         self._searched: tuple[int, Conditions, str] | None = None
 
     def extend(self, positions: ArrayLike, drive: Drive | None = None) -> None:
         """Append frames: metres, one row each, NaN where there is no position. A drive comes with all or none."""
-        self._stream.extend(positions)
+        record = Trajectory(positions, 1.0, drive)
+        if not self._stream.frames:
+            self._stream = _stream_of(record)
+        elif isinstance(self._stream, DrivenStream):
+            self._stream.extend(record)
+        elif drive is None:
+            self._stream.extend(positions)
+        else:
+            raise AnalysisError("A drive began within a record.")
 
     def update(self, thorough: bool = False) -> Result | None:
         """The estimate so far, or `None` while there is too little.
@@ -57,12 +75,22 @@ class LiveEstimator:
         grown by a quarter, searches afresh and equals `fit`.
         """
         self.obstacle = None
+        if self._last and not thorough and isinstance(self._stream, DrivenStream):
+            frames, conditions, model, result = self._last
+            if (
+                self._stream.frames < DRIVEN_GROWTH * frames
+                and model == self.model
+                and _alike(conditions, self.conditions)
+            ):
+                return result
         try:
             self._inference = (None if thorough else self._followed()) or self._searched_afresh()
         except NothingToFit as error:
             self.obstacle = str(error) if isinstance(error, NoThermalMotion) else None
             return None
-        return conclude(self._inference, self.conditions, ModelChoice.parse(self.model).is_auto)
+        result = conclude(self._inference, self.conditions, ModelChoice.parse(self.model).is_auto)
+        self._last = self._stream.frames, self.conditions, self.model, result
+        return result
 
     def check(self, rule: StoppingRule) -> tuple[Result | None, Verdict]:
         """An update, and whether to stop. Only a thorough update ends a run."""
@@ -89,10 +117,10 @@ class LiveEstimator:
             return None
         before = self._inference.comparison.chosen
         conditions = self.conditions.without(*set(searched.calibrations) - set(before.problem.conditions.calibrations))
-        problem = Problem.posed(self._stream, self.rate, conditions, exact=False)
-        comparison = followed(
-            self._inference.comparison, replace(problem, unit=before.problem.unit).on(before.problem.rig)
-        )
+        problem = read_like(Problem.posed(self._stream, self.rate, conditions, exact=False), before)
+        if (problem.response is None) != (before.problem.response is None):
+            return None
+        comparison = followed(self._inference.comparison, problem)
         if (
             not all(peak.cost < math.inf for peak in comparison.peaks)
             or comparison.chosen.model.rank != before.model.rank
@@ -108,7 +136,7 @@ def _at_slower_rate(trajectory: Trajectory) -> Trajectory | None:
     for stride in range(2, LONGEST_STRIDE + 1):
         first = max(range(stride), key=lambda phase, stride=stride: seen[phase::stride].sum())
         if seen[first::stride].mean() > 0.8:
-            return Trajectory(trajectory.positions[first::stride], trajectory.rate / stride)
+            return trajectory.mapped(itemgetter(slice(first, None, stride)), trajectory.rate / stride)
     return None
 
 
@@ -122,7 +150,7 @@ def fit(
     """
     choice, conditions = ModelChoice.parse(model), conditions or Conditions()
     try:
-        problem = Problem.posed(RecordStream(trajectory.positions), trajectory.rate, conditions)
+        problem = Problem.posed(_stream_of(trajectory), trajectory.rate, conditions)
     except TooSparse:
         if (slower := _at_slower_rate(trajectory)) is None:
             raise

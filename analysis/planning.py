@@ -6,22 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .bayes.averaging import fluid_posterior
+from .bayes.foresight import Stiffness, foreseen, with_tones
 from .bayes.parameters import quantities
-from .bayes.posterior import Candidate, Part, Peak, Posterior
-from .bayes.problem import Problem
-from .bayes.search import Comparison, with_inertia
+from .bayes.posterior import Peak
+from .bayes.search import Comparison
 from .conditions import ROOM_TEMPERATURE, Calibration, Conditions
-from .errors import AnalysisError
+from .drive.waveform import Waveform
 from .fluid import Fluid, water_viscosity
-from .model import WEAKEST_TRAP, AxisModel
-from .models.base import Span
-from .models.catalogue import model_of
+from .model import AxisModel
 from .result import Z95
 from .stopping import GUARD_DEBORAH, LONGEST_DOUBT, LONGEST_RUN, SHORTEST_WATCH, StoppingRule, awaited
-from .summary.record_summary import RecordSummary
 from .summary.segment import FEWEST_FRAMES
+from .trajectory import Mover
 
-Stiffness = float | tuple[float, float]
+Driven = tuple[Mover, Waveform]
 MODULI = "complex_modulus"
 """What stands for |G*| over the rule's band among a plan's parameters."""
 PAPER_DEBORAH = 0.001
@@ -47,28 +45,11 @@ class Plan:
     """By the learning paper's 17 minutes × (η / η_water)³, which overstates it: the time really goes as η."""
 
 
-def _foreseen(
-    fluid: Fluid, stiffness: Stiffness, truth: Conditions, given: Conditions, rate: float, duration: float, axes: int
-) -> Peak:
-    """The peak that a record of this fluid would have on average, with its information."""
-    if not FEWEST_FRAMES <= duration * rate < 1e13:
-        raise AnalysisError(f"A record needs from {FEWEST_FRAMES} to 10¹³ frames, not {duration * rate:.3g}.")
-    truth.check_rate(rate)
-    traps = np.maximum(np.resize(stiffness, axes), WEAKEST_TRAP)
-    motion, frames = AxisModel.of(fluid, traps[0], truth, rate), round(duration * rate)
-    unit, scale = motion.frame_terms()[2], truth.drag_per_viscosity or 1.0
-    summary = replace(RecordSummary.foreseen(frames, axes), covariance=np.eye(axes) * motion.msd(frames))
-    given = replace(
-        given, exposure=truth.exposure or 0.0, stiffness=given.stiffness if traps[0] > WEAKEST_TRAP else 0.0
-    )
-    problem = with_inertia(
-        Problem(summary, rate, given, unit), float(abs(fluid.modulus(rate))) / rate * scale, traps[0]
-    )
-    model, theta = model_of(fluid, scale, Span(1 / rate, duration))
-    posterior = Posterior(problem, Candidate(model))
-    noise = np.full(axes, (truth.noise or 0.0) ** 2 / unit)
-    theta = posterior.theta_of({Part.FLUID: theta, Part.STIFFNESS: np.log(traps), Part.NOISE: noise})
-    return Peak(posterior, theta, 0.0, posterior.slopes(theta)[2])
+def _foreseen(peak: Peak, drive: Driven | None) -> Peak:
+    if drive is None:
+        return peak
+    hertz, amplitudes = np.array([(tone.frequency, tone.amplitude) for tone in drive[1].tones]).reshape(-1, 2).T
+    return with_tones(peak, drive[0], 2 * np.pi * hertz, amplitudes)
 
 
 def _deviations(peak: Peak) -> dict[str, float]:
@@ -87,6 +68,7 @@ def cramer_rao(
     *,
     stiffness_known: bool = False,
     noise_known: bool = False,
+    drive: Driven | None = None,
 ) -> dict[str, float]:
     """The least relative standard deviation of each parameter; infinite where the record would say next to nothing.
 
@@ -94,7 +76,7 @@ def cramer_rao(
     """
     given = replace(conditions, stiffness=stiffness, stiffness_uncertainty=0.0) if stiffness_known else conditions
     given = replace(given, noise=(conditions.noise or 0.0) if noise_known else None, noise_uncertainty=0)
-    return _deviations(_foreseen(fluid, stiffness, conditions, given, rate, duration, axes))
+    return _deviations(_foreseen(foreseen(fluid, stiffness, conditions, given, rate, duration, axes), drive))
 
 
 def plan(
@@ -104,6 +86,7 @@ def plan(
     rate: float,
     rule: StoppingRule | None = None,
     duration: float | None = None,
+    drive: Driven | None = None,
 ) -> Plan:
     """Predict when `rule` stops a measurement of this fluid, or what a measurement of a given `duration` achieves."""
     rule = rule or StoppingRule()
@@ -115,7 +98,7 @@ def plan(
 
     def precision_after(seconds: float) -> dict[str, float]:
         given = conditions.without(Calibration.NOISE) if has_few_parameters else conditions
-        peak = _foreseen(fluid, stiffness, conditions, given, rate, seconds, 2)
+        peak = _foreseen(foreseen(fluid, stiffness, conditions, given, rate, seconds, 2), drive)
         reached = {name: Z95 * deviation for name, deviation in _deviations(peak).items()}
         if has_few_parameters:
             return reached
@@ -130,7 +113,7 @@ def plan(
         limited_by, needed = "deborah", slowest / rule.deborah
     else:
         floors = {
-            "deborah": slowest / GUARD_DEBORAH if has_few_parameters and not endless else 0.0,
+            "deborah": slowest / GUARD_DEBORAH if has_few_parameters and not (endless or drive) else 0.0,
             "watch": max(SHORTEST_WATCH, FEWEST_FRAMES / rate),
         }
         limited_by = max(floors, key=lambda name: floors[name])

@@ -137,8 +137,13 @@ class Result:
 
     @property
     def stiffness_includes_plateau(self) -> bool:
-        """Without a calibration, an elasticity that never relaxes cannot be told from the trap."""
-        return bool(self.with_role(Role.STIFFNESS)) and Calibration.STIFFNESS not in self.calibrations
+        """Without a calibration or a drive, an elasticity that never relaxes cannot be told from the trap."""
+        is_known = Calibration.STIFFNESS in self.calibrations or (self.drive and self.drive.tells_plateau)
+        return bool(self.with_role(Role.STIFFNESS)) and not is_known
+
+    @property
+    def was_driven(self) -> bool:
+        return self.drive is not None and self.drive.was_fitted
 
     @property
     def viscoelastic(self) -> bool:

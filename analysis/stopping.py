@@ -117,7 +117,7 @@ def _needs(result: Result, rule: StoppingRule, goal: str, precision: float | Non
             math.inf if precision is None else elapsed * (precision / rule.precision) ** 2
         ),
     }
-    if not _waits_for_moduli(result) and result.conditions.has_trap:
+    if not _waits_for_moduli(result) and result.conditions.has_trap and not result.was_driven:
         needs["the bead to explore the trap"] = until_deborah(GUARD_DEBORAH)
     elif result.posterior and _waits_for_moduli(result):
         # In a stiff sample much of the motion is over within a frame, and its error shrinks very slowly.
@@ -129,7 +129,7 @@ def _needs(result: Result, rule: StoppingRule, goal: str, precision: float | Non
             FURTHER_HINT if result.viscoelastic else FIRST_HINT
         )
         doubt = min(1.25 * elapsed, LONGEST_DOUBT) if hinted else 0.0
-        watch = WATCH_WITH_WANDER if result.wanders else SHORTEST_WATCH
+        watch = WATCH_WITH_WANDER if result.wanders and not result.was_driven else SHORTEST_WATCH
         needs["a slow relaxation to show, if there is one"] = max(watch, doubt)
     return needs
 
@@ -147,7 +147,7 @@ def judge(result: Result | None, rule: StoppingRule) -> Verdict:
     if result is None:
         return Verdict(Outlook.WAIT, "Waiting for the first positions.")
     elapsed, stuck = result.samples / result.rate, result.correction(Effect.STUCK)
-    if notice := result.stuck_notice:
+    if notice := result.stuck_notice or result.warning(Caveat.NONLINEAR):
         stuck_for = stuck.size if stuck else elapsed
         return Verdict(Outlook.HOPELESS if stuck_for >= PATIENCE else Outlook.WAIT, notice.message)
     elapsed -= stuck.size if stuck else 0.0

@@ -10,6 +10,7 @@ from ..moduli.posterior import FluidPosterior, ModelFit
 from ..result import Z95, Estimate
 from ..trajectory import Floats
 from .checks import band
+from .equilibrium import plateau_doubt
 from .fast_motion import hidden_compliance
 from .intervals import FURTHEST
 from .parameters import stated
@@ -41,8 +42,8 @@ def fluid_posterior(comparison: Comparison) -> FluidPosterior:
     stiffness = chosen.posterior.places[Part.STIFFNESS]
     trap = math.exp(chosen.theta[stiffness].mean())
     hidden_plateau = -min(chosen.ladder.plateau, (TRANSFER - 1) * trap)
-    if Calibration.STIFFNESS not in conditions.calibrations:
-        hidden_plateau = trap * (1 + Z95 * deviations[stiffness].mean())
+    if problem.response or Calibration.STIFFNESS not in conditions.calibrations:
+        hidden_plateau = plateau_doubt(chosen) * trap * (1 + Z95 * deviations[stiffness].mean())
     unknowns = hidden_plateau, hidden_compliance(chosen)
     return FluidPosterior(fits, conditions, band(chosen), problem.span.duration, trap, *unknowns)
 

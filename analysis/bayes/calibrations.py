@@ -26,7 +26,7 @@ def is_contradicted(comparison: Comparison, calibration: Calibration) -> bool:
     if calibration is Calibration.STIFFNESS:
         if not chosen.problem.conditions.has_trap:
             return False
-        if chosen.model.has_plateau:
+        if chosen.model.has_plateau and not chosen.problem.response:
             # Where the user asked for a plateau, a small one stands.
             small = chosen.ladder.plateau < (USUAL_DRIFT * TRANSFER - 1) * math.exp(chosen.parts[Part.STIFFNESS].mean())
             if small and not all(peak.model.has_plateau for peak in comparison.peaks):
@@ -55,6 +55,10 @@ def allow_for_calibrations(peak: Peak, given: Conditions, parameters: dict[str, 
     names = [name for name in STIFFNESSES if name in parameters]
     calibrated = [given.stiffness_of(axis) or 0.0 for axis in range(len(names))]
     trap, scale = float(np.mean(calibrated)), given.drag_per_viscosity or 1.0
+    if peak.problem.response:
+        ratio = np.exp(peak.parts[Part.STIFFNESS]).mean() / trap
+        text = f"The drive shows a trap that is {ratio:.3g} times as stiff as the calibration says, so that was used."
+        return notices + [Notice(Caveat.STIFFNESS_MISMATCH, text)] * (used.stiffness is None)
     ratio = (np.exp(peak.parts[Part.STIFFNESS]).mean() + peak.ladder.plateau) / trap
     held = f"The bead is held {ratio:.3g} times as stiffly as the calibration says."
     if used.stiffness is None and ratio < 1:

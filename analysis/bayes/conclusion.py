@@ -8,6 +8,7 @@ from ..result import Z95, Estimate, Result
 from ..roles import STIFFNESSES, unit_of
 from . import checks
 from .averaging import fluid_posterior
+from .equilibrium import drive_corrections, drive_findings, drive_warnings, equilibrium_of
 from .equipartition import equipartition
 from .goodness import goodness, shows_motion
 from .inference import Inference
@@ -40,6 +41,8 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     fit, stiffnesses = problem.rig.misfit or goodness(peak), STIFFNESSES[: summary.axes * conditions.has_trap]
     nothing = {name: Estimate(None, None, None, unit_of(name)) for name in (*stiffnesses, conditions.friction_name)}
     text = "The positions show only noise: the bead is stuck, or the camera is too slow for this trap or gel."
+    drive = drive_findings(peak)
+    is_linear = drive is None or drive.is_linear
     result = Result(
         method="bayes",
         model="undetermined",
@@ -50,13 +53,20 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
         parameters=nothing,
         band=checks.band(peak),
         warnings=(Notice(Caveat.NO_MOTION, text),),
-        corrections=tuple(checks.corrections(peak, axes, comparison.rotation)),
+        corrections=(*checks.corrections(peak, axes, comparison.rotation), *drive_corrections(peak)),
         model_was_chosen=model_was_chosen,
         calibrations=problem.conditions.calibrations,
         goodness=fit,
         axes=axes,
         rotation=comparison.rotation,
+        drive=drive,
+        equilibrium=equilibrium_of(peak, is_linear),
     )
+    if not is_linear:
+        text = (
+            "The bead answers the drive with harmonics, so the trap or the fluid is not linear. Drive it more gently."
+        )
+        return replace(result, warnings=(Notice(Caveat.NONLINEAR, text),))
     if not (conditions.noise == 0 or shows_motion(peak)):
         return result
 
@@ -76,7 +86,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     by_variance = {
         name: equipartition(summary.covariance[i, i], shaking[i], samples, axes[i], conditions, settled)
         for i, name in enumerate(stiffnesses)
-        if not problem.rig.is_filtered
+        if not (problem.rig.is_filtered or problem.rig.activity)
     }
     if peak.candidate.sluggish:
         axes = tuple(as_tracked(one, peak.parts[Part.SLUGGISHNESS], i, problem.unit) for i, one in enumerate(axes))
@@ -87,7 +97,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
         parameters=parameters,
         deborah=deborah,
         deborah_is_lower_bound=not settled,
-        warnings=(*checks.warnings(peak, parameters, fit, deborah), *notices),
+        warnings=(*checks.warnings(peak, parameters, fit, deborah), *drive_warnings(peak), *notices),
         probabilities=comparison.probabilities,
         richer_probability=richer,
         equipartition=by_variance,

@@ -69,8 +69,9 @@ def allow_for_fast_motion(peak: Peak, noise: float | None, parameters: dict[str,
     """Lower the limits in `parameters` to what they would be if all the noise that is unusual were motion."""
     problem, (white, deviation) = peak.problem, _white(peak)
     conditions, trap = problem.conditions, math.exp(peak.parts[Part.STIFFNESS].mean())
-    # A known stiffness leaves no room for more compliance, unless a plateau was fitted beside it.
-    pinned = conditions.stiffness is not None and not peak.model.has_plateau
+    # A known stiffness leaves no room for more compliance, unless a plateau was fitted beside it. A response
+    # to a drive would show it.
+    pinned = problem.response or (conditions.stiffness is not None and not peak.model.has_plateau)
     if pinned or Calibration.NOISE in conditions.calibrations or problem.rig.filtered_below:
         return []
     motion = peak.posterior.axis_model(peak.theta, 0)

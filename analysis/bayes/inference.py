@@ -7,6 +7,7 @@ from ..conditions import Calibration
 from ..models.catalogue import ModelChoice
 from ..result import Estimate
 from .calibrations import is_contradicted
+from .driven import compare_with_drive
 from .goodness import UNLIKELY, goodness
 from .intervals import Quantity, Reach, reach_of
 from .misfit import doubt_in, explaining_rig, is_suspect
@@ -61,7 +62,7 @@ def _with_sound_calibrations(
     for calibration in problem.conditions.calibrations:
         if is_contradicted(without, calibration):
             doubted = doubted.without(calibration)
-            without = compare(doubted, choice)
+            without = compare_with_drive(doubted, choice)
     # Two calibrations that agree on one fluid are not both wrong.
     both = len(problem.conditions.calibrations) - len(doubted.conditions.calibrations) > 1
     agree = both and not comparison.chosen.model.has_plateau and goodness(comparison.chosen).p_value > 10 * UNLIKELY
@@ -70,15 +71,15 @@ def _with_sound_calibrations(
 
 def infer(problem: Problem, choice: ModelChoice) -> Inference:
     """Search, and search again whenever the record shows that something was wrongly taken for granted."""
-    comparison = compare(problem, choice)
+    comparison = compare_with_drive(problem, choice)
     if is_suspect(best(comparison.peaks)):
-        # A model that the user fixed may be what misses, and the rig must not be blamed for that.
-        flexible = comparison if choice.is_auto else compare(problem, ModelChoice("auto"))
-        rig = explaining_rig(flexible.peaks)
+        # A model that the user fixed, or a drive, may be what misses, and the rig must not be blamed for that.
+        is_free = choice.is_auto and problem.response is None
+        rig = explaining_rig((comparison if is_free else compare(problem.thermal_only, ModelChoice("auto"))).peaks)
         if rig.resonances or rig.is_filtered:
             problem = problem.on(rig).without(*[Calibration.NOISE] * bool(rig.filtered_below))
-            comparison = compare(problem, choice)
+            comparison = compare_with_drive(problem, choice)
     problem, comparison = _with_sound_calibrations(problem, comparison, choice)
     if (fit := goodness(peak := best(comparison.peaks))).p_value < UNLIKELY:
-        comparison = compare(problem.on(replace(problem.rig, misfit=fit, doubt=doubt_in(peak))), choice)
+        comparison = compare_with_drive(problem.on(replace(problem.rig, misfit=fit, doubt=doubt_in(peak))), choice)
     return Inference.of(comparison)

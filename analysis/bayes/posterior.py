@@ -13,6 +13,7 @@ from ..model import AxisModel
 from ..models.base import FluidModel
 from ..priors import Normal, Prior, known, log_normal
 from ..trajectory import Floats
+from .active_force import ActiveForce
 from .likelihood import thermal_cost
 from .problem import Problem
 from .rig import Added, Factor, HighPass, LowPass, Noise, Resonance, Wander
@@ -38,6 +39,8 @@ class Part(Enum):
     INERTIA = auto()
     LOW_PASS = auto()
     HIGH_PASS = auto()
+    ACTIVITY = auto()
+    DRIVE = auto()
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,11 @@ class Posterior:
             **{part: term.priors for part, term in self.terms.items()},
             **{part: factor.priors for part, factor in self._factors.items()},
         }
+        self._activity = problem.rig.activity and ActiveForce(summary, problem.rate, problem.rig.activity, unit)
+        if self._activity:
+            blocks[Part.ACTIVITY] = self._activity.priors
+        if problem.response:
+            blocks[Part.DRIVE] = problem.response.priors(conditions, problem.rate)
         self.prior = Prior(list(blocks.values()))
         self.free, self.places, end = self.prior.free, {}, 0
         for part, block in blocks.items():
@@ -105,8 +113,12 @@ class Posterior:
         slopes, gradient = np.zeros((len(theta), *problem.summary.counts.shape)), np.zeros(len(theta))
         added = sum(term.variances(theta[places[part]], slopes[places[part]]) for part, term in self.terms.items())
         factors = {part: factor.logs(theta[places[part]]) for part, factor in self._factors.items()}
+        ladder = self.candidate.model.ladder(theta[places[Part.FLUID]])
+        if self._activity:
+            own, traps = places[Part.ACTIVITY], np.exp(theta[places[Part.STIFFNESS]])
+            added += self._activity.variances(theta[own], ladder, traps, slopes[: self._own.stop], slopes[own])
         cost, variances, pulls = thermal_cost(
-            *self.candidate.model.ladder(theta[places[Part.FLUID]]),
+            *ladder,
             theta[self._own],
             problem.conditions.exposure is None,
             *problem.data,
@@ -120,6 +132,22 @@ class Posterior:
         slopes = slopes.reshape(len(theta), -1)[self.free]
         return cost, gradient[self.free] + slopes @ pulls.ravel(), variances, slopes
 
+    def response_misses(self, theta: Floats) -> tuple[Floats, Floats]:
+        """In standard deviations, and their slopes: in all of θ, and last in the share of the trap that is plateau."""
+        problem, places, response = self.problem, self.places, self.problem.response
+        assert response
+        omega = response.omegas * problem.rate
+        force, slopes = self.candidate.model.ladder(theta[places[Part.FLUID]]).stiffness(omega)
+        parts = [Part.FLUID, Part.STIFFNESS, Part.DRIVE]
+        if problem.inertia:
+            (strength, slope), inertial = problem.inertia.strength(theta[places[Part.INERTIA]]), problem.inertial_force
+            force, slopes = force + strength * inertial, np.vstack([slope * inertial, slopes])
+            parts.insert(0, Part.INERTIA)
+        misses, own = response.misses(theta[places[Part.DRIVE]], force, slopes, np.exp(theta[places[Part.STIFFNESS]]))
+        rows = np.zeros((len(theta) + 1, len(misses)))
+        rows[[*(i for part in parts for i in range(places[part].start, places[part].stop)), -1]] = own
+        return misses, rows
+
     def slopes(self, theta: Floats) -> Slopes:
         """The cost, its gradient and the Fisher information."""
         cost, gradient, variances, slopes = self.evaluate(theta)
@@ -128,6 +156,14 @@ class Posterior:
             return math.inf, prior_gradient, precision
         slopes *= (self.problem.weights / variances).ravel()
         information = slopes @ slopes.T + precision
+        if self.problem.response:
+            misses, rows = self.response_misses(theta)
+            rows = rows[self.free]
+            cost, gradient, information = (
+                cost + misses @ misses / 2,
+                gradient + rows @ misses,
+                information + rows @ rows.T,
+            )
         # Where a variance nears zero, the priors would otherwise be lost in rounding.
         information.flat[:: len(information) + 1] *= 1 + 1e-12
         return cost + prior_cost, gradient + prior_gradient, information

@@ -7,12 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from ..conditions import Calibration, Conditions
+from ..drive.stream import DrivenStream
 from ..errors import AnalysisError
 from ..models.base import Span
 from ..summary.record_summary import RecordSummary
 from ..summary.segment import FEWEST_FRAMES
 from ..summary.stream import RecordStream
-from ..trajectory import Floats
+from ..trajectory import Complexes, Floats
+from .response import Driving, Response
 from .rig import Inertia, Rig
 
 PLAUSIBLE_MOTION = (1e-10, 1e-5)
@@ -34,9 +36,12 @@ class Problem:
     unit: float
     """A variance of the size of one frame's step, which keeps the numbers near 1."""
     rig: Rig = field(default_factory=Rig)
+    driving: Driving | None = None
 
     @classmethod
-    def posed(cls, stream: RecordStream, rate: float, conditions: Conditions, exact: bool = True) -> "Problem":
+    def posed(
+        cls, stream: RecordStream | DrivenStream, rate: float, conditions: Conditions, exact: bool = True
+    ) -> "Problem":
         summary = stream.summary(exact)
         if summary is None:
             raise NothingToFit(f"Too short: {stream.samples} positions, where a fit needs {FEWEST_FRAMES} or more.")
@@ -50,7 +55,22 @@ class Problem:
                 "The unit or the pixel size is probably wrong."
             )
         conditions.check_rate(rate)
-        return cls(summary, rate, summary.allowing(conditions), float(summary.half_steps.mean()))
+        driving = Driving.of(stream.parted) if isinstance(stream, DrivenStream) else None
+        return cls(summary, rate, summary.allowing(conditions), float(summary.half_steps.mean()), driving=driving)
+
+    @cached_property
+    def response(self) -> Response | None:
+        driving = self.driving
+        return driving.response if driving and self.conditions.has_trap and driving.is_deliberate(self.rate) else None
+
+    @property
+    def knows_trap(self) -> bool:
+        """Whether anything tells the trap from an elasticity of the sample."""
+        return self.conditions.stiffness is not None or self.response is not None
+
+    @property
+    def thermal_only(self) -> "Problem":
+        return replace(self, driving=None, rig=replace(self.rig, activity=None)) if self.driving else self
 
     @property
     def feels_vibration(self) -> bool:
@@ -77,6 +97,11 @@ class Problem:
     def inertia(self) -> Inertia | None:
         return self.rig.inertia and Inertia(self.summary, self.rate, self.conditions, *self.rig.inertia)
 
+    @cached_property
+    def inertial_force(self) -> Complexes:
+        assert self.inertia and self.response
+        return self.inertia.force(self.response.omegas * self.rate)
+
     def on(self, rig: Rig) -> "Problem":
         summary = self.summary.within(rig.filtered_above, rig.filtered_below) if rig.is_filtered else self.summary
         return replace(self, rig=rig, summary=summary.doubted(rig.doubt) if rig.doubt != self.rig.doubt else summary)
@@ -85,4 +110,7 @@ class Problem:
         return replace(self, conditions=self.conditions.without(*calibrations))
 
     def rotated(self, angle: float) -> "Problem":
-        return replace(self, summary=self.summary.rotated(angle)) if angle else self
+        if not angle:
+            return self
+        driving = self.driving and replace(self.driving, rotation=self.driving.rotation + angle)
+        return replace(self, summary=self.summary.rotated(angle), driving=driving)

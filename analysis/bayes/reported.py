@@ -54,7 +54,7 @@ def _allow_for_other_models(comparison: Comparison, posterior: FluidPosterior, p
         averaged[name] = np.log(found.clip(1e-100)) + logs[:, 0].max()
     for name, logs in averaged.items():
         parameters[name] = _hull(parameters.get(name), from_logs(name, logs, posterior))
-    if parameters[conditions.friction_name].high is None and conditions.stiffness is None:
+    if parameters[conditions.friction_name].high is None and not chosen.problem.knows_trap:
         # What has not relaxed within the record may be any part of the stiffness.
         parameters.update({name: replace(parameters[name], low=None) for name in parameters.keys() & STIFFNESSES})
 
@@ -99,7 +99,7 @@ def _allow_for_slower_mode(comparison: Comparison, more: float, parameters: dict
         return []
     friction = conditions.friction_name
     opened = {friction: replace(parameters[friction], high=None)}
-    if conditions.stiffness is None:
+    if not comparison.chosen.problem.knows_trap:
         opened |= {name: replace(e, low=None) for name, e in parameters.items() if name in STIFFNESSES}
     if not chosen.wander:
         parameters.update(opened)

@@ -14,7 +14,7 @@ from ..conditions import Conditions
 from ..priors import Normal, known, log_normal
 from ..result import Goodness
 from ..summary.record_summary import BLOCK, RecordSummary, S
-from ..trajectory import Floats
+from ..trajectory import Complexes, Floats
 
 BEAD_DENSITY = 1300.0
 """kg/m³, between polystyrene and silica. At camera rates the fluid's inertia outweighs the bead's."""
@@ -36,6 +36,8 @@ class Rig:
     """The positions were filtered, and are fitted with a filter up to this frequency, in radians a frame."""
     filtered_above: float | None = None
     """Their slow motion was taken out, and they are fitted with that filter from this frequency on."""
+    activity: float | None = None
+    """The sample pushes the bead, with a force whose spectrum is roughly this in N²/Hz. Only a drive can show that."""
     misfit: Goodness | None = None
     """Of the best fit, if it still misses the record."""
     doubt: float = 0.0
@@ -151,24 +153,32 @@ class Inertia:
     def __init__(
         self, summary: RecordSummary, rate: float, conditions: Conditions, drag: float, stiffness: float
     ) -> None:
-        radius, density = conditions.radius or 0.0, conditions.fluid_density
-        viscosity = drag / (conditions.drag_per_viscosity or 1.0)
+        self._conditions, self._viscosity = conditions, drag / (conditions.drag_per_viscosity or 1.0)
         omega = np.abs(summary.omegas + _ALIASES) * rate
-        depth = np.sqrt(2 * viscosity / (density * omega))
-        memory = 6 * np.pi * radius * viscosity * omega * radius / depth
-        force = memory * (1j - 1) - (2 * density + 4 * BEAD_DENSITY) * np.pi * radius**3 * omega**2 / 3
-        if conditions.height:
-            force *= -np.expm1(-2 * conditions.height / depth)
+        force = self.force(omega)
         exposure = 0.7 / rate if conditions.exposure is None else conditions.exposure
         weights = np.sinc(omega * exposure / (2 * np.pi)) ** 2 / omega
         plain = stiffness + 1j * omega * drag
         with_it, without = ((weights * (1 / total).imag).sum(axis=0) for total in (plain + force, plain))
         self.in_bulk, self.priors = np.log(with_it / without), [known(0.5, 0.5)]
 
-    def logs(self, theta: Floats) -> tuple[Floats, Floats]:
-        # It levels off well beyond both ends, or a fluid that is too simple would use it to mimic a richer one.
+    def force(self, omega: Floats) -> Complexes:
+        """What it adds to K in bulk, or at the bead's height if that is known."""
+        conditions, radius, density = self._conditions, self._conditions.radius or 0.0, self._conditions.fluid_density
+        depth = np.sqrt(2 * self._viscosity / (density * omega))
+        memory = 6 * np.pi * radius * self._viscosity * omega * radius / depth
+        force = memory * (1j - 1) - (2 * density + 4 * BEAD_DENSITY) * np.pi * radius**3 * omega**2 / 3
+        return force * -np.expm1(-2 * conditions.height / depth) if conditions.height else force
+
+    @staticmethod
+    def strength(theta: Floats) -> tuple[float, float]:
+        """And its slope. It levels off beyond both ends, or too simple a fluid would use it to mimic a richer one."""
         level = math.tanh((theta[0] - 0.5) / STRENGTH_REACH)
-        return (0.5 + STRENGTH_REACH * level) * self.in_bulk, (1 - level**2) * self.in_bulk[None]
+        return 0.5 + STRENGTH_REACH * level, 1 - level**2
+
+    def logs(self, theta: Floats) -> tuple[Floats, Floats]:
+        strength, slope = self.strength(theta)
+        return strength * self.in_bulk, slope * self.in_bulk[None]
 
 
 class LowPass:

@@ -89,7 +89,7 @@ def newtonian_peak(problem: Problem) -> Peak:
 
 def _starts(model: FluidModel, simpler: Peak) -> list[Start]:
     # A fluid that is too simple pushes these two to their extremes.
-    kept = {part: values for part, values in simpler.parts.items() if part not in (Part.DUTY, Part.INERTIA)}
+    kept = {part: values for part, values in simpler.parts.items() if part not in (Part.DUTY, Part.INERTIA, Part.DRIVE)}
     return [{**kept, Part.FLUID: theta} for theta in model.starts(simpler.ladder, simpler.problem.span)]
 
 
@@ -178,10 +178,10 @@ def _explore(problem: Problem, choice: ModelChoice, rough: Peak, sluggish: bool 
     first_weight = -math.inf
     # Only a calibration can tell a mode that is over within a frame from noise.
     fast = as_fast_mode(rough, problem.conditions.noise) if problem.conditions.calibrations else []
-    for plateau in choice.plateaus(problem.conditions.stiffness is not None):
+    for plateau in choice.plateaus(problem.knows_trap):
         simplest = _simplest(problem, rough, plateau)
         simplest = _sluggish_twin(simplest) if sluggish else simplest
-        if peaks and simplest.log_weight < first_weight:
+        if peaks and simplest.log_weight < first_weight and not problem.response:
             peaks += [simplest] * choice.allows(simplest.model.name)
             break
         first_weight, discrete = simplest.log_weight, _with_modes(simplest, choice.modes, [] if plateau else fast)
@@ -216,7 +216,7 @@ def with_inertia(problem: Problem, drag: float, stiffness: float) -> Problem:
 def compare(problem: Problem, choice: ModelChoice) -> Comparison:
     """Search from scratch, along the trap's own axes if they are measurably not the camera's."""
     conditions = problem.conditions
-    rough = newtonian_peak(problem.without(*Calibration).on(replace(problem.rig, inertia=None)))
+    rough = newtonian_peak(problem.without(*Calibration).on(replace(problem.rig, inertia=None)).thermal_only)
     problem = with_inertia(problem, rough.ladder.drag, math.exp(rough.parts[Part.STIFFNESS].mean()))
     comparison = _with_sluggishness(Comparison(_explore(problem, choice, rough)), choice, rough)
     if problem.summary.axes == 2 and conditions.has_trap:

@@ -37,3 +37,9 @@ class DriveFindings:
     delay: float | None = None
     """By which the recorded drive lags the bead's frames, in seconds. `None` if it could not be measured."""
     is_linear: bool = True
+    tells_plateau: bool = False
+    """Whether the response tells the trap from an elasticity of the sample."""
+
+    @property
+    def was_fitted(self) -> bool:
+        return self.delay is not None

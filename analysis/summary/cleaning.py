@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.fft import dct, idct
 
+from ..drive.stream import DrivenStream
 from ..errors import AnalysisError
 from ..trajectory import Floats, Trajectory
 from .gaps import interpolated
@@ -36,7 +37,8 @@ def _damp(x: Floats, factors: Floats) -> None:
 
 
 def cleaned(trajectory: Trajectory) -> Trajectory:
-    """Without lines or linear drift, and with gaps in place of glitches and stuck stretches, as the fit sees it."""
+    """As the fit sees it: without a drive's part, lines or linear drift, and with gaps where it glitched or stuck."""
+    trajectory = DrivenStream.thermal_part(trajectory)
     x = np.empty((trajectory.axes, len(trajectory)))
     if take_columns(np.require(trajectory.positions, requirements=("C", "W")), np.zeros(len(x)), x, 0) < 2:
         raise AnalysisError("The trajectory holds fewer than two positions.")

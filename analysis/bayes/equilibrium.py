@@ -1,0 +1,140 @@
+"""What a driven fit says of its drive, and whether heat alone moves the bead."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import chdtrc, chdtri
+
+from ..drive.findings import DriveFindings, Equilibrium, State
+from ..ladder import ABSENT
+from ..notices import Caveat, Correction, Effect, Notice
+from ..result import Z95
+from ..summary.record_summary import S
+from ..trajectory import Mover
+from .posterior import Part, Peak
+from .response import DELAY, GAINS
+
+NEEDS_DRIVE = Equilibrium(
+    reason="Passive motion cannot tell activity from elasticity. Driving the stage or the trap would settle it."
+)
+NARROWEST_BAND = 5.0
+"""The ratio of frequencies over which the response must be known before a sample is called passive."""
+CLEAR_EXCESS = 1.5
+HARMLESS_DISTORTION = 0.01
+"""Harmonics as strong as what this relative change in the stiffness would do."""
+NAMES = {Mover.STAGE: "stage", Mover.TRAP: "trap", Mover.REFERENCE: "reference bead"}
+
+
+def plateau_doubt(peak: Peak) -> float:
+    """The most of the trap's stiffness that could be the sample's own, as far as the response can tell."""
+    if peak.problem.response is None:
+        return 1.0
+    if peak.model.has_plateau:
+        return 0.0
+    rows = peak.posterior.response_misses(peak.theta)[1]
+    shared = rows[:-1] @ rows[-1]
+    return min(Z95 / math.sqrt(max(rows[-1] @ rows[-1] - shared @ peak.covariance @ shared, 1e-12)), 1.0)
+
+
+def _is_linear(peak: Peak) -> bool:
+    if peak.problem.driving is None or peak.problem.response is None:
+        return True
+    found, expected = peak.problem.driving.distortion()
+    by_stiffness = peak.posterior.response_misses(peak.theta)[1][peak.posterior.places[Part.STIFFNESS]]
+    harmless = HARMLESS_DISTORTION**2 * float((by_stiffness**2).sum())
+    return not (expected and chdtrc(expected, found) < 1e-4 and found - expected > harmless)
+
+
+def drive_findings(peak: Peak) -> DriveFindings | None:
+    if (driving := peak.problem.driving) is None:
+        return None
+    size, response, _ = driving.parted.sizes.tolist()
+    frames = (driving.parted.delay or 0) + float(peak.parts[Part.DRIVE][DELAY]) if peak.problem.response else None
+    delay = None if frames is None else frames / peak.problem.rate
+    return DriveFindings(driving.parted.mover, size, response, delay, _is_linear(peak), plateau_doubt(peak) < 0.25)
+
+
+def drive_corrections(peak: Peak) -> Iterator[Correction]:
+    if (driving := peak.problem.driving) is None:
+        return
+    (size, response, shift), name = driving.parted.sizes.tolist(), NAMES[driving.parted.mover]
+    if shift:
+        text = f"Both beads drifted alike, by {shift * 1e9:.3g} nm. That is the camera's motion, and was subtracted."
+        yield Correction(Effect.CAMERA_MOTION, shift, "m", text)
+    if size:
+        text = f"The {name} moved by {size * 1e9:,.3g} nm RMS, and the bead followed with {response * 1e9:,.3g} nm."
+        use = "That response was fitted with" if peak.problem.response else "That was taken out of"
+        yield Correction(Effect.DRIVE, response, "m", f"{text} {use} the thermal motion.")
+
+
+def drive_warnings(peak: Peak) -> Iterator[Notice]:
+    problem = peak.problem
+    if (driving := problem.driving) is None:
+        return
+    parted, name = driving.parted, NAMES[driving.parted.mover]
+    if parted.loose:
+        text = f"The reference bead came loose. The {parted.loose / problem.rate:.3g} s in which it moved by itself"
+        yield Notice(Caveat.REFERENCE_LOOSE, f"{text} were left out.")
+    if parted.lost > 0.01 * parted.frames:
+        text = f"The {name} has no position for {parted.lost / problem.rate:.3g} s, which were left out."
+        yield Notice(Caveat.DRIVE_LOST, text)
+    if problem.response is None:
+        if parted.sizes[0] > 50e-9 and parted.mover is not Mover.REFERENCE:
+            text = f"The bead is not seen to follow the {name}, so only its thermal motion was fitted."
+            yield Notice(Caveat.NO_RESPONSE, f"{text} Check the columns, or drive it harder.")
+        return
+    gain = math.exp(max(peak.parts[Part.DRIVE][GAINS:], key=abs))
+    if driving.in_doubt and abs(gain - 1) > 0.02:
+        text = f"The {name} seems to move {gain:.3g} times as far as was recorded, so that factor was fitted."
+        yield Notice(Caveat.DRIVE_SCALE, f"{text} If it is the pixel size that is off, so are all results.")
+    if driving.doubt > 1:
+        yield Notice(Caveat.POOR_FIT, "The model misses the response to the drive, so the limits were widened.")
+
+
+def _energies(peak: Peak, low: float, high: float) -> Iterator[tuple[float, float, float, float]]:
+    """By octave: the motion that is neither noise nor the rig's, over what heat alone would cause."""
+    posterior, summary = peak.posterior, peak.problem.summary
+    calm = peak.theta.copy()
+    if Part.ACTIVITY in posterior.places:
+        calm[posterior.places[Part.ACTIVITY]][2:] = ABSENT
+    _, _, variances, slopes = posterior.evaluate(calm)
+    of_rig = sum(peak.powers_of(part) for part in posterior.terms if part is not Part.WANDER) / peak.problem.unit
+    thermal = variances - of_rig - peak.powers_of(Part.WANDER) / peak.problem.unit
+    ratios = summary.own_powers / summary.nodes[S] / peak.problem.unit / (thermal + of_rig)
+    slopes, covariance = slopes.reshape(-1, *variances.shape) / variances, np.linalg.inv(peak.information)
+    octaves = np.floor(np.log2(summary.omegas / low))
+    for octave in range(math.ceil(math.log2(high / low))):
+        counts = summary.counts * (inside := (octaves == octave) & (np.arange(len(octaves)) > 0))
+        if (count := counts.sum()) >= 3:
+            ratio, share = (ratios * inside).sum() / count, (counts * thermal / (thermal + of_rig)).sum() / count
+            slope = (slopes * counts).sum(axis=(1, 2)) / count
+            sides = np.hypot(np.log(count / chdtri(count, [0.025, 0.975])), Z95 * math.sqrt(slope @ covariance @ slope))
+            energies = (1 + (ratio * np.exp([0, -sides[0], sides[1]]) - 1) / share).clip(0).tolist()
+            if share > 0.3:
+                yield math.exp((counts * np.log(summary.omegas)).sum() / count) * peak.problem.rate, *energies
+
+
+def equilibrium_of(peak: Peak, is_linear: bool) -> Equilibrium:
+    problem, response = peak.problem, peak.problem.response
+    if response is None:
+        return NEEDS_DRIVE
+    if not is_linear:
+        return Equilibrium(reason="The response is not linear. A gentler drive would settle it.")
+    low, high = response.band
+    curve = [*zip(*_energies(peak, low / 1.5, high * 1.5), strict=True)] or [()] * 4
+    band = f"from {low * problem.rate:.3g} to {high * problem.rate:.3g} rad/s"
+    if problem.rig.activity:
+        most = f", up to {max(curve[1]):.3g} times as much" if curve[1] else ""
+        reason = f"The bead moves more than heat explains{most}. The moduli come from its response to the drive."
+        return Equilibrium(State.ACTIVE, reason, *curve)
+    if high < NARROWEST_BAND * low:
+        reason = "The response is known at too few frequencies. A drive with tones over two decades would settle it."
+    elif max(curve[2], default=0) > CLEAR_EXCESS:
+        reason = "The slowest motion exceeds what heat explains, as it would with drift or with slow activity. "
+        reason += "The same measurement in water would settle it."
+    elif problem.rig.misfit or (problem.driving and problem.driving.doubt > 1):
+        reason = "The model misses this record. The same measurement in water would show whether the rig is to blame."
+    else:
+        return Equilibrium(State.PASSIVE, f"The thermal motion matches the response {band}.", *curve)
+    return Equilibrium(State.UNKNOWN, reason, *curve)

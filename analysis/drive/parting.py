@@ -1,0 +1,190 @@
+"""Parting one stretch of a record into the motion that follows the drive, and the thermal rest."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.fft import prev_fast_len
+
+from ..summary.screening import drop_glitches
+from ..trajectory import Floats, Mover
+from . import basis
+from .channel import SHORT_GAP, denoised, let_go, likely_delay
+from .regression import Regression, Sums, regress, transformed
+
+FEWEST_FRAMES = 200
+MOST_GAPS = 8
+"""In a stretch: the longest, after which the bead is not taken to be where the drive would have put it."""
+DISTORTION_DECAYS = np.array([20.0, 0.2, 0.01, 0.0005])
+DISTORTIONS = 4 * len(DISTORTION_DECAYS)
+EVIDENCE_OF_DELAY = 20.0
+USUAL_MOTION = 1e-7
+USUAL_DRIFT = 1e-9
+"""Metres a frame, and generous."""
+
+
+@dataclass(frozen=True, eq=False)
+class Parted:
+    """What the stretches so far have shown.
+
+    The columns of `sums` are the filtered drive along each axis, the drift of the camera along each, the
+    distortions, and the bead's axes.
+    """
+
+    mover: Mover
+    origin: Floats
+    lags: Floats
+    """(axes, decays): the state of the drive's filters."""
+    settling: Floats
+    """(axes, decays): what is left of the bead's response to the drive that was not recorded."""
+    sums: Sums | None = None
+    regression: Regression | None = None
+    camera_drifts: bool | None = None
+    """Whether a reference bead's drift is the camera's, which shifts both beads alike, and not the stage's."""
+    delay: int | None = None
+    """The frames by which the drive's record is moved forward, where its lag is beyond the filters' reach."""
+    frames: int = 0
+    seen: int = 0
+    loose: int = 0
+    """Frames in which the reference bead moved by itself."""
+    lost: int = 0
+    """Frames with the bead but without the drive."""
+    squares: Floats | float = 0.0
+    """Summed over the frames: the drive, the bead's response, and the camera's drift."""
+
+    @classmethod
+    def nothing(cls, mover: Mover, origin: Floats) -> "Parted":
+        return cls(mover, origin, *np.zeros((2, len(origin), len(basis.DECAYS))))
+
+    @property
+    def axes(self) -> int:
+        return len(self.origin)
+
+    @property
+    def sizes(self) -> Floats:
+        return np.sqrt(self.squares / max(self.frames, 1) + np.zeros(3))
+
+
+def _settlings(seen: NDArray[np.bool_], is_first: bool) -> list[tuple[int, int]]:
+    """The frame and the decay of each relaxation that a drive may have left while it was not recorded."""
+    frames = np.flatnonzero(seen)
+    gaps = np.diff(frames, prepend=-len(seen) if is_first else -1) - 1
+    longest = [i for i in np.argsort(-gaps)[:MOST_GAPS] if gaps[i] > SHORT_GAP]
+    slow_enough = np.flatnonzero(basis.DECAYS * len(seen) > 0.5)
+    return [(int(frames[i]), j) for i in longest for j in slow_enough[:: 1 + (gaps[i] < len(seen))].tolist()]
+
+
+def _distortions(drive: Floats, response: Floats) -> Floats:
+    """What a trap or a fluid that is not linear would add: the square and the cube of either's strain, with lags."""
+    direction = np.linalg.eigh(np.atleast_2d(np.cov(response[:, ::7])))[1][:, -1]
+    along, moved = direction @ response, np.linalg.eigh(np.atleast_2d(np.cov(drive[:, ::7])))[1][:, -1] @ drive
+    along, moved = along - along.mean(), moved - moved.mean()
+    strains = [strain / USUAL_MOTION for strain in (along, along - math.copysign(1, along @ moved) * moved)]
+    forces = [USUAL_MOTION * force for strain in strains for force in (strain * strain, strain * strain * strain)]
+    return np.vstack([basis.lagged(f, DISTORTION_DECAYS, np.full(len(DISTORTION_DECAYS), f.mean())) for f in forces])
+
+
+def _fitted(before: Parted, bead: Floats, drive: Floats, camera: Floats) -> tuple[Parted, Floats]:
+    axes, frames = bead.shape
+    seen, time = np.isfinite(bead[0]), np.arange(frames)
+    settlings = _settlings(seen, before.sums is None)
+    # These first columns belong to this stretch alone.
+    own = np.zeros((len(settlings) + 1, frames))
+    own[-1], size = USUAL_DRIFT * time, math.sqrt(drive.var(axis=1).sum()) / 4
+    for row, (start, decay) in zip(own, settlings, strict=False):
+        lasting = time[: min(frames - start, round(30 / basis.DECAYS[decay]))]
+        row[start : start + len(lasting)] = size * np.exp(-basis.DECAYS[decay] * lasting)
+    filters = [basis.filtered(row, state) for row, state in zip(drive, before.lags, strict=True)]
+    columns = np.vstack([own, *filters, camera])
+    carried = np.zeros(axes)
+    if before.settling.any():
+        carried = before.settling @ np.exp(-np.outer(basis.DECAYS, time + 1))
+        bead = bead - carried
+
+    def attempt(used: NDArray[np.bool_]) -> tuple[Floats, Floats, Regression, Floats]:
+        known, wanted = transformed(columns, used), transformed(bead, used)
+        sums = Sums.of(np.vstack([known, np.zeros((DISTORTIONS, len(used))), wanted])).plus(before.sums)
+        regression = regress(sums, axes, len(columns))
+        taken = regression.coefficients.copy()
+        taken[:, len(settlings)] = 0
+        return known, wanted, regression, taken @ columns
+
+    used = seen[: prev_fast_len(frames - int(seen[::-1].argmax()), real=True)].copy()
+    used[: basis.REACH] = used[frames - basis.REACH :] = False
+    known, wanted, regression, response = attempt(used)
+    if drop_glitches(rest := bead - response, not seen.all())[0]:
+        used &= np.isfinite(rest[0, : len(used)])
+        known, wanted, regression, response = attempt(used)
+
+    shift = regression.coefficients[:, -axes:] @ camera
+    distortions = _distortions(drive, response - shift) if drive.any() else np.zeros((DISTORTIONS, frames))
+    sums = Sums.of(np.vstack([known, transformed(distortions, used), wanted])).plus(before.sums)
+    settling = before.settling * np.exp(-basis.DECAYS * frames)
+    for amplitudes, (start, decay) in zip(regression.coefficients.T, settlings, strict=False):
+        settling[:, decay] += size * amplitudes * math.exp(-basis.DECAYS[decay] * (frames - 1 - start))
+    after = replace(
+        before,
+        lags=np.array([rows[-len(basis.DECAYS) :, -1] for rows in filters]),
+        settling=settling,
+        sums=sums.without_first(len(own), regression.noise.mean(axis=0)),
+        regression=replace(regression, coefficients=regression.coefficients[:, len(own) :]),
+        seen=before.seen + int(seen.sum()),
+        squares=before.squares + frames * np.array([x.var(axis=1).sum() for x in (drive, response - shift, shift)]),
+    )
+    # The filters reach beyond both ends, so the last few frames there are mirrored from further in.
+    rest = np.pad((bead - response)[:, basis.REACH : -basis.REACH], ((0, 0), (basis.REACH, basis.REACH)), "reflect")
+    return after, rest
+
+
+def _evidence(fit: tuple[Parted, Floats]) -> float:
+    return fit[0].regression.log_evidence if fit[0].regression else 0.0
+
+
+def _delayed(before: Parted, bead: Floats, drive: Floats) -> tuple[Parted, Floats]:
+    bead, drive = bead.copy(), drive - before.origin[:, None]
+    if delay := before.delay:
+        drive = np.roll(drive, -delay, axis=1)
+        drive[:, slice(-delay, None) if delay > 0 else slice(-delay)] = np.nan
+    bead[:, ~np.isfinite(bead).all(axis=0)] = drive[:, ~np.isfinite(drive).all(axis=0)] = np.nan
+    lost, stuck = np.isnan(drive[0]) & ~np.isnan(bead[0]), bead.shape[1]
+    if before.mover is Mover.REFERENCE and bead.shape[1] >= FEWEST_FRAMES:
+        stuck = 0 if before.loose else let_go(drive, bead)
+        drive[:, stuck:] = np.nan
+        drop_glitches(drive, bool(np.isnan(drive[0]).any()))
+    bead[:, np.isnan(drive[0])] = np.nan
+    before = replace(
+        before,
+        frames=before.frames + len(lost),
+        lost=before.lost + int(lost.sum()),
+        loose=before.loose + len(lost) - stuck,
+    )
+    if np.isfinite(bead[0]).sum() < FEWEST_FRAMES:
+        return before, np.full_like(bead, np.nan)
+    whole, drift = np.transpose([denoised(row) for row in drive], (1, 0, 2))
+    # An axis that has stood still so far needs no columns.
+    still = (np.ptp(whole, axis=1) == 0) & ~before.lags.any(axis=1)
+    whole[still] = drift[still] = 0
+    readings = [before.camera_drifts or False]
+    if before.mover is Mover.REFERENCE and before.camera_drifts is None and drift.any():
+        readings = [False, True]
+    fits = [
+        _fitted(replace(before, camera_drifts=camera), bead, whole - camera * drift, camera * drift)
+        for camera in readings
+    ]
+    return max(fits, key=_evidence)
+
+
+def part(before: Parted, bead: Floats, drive: Floats) -> tuple[Parted, Floats]:
+    """Takes the next frames (axes, frames), and also gives their thermal motion."""
+    fit = _delayed(before if before.delay else replace(before, delay=0), bead, drive)
+    if before.delay is None and before.mover is not Mover.REFERENCE and fit[0].sizes[0]:
+        delay = likely_delay(drive, bead, before.mover is Mover.TRAP)
+        if abs(delay) >= basis.REACH - 1:
+            # Both are judged on the same frames.
+            trimmed = bead.copy()
+            trimmed[:, : abs(delay)] = trimmed[:, -abs(delay) :] = np.nan
+            plain, moved = (_delayed(replace(before, delay=frames), trimmed, drive) for frames in (0, delay))
+            if _evidence(moved) > _evidence(plain) + EVIDENCE_OF_DELAY:
+                return _delayed(replace(before, delay=delay), bead, drive)
+    return fit if fit[0].sizes[0] else (replace(fit[0], delay=before.delay), fit[1])
