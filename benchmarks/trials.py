@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from benchmarks.harness import Row
 from rheotrap.analysis import Conditions, Fluid, fit
 from rheotrap.fake_hardware import Effects, simulate
 
@@ -76,6 +77,13 @@ def within(share, low, high, runs):
     return (
         low - CHANCE * math.sqrt(low * (1 - low) / runs) <= share <= high + CHANCE * math.sqrt(high * (1 - high) / runs)
     )
+
+
+def share_row(case, share, runs, low, high=1.0):
+    """A share of runs with its sampling error. The target is met only if the share itself is within it."""
+    target = f"≥ {low:.0%}" if high == 1 else f"< {high:.0%}" if not low else f"{low:.0%} to {high:.0%}"
+    met = low <= share <= high if low else share < high
+    return Row(case, f"{share:.1%} ± {math.sqrt(share * (1 - share) / runs):.1%}", target, met)
 
 
 def span(values, form):

@@ -15,6 +15,8 @@ from .search import Comparison, best, compare, followed
 
 EVIDENCE = 4.0
 """In logarithms: what activity must gain."""
+HOPELESS = 10.0
+"""A response that is missed by this mean square is not that of a bead in a fluid, and is left out."""
 
 
 def response_misfit(peak: Peak) -> float:
@@ -78,9 +80,11 @@ def compare_with_drive(problem: Problem, choice: ModelChoice) -> Comparison:
         comparison = max(comparison, rival, key=_weight)
     weighed = read_like(problem, best(comparison.peaks))
     if weighed.driving is None or weighed.response is None:
-        return compare(weighed.thermal_only, choice)
+        return compare(weighed.on(problem.rig), choice)
     comparison = followed(comparison, weighed)
-    if 1 < (misfit := response_misfit(best(comparison.peaks))) < math.inf:
+    if not (misfit := response_misfit(best(comparison.peaks))) < HOPELESS:
+        return compare(replace(problem, driving=replace(problem.driving, doubt=math.inf)), choice)
+    if misfit > 1:
         # The fit has absorbed the smoothest part of what it misses.
         return compare(replace(weighed, driving=replace(weighed.driving, doubt=3 * misfit)), choice)
     return comparison

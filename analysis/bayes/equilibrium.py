@@ -21,6 +21,8 @@ NEEDS_DRIVE = Equilibrium(
 NARROWEST_BAND = 5.0
 """The ratio of frequencies over which the response must be known before a sample is called passive."""
 CLEAR_EXCESS = 1.5
+MOST_WANDER = 25e-9
+"""Of a rig, in m/√s."""
 HARMLESS_DISTORTION = 0.01
 """Harmonics as strong as what this relative change in the stiffness would do."""
 NAMES = {Mover.STAGE: "stage", Mover.TRAP: "trap", Mover.REFERENCE: "reference bead"}
@@ -59,10 +61,10 @@ def drive_corrections(peak: Peak) -> Iterator[Correction]:
     if (driving := peak.problem.driving) is None:
         return
     (size, response, shift), name = driving.parted.sizes.tolist(), NAMES[driving.parted.mover]
-    if shift:
+    if shift > 3e-9:
         text = f"Both beads drifted alike, by {shift * 1e9:.3g} nm. That is the camera's motion, and was subtracted."
         yield Correction(Effect.CAMERA_MOTION, shift, "m", text)
-    if size:
+    if size > 1e-9:
         text = f"The {name} moved by {size * 1e9:,.3g} nm RMS, and the bead followed with {response * 1e9:,.3g} nm."
         use = "That response was fitted with" if peak.problem.response else "That was taken out of"
         yield Correction(Effect.DRIVE, response, "m", f"{text} {use} the thermal motion.")
@@ -80,11 +82,14 @@ def drive_warnings(peak: Peak) -> Iterator[Notice]:
         text = f"The {name} has no position for {parted.lost / problem.rate:.3g} s, which were left out."
         yield Notice(Caveat.DRIVE_LOST, text)
     if problem.response is None:
-        if parted.sizes[0] > 50e-9 and parted.mover is not Mover.REFERENCE:
+        if driving.doubt == math.inf:
+            text = f"No fluid follows a {name} as this bead does, so only its thermal motion was fitted."
+            yield Notice(Caveat.NO_RESPONSE, f"{text} Check that both were recorded on one clock.")
+        elif parted.sizes[0] > 50e-9 and parted.mover is not Mover.REFERENCE:
             text = f"The bead is not seen to follow the {name}, so only its thermal motion was fitted."
             yield Notice(Caveat.NO_RESPONSE, f"{text} Check the columns, or drive it harder.")
         return
-    gain = math.exp(max(peak.parts[Part.DRIVE][GAINS:], key=abs))
+    gain = math.exp(max(peak.parts[Part.DRIVE][GAINS:].tolist(), key=abs))
     if driving.in_doubt and abs(gain - 1) > 0.02:
         text = f"The {name} seems to move {gain:.3g} times as far as was recorded, so that factor was fitted."
         yield Notice(Caveat.DRIVE_SCALE, f"{text} If it is the pixel size that is off, so are all results.")
@@ -115,6 +120,16 @@ def _energies(peak: Peak, low: float, high: float) -> Iterator[tuple[float, floa
                 yield math.exp((counts * np.log(summary.omegas)).sum() / count) * peak.problem.rate, *energies
 
 
+def _may_be_drift(peak: Peak) -> bool:
+    """A trap or a stage that wanders pulls on the bead as a force does that lasts as long as the record."""
+    place = peak.posterior.places[Part.ACTIVITY]
+    (log_time, log_order, *levels), deviations = peak.theta[place], np.sqrt(np.diag(peak.covariance)[place])
+    omega = max(peak.problem.response.band[0] * peak.problem.rate, 1.0) if peak.problem.response else 1.0
+    force = math.exp(max(levels) - math.exp(log_order) * math.log1p((omega * math.exp(log_time)) ** 2))
+    wander = force * omega**2 / math.exp(2 * peak.parts[Part.STIFFNESS].mean())
+    return wander < MOST_WANDER**2 and log_time + 3 * deviations[0] > math.log(peak.problem.span.duration / 50)
+
+
 def equilibrium_of(peak: Peak, is_linear: bool) -> Equilibrium:
     problem, response = peak.problem, peak.problem.response
     if response is None:
@@ -124,13 +139,13 @@ def equilibrium_of(peak: Peak, is_linear: bool) -> Equilibrium:
     low, high = response.band
     curve = [*zip(*_energies(peak, low / 1.5, high * 1.5), strict=True)] or [()] * 4
     band = f"from {low * problem.rate:.3g} to {high * problem.rate:.3g} rad/s"
-    if problem.rig.activity:
+    if problem.rig.activity and not _may_be_drift(peak):
         most = f", up to {max(curve[1]):.3g} times as much" if curve[1] else ""
         reason = f"The bead moves more than heat explains{most}. The moduli come from its response to the drive."
         return Equilibrium(State.ACTIVE, reason, *curve)
     if high < NARROWEST_BAND * low:
         reason = "The response is known at too few frequencies. A drive with tones over two decades would settle it."
-    elif max(curve[2], default=0) > CLEAR_EXCESS:
+    elif problem.rig.activity or max(curve[2], default=0) > CLEAR_EXCESS:
         reason = "The slowest motion exceeds what heat explains, as it would with drift or with slow activity. "
         reason += "The same measurement in water would settle it."
     elif problem.rig.misfit or (problem.driving and problem.driving.doubt > 1):

@@ -1,7 +1,7 @@
 """The peak that a record would have on average, before it is taken."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -46,15 +46,6 @@ def foreseen(
     return Peak(posterior, theta, 0.0, posterior.slopes(theta)[2])
 
 
-@dataclass(frozen=True, eq=False)
-class _WithResponse(Problem):
-    expected: Response | None = None
-
-    @property
-    def response(self) -> Response | None:
-        return self.expected
-
-
 def with_tones(peak: Peak, mover: Mover, omega: Floats, amplitudes: Floats) -> Peak:
     """With a drive along x. Its measurements are the real part of H at each tone, and then the imaginary part."""
     problem, summary, omegas = peak.problem, peak.problem.summary, omega / peak.problem.rate
@@ -66,7 +57,6 @@ def with_tones(peak: Peak, mover: Mover, omega: Floats, amplitudes: Floats) -> P
     still = summary.axes - 1
     measured = np.zeros(2 * len(omegas)), *[np.zeros(0)] * still
     response = Response(mover, omegas, (weights, *[weights[:, :0]] * still), measured, (omegas.min(), omegas.max()))
-    driven = _WithResponse(summary, problem.rate, problem.conditions, problem.unit, problem.rig, expected=response)
-    posterior = Posterior(driven, peak.candidate)
+    posterior = Posterior(replace(problem, planned=response), peak.candidate)
     theta = posterior.theta_of(peak.parts)
     return Peak(posterior, theta, 0.0, posterior.slopes(theta)[2])

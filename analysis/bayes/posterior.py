@@ -89,7 +89,8 @@ class Posterior:
             **{part: term.priors for part, term in self.terms.items()},
             **{part: factor.priors for part, factor in self._factors.items()},
         }
-        self._activity = problem.rig.activity and ActiveForce(summary, problem.rate, problem.rig.activity, unit)
+        level = problem.rig.activity
+        self._activity = ActiveForce(summary, problem.rate, level, unit) if level else None
         if self._activity:
             blocks[Part.ACTIVITY] = self._activity.priors
         if problem.response:
@@ -160,7 +161,7 @@ class Posterior:
             misses, rows = self.response_misses(theta)
             rows = rows[self.free]
             cost, gradient, information = (
-                cost + misses @ misses / 2,
+                cost + float(misses @ misses) / 2,
                 gradient + rows @ misses,
                 information + rows @ rows.T,
             )

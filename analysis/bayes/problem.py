@@ -37,6 +37,8 @@ class Problem:
     """A variance of the size of one frame's step, which keeps the numbers near 1."""
     rig: Rig = field(default_factory=Rig)
     driving: Driving | None = None
+    planned: Response | None = None
+    """Of a record that has yet to be taken."""
 
     @classmethod
     def posed(
@@ -61,7 +63,8 @@ class Problem:
     @cached_property
     def response(self) -> Response | None:
         driving = self.driving
-        return driving.response if driving and self.conditions.has_trap and driving.is_deliberate(self.rate) else None
+        is_driven = driving and self.conditions.has_trap and driving.is_deliberate(self.rate)
+        return driving.response if driving and is_driven else self.planned
 
     @property
     def knows_trap(self) -> bool:

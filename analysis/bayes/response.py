@@ -1,7 +1,7 @@
 """The likelihood of the bead's response to a drive: H = k / (k + K) for the trap, and 1 − H for the stage.
 
-The drive's own instrument comes with it. θ holds its delay in frames, its blur, the angle of its axes, and ln of the gain
-of each.
+The drive's own instrument comes with it. θ holds its delay in frames, its blur, the angle of its axes, and
+ln of the gain of each.
 """
 
 import math
@@ -84,7 +84,7 @@ class Response:
             of_h[:fluid], of_h[fluid + axis] = slopes * (-signed * follows / traps[axis]), signed * (1 - follows)
             of_h[fluid + axes + DELAY], of_h[fluid + axes + BLUR], of_h[-1] = 1j * omegas * h, -(omegas**2) * h, -signed
             by_channel, gains = (weights @ h).real, turn[axis] * scales
-            row = (of_h @ np.tensordot(gains, weights, 1).T).real
+            row = np.real(of_h @ np.tensordot(gains, weights, 1).T)
             row[fluid + axes + ANGLE] = across[axis] * scales @ by_channel
             row[fluid + axes + GAINS : -1] = gains[:, None] * by_channel
             misses.append(gains @ by_channel - measured)
@@ -103,7 +103,7 @@ class Driving:
     rotation: float = 0.0
     in_doubt: bool = False
     doubt: float = 1.0
-    """The factor on all variances, where the best model misses."""
+    """The factor on all variances, where the best model misses. Infinite if the response is to be left out."""
 
     @classmethod
     def of(cls, parted: Parted) -> "Driving | None":
@@ -113,7 +113,10 @@ class Driving:
         """By the thermal spectrum of a fit, which is known far better than the residuals show it."""
         own = self.sums.omegas
         logs = [np.interp(np.log(own), np.log(omegas), np.log(row * np.sin(omegas / 2) ** 2)) for row in variances]
-        return replace(self, noise=4 * np.exp(logs) * self.parted.frames / self.parted.seen)
+        followed = np.minimum((np.abs(self._rough) ** 2).sum(axis=1), 1.0)
+        # The noise of the drive's sensor was taken out everywhere but where the drive is.
+        noise = np.exp(logs) + np.sin(own / 2) ** 2 * self.parted.noise * followed
+        return replace(self, noise=4 * noise * self.parted.frames / self.parted.seen)
 
     @cached_property
     def _power(self) -> Floats:
@@ -155,11 +158,7 @@ class Driving:
 
     @cached_property
     def _rough(self) -> Complexes:
-        """(the camera's axes, the drive's axes, bins): the response without a model."""
-        assert self.parted.regression
-        axes = self.parted.axes
-        coefficients = self.parted.regression.coefficients[:, : axes * basis.SIZE].reshape(axes, axes, -1)
-        return coefficients @ basis.gains(self.sums.omegas).T
+        return self.parted.response_at(self.sums.omegas)
 
     def _orientation(self) -> tuple[float, tuple[float, float]]:
         """A bead leads a stage and lags a trap by up to 90°, which shows how their axes lie to the camera's."""
@@ -179,7 +178,7 @@ class Driving:
         axes, bins = self.parted.axes, self.sums.omegas
         information = self._power / self.noise.mean(axis=0) * (bins < basis.HIGHEST)
         clear = bins[information * (np.abs(self._rough) ** 2).sum(axis=(0, 1)) > 25]
-        if not len(clear):
+        if not len(clear) or self.doubt == math.inf:
             return None
         lowest = bins[self.sums.counts > 0][0] / 4
         omegas = np.r_[np.exp(np.arange(math.log(lowest), math.log(0.5), 0.25)), np.arange(0.55, 2.2, 0.15)]

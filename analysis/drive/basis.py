@@ -41,4 +41,4 @@ def filtered(drive: Floats, state: Floats) -> Floats:
 def gains(omegas: Floats) -> Complexes:
     """(frequencies, SIZE), at radians a frame."""
     turn, leaks = np.exp(1j * omegas)[:, None], -np.expm1(-DECAYS)
-    return np.hstack([turn ** np.arange(-REACH, REACH + 1), leaks / (1 - (1 - leaks) / turn)])
+    return np.hstack([turn ** np.arange(-REACH, REACH + 1), leaks / (1 - (1 - leaks) / turn)], dtype=complex)

@@ -1,16 +1,22 @@
 """Making the recorded drive fit to regress on: without its gaps, its noise, or a reference bead that has let go."""
 
+import math
+
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.fft import dct, idct
 
+from ..summary.gaps import interpolated
 from ..summary.screening import WINDOW
 from ..summary.spectrum_cells import squared_sines
 from ..trajectory import Floats
 
 SHORT_GAP = 6
-STANDS_OUT = ((5, 8.0), (65, 2.5))
-"""So many neighbouring coefficients count if they lie so far above a floor. Chance does that once in 10⁷."""
+TILE = 4096
+NARROWLY_ABOVE, BROADLY_ABOVE = 7.0, 1.8
+"""Over the noise: what 3 neighbouring frequencies must reach to count, and what 65 must."""
+NEGLIGIBLE_NOISE = 1e-11
 LONGEST_DELAY, LONGEST_SEARCH = 500, 2**15 + 1
 """In frames."""
 _MEDIAN_SQUARE = 0.455
@@ -31,36 +37,62 @@ def _bridged(drive: Floats) -> Floats:
     return whole
 
 
-def _local_power(coefficients: Floats, floor: Floats | float) -> Floats:
-    """Over the floor, and zero where it does not stand out."""
-    found, ratios = np.zeros(len(coefficients)), coefficients**2 / floor
-    for width, threshold in STANDS_OUT[::-1]:
-        local = np.convolve(np.pad(ratios, width // 2, "reflect"), np.ones(width) / width, "valid")
-        found = np.where(local > threshold, local, found)
-    return found
+def _local_mean(values: Floats, *widths: int) -> Floats:
+    from scipy.ndimage import uniform_filter1d
+
+    for axis, width in enumerate(widths):
+        values = np.asarray(uniform_filter1d(values, width, axis))
+    return values
 
 
-def denoised(drive: Floats) -> tuple[Floats, Floats]:
-    """The drive without the noise of its sensor, which the bead did not feel; and the part of it that is drift.
+def denoised(drive: Floats) -> tuple[Floats, float, Floats]:
+    """The drive without the noise of its sensor, which the bead did not feel.
 
-    Drift is what does not stand out from a random walk, apart from the mean.
+    Of overlapping spectra, only the parts that stand out are kept. Also gives the noise's variance, and the share of it
+    that is still there at evenly spaced frequencies.
     """
     bends, drive = np.diff(drive, 2) ** 2, _bridged(drive)
-    coefficients, bends = np.asarray(dct(drive, norm="ortho")), bends[np.isfinite(bends)]
-    frames, s = len(drive), squared_sines(len(drive))
+    hop, bends, mean = min(TILE, len(drive) // 2) // 4, bends[np.isfinite(bends)], drive.mean()
+    padded = np.pad(drive - mean, (3 * hop, 3 * hop + -len(drive) % hop), "reflect", reflect_type="odd")
+    window = np.sin(np.pi * np.arange(4 * hop) / (4 * hop)) ** 2
+    spectra = np.fft.rfft(sliding_window_view(padded, 4 * hop)[::hop] * window)
+    powers = np.abs(spectra) ** 2 / (window @ window)
     # Jumps fill the spectrum and tones fill the steps, but hardly anything fills both as noise does.
-    noise = min(np.median(coefficients[frames // 2 :] ** 2), np.median(bends) / 6 if len(bends) else 0)
-    noise = max(float(noise) / _MEDIAN_SQUARE, 1e-30)
-    octaves = [slice(frames >> (n + 1), frames >> n) for n in range(3, frames.bit_length() - 4)]
-    walk = np.median([(np.median(coefficients[o] ** 2) / _MEDIAN_SQUARE - noise) * s[o].mean() for o in octaves] or 0)
-    steady = _local_power(coefficients, noise + max(float(walk), 0.0) / np.maximum(s, s[1])) == 0
-    mean, coefficients[0] = coefficients[0], 0
-    coefficients *= 1 - 1 / np.maximum(_local_power(coefficients, noise), 1)
-    if not coefficients.any():
-        return np.full(frames, drive.mean()), np.full(frames, drive.mean())
-    coefficients[0], steady[0] = mean, True
-    whole, drift = np.asarray(idct([coefficients, coefficients * steady], norm="ortho"))
-    return whole, drift if coefficients[~steady].any() else whole
+    floor = np.quantile(np.median(powers[:, hop:], axis=1), 0.8) / math.log(2)
+    noise = float(min(floor, np.median(bends) / 6 / _MEDIAN_SQUARE if len(bends) else 0))
+    if noise < NEGLIGIBLE_NOISE**2:
+        return drive, 0.0, np.zeros(2)
+    # A tone would carry the noise of its wider neighbourhood with it, were it not capped there.
+    narrow = _local_mean(np.minimum(powers / noise, 1e6), 5, 3)
+    is_broad = _local_mean(np.minimum(powers / noise, 4), 5, 65) > BROADLY_ABOVE
+    kept = np.where((narrow > NARROWLY_ABOVE) | is_broad, np.maximum(narrow, 1), 1)
+    tiles = (np.fft.irfft(spectra * (1 - 1 / kept)) * window / 1.5).reshape(-1, 4, hop)
+    whole = sum(tiles[3 - part : len(tiles) - part, part] for part in range(4))
+    return np.ravel(whole)[: len(drive)] + mean, noise, (1 - 1 / kept).mean(axis=0)
+
+
+def without_leak(rest: Floats, leak: Floats) -> Floats:
+    """One axis of thermal motion, less the power that came in with the drive's noise at evenly spaced frequencies."""
+    if not leak.any():
+        return rest
+    coefficients, width = np.asarray(dct(interpolated(rest), norm="ortho")), 64
+    leak = np.interp(np.linspace(0, len(leak) - 1, len(rest)), np.arange(len(leak)), leak) * np.isfinite(rest).mean()
+    shares = _local_mean(leak, width) / _local_mean(np.minimum(coefficients**2, 1e6 * leak.max()), width)
+    return rest + np.asarray(idct(coefficients * (np.sqrt(1 - shares.clip(0, 0.9)) - 1), norm="ortho"))
+
+
+def drift_of(reference: Floats, noise: float) -> Floats:
+    """The part of a reference bead's motion that does not stand out from a random walk."""
+    coefficients, frames = np.asarray(dct(reference, norm="ortho")), len(reference)
+    s, octaves = (
+        squared_sines(frames),
+        [slice(frames >> (n + 1), frames >> n) for n in range(3, frames.bit_length() - 4)],
+    )
+    walks = [np.median(coefficients[octave] ** 2 * s[octave]) / _MEDIAN_SQUARE for octave in octaves]
+    floor = noise + np.median([walk for walk in walks if walk] or 0) / np.maximum(s, s[1]) + 1e-60
+    steady = np.convolve(np.r_[0, coefficients[1:] ** 2 / floor[1:]], np.ones(5) / 5, "same") < 8
+    steady[0] = True
+    return reference if steady.all() else np.asarray(idct(coefficients * steady, norm="ortho"))
 
 
 def _jiggles(reference: Floats, bead: Floats) -> NDArray[np.bool_]:
@@ -90,12 +122,17 @@ def let_go(reference: Floats, bead: Floats) -> int:
 
 
 def likely_delay(drive: Floats, bead: Floats, of_trap: bool) -> int:
-    """The frames by which the drive's record lags. A bead's steps follow a stage's steps, and a trap's position."""
-    drive, bead = (x[:, :LONGEST_SEARCH] for x in (drive, bead))
-    moved = np.fft.rfft(np.nan_to_num(np.diff(drive))[np.nanvar(drive, axis=1).argmax()])
-    steps = np.fft.rfft(np.nan_to_num(np.diff(bead, 1 + of_trap)), bead.shape[1] - 1)
-    overlap = (np.fft.irfft(moved * steps.conj(), bead.shape[1] - 1) ** 2).sum(axis=0)
-    reach = min(LONGEST_DELAY, len(overlap) // 20)
-    overlap = np.roll(overlap, reach)[: 2 * reach + 1]
+    """The frames by which the drive's record lags. In each octave a bead leads a stage, and lags a trap, by 0 to 90°."""
+    drive, bead = (np.nan_to_num(np.diff(x[:, :LONGEST_SEARCH])) for x in (drive, bead))
+    frames, window = bead.shape[1], np.hanning(bead.shape[1])
+    moved, followed = np.fft.rfft(drive[drive.var(axis=1).argmax()] * window), np.fft.rfft(bead * window)
+    octaves = np.log2(np.arange(1, len(moved) + 1)).astype(int)
+    sizes = np.bincount(octaves, np.abs(moved) ** 2) * np.bincount(octaves, (np.abs(followed) ** 2).sum(axis=0))
+    coherences = (
+        moved * followed.conj() / np.sqrt(sizes[octaves] + 1e-300) * np.exp(1j * np.pi / (-4 if of_trap else 4))
+    )
+    reach = min(LONGEST_DELAY, frames // 20)
+    overlap = np.roll((np.fft.irfft(coherences, frames) ** 2).sum(axis=0), reach)[: 2 * reach + 1]
     # A periodic drive matches again and again.
-    return min((np.flatnonzero(overlap >= 0.9 * overlap.max()) - reach).tolist(), key=abs)
+    peaks = (overlap >= 0.95 * overlap.max()) & (overlap >= np.roll(overlap, 1)) & (overlap >= np.roll(overlap, -1))
+    return min((np.flatnonzero(peaks) - reach).tolist(), key=abs)

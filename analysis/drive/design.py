@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from scipy.fft import next_fast_len
 
 from ..bayes.foresight import Stiffness, foreseen, with_tones
 from ..bayes.parameters import quantities
@@ -13,7 +14,7 @@ from ..errors import AnalysisError
 from ..fluid import Fluid
 from ..roles import Role, role_of
 from ..stopping import SHORTEST_WATCH, StoppingRule
-from ..trajectory import Floats, Mover
+from ..trajectory import Complexes, Floats, Mover
 from .waveform import Tone, Waveform
 
 TONES = 18
@@ -55,9 +56,9 @@ def _best_shares(thermal: Floats, by_tone: Floats, goals: Floats, precision: flo
     return mixed, longer
 
 
-def _flat_phases(harmonics: Floats, amplitudes: Floats) -> Floats:
+def _flat_phases(harmonics: Floats, amplitudes: Complexes) -> Floats:
     """Of a hundred seeded draws, those with the lowest peaks in the drive and the response, which `amplitudes` has."""
-    random, size = np.random.default_rng(0), 8 * int(harmonics.max())
+    random, size = np.random.default_rng(0), next_fast_len(4 * int(harmonics.max())) or 0
 
     def peaks(phases: Floats) -> float:
         lines = np.zeros((len(amplitudes), size // 2 + 1), complex)
@@ -66,6 +67,27 @@ def _flat_phases(harmonics: Floats, amplitudes: Floats) -> Floats:
         return float((np.abs(waves).max(axis=1) / waves.std(axis=1)).sum())
 
     return min(random.uniform(-math.pi, math.pi, (100, len(harmonics))), key=peaks)
+
+
+def _tones(passive: Peak, mover: Mover, limits: Floats, rule: StoppingRule) -> tuple[float, Floats, Complexes, float]:
+    """For a record as long as that of `passive`: the period, the harmonics, their motions, and the time needed."""
+    duration, trap = passive.problem.span.duration, math.exp(passive.parts[Part.STIFFNESS][0])
+    period = float(min(max(math.floor(duration / 3), 10), LONGEST_PERIOD))
+    harmonics = np.unique(2 * np.floor(np.geomspace(1, HIGHEST * passive.problem.rate * period, TONES) / 2) + 1)
+    omega = 2 * np.pi * harmonics / period
+    follows = trap / (trap + passive.ladder.stiffness(omega)[0])
+    # By the metre of drive: the drive itself, the bead's distance from the trap, and its way through the fluid.
+    motions = np.array([np.ones(len(omega)), 1 - follows, follows])
+    loads = (np.abs(motions) / limits[:, None]) ** 2
+    # A tone alone may be this strong. Tones share the budget of whichever limit each is nearest to.
+    fullest = np.sqrt(2 / loads.max(axis=0))
+    peak = with_tones(passive, mover, omega, fullest)
+    rows = peak.posterior.response_misses(peak.theta)[1][peak.posterior.free].reshape(-1, 2, len(omega))
+    by_tone, goals = np.einsum("pat,qat->tpq", rows, rows), _goals(peak, np.geomspace(*rule.band, 3))
+    shares, longer = _best_shares(peak.information - by_tone.sum(axis=0), by_tone, goals, rule.precision)
+    amplitudes = fullest * np.sqrt(shares)
+    amplitudes /= math.sqrt((loads[1:] @ amplitudes**2).max() / 2)
+    return period, harmonics, amplitudes * motions[:2], min(max(duration * longer, SHORTEST_WATCH), 1e5)
 
 
 def design_drive(
@@ -83,38 +105,17 @@ def design_drive(
     The `mover` goes no further than `reach` from its centre, the bead strays from the trap's centre by at most
     `response` RMS, and it moves through the fluid by at most 0.3 radii RMS.
     """
-    trap, rule = float(np.ravel(stiffness)[0]), rule or StoppingRule()
-    if not (trap > 0 and 0 < reach < math.inf and 0 < response < math.inf):
+    if not (np.min(stiffness) > 0 and 0 < reach < math.inf and 0 < response < math.inf):
         raise AnalysisError("A drive needs a trap, and a positive reach and response.")
-    given, duration = conditions.without(Calibration.NOISE), 3 * LONGEST_PERIOD
-    for _ in range(3):
-        period = float(min(max(math.floor(duration / 3), 10), LONGEST_PERIOD))
-        harmonics = np.unique(2 * np.floor(np.geomspace(1, HIGHEST * rate * period, TONES) / 2) + 1)
-        omega, passive = (
-            2 * np.pi * harmonics / period,
-            foreseen(fluid, stiffness, conditions, given, rate, duration, 2),
-        )
-        follows = trap / (trap + passive.ladder.stiffness(omega)[0])
-        # By the metre of drive: the drive itself, the bead's distance from the trap, and its way through the fluid.
-        motions = np.array([np.ones(len(omega)), 1 - follows, follows])
-        limits = np.array([reach / CREST, response, STRAIN * (conditions.radius or math.inf)])
-        loads = (np.abs(motions) / limits[:, None]) ** 2
-        # A tone alone may be this strong. Tones share the budget of whichever limit each is nearest to.
-        fullest = np.sqrt(2 / loads.max(axis=0))
-        peak = with_tones(passive, mover, omega, fullest)
-        rows = peak.posterior.response_misses(peak.theta)[1][peak.posterior.free, : 2 * len(omega)]
-        by_tone = np.einsum("pat,qat->tpq", *[rows.reshape(len(rows), 2, -1)] * 2)
-        goals = _goals(peak, np.geomspace(*rule.band, 3))
-        shares, longer = _best_shares(peak.information - by_tone.sum(axis=0), by_tone, goals, rule.precision)
-        duration = min(max(duration * longer, SHORTEST_WATCH), 1e5)
-    amplitudes = fullest * np.sqrt(shares)
-    amplitudes /= math.sqrt((loads[1:] @ amplitudes**2).max() / 2)
-    tones = map(
-        Tone,
-        (harmonics / period).tolist(),
-        amplitudes.tolist(),
-        _flat_phases(harmonics, amplitudes * motions[:2]).tolist(),
-    )
-    waveform = Waveform(tuple(tones), period)
-    fits = min(1.0, 0.995 * reach / np.abs(waveform.at(np.arange(0, period, 0.25 / rate))).max())
+    limits = np.array([reach / CREST, response, STRAIN * (conditions.radius or math.inf)])
+
+    def tones_for(duration: float) -> tuple[float, Floats, Complexes, float]:
+        passive = foreseen(fluid, stiffness, conditions, conditions.without(Calibration.NOISE), rate, duration, 2)
+        return _tones(passive, mover, limits, rule or StoppingRule())
+
+    # The best tones depend on the duration, which depends on the tones.
+    period, harmonics, motions, _ = tones_for(tones_for(tones_for(3 * LONGEST_PERIOD)[-1])[-1])
+    columns = harmonics / period, np.abs(motions[0]), _flat_phases(harmonics, motions)
+    waveform = Waveform(tuple(Tone(*tone) for tone in np.transpose(columns).tolist()), period)
+    fits = min(1.0, 0.995 * reach / float(np.abs(waveform.at(np.arange(0, period, 0.25 / rate))).max()))
     return replace(waveform, tones=tuple(replace(tone, amplitude=fits * tone.amplitude) for tone in waveform.tones))

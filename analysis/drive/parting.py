@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy.fft import prev_fast_len
 
 from ..summary.screening import drop_glitches
-from ..trajectory import Floats, Mover
+from ..trajectory import Complexes, Floats, Mover
 from . import basis
-from .channel import SHORT_GAP, denoised, let_go, likely_delay
+from .channel import SHORT_GAP, denoised, drift_of, let_go, likely_delay, without_leak
 from .regression import Regression, Sums, regress, transformed
 
 FEWEST_FRAMES = 200
@@ -19,6 +19,7 @@ MOST_GAPS = 8
 DISTORTION_DECAYS = np.array([20.0, 0.2, 0.01, 0.0005])
 DISTORTIONS = 4 * len(DISTORTION_DECAYS)
 EVIDENCE_OF_DELAY = 20.0
+STILL = 1e-11
 USUAL_MOTION = 1e-7
 USUAL_DRIFT = 1e-9
 """Metres a frame, and generous."""
@@ -44,6 +45,8 @@ class Parted:
     """Whether a reference bead's drift is the camera's, which shifts both beads alike, and not the stage's."""
     delay: int | None = None
     """The frames by which the drive's record is moved forward, where its lag is beyond the filters' reach."""
+    noise: float = 0.0
+    """The variance of the drive's own sensor."""
     frames: int = 0
     seen: int = 0
     loose: int = 0
@@ -55,11 +58,18 @@ class Parted:
 
     @classmethod
     def nothing(cls, mover: Mover, origin: Floats) -> "Parted":
-        return cls(mover, origin, *np.zeros((2, len(origin), len(basis.DECAYS))))
+        at_rest = np.zeros((len(origin), len(basis.DECAYS)))
+        return cls(mover, origin, at_rest, at_rest)
 
     @property
     def axes(self) -> int:
         return len(self.origin)
+
+    def response_at(self, omegas: Floats) -> Complexes:
+        """(the camera's axes, the drive's axes, frequencies), without a model."""
+        assert self.regression
+        coefficients = self.regression.coefficients[:, : self.axes * basis.SIZE]
+        return coefficients.reshape(self.axes, self.axes, -1) @ basis.gains(omegas).T
 
     @property
     def sizes(self) -> Floats:
@@ -161,18 +171,25 @@ def _delayed(before: Parted, bead: Floats, drive: Floats) -> tuple[Parted, Float
     )
     if np.isfinite(bead[0]).sum() < FEWEST_FRAMES:
         return before, np.full_like(bead, np.nan)
-    whole, drift = np.transpose([denoised(row) for row in drive], (1, 0, 2))
+    rows, noises, shares = zip(*map(denoised, drive), strict=True)
+    whole, before = np.array(rows), replace(before, noise=max(noises))
     # An axis that has stood still so far needs no columns.
-    still = (np.ptp(whole, axis=1) == 0) & ~before.lags.any(axis=1)
-    whole[still] = drift[still] = 0
+    whole[(np.ptp(whole, axis=1) < STILL) & ~before.lags.any(axis=1)] = 0
     readings = [before.camera_drifts or False]
-    if before.mover is Mover.REFERENCE and before.camera_drifts is None and drift.any():
+    if before.mover is Mover.REFERENCE and before.camera_drifts is None and whole.any():
         readings = [False, True]
+    drift = np.array([drift_of(row, before.noise) for row in whole]) if any(readings) else whole
     fits = [
         _fitted(replace(before, camera_drifts=camera), bead, whole - camera * drift, camera * drift)
         for camera in readings
     ]
-    return max(fits, key=_evidence)
+    fit, rest = max(fits, key=_evidence)
+    if not whole.any():
+        return replace(fit, camera_drifts=before.camera_drifts), rest
+    omegas = np.linspace(0, np.pi, size := max(map(len, shares)))
+    kept = np.array([noise * np.resize(share, size) for noise, share in zip(noises, shares, strict=True)])
+    followed = np.eye(len(kept))[:, :, None] if fit.camera_drifts else np.abs(fit.response_at(omegas)) ** 2
+    return fit, np.array([*map(without_leak, rest, (followed * kept).sum(axis=1))])
 
 
 def part(before: Parted, bead: Floats, drive: Floats) -> tuple[Parted, Floats]:

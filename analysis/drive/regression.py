@@ -51,7 +51,7 @@ def transformed(rows: Floats, seen: NDArray[np.bool_]) -> Floats:
     coefficients, used = np.zeros((len(rows), len(seen))), np.flatnonzero(rows.any(axis=1))
     whole = np.ascontiguousarray(rows[used, : len(seen)])
     _bridge(whole, seen)
-    coefficients[used] = dct(whole, norm="ortho", overwrite_x=True) * np.sqrt(squared_sines(len(seen)))
+    coefficients[used] = np.asarray(dct(whole, norm="ortho", overwrite_x=True)) * np.sqrt(squared_sines(len(seen)))
     return coefficients
 
 

@@ -1,0 +1,191 @@
+"""A driven bead, on records that are drawn from the equations in the frequency domain."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from rheotrap.analysis import (
+    AnalysisError,
+    Caveat,
+    Conditions,
+    Drive,
+    Effect,
+    Fluid,
+    LiveEstimator,
+    MaxwellMode,
+    Mover,
+    Outlook,
+    StoppingRule,
+    Trajectory,
+    cleaned,
+    design_drive,
+    fit,
+    judge,
+    plan,
+)
+from rheotrap.analysis.bayes.posterior import Candidate, Posterior
+from rheotrap.analysis.bayes.problem import Problem
+from rheotrap.analysis.bayes.search import with_inertia
+from rheotrap.analysis.drive import basis, stream
+from rheotrap.analysis.models.maxwell import Maxwell
+from tests.analysis.driven import POLYMER, TONES, ActiveSample, driven, rumble, square, wandering, with_drive
+from tests.analysis.spectral import KELVIN, WATER, Sample
+
+TOLD = Conditions(1e-6, KELVIN, exposure=1e-3, fluid_density=0)
+TRUTH = {"stiffness_x": 2e-6, "solvent_viscosity": 1e-3, "polymer_viscosity": 0.02, "relaxation_time": 0.2}
+
+
+def assert_right(result, truth=TRUTH, within=0.15):
+    """Within three standard errors, and with limits no wider than this."""
+    for name, value in truth.items():
+        estimate = result.parameters[name]
+        assert estimate.precision < within, name
+        assert abs(estimate.value / value - 1) < 1.55 * estimate.precision, name
+
+
+def test_the_filters_match_any_relaxation_with_any_delay():
+    random, omegas = np.random.default_rng(0), np.geomspace(2e-5, basis.HIGHEST, 400)
+    gains = basis.gains(omegas)
+    for decay, delay in zip(10 ** random.uniform(-4.5, 1, 20), random.uniform(-2.5, 2.5, 20), strict=True):
+        wanted = np.exp(1j * omegas * delay) / (1 + 1j * omegas / decay)
+        found = np.linalg.lstsq(np.vstack([gains.real, gains.imag]), np.r_[wanted.real, wanted.imag])[0]
+        assert np.abs(gains @ found - wanted).max() < 0.01
+    wave = np.exp(0.3j * np.arange(3000))
+    rows = basis.filtered(wave.real.copy(), np.zeros(len(basis.DECAYS)))
+    assert rows[:16, 2500] == pytest.approx((basis.gains(np.array([0.3]))[0, :16] * wave[2500]).real)
+
+
+@pytest.mark.parametrize("mover", [Mover.STAGE, Mover.TRAP])
+def test_slopes_are_those_of_the_cost(mover):
+    record = driven(POLYMER, 1, 10, mover=mover, direction=0.4)
+    problem = with_inertia(Problem.posed(stream.DrivenStream(record), 500.0, Conditions(1e-6, KELVIN)), 2e-8, 2e-6)
+    posterior = Posterior(problem.on(replace(problem.rig, activity=1e-27)), Candidate(Maxwell(1)))
+    theta = posterior.theta_of({})
+    theta[:3], theta[posterior.free[3:]] = np.log([2e-8, 4e-7, 0.2]), theta[posterior.free[3:]] + 0.01
+    steps = 1e-6 * np.eye(len(theta))[posterior.free]
+    by_differences = [(posterior.slopes(theta + h)[0] - posterior.slopes(theta - h)[0]) / 2e-6 for h in steps]
+    assert posterior.slopes(theta)[1] == pytest.approx(by_differences, rel=1e-3, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"delay": 1.7},
+        {"mover": Mover.TRAP, "delay": -23.4},
+        {"mover": Mover.REFERENCE, "direction": 2.2},
+        {"tones": square(0.43, 3e-7), "delay": 0.3},
+    ],
+    ids=["stage", "trap", "reference", "square"],
+)
+def test_any_drive_gives_the_fluid_sooner(options):
+    result = fit(driven(POLYMER, 2, 50, **options), TOLD)
+    assert_right(result, within=0.1)
+    assert (result.model, result.equilibrium.verdict, result.warnings) == ("jeffreys", "passive", ())
+    assert result.drive.delay * 500 == pytest.approx(options.get("delay", 0), abs=0.15)
+    assert not result.stiffness_includes_plateau
+    held = np.less(result.equilibrium.low, 1) & np.greater(result.equilibrium.high, 1)
+    assert len(held) > 5 and held.mean() > 0.7
+
+
+def test_a_table_may_have_other_axes_another_scale_noise_and_gaps():
+    record, random = driven(POLYMER, 3, 50, delay=1.0), np.random.default_rng(3)
+    moved = -1.2 * record.drive.positions[:, ::-1] + 4e-9 * random.standard_normal((len(record), 2)) + 3e-5
+    moved[random.random(len(moved)) < 0.05] = moved[9000:9700] = np.nan
+    result = fit(with_drive(record, moved), TOLD)
+    assert_right(result, within=0.08)
+    assert result.warning(Caveat.DRIVE_LOST) and "0.83" in result.warning(Caveat.DRIVE_SCALE).message
+
+
+def test_a_gel_is_told_from_the_trap_without_a_calibration():
+    result = fit(driven(Sample(lambda w: 0.4 + 4e-3j * w, 4e-6), 4, 40), TOLD)
+    assert_right(result, {"stiffness_x": 4e-6, "plateau_modulus": 0.4, "solvent_viscosity": 5e-3}, 0.07)
+    assert result.model == "kelvin-voigt"
+
+
+def test_active_water_is_water_and_active():
+    record = driven(ActiveSample(WATER.polymer), 5, 40)
+    result = fit(record, TOLD)
+    assert_right(result, {"stiffness_x": 2e-6, "viscosity": 1e-3}, 0.05)
+    assert (result.model, result.equilibrium.verdict) == ("newtonian", "active")
+    omega = np.array(result.equilibrium.omegas)
+    energy = ActiveSample(WATER.polymer).spectrum(omega) / WATER.spectrum(omega)
+    assert np.mean((result.equilibrium.low < energy) & (energy < result.equilibrium.high)) > 0.7
+    passive = fit(Trajectory(cleaned(record).positions, 500.0), TOLD).equilibrium
+    assert passive.verdict == "unknown" and "Driving" in passive.reason
+
+
+def test_drift_and_hum_are_not_activity_and_the_drive_is_not_hum():
+    record = driven(POLYMER, 6, 50)
+    hum = 1e-8 * np.sin(2 * np.pi * 50.03 * np.arange(len(record)) / 500)[:, None]
+    result = fit(Trajectory(record.positions + hum + wandering(6, len(record), 500, 5e-9), 500, record.drive), TOLD)
+    assert_right(result)
+    assert result.equilibrium.verdict != "active"
+    assert ["50.0" in c.message for c in result.corrections if c.code == Effect.LINE] == [True]
+
+
+def test_harmonics_leave_no_linear_moduli():
+    record = driven(POLYMER, 7, 30, [(0.7, 1e-6, 0.0)])
+    x = record.positions
+    result = fit(Trajectory(x + x**3 / 6e-7**2, 500.0, record.drive), TOLD)
+    assert result.warning(Caveat.NONLINEAR) and result.moduli is None and not result.drive.is_linear
+    assert judge(result, StoppingRule()).outlook is Outlook.HOPELESS
+
+
+@pytest.mark.parametrize("shaken", ["camera", "stage", "nothing"])
+def test_a_reference_bead_tells_the_camera_from_the_stage(shaken):
+    record = driven(POLYMER, 8, 100, rumble(8, size=3e-8 * (shaken == "stage")), Mover.REFERENCE)
+    shift = wandering(8, len(record), 500, 1e-8 * (shaken == "camera"))
+    result = fit(record.mapped(lambda rows: rows + shift), TOLD)
+    still = fit(Trajectory(POLYMER.record(8, 100, 500.0), 500.0), TOLD)
+    for name in TRUTH:
+        found, wanted = result.parameters[name], still.parameters[name]
+        assert found.value == pytest.approx(wanted.value, rel=wanted.precision / 3)
+        assert found.precision < 1.2 * wanted.precision
+    assert bool(result.correction(Effect.CAMERA_MOTION)) == (shaken == "camera")
+    assert not result.was_driven
+
+
+def test_a_reference_bead_that_lets_go_is_left_out_from_then_on():
+    record = driven(POLYMER, 9, 50, mover=Mover.REFERENCE)
+    free = replace(POLYMER, stiffness=1e-10).record(99, 20, 500.0)
+    moved = record.drive.positions.copy()
+    moved[-len(free) :] += free - free[0]
+    result = fit(with_drive(record, moved), TOLD)
+    assert_right(result)
+    assert result.warning(Caveat.REFERENCE_LOOSE) and 29 < result.samples / 500 <= 30
+    with pytest.raises(AnalysisError, match="not stuck"):
+        fit(with_drive(record.between(0, 20), free), TOLD)
+
+
+def test_a_live_run_ends_with_the_whole_records_result(monkeypatch):
+    monkeypatch.setattr(stream, "STRETCH", 8192)
+    monkeypatch.setattr(stream, "LONGEST_OPEN", 12288)
+    record, estimator = driven(POLYMER, 10, 60, TONES), LiveEstimator(500.0, TOLD)
+    for start, end in [(0, 0.1), (0.1, 50), (50, 55), (55, 60)]:
+        piece = record.between(start, end)
+        estimator.extend(piece.positions, piece.drive)
+        followed = estimator.update()
+    whole = fit(record, TOLD)
+    assert_right(whole, within=0.08)
+    assert estimator.update(thorough=True).parameters == whole.parameters
+    assert followed.parameters["relaxation_time"].value == pytest.approx(
+        whole.parameters["relaxation_time"].value, 0.005
+    )
+    with pytest.raises(AnalysisError, match="changed"):
+        estimator.extend(piece.positions, Drive(Mover.TRAP, piece.positions))
+
+
+@pytest.mark.parametrize("mover", [Mover.STAGE, Mover.TRAP])
+def test_a_designed_drive_keeps_its_limits_and_its_promise(mover):
+    fluid, truth = Fluid(1e-3, (MaxwellMode(0.02, 0.2),)), replace(TOLD, noise=2e-9)
+    waveform = design_drive(fluid, 2e-6, truth, 500.0, mover, reach=6e-7, response=1.5e-7)
+    assert all(round(tone.frequency * waveform.period, 6) % 2 == 1 for tone in waveform.tones)
+    assert np.abs(waveform.at(np.arange(0, waveform.period, 1e-4))).max() <= 6e-7
+    tones = [(tone.frequency, tone.amplitude, tone.phase) for tone in waveform.tones]
+    record = driven(POLYMER, 11, 40, tones, mover)
+    stray = record.positions - POLYMER.record(11, 40, 500.0) - record.drive.positions * (mover is Mover.TRAP)
+    assert 5e-8 < stray[:, 0].std() < 1.55e-7
+    promised = plan(fluid, 2e-6, truth, 500.0, duration=40, drive=(mover, waveform)).precision
+    assert fit(record, TOLD).parameters["relaxation_time"].precision == pytest.approx(promised["relaxation_time"], 0.15)
+    assert promised["relaxation_time"] < plan(fluid, 2e-6, truth, 500.0, duration=40).precision["relaxation_time"] / 1.5
