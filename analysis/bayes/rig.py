@@ -168,7 +168,7 @@ class Inertia:
         depth = np.sqrt(2 * self._viscosity / (density * omega))
         memory = 6 * np.pi * radius * self._viscosity * omega * radius / depth
         force = memory * (1j - 1) - (2 * density + 4 * BEAD_DENSITY) * np.pi * radius**3 * omega**2 / 3
-        return np.asarray(force * -np.expm1(-2 * (conditions.height or math.inf) / depth))
+        return np.asarray(force * -np.expm1(-2 * (conditions.height or math.inf) / depth), dtype=complex)
 
     @staticmethod
     def strength(theta: Floats) -> tuple[float, float]:
