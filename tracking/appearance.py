@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import fft, special
 
 from .images import ROUNDING_NOISE, Image, extent, graininess, levelled, robust_sd, room
-from .pixels import as_pixels, cut_window
+from .pixels import cut_window
 from .roundness import whole_window
 from .settings import Bead
 
@@ -78,16 +78,11 @@ def _aligned_mean(frames: NDArray, x: NDArray, y: NDArray, half: int, core: floa
     """The mean about the bead, the variance of the pixel noise, and which pixels all show."""
     size = fft.next_fast_len(2 * half + 9, real=True) or 0
     columns, rows = np.rint(x).astype(int), np.rint(y).astype(int)
-    margin, pixels = size - 2 * half - 9, as_pixels(frames)
-    patches = np.empty((len(frames), size + margin, size + margin), np.float32)
-    cut = room(frames.shape, columns, rows) < half
-    for index, patch in enumerate(patches):
-        place = pixels, index, int(columns[index]), int(rows[index])
-        if cut[index]:
-            whole_window(*place, float(x[index]), float(y[index]), core, patch)
-        else:
-            cut_window(*place, patch)
-    patches = patches[:, margin:, margin:].astype(float)
+    cut, patches = room(frames.shape, columns, rows) < half, np.empty((len(frames), size, size))
+    for index, frame in enumerate(frames):
+        place = frame, int(columns[index]), int(rows[index]), 2 * size - 2 * half - 9
+        patch = whole_window(*place, x[index], y[index], core) if cut[index] else cut_window(*place)
+        patches[index] = patch[-size:, -size:]
     down, across = np.indices((2 * half + 1,) * 2) - half
     seen = room(frames.shape, across + np.median(columns), down + np.median(rows)) >= 1 + 2 * (x.std() + y.std())
     seen[half - 1 : half + 2, half - 1 : half + 2] = True

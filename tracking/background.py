@@ -8,7 +8,7 @@ from .choosing import choose_beads
 from .errors import TrackingError
 from .finding import find_beads
 from .images import grey_image, levelled
-from .pixels import summing_kernel
+from .pixels import as_bytes, summing_kernel
 from .settings import Bead, Point
 
 SHADING, SHADING_SPREAD = 0.7, 0.3
@@ -71,10 +71,10 @@ class Background:
 
     def removed(self, frames: NDArray) -> NDArray[np.uint16]:
         result = np.empty(frames.shape, np.uint16)
-        stored = frames.reshape(-1).view(np.uint8)
-        stored.flags.writeable = False
         level = np.float32(self.scale * self._level + (1024 if self.scale > 1 else 0))  # noise may dip below zero
-        _remove(stored, frames.itemsize == 2, self._empty.ravel(), self._gain.ravel(), level, result.reshape(-1))
+        _remove(
+            as_bytes(frames), frames.itemsize == 2, self._empty.ravel(), self._gain.ravel(), level, result.reshape(-1)
+        )
         return result
 
 

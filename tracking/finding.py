@@ -2,7 +2,7 @@
 
 Whatever its rings, a bead's centre is a round spot, brighter or darker than what surrounds it. The image is blurred
 by a ladder of widths. At each, the lesser of the two principal curvatures measures spots and ignores the ridges of
-rings and scratches. trackpy picks the peaks of those maps, and a peak is a bead if the image is round about it.
+rings and scratches. A peak of those maps is a bead if the image is round about it.
 """
 
 from collections.abc import Iterator
@@ -120,7 +120,7 @@ def _curvatures(padded: Image, width: float) -> tuple[Image, Image]:
 
 
 def _lone_bead(image: Image, scales: list[Scale], levels: list[int]) -> list[Bead]:
-    """The strongest spot, if it is a bead and nothing lies outside it. This spares a ROI the import of trackpy."""
+    """The strongest spot, if it is a bead and nothing lies outside it."""
     level = max(levels, key=lambda level: scales[level].strengths.max())
     best, across = scales[level].strengths.argmax(), scales[level].blurred.shape[1]
     spot = Spot(float(scales[level].strengths[best]), level, *divmod(int(scales[level].places[best]), across))
@@ -154,13 +154,14 @@ def _crowd(image: Image, scales: list[Scale], levels: list[int]) -> list[Bead]:
 
 
 def _peaks(scale: Scale, level: int) -> list[Spot]:
-    import trackpy
-
-    # trackpy would round floats to 8 bits, and keeps only peaks above the least value that is not zero.
-    ranks, unit = np.zeros(scale.blurred.shape, np.int32), float(scale.strengths.max()) / 2**30
-    ranks.flat[0], ranks.flat[scale.places] = 1, np.ceil(scale.strengths / unit)
-    peaks = trackpy.grey_dilation(ranks, 2.2, percentile=0, margin=0, precise=False)
-    return [Spot(unit * ranks.item(row, column), level, int(row), int(column)) for row, column in peaks]
+    """The places that are as strong as all eight about them."""
+    places, strengths, across = scale.places, scale.strengths, scale.blurred.shape[1]
+    for offset in (1, across - 1, across, across + 1, -1, 1 - across, -across, -across - 1):
+        at = np.searchsorted(scale.places, places + offset).clip(max=len(scale.places) - 1)
+        kept = (scale.places[at] != places + offset) | (scale.strengths[at] <= strengths)
+        places, strengths = places[kept], strengths[kept]
+    strongest = np.argsort(-strengths, kind="stable")[:MOST_SPOTS]
+    return [Spot(float(strengths[index]), level, *divmod(int(places[index]), across)) for index in strongest]
 
 
 def _shadow(bead: Bead, distance: Image) -> Image:

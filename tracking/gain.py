@@ -3,10 +3,11 @@
 A gain of 0.9 is 23% in stiffness and viscosity, and nothing in the trajectory itself shows it.
 """
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .settings import METHODS, Method
 
@@ -26,23 +27,20 @@ class Gain:
         return abs(self.value - 1) > TOLERANCE + 3 * self.error
 
 
-def due(first: int, end: int) -> list[int]:
+def next_sample(last: int) -> int:
     """Which frames to sample: the first ones densely, for an early answer and for short videos, then few."""
-    stages = (0, 128, 1), (128, 4096, 16), (4096, end, 512)
-    return [
-        n for start, stop, step in stages for n in range(-(-max(first, start) // step) * step, min(end, stop), step)
-    ]
+    return last + (1 if last < 128 else 16 if last < 4096 else 512)
 
 
 class GainCheck:
     def __init__(self, method: Method) -> None:
         self._method: Method = method
-        self._samples = np.empty((0, len(METHODS), 2))
+        self._samples: deque[ArrayLike] = deque(maxlen=SAMPLES)
         self._gains: list[Gain] | None = []
 
-    def add(self, positions: NDArray[np.float64]) -> None:
-        """Positions by frame, method (in the order of METHODS) and axis."""
-        self._samples = np.concatenate([self._samples, positions])[-SAMPLES:]
+    def add(self, positions: ArrayLike) -> None:
+        """One frame's positions, by method (in the order of METHODS) and axis."""
+        self._samples.append(np.array(positions))
         self._gains = None
 
     @property
@@ -56,13 +54,13 @@ class GainCheck:
     def gains(self) -> list[Gain]:
         """Against each other method that can tell, the most precise first."""
         if self._gains is None:
-            gains = (self._against(other) for other in METHODS if other != self._method)
+            # Steps, not positions, so that drift does not hide the gain for small motion.
+            steps = np.diff(np.array(self._samples), axis=0)
+            gains = (self._against(other, steps) for other in METHODS if other != self._method)
             self._gains = sorted((gain for gain in gains if gain), key=lambda gain: gain.error)
         return self._gains
 
-    def _against(self, other: Method) -> Gain | None:
-        # Steps, not positions, so that drift does not hide the gain for small motion.
-        steps = np.diff(self._samples, axis=0)
+    def _against(self, other: Method, steps: NDArray[np.float64]) -> Gain | None:
         ours, theirs, template = (steps[:, METHODS.index(name)].ravel() for name in (self._method, other, "template"))
         seen = np.isfinite(ours + theirs)
         ours, theirs, template = ours[seen], theirs[seen], template[seen]

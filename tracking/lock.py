@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 from .appearance import Appearance, learn_appearance, least_space
 from .choosing import Territory
 from .edge import centre_of_cut_bead
-from .following import follow
+from .following import FAINTEST, JUDGED, LOCATED, NEW, advance, flag_saturation
 from .images import room
-from .pixels import as_pixels
-from .rows import ROW, Flag, Rows
+from .matching import FIX, Fix
+from .pixels import as_bytes
+from .recovery import locate_at_edge, recover
+from .rows import ERROR_FIELDS, ROW, Flag, Rows
 from .settings import Bead
 from .state import READING, STATE
 from .template import Template, build_template
-from .verdicts import inspect
+from .verdicts import VERDICT_FRAMES, cause_of_loss, inspect, judge
 
 REVIEW_FRAMES = 64
 """How often a window that had to shrink may grow again."""
@@ -47,70 +49,107 @@ class Lock:
         largest = clean or min(radii, key=lambda radius: self._template(radius).clutter * radius**-0.5)
         self._radii = radii[radii.index(largest) :]
         self._edge_radius = next((radius for radius in self._radii if radius <= 4 * bead.core + 4), self._radii[-1])
-        self._rung = self._frames = 0
+        self._rung, self._frames, self._at_edge = 0, 0, False
+        self._errors: tuple[float, ...] = (0.0,) * len(ERROR_FIELDS)
         self._clutter = np.zeros((2 * largest + 1) ** 2, np.float32)
-        self._state = np.zeros(1, STATE)
-        self._state[["x", "y", "reach", "checksum", "ceiling"]] = (bead.x, bead.y, territory.reach, np.nan, ceiling)
-        self._state[["avoided_x", "avoided_y", "avoided_radius"]] = territory.avoided
-        self._state[["amplitude", "likeness"]] = (1, 1)
-
-    @property
-    def template(self) -> Template:
+        self._state, self._fixes = np.zeros(1, STATE)[0], np.zeros(1, FIX)
+        self._fix = self._fixes[0]
+        self._set(x=bead.x, y=bead.y, reach=territory.reach, checksum=np.nan, ceiling=ceiling, amplitude=1, likeness=1)
+        self._set(**dict(zip(("avoided_x", "avoided_y", "avoided_radius"), territory.avoided, strict=True)))
+        self.template = self._current = self._template(largest)
         """Of the largest window."""
-        return self._template(self._radii[0])
-
-    @property
-    def smallest_radius(self) -> int:
-        return self._radii[-1]
+        self.radii = largest, self._radii[-1]
+        """Of the largest window and of the smallest."""
 
     @property
     def place(self) -> tuple[float, float]:
         """Where the bead was last seen."""
-        return float(self._state["x"][0]), float(self._state["y"][0])
+        return float(self._state["x"]), float(self._state["y"])
 
     def follow(self, frames: NDArray, stored: NDArray, readings: NDArray[np.void]) -> Rows:
         """`stored` are the frames as the camera gave them. One reading is written for each."""
-        pixels, rows, done = as_pixels(frames), np.empty(len(frames), ROW), 0
-        both = pixels, pixels if stored is frames else as_pixels(stored)
-        while done < len(frames):
-            review = done + REVIEW_FRAMES - (self._frames + done) % REVIEW_FRAMES
-            end = min(len(frames), review) if self._rung else len(frames)
-            at_edge = self._rung == len(self._radii)
-            template = self._template(self._edge_radius if at_edge else self._radii[self._rung])
-            smallest = self._template(self._radii[-1])
-            done = follow(*both, template, smallest, at_edge, self._state, self._clutter, rows, readings, done, end)
+        count, state, done = len(frames), self._state, 0
+        data, wide, rows = as_bytes(frames), frames.itemsize == 2, np.empty(count, ROW)
+        if corrected := stored is not frames:
+            state["corrected"] = True
+        while done < count:
+            end = review = done + REVIEW_FRAMES - (self._frames + done) % REVIEW_FRAMES
+            if not self._rung or end > count:
+                end = count
+            if self._at_edge:
+                end = done + 1
+            if not self._at_edge or state["stage"] != NEW:
+                done = advance(data, wide, *self._current.tables, state, self._fix, rows, readings, done, end)
             if done < end:
-                self._rung = max(self._rung + 1, self._too_large(room(self._shape, *self.place) + 0.5))
-                self._state["trial"] = 0
-            elif self._rung and done == review and not self._state["trial"]:
-                self._rung = min(self._rung, self._too_large(room(self._shape, *self.place) - 1))
-        self._frames += len(frames)
+                if not self._attend(frames[done], rows, readings, done):
+                    continue
+                done += 1
+            if self._rung and done == review and not state["trial"]:
+                self._use(min(self._rung, self._too_large(room(self._shape, *self.place) - 1)))
+        self._frames += count
+        if corrected:
+            flag_saturation(as_bytes(stored), stored.itemsize == 2, self.template.tables[0], state, rows)
         return rows
+
+    def _attend(self, frame: NDArray, rows: Rows, readings: NDArray[np.void], index: int) -> bool:
+        """Take the frame at which `advance` stopped one stage on. True if the bead is lost, which finishes its row."""
+        state, template, fix = self._state, self._current, Fix._make(self._fixes.item())
+        if state["stage"] == LOCATED:
+            state["flags"] = state["verdict"] = judge(frame, template, state, self._clutter, fix)
+            state["stage"] = JUDGED
+            return False
+        smallest = self._template(self._radii[-1])
+        if self._at_edge:
+            fix, flags = locate_at_edge(frame, template, smallest, state), 0
+        else:
+            fix, flags = recover(frame, template, smallest, state, fix)
+        if fix.cramped:
+            self._use(max(self._rung + 1, self._too_large(room(self._shape, *self.place) + 0.5)))
+            state["trial"] = 0
+        elif fix.match and fix.amplitude >= FAINTEST * state["amplitude"]:
+            self._fixes[0], state["flags"], state["stage"] = fix, flags, LOCATED
+        else:
+            if state["lost_for"] % VERDICT_FRAMES == 0:
+                state["verdict"] = cause_of_loss(frame, template, state)
+            rows[index], readings[index] = (np.nan, np.nan, 0, int(Flag.LOST) | state["verdict"], *self._errors), np.nan
+            state["lost_for"] += 1
+            return True
+        return False
+
+    def _use(self, rung: int) -> None:
+        self._rung, self._at_edge = rung, rung == len(self._radii)
+        self._current = self._template(self._edge_radius if self._at_edge else self._radii[rung])
+        self._state["at_edge"] = self._at_edge
+
+    def _set(self, **values: float) -> None:
+        for name, value in values.items():
+            self._state[name] = value
 
     def clutter(self, frames: NDArray, rows: Rows, template: Template) -> tuple[float, float]:
         """What is not round about the bead in these frames, as a share of it, and the part that lasts a frame."""
-        pixels, which = as_pixels(frames), np.flatnonzero(np.isfinite(rows["x"]))[-CLUTTER_FRAMES:]
-        found = [inspect(pixels, template, int(i), float(rows["x"][i]), float(rows["y"][i])) for i in which]
+        which = np.flatnonzero(np.isfinite(rows["x"]))[-CLUTTER_FRAMES:]
+        found = [inspect(frames[i], template, float(rows["x"][i]), float(rows["y"][i])) for i in which]
         rest = float(np.mean([rest - 3 * noise / len(found) ** 0.5 for _, (_, _, rest, noise) in found]))
         lasting = [np.vdot(before, after) for (before, _), (after, _) in pairwise(found)]
         return max(rest, 0.0), min(rest, float(np.mean(lasting))) if lasting else rest
 
     def prepare(self, before: "Lock", noise: float, dithered: bool) -> None:
         """Start with what is known from having followed the first frames once."""
-        for name in ("top", "at_top"):
+        for name in ("top", "second", "at_top", "at_second"):
             self._state[name] = before._state[name]
-        self._state[["noise", "dithered"]] = (noise, dithered)
+        self._set(noise=noise, dithered=dithered)
 
     def mark(self, errors: tuple[float, ...]) -> None:
         """Set the error fields of the rows to come."""
-        self._state["errors"] = errors
+        self._errors = errors
+        self._set(**{f"row_{name}": value for name, value in zip(ERROR_FIELDS, errors, strict=True)})
 
     def _too_large(self, space: float) -> int:
         return sum(radius > space for radius in self._radii)
 
     def _template(self, radius: int) -> Template:
         if radius not in self._templates:
-            self._templates[radius] = build_template(self._appearance, radius, self._shape[-1])
+            self._templates[radius] = build_template(self._appearance, radius, self._shape)
         return self._templates[radius]
 
 

@@ -11,16 +11,15 @@ from .background import Background
 from .choosing import Territory, choose_beads, territory
 from .compression import compression_damage, is_compressed
 from .finding import find_beads
-from .gain import GainCheck, due
-from .images import room
+from .gain import GainCheck, next_sample
 from .learning import Learned, learn
 from .lock import Lock
 from .notices import background_warnings, compression_warnings, disagreement_warnings, flag_warnings
-from .pixels import as_pixels
-from .rows import ERROR_FIELDS, Flag, Rows, lost_rows, usable
-from .settings import METHODS, Bead, Method, TrackerReport, TrackerSettings
+from .pixels import pixels_to_edge
+from .rows import ERROR_FIELDS, Flag, Rows, lost_rows
+from .settings import METHODS, Bead, TrackerReport, TrackerSettings
 from .state import READING
-from .symmetry import refine
+from .symmetry import centre, refine
 
 LEARNING_FRAMES = 50
 LEARNING_BYTES = 2**26
@@ -42,7 +41,7 @@ class OneBead:
         self._territory = Territory(0.0)
         self._held: list[NDArray] = []
         self._learned: Learned | None = None
-        self._seen = self._followed = self._reviewed = self._next_audit = 0
+        self._seen = self._followed = self._reviewed = self._next_audit = self._next_sample = 0
         self._next_look = 0.0
         self._next_review = LEARNING_FRAMES
         self._readings = np.zeros(LONGEST_REVIEW + LEARNING_FRAMES, READING)
@@ -52,6 +51,10 @@ class OneBead:
         self._background_is_void = False
 
     def track(self, frames: NDArray) -> Rows:
+        end = self._seen + len(frames)
+        if end < self._next_look and self._followed + len(frames) < self._next_review and not self._learning:
+            self._seen = end
+            return self._follow(frames)
         parts = []
         while len(frames):
             if self._seen >= self._next_look and not self._learning:
@@ -148,20 +151,21 @@ class OneBead:
         if self._learned.crowded:
             rows["flags"] |= np.uint8(Flag.SECOND_BEAD) * (rows["flags"] & Flag.LOST == 0)
             readings["window"] = np.nan
-        if numbers := due(first, self._followed):
-            sampled = np.array(numbers) - first
-            sampled = sampled[usable(rows["flags"][sampled]) & _whole(lock, frames, rows[sampled])]
-            self._check.add(np.stack([_positions(name, lock, frames, rows, sampled) for name in METHODS], axis=1))
+        while self._next_sample < self._followed:
+            self._sample(lock.template.radius, frames[self._next_sample - first], rows[self._next_sample - first])
+            self._next_sample = next_sample(self._next_sample)
         if self.settings.method != "template":
             # Only the template has a way to do without a part of the bead.
-            found = np.flatnonzero(room(frames.shape, rows["x"], rows["y"]) >= lock.smallest_radius - 0.5)
-            positions = _positions(self.settings.method, lock, frames, rows, found).T
-            rows["x"][found], rows["y"][found] = readings["other_x"][found], readings["other_y"][found] = positions
-            failed = found[np.isnan(positions[0])]
-            rows["quality"][failed], rows["flags"][failed] = 0, Flag.LOST
+            refine(frames, rows, readings, lock.radii, self.settings.method == "radial")
         if self._followed >= self._next_review:
             self._review(self._learned)
         return rows
+
+    def _sample(self, radius: int, frame: NDArray, row: np.void) -> None:
+        """Give the gain check this frame's position by each method."""
+        x, y, _, flags, *_ = row.item()
+        if flags in (0, Flag.SATURATED) and pixels_to_edge(frame, x, y) >= radius - 0.5:
+            self._check.add([(x, y), *(centre(frame, x, y, radius, name == "radial") for name in METHODS[1:])])
 
     def _review(self, learned: Learned) -> None:
         """Bring the errors up to date, and learn the bead anew if its look has changed for good."""
@@ -194,14 +198,3 @@ class OneBead:
         self._gain_warnings = (*warnings, *disagreement_warnings(disagreement))
         self._errors = Errors(*noise, gain[0], gain[1], math.hypot(doubt, disagreement))
         learned.lock.mark(self._errors)
-
-
-def _positions(method: Method, lock: Lock, frames: NDArray, rows: Rows, which: NDArray[np.intp]) -> NDArray[np.float64]:
-    positions = np.stack([rows["x"][which], rows["y"][which]], axis=1)
-    if method != "template":
-        refine(as_pixels(frames), which, positions, lock.template.radius, method == "radial")
-    return positions
-
-
-def _whole(lock: Lock, frames: NDArray, rows: Rows) -> NDArray[np.bool_]:
-    return room(frames.shape, rows["x"], rows["y"]) >= lock.template.radius - 0.5

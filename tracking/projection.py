@@ -6,12 +6,15 @@ on where a frame lies in memory. One half of each vector holds an even row of th
 the two sets of rows are tracked apart at no further cost.
 """
 
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from .lanes import shuffled
 
 RUN = 16
 LANES = 2 * RUN
@@ -45,9 +48,7 @@ def _project(
         short, index, count = ir.IntType(16), ir.IntType(32), node.type
         shorts, floats = ir.VectorType(short, LANES), ir.VectorType(ir.FloatType(), RUN)
 
-        def shuffle(first: Any, lanes: Any, second: Any = None) -> Any:
-            order = ir.Constant(ir.VectorType(index, len(lanes)), list(lanes))
-            return builder.shuffle_vector(first, first if second is None else second, order)
+        shuffle = partial(shuffled, builder)
 
         def load(pointer: Any, kind: Any, offset: Any, lanes: int) -> Any:
             first = builder.gep(builder.bitcast(pointer, kind.as_pointer()), [offset])

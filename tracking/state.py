@@ -17,6 +17,7 @@ STATE = np.dtype(
         ("avoided_y", "f8"),
         ("avoided_radius", "f8"),
         ("step", "f8"),  # how far it went between the last two frames
+        ("smear", "f8"),  # the most that it may have moved during this exposure, times its wavenumber
         ("amplitude", "f8"),  # a slow mean, which follows bleaching
         ("last_amplitude", "f8"),  # of the last good frame
         ("last_match", "f8"),
@@ -33,10 +34,16 @@ STATE = np.dtype(
         ("verdict", "i8"),  # of the last inspection
         ("verdict_for", "i8"),
         ("ceiling", "f8"),  # the value at which pixels clip
-        ("top", "f8", 2),  # the two highest values that the brightest pixel has had,
-        ("at_top", "i8", 2),  # and in how many frames
+        ("top", "f8"),  # the two highest values that the brightest pixel has had,
+        ("second", "f8"),
+        ("at_top", "i8"),  # and in how many frames
+        ("at_second", "i8"),
         ("dithered", "?"),  # whether noise spreads the brightest pixel over several values
-        ("errors", "f4", len(ERROR_FIELDS)),
+        ("corrected", "?"),  # whether a background has been taken out of the frames
+        ("at_edge", "?"),  # whether no whole window fits
+        ("stage", "i8"),  # of the work on this frame
+        ("flags", "i8"),  # of this frame
+        *((f"row_{name}", "f4") for name in ERROR_FIELDS),
     ],
     align=True,
 )

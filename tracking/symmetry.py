@@ -4,100 +4,117 @@ Each is repeated with its window centred on its last answer. A window that stays
 and that is why the textbook forms of both read displacements short.
 """
 
+import math
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from .pixels import Pixels, cut_window, pixels_to_edge, summing_kernel
+from .lanes import WIDTH, counting, pixels, positive, same, total
+from .pixels import Bytes, as_bytes, inlined, kernel
+from .rows import Flag, Rows, lost_rows
+from .state import READING
+
+LOST = int(Flag.LOST)
+CENTROID_SETTLED, RADIAL_SETTLED = 0.1, 0.01
+"""In pixels. A Newton step leaves a few percent of its length, and the radial step up to a third."""
+_ONE_ROW = lost_rows(1)
 
 
-@summing_kernel
-def refine(pixels: Pixels, frames: NDArray[np.intp], positions: NDArray[np.float64], radius: int, radial: bool) -> None:
-    """Move each (x, y) of `positions`, which is near the bead in that frame, to its centre. NaN if there is none."""
-    for index, frame in enumerate(frames):
-        x, y = centre(pixels, frame, positions[index, 0], positions[index, 1], radius, radial)
-        positions[index, 0], positions[index, 1] = x, y
+def refine(frames: NDArray, rows: Rows, readings: NDArray[np.void], radii: tuple[int, int], radial: bool) -> None:
+    """Move each row's position to the bead's centre in its frame, or make the row lost if there is none.
+
+    The window shrinks from the first of `radii` near the edge. A row without room for the second stays as it is.
+    """
+    _, height, width = frames.shape
+    _refine(as_bytes(frames), frames.itemsize == 2, height, width, rows, readings, radii[0], radii[1], radial)
 
 
-@summing_kernel
-def centre(pixels: Pixels, frame: int, x: float, y: float, radius: int, radial: bool) -> tuple[float, float]:
-    column, row = round(x), round(y)
-    radius = max(3, min(radius, pixels_to_edge(pixels, column, row)))
-    half = radius + 2
-    planes = np.zeros((3, 2 * half + 1, 2 * half + 1), np.float32)
-    window, first, second = planes[0], planes[1], planes[2]
-    cut_window(pixels, frame, column, row, window)
-    if radial:
-        _gradients(window, first, second)
-    else:
-        _contrast(window, radius, first)
-    x, y = x - column + half, y - row + half
-    for _ in range(12):
-        step_x, step_y = _radial_step(first, second, x, y, radius) if radial else _centroid_step(first, x, y, radius)
-        x, y = x + step_x, y + step_y
-        if not abs(step_x) + abs(step_y) > 1e-3:
-            break
-    if abs(x - half) < 0.5 * radius and abs(y - half) < 0.5 * radius:
-        return x + column - half, y + row - half
-    return np.nan, np.nan
+def centre(frame: NDArray, x: float, y: float, radius: int, radial: bool) -> tuple[float, float]:
+    """Of the bead near a point. NaN if there is none."""
+    rows, readings = _ONE_ROW.copy(), np.empty(1, READING)
+    rows[0]["x"], rows[0]["y"], readings[0]["other_x"], readings[0]["other_y"] = x, y, np.nan, np.nan
+    refine(frame[None], rows, readings, (radius, 4), radial)
+    return readings.item()[-2:]
 
 
-@summing_kernel
-def _contrast(window: NDArray[np.float32], radius: int, mass: NDArray[np.float32]) -> None:
-    """The squared difference from the background: it suits either polarity, and needs no threshold."""
-    half, total, count = len(window) // 2, 0.0, 0
-    for j in range(len(window)):
-        for i in range(len(window)):
-            on_rim = (0.75 * radius) ** 2 <= (i - half) ** 2 + (j - half) ** 2 <= radius**2
-            total += window[j, i] * on_rim
-            count += on_rim
-    for j in range(len(window)):
-        for i in range(len(window)):
-            mass[j, i] = (window[j, i] - total / count) ** 2
+@kernel
+def _refine(
+    data: Bytes, wide: bool, height: int, width: int, rows: Any, readings: Any, largest: int, least: int, radial: bool
+) -> None:
+    for frame in range(len(rows)):
+        row, reading = rows[frame], readings[frame]
+        x, y = row.x, row.y
+        room = min(min(x, y), min(width - 1 - x, height - 1 - y)) + 0.5
+        if math.isnan(x) or room < least:
+            continue
+        radius = min(largest, math.floor(room)) - 1
+        for _ in range(12):
+            left = min(max(math.floor(x + 0.5) - radius, 1), width - 2 * radius - 2)
+            top = min(max(math.floor(y + 0.5) - radius, 1), height - 2 * radius - 2)
+            corner = (frame * height + top) * width + left
+            if radial:
+                step_x, step_y = _radial_step(data, wide, width, corner, x - left, y - top, radius)
+            else:
+                step_x, step_y = _centroid_step(data, wide, width, corner, x - left, y - top, radius)
+            x, y = x + step_x, y + step_y
+            if not (abs(x - row.x) < 0.5 * radius and abs(y - row.y) < 0.5 * radius):
+                x, y, row.quality, row.flags = math.nan, math.nan, 0.0, LOST
+                break
+            if abs(step_x) + abs(step_y) < (RADIAL_SETTLED if radial else CENTROID_SETTLED):
+                break
+        row.x, row.y, reading.other_x, reading.other_y = x, y, x, y
 
 
-@summing_kernel
-def _centroid_step(mass: NDArray[np.float32], x: float, y: float, radius: int) -> tuple[float, float]:
-    """A Newton step towards Σ mass · w · d = 0, with the window w = (1 - (d / radius)⁴)²."""
-    one, scale = np.float32(1), np.float32(1 / radius**2)
-    moment_x = moment_y = stiffness = np.float32(0)
-    for j in range(len(mass)):
-        dy = np.float32(j - y)
-        for i in range(len(mass)):
-            dx = np.float32(i) - np.float32(x)
-            fourth = ((dx * dx + dy * dy) * scale) ** 2
-            edge = max(one - fourth, np.float32(0))
-            moment_x += mass[j, i] * edge * edge * dx
-            moment_y += mass[j, i] * edge * edge * dy
-            stiffness += mass[j, i] * edge * (edge - np.float32(4) * fourth)
-    return float(moment_x / stiffness), float(moment_y / stiffness)
+@inlined
+def _centroid_step(data: Bytes, wide: bool, width: int, corner: int, x: float, y: float, radius: int) -> Any:
+    """A Newton step towards Σ (pixel - level)² w d = 0, with the window w = (1 - (d / radius)⁴)².
+
+    The square suits either polarity, and needs no threshold. The level is that of the window's rim. It is known only
+    after the sweep, so the square is multiplied out; its constant term sums to nothing.
+    """
+    one, four, unit = same(1.0), same(4.0), 1 / radius
+    offset = same(total(pixels(data, wide, corner)) / WIDTH)  # near the level, which keeps the sums' digits
+    rim = rim_weight = linear_x = linear_y = linear_slope = square_x = square_y = square_slope = same(0.0)
+    for i in range(0, 2 * radius + 1, WIDTH):
+        dx, dy = counting(i - x) * same(unit), same(-y * unit)
+        for j in range(2 * radius + 1):
+            value, second = pixels(data, wide, corner + j * width + i) - offset, dx * dx + dy * dy
+            fourth = second * second
+            edge = positive(one - fourth)
+            outer, inner = edge * fourth * fourth, edge * value
+            rim, rim_weight = rim + outer * value, rim_weight + outer
+            mass, slope = inner * edge, inner * (edge - four * fourth)
+            linear_x, linear_y, linear_slope = linear_x + mass * dx, linear_y + mass * dy, linear_slope + slope
+            mass = mass * value
+            square_x, square_y, square_slope = square_x + mass * dx, square_y + mass * dy, square_slope + slope * value
+            dy = dy + same(unit)
+    twice = same(2 * total(rim) / total(rim_weight))
+    scale = radius / total(square_slope - twice * linear_slope)
+    return scale * total(square_x - twice * linear_x), scale * total(square_y - twice * linear_y)
 
 
-@summing_kernel
-def _gradients(window: NDArray[np.float32], along_x: NDArray[np.float32], along_y: NDArray[np.float32]) -> None:
-    """Scharr's operator, which errs least in direction."""
-    side, middle = np.float32(3), np.float32(10)
-    for j in range(len(window) - 2):
-        above, level, below = window[j], window[j + 1], window[j + 2]
-        for i in range(len(window) - 2):
-            rising, falling = below[i + 2] - above[i], above[i + 2] - below[i]
-            along_x[j + 1, i + 1] = side * (rising + falling) + middle * (level[i + 2] - level[i])
-            along_y[j + 1, i + 1] = side * (rising - falling) + middle * (below[i + 1] - above[i + 1])
+@inlined
+def _radial_step(data: Bytes, wide: bool, width: int, corner: int, x: float, y: float, radius: int) -> Any:
+    """To the point nearest to the lines along all gradients (Parthasarathy, Nature Methods 9, 724, 2012).
 
-
-@summing_kernel
-def _radial_step(
-    along_x: NDArray[np.float32], along_y: NDArray[np.float32], x: float, y: float, radius: int
-) -> tuple[float, float]:
-    """To the point nearest to the lines along all gradients (Parthasarathy, Nature Methods 9, 724, 2012)."""
-    one, scale = np.float32(1), np.float32(1 / radius**2)
-    xx = xy = yy = pull_x = pull_y = np.float32(0)
-    for j in range(len(along_x)):
-        dy = np.float32(j - y)
-        for i in range(len(along_x)):
-            dx, gx, gy = np.float32(i) - np.float32(x), along_x[j, i], along_y[j, i]
-            weight = max(one - (dx * dx + dy * dy) * scale, np.float32(0)) ** 2
-            miss = weight * (gy * dx - gx * dy)
-            xx, xy, yy = xx + weight * gy * gy, xy - weight * gx * gy, yy + weight * gx * gx
-            pull_x, pull_y = pull_x + gy * miss, pull_y - gx * miss
-    a, b, c = np.float64(xx), np.float64(xy), np.float64(yy)
-    return (c * pull_x - b * pull_y) / (a * c - b * b), (a * pull_y - b * pull_x) / (a * c - b * b)
+    The gradients are by Scharr's operator, which errs least in direction.
+    """
+    side, middle, scale = same(3.0), same(10.0), same(1 / (radius * radius))
+    xx = xy = yy = pull_x = pull_y = rise_above = rise = smooth_above = smooth = same(0.0)
+    for i in range(0, 2 * radius + 1, WIDTH):
+        dx = counting(i - x)
+        for j in range(-2, 2 * radius + 1):
+            below = corner + (j + 1) * width + i
+            before, after = pixels(data, wide, below - 1), pixels(data, wide, below + 1)
+            rise_below, smooth_below = after - before, side * (before + after) + middle * pixels(data, wide, below)
+            if j >= 0:
+                gx, gy, dy = side * (rise_above + rise_below) + middle * rise, smooth_below - smooth_above, same(j - y)
+                weight = positive(same(1.0) - (dx * dx + dy * dy) * scale)
+                gx, gy = gx * weight, gy * weight
+                miss = gy * dx - gx * dy
+                xx, xy, yy = xx + gy * gy, xy - gx * gy, yy + gx * gx
+                pull_x, pull_y = pull_x + gy * miss, pull_y - gx * miss
+            rise_above, rise, smooth_above, smooth = rise, rise_below, smooth, smooth_below
+    a, b, c, across, down = total(xx), total(xy), total(yy), total(pull_x), total(pull_y)
+    return (c * across - b * down) / (a * c - b * b), (a * down - b * across) / (a * c - b * b)

@@ -6,8 +6,10 @@ slope and the curvature for a Newton step. That makes the gain 1 whatever the be
 imperfect the kernels: only the noise depends on how well they match.
 """
 
+import math
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import product, zip_longest
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,8 +34,16 @@ from .projection import (
 )
 from .roundness import fit_round
 
+NUMBERS = np.dtype(
+    [(name, "i8") for name in ("radius", "nodes", "level", "height", "width")]
+    + [(name, "f8") for name in ("pixels", "energy", "wavenumber", "overshoot", "origin_x", "origin_y")]
+    + [(name, "f8") for name in ("curvature", "height_unit", "amplitude", "match", "worse")]
+)
+"""The numbers of a template that kernels read. One record is far quicker to hand over than all of them."""
 
-class Template(NamedTuple):
+
+@dataclass(frozen=True)
+class Template:
     kernels: NDArray[np.int16]
     """By node, vector of pixels, kernel and lane."""
     runs: NDArray[np.intp]
@@ -60,9 +70,11 @@ class Template(NamedTuple):
     origin_x: float
     origin_y: float
     """What this window reads for the learned bead at (0, 0), so that all windows agree."""
-    edge_x: float
-    edge_y: float
-    """The same less what the fit at the edge reads, for the light's tilt pulls only the window."""
+    mean: NDArray[np.float32] | None
+    """The mean of the frames that the bead was learned on, if there were several."""
+    height: int
+    width: int
+    """Of the frames."""
     curvature: float
     height_unit: float
     """Turns the height's sum into square pixels, in which the learned bead's peak has a curvature of 1."""
@@ -73,8 +85,29 @@ class Template(NamedTuple):
     noise: float
     background_gain_error: float
 
+    @property
+    def worse(self) -> float:
+        """The share of a good frame's match below which noise alone does not take it."""
+        return 0.975 - 5 * abs(1 - self.match) / math.sqrt(self.pixels * self.match + 1e-30)
 
-def build_template(appearance: Appearance, radius: int, frame_width: int) -> Template:
+    @cached_property
+    def tables(self) -> tuple[np.void, NDArray, NDArray, NDArray, NDArray]:
+        """As the kernels take it."""
+        numbers = np.array([tuple(getattr(self, name) for name in NUMBERS.names or ())], NUMBERS)
+        return numbers[0], self.runs, self.disc, self.kernels, self.leaks
+
+    @cached_property
+    def edge(self) -> tuple[float, float]:
+        """The origin less what the fit at the edge reads, for the light's tilt pulls only the window."""
+        if self.mean is None:
+            return 0.0, 0.0
+        radius, images = self.radius, (self.mean, self.beads[self.nodes // 2 * (self.nodes + 1)])
+        whole = 0, 2 * radius, 0, 2 * radius
+        seen, own = (np.array(fit_round(image.copy(), whole, radius, radius, self.core, 10)) for image in images)
+        return tuple(np.nan_to_num(own - seen + (self.origin_x, self.origin_y)).tolist())
+
+
+def build_template(appearance: Appearance, radius: int, shape: tuple[int, ...]) -> Template:
     canvas = Canvas(len(appearance.mean) // 2, radius)
     design, disc = design_kernels(appearance, canvas), canvas.disc
     spectra = np.concatenate([design.pair, [design.decoy], *canvas.moved(design.pair), [design.height, design.bead]])
@@ -100,9 +133,6 @@ def build_template(appearance: Appearance, radius: int, frame_width: int) -> Tem
         np.vdot(canvas.windows((1j * canvas.waves**power * design.pair).sum(axis=0)), centred[BEAD]) for power in (1, 3)
     )
     _, _, clutter, clutter_error = inspect_window(np.array(mean, np.float32), beads[middle], 0.0, 0.0, 0.0, 0.0)
-    whole, start = (0, 2 * radius, 0, 2 * radius), (float(radius), float(radius), appearance.core, np.int64(10))
-    seen, own = (np.array(fit_round(np.array(image, np.float32), whole, *start)) for image in (mean, beads[middle]))
-    edge = np.nan_to_num(origin - seen + own) * (appearance.frames > 1)
 
     motions = np.array([design.bead, *canvas.moved(design.bead)])
     alternating = (-1.0) ** np.arange(-radius, radius + 1)[:, None]
@@ -115,7 +145,7 @@ def build_template(appearance: Appearance, radius: int, frame_width: int) -> Tem
     leaks[:, 3:, 0] -= leaks[middle, 3:, 0]
     bend = np.vdot(centred[HEIGHT], canvas.windows((canvas.waves**2).sum(axis=0) * design.bead)) / 2
 
-    packed, runs = _in_vectors(np.concatenate([tables.reshape(-1, *disc.shape), [disc]]), disc, frame_width)
+    packed, runs = _in_vectors(np.concatenate([tables.reshape(-1, *disc.shape), [disc]]), disc, shape[-1])
     return Template(
         kernels=_aligned(packed[:-1].reshape(nodes**2, KERNELS, -1, LANES).transpose(0, 2, 1, 3)),
         runs=runs,
@@ -132,8 +162,9 @@ def build_template(appearance: Appearance, radius: int, frame_width: int) -> Tem
         overshoot=float(third / (3 * first)),
         origin_x=float(origin[0]),
         origin_y=float(origin[1]),
-        edge_x=float(edge[0]),
-        edge_y=float(edge[1]),
+        mean=mean.astype(np.float32) if appearance.frames > 1 else None,
+        height=shape[-2],
+        width=shape[-1],
         curvature=float(-(sums[CURVE_XX] + sums[CURVE_YY]) / 2),
         height_unit=float(1 / bend),
         amplitude=float(sums[BEAD] / energy),

@@ -24,7 +24,7 @@ class Tracker:
         self._format: tuple[tuple[int, ...], np.dtype] | None = None
         self._trapped, self._pairing = OneBead(settings), Pairing()
         self._reference = settings.reference and OneBead(replace(settings, method="template"), is_reference=True)
-        self._flag_counts = np.zeros(2 * max(Flag), np.int64)
+        self._flag_counts, self._uncounted = np.zeros(2 * max(Flag), np.int64), bytearray()
 
     def track(self, frames: NDArray) -> Rows:
         """Rows for frames of shape (n, height, width), in order. The first 50 that show a bead are held
@@ -38,17 +38,24 @@ class Tracker:
 
     @property
     def report(self) -> TrackerReport:
-        report = self._trapped.report(self._flag_counts)
+        report = self._trapped.report(self._counts())
         return self._pairing.added_to(report, self._reference.bead) if self._reference else report
 
     def _joined(self, rows: Rows, reference: Rows | None) -> Rows:
         if self._reference and reference is not None:
             rows = self._pairing.join(rows, reference, (self._trapped.bead, self._reference.bead))
-        self._flag_counts += np.bincount(rows["flags"], minlength=len(self._flag_counts))
+        self._uncounted += rows["flags"].tobytes()  # counting a block of ten would take as long as tracking two
+        if len(self._uncounted) > 4096:
+            self._flag_counts, self._uncounted = self._counts(), bytearray()
         return rows
+
+    def _counts(self) -> NDArray[np.int64]:
+        return self._flag_counts + np.bincount(np.array(self._uncounted, np.uint8), minlength=len(self._flag_counts))
 
     def _checked(self, frames: NDArray) -> NDArray:
         frames = np.asarray(frames)
+        if self._format == (frames.shape[1:], frames.dtype):
+            return np.ascontiguousarray(frames)
         if frames.ndim != 3 or frames.dtype.kind != "u" or frames.itemsize > 2:
             raise TrackingError(
                 f"Expected 8- or 16-bit grey frames of shape (n, height, width), not {frames.dtype} of {frames.shape}."
@@ -69,9 +76,10 @@ class Tracker:
 
 
 def warm_up() -> None:
-    """Load or compile the kernels and import trackpy, so that the first frames of a live run wait for neither."""
-    y, x = np.indices((24, 48))
-    pair = 20 + 200 * np.exp(-((x % 24 - 12) ** 2 + (y - 12) ** 2) / 8)
-    tracker = Tracker(TrackerSettings(background=np.full(pair.shape, 20)))
-    tracker.track(np.array([pair, np.roll(pair, 1)], np.uint8))
+    """Load or compile all kernels, so that no frame of a live run waits for one."""
+    y, x = np.indices((24, 24)) - 12
+    bead = 20 + 200 * np.exp(-(x**2 + y**2) / 8)
+    tracker = Tracker(TrackerSettings(background=np.full(bead.shape, 20)))
+    tracker.track(np.array([bead, np.roll(bead, 1)], np.uint8))
     tracker.flush()
+    tracker.track(np.array([np.roll(bead, 9, axis=0), 0 * bead], np.uint8))  # at the edge, and then lost

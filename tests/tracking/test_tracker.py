@@ -115,7 +115,8 @@ def test_the_gain_check_sees_a_wrong_gain_through_noise():
     others = efficient + rng.normal(0, 0.02, (400, 2, 2))
     for gain in (1, 0.9):
         check = GainCheck("template")
-        check.add(np.concatenate([gain * efficient, others], axis=1))
+        for sample in np.concatenate([gain * efficient, others], axis=1):
+            check.add(sample)
         assert [found.value for found in check.gains] == pytest.approx([gain, gain], abs=0.025)
         assert [found.off for found in check.gains] == [gain != 1] * 2
         assert check.disagreement == pytest.approx(1 - gain, abs=0.025)
@@ -141,17 +142,15 @@ def test_the_vector_loop_equals_plain_sums(dtype):
         assert sums[BRIGHTEST] == (stored * disc).max()
 
 
-def test_only_warming_up_or_a_crowd_imports_trackpy():
+def test_warming_up_compiles_every_kernel_once_and_imports_no_trackpy():
     warm_up()
     source = """
 import sys
-import numpy as np
-from rheotrap.tracking import Tracker, warm_up
-from rheotrap.tracking.following import follow
-y, x = np.indices((32, 32)) - 16
-Tracker().track(np.array([20 + 2000 * np.exp(-(x * x + y * y) / 8)] * 60, np.uint16))
-print("trackpy" in sys.modules, end=" ")
+from numba.core.dispatcher import Dispatcher
+from rheotrap.tracking import warm_up
 warm_up()
-print("trackpy" in sys.modules, len(follow.signatures))
+modules = [module for name, module in sys.modules.items() if name.startswith("rheotrap.tracking")]
+kernels = {value for module in modules for value in vars(module).values() if isinstance(value, Dispatcher)}
+print("trackpy" in sys.modules, *{len(k.signatures) for k in kernels if "inline" not in k.targetoptions})
 """
-    assert subprocess.check_output([sys.executable, "-c", source], text=True).split() == ["False", "True", "1"]
+    assert subprocess.check_output([sys.executable, "-c", source], text=True).split() == ["False", "1"]
