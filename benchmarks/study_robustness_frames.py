@@ -5,8 +5,10 @@ analysed as `rheotrap analyze` does it, with `--model newtonian`. Half of the ru
 scalar diffraction, with a focus that wanders by 30 nm, and half from the simulator in its three looks. Each fault is
 swept from harmless to ruinous, with a new seed for each run. "Hold" is the share of the 95% intervals, of the viscosity
 and both stiffnesses, that hold the truth, among the runs that give a value. A run without a value counts as refused,
-never as holding. The error and the limits are the medians for the viscosity. Dirt is a texture that dims the light, a
-ring is a still copy of the bead within a pixel of the trap, and streaks are noise that is smooth over 3 by 1 pixels.
+never as holding. The error and the limits are the medians for the viscosity, or for the stiffness in the stiff trap of
+40 µN/m, where the bead moves by 0.1 px. Dirt is a texture that dims the light. Round dirt is a speck or rings centred
+on the trap, a ring is a still copy of the bead within a pixel of it, and streaks are noise that is
+smooth over 3 by 1 pixels.
 """
 
 import dataclasses
@@ -32,21 +34,22 @@ from tests.tracking.diffraction import Microscope, texture, trapped
 
 RUNS, CLEAN_RUNS = 30, 300
 FRAMES, SIZE, RATE, PIXEL, RADIUS, KELVIN = 2500, 48, 500.0, 100e-9, 1e-6, 295.0
-TRUTH = {"viscosity": 1e-3, "stiffness_x": 2e-6, "stiffness_y": 2e-6}
+VISCOSITY, STIFFNESS, STIFF = 1e-3, 2e-6, 40e-6
+NAMES = ("viscosity", "stiffness_x", "stiffness_y")
 MIDDLE = SIZE / 2 - 0.5
 
 
 class Diffraction:
     exposure = 0.0
 
-    def __init__(self, rng):
-        self.rng = rng
+    def __init__(self, rng, stiffness):
+        self.rng, self.stiffness = rng, stiffness
         self.microscope = Microscope(SIZE, focus=rng.uniform(1, 2), coma=rng.uniform(0, 0.05))
 
     def frames(self, centre, wander=0.03, contrast=1.0):
         """`wander` is the SD of the focus in micrometres."""
-        sd = math.sqrt(1.380649e-23 * KELVIN / TRUTH["stiffness_x"]) / PIXEL
-        memory = math.exp(-TRUTH["stiffness_x"] / (6 * math.pi * RADIUS * TRUTH["viscosity"] * RATE))
+        sd = math.sqrt(1.380649e-23 * KELVIN / self.stiffness) / PIXEL
+        memory = math.exp(-self.stiffness / (6 * math.pi * RADIUS * VISCOSITY * RATE))
         path, focus = trapped(self.rng, FRAMES, sd, memory), trapped(self.rng, FRAMES, wander, 0.96, 1)[:, 0]
         return self.microscope.expose(self.rng, 1 + contrast * self.microscope.contrast(centre + path, focus))
 
@@ -60,13 +63,13 @@ class Diffraction:
 class Simulator:
     exposure = 0.5e-3
 
-    def __init__(self, rng):
-        self.rng = rng
+    def __init__(self, rng, stiffness):
+        self.rng, self.stiffness = rng, stiffness
         self.simulation = Simulation(
             rate=RATE,
             temperature=KELVIN,
-            fluid=Fluid(TRUTH["viscosity"]),
-            stiffness=TRUTH["stiffness_x"],
+            fluid=Fluid(VISCOSITY),
+            stiffness=stiffness,
             look=str(rng.choice(["ringed", "dark", "fluorescent"])),
             seed=int(rng.integers(2**31)),
         )
@@ -130,6 +133,15 @@ def ring(source, strength, folder, known=False):
     return saved(eight_bits(source.frames(centre) + still), folder / "a.npy"), field
 
 
+def round_dirt(source, strength, folder):
+    """A speck, or rings of any spacing, centred on the trap. `strength` is a share of the bead's contrast."""
+    centre, rng = middle(source), source.rng
+    across = np.hypot(*(np.indices((SIZE, SIZE))[::-1] - centre[:, None, None]))
+    profile = np.cos(rng.uniform(0, 1) * across) * np.exp(-((across / rng.uniform(3, 10)) ** 2))
+    still = (rng.choice([-1, 1]) * strength * np.abs(source.bead(centre)).max() * profile).astype(np.float32)
+    return saved(eight_bits(source.frames(centre) + still), folder / "a.npy"), None
+
+
 def streaks(source, levels, folder):
     """From the 60th frame on, when the bead has been learned."""
     frames = source.frames(middle(source)).astype(np.float32)
@@ -166,6 +178,10 @@ SWEEPS = (
     ("dirt of {:.0%}, with the empty field", dirt, (0.15,), {"known": True}),
     ("ring of {:.0%}", ring, (0.01, 0.05, 0.15, 0.4), {}),
     ("ring of {:.0%}, with the empty field", ring, (0.05, 0.4), {"known": True}),
+    ("round dirt of {:.0%}", round_dirt, (0.1,), {}),
+    ("stiff trap, round dirt of {:.0%}", round_dirt, (0.03, 0.1, 0.3), {"stiffness": STIFF}),
+    ("stiff trap, ring of {:.0%}", ring, (0.05, 0.15), {"stiffness": STIFF}),
+    ("stiff trap, ring of {:.0%}, with the empty field", ring, (0.15,), {"stiffness": STIFF, "known": True}),
     ("streaks of {} grey levels", streaks, (2, 8, 20), {}),
     ("focus that wanders by {} µm", focus, (0.2, 0.4, 0.8), {}),
     ("top {:.0%} of the bead saturated", saturation, (0.1, 0.5), {}),
@@ -177,9 +193,9 @@ SWEEPS = (
 )
 
 
-def analysed(fault, strength, options, name, index):
+def analysed(fault, strength, name, index, stiffness=STIFFNESS, **options):
     """The result, or None if the file is refused."""
-    source = (Diffraction, Simulator)[index % 2](np.random.default_rng([zlib.crc32(name.encode()), index]))
+    source = (Diffraction, Simulator)[index % 2](np.random.default_rng([zlib.crc32(name.encode()), index]), stiffness)
     with tempfile.TemporaryDirectory() as folder:
         path, field = fault(source, strength, Path(folder), **options)
         known = {"radius": RADIUS, "temperature": KELVIN, "rate": RATE, "pixel_size": PIXEL, "model": "newtonian"}
@@ -188,32 +204,43 @@ def analysed(fault, strength, options, name, index):
             result = offline.analyse_file(path, given).result
         except RheotrapError:
             return None
-    return result if any(result.parameters[name].value for name in TRUTH) else None
+    return result if any(result.parameters[name].value for name in NAMES) else None
 
 
-def row(name, results):
+def row(name, results, stiffness=STIFFNESS):
     given = [result for result in results if result]
     refused = f"{1 - len(given) / len(results):.0%} of {len(results)} refused"
     if not given:
         return Row(name, refused)
-    estimates = [(result.parameters[name], truth) for result in given for name, truth in TRUTH.items()]
+    truths = dict(zip(NAMES, (VISCOSITY, stiffness, stiffness), strict=True))
+    estimates = [(result.parameters[name], truth) for result in given for name, truth in truths.items()]
     held = np.mean([e.low <= truth <= e.high for e, truth in estimates if e.value])
-    viscosities = [e for e, truth in estimates if e.value and truth == TRUTH["viscosity"]]
-    error = np.median([e.value / TRUTH["viscosity"] - 1 for e in viscosities])
-    limits = np.median([e.precision for e in viscosities])
+    shown = [(e, truth) for e, truth in estimates if e.value and (truth == VISCOSITY) == (stiffness == STIFFNESS)]
+    error = np.median([e.value / truth - 1 for e, truth in shown])
+    limits = np.median([e.precision for e, _ in shown])
     used = np.mean([result.samples / FRAMES for result in given])
     measured = f"{held:.0%} hold; error {error:+.0%}, limits ±{limits:.0%}; {used:.0%} of frames used; {refused}"
     return Row(name, measured, "≥ 90% hold", bool(held >= 0.9))
 
 
-def run():
-    results = [analysed(clean, None, {}, "clean", index) for index in range(CLEAN_RUNS)]
-    yield row("clean", results)
+def clean_rows(name, stiffness, runs):
+    results = [analysed(clean, None, name, index, stiffness) for index in range(runs)]
+    yield row(name, results, stiffness)
     touched = np.mean([not result or result.conditions.gain_uncertainty > 0 for result in results])
-    yield Row("clean: refused or widened", f"{touched:.1%}", "< 1%", bool(touched < 0.01))
+    yield Row(f"{name}: refused or widened", f"{touched:.1%}", "< 1%", bool(touched < 0.01))
     measured = np.mean([bool(result and result.conditions.noise) for result in results])
-    yield Row("clean: the frames give the noise", f"{measured:.0%}")
-    for title, fault, strengths, options in SWEEPS:
-        for strength in strengths:
-            name = title.format(strength)
-            yield row(name, [analysed(fault, strength, options, name, index) for index in range(RUNS)])
+    yield Row(f"{name}: the frames give the noise", f"{measured:.0%}")
+
+
+def swept_rows(title, fault, strengths, options):
+    for strength in strengths:
+        name = title.format(strength)
+        results = [analysed(fault, strength, name, index, **options) for index in range(RUNS)]
+        yield row(name, results, options.get("stiffness", STIFFNESS))
+
+
+def run():
+    yield from clean_rows("clean", STIFFNESS, CLEAN_RUNS)
+    yield from clean_rows("stiff trap, clean", STIFF, CLEAN_RUNS)
+    for sweep in SWEEPS:
+        yield from swept_rows(*sweep)

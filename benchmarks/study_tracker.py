@@ -3,29 +3,34 @@
 Frames come from the tests' renderer, which shares nothing with the simulated camera: 8 bits, shot and read noise, and
 a 10% gradient in the light. The bound is the Cramér-Rao bound from all pixels of the frame. Gain is the slope of
 measured against true position; with a pixel pattern it is taken on noise-free frames after the bead was learned on
-noisy ones, for 20 sensors. Times are per frame on one thread, flags and the gain check included, for a ringed bead
-that grows with the frame. OpenCV's moments are taken after a threshold, and trackpy is given the bead's size.
+noisy ones, for 20 sensors. Times are per frame on one thread, for a ringed bead that grows with the frame, once it has
+been learned and followed for 20,000 frames. They include the flags and the estimates of noise and gain. Frames come in
+blocks of 10, as in a live run at 1 kHz, or of 2,048, as from a file. The peer is the fastest tool that follows a bead:
+OpenCV's moments after a threshold, which give a position and nothing else.
 """
 
+import tempfile
 import time
 
 import cv2
 import numpy as np
-import trackpy
 
-from benchmarks.harness import Row, best_time, duration, ratio_row
+from benchmarks.harness import Row, best_time, duration, ratio_row, run_python
 from rheotrap.tracking import METHODS, Tracker, TrackerSettings, find_beads, warm_up
 from tests.tracking.renderer import KINDS, Scene, accuracy, pattern_gain_errors, track
+
+LIVE, FILE = 10, 2048
 
 
 def run():
     warm_up()
     cv2.setNumThreads(1)
-    for kind in KINDS:
-        yield from precision(kind)
     for size, magnification in ((64, 1), (128, 2), (256, 4)):
         yield from speed(size, magnification)
+    for kind in KINDS:
+        yield from precision(kind)
     yield from slow_paths()
+    yield from first_use()
 
 
 def precision(kind):
@@ -48,9 +53,9 @@ def film(scene, count):
     return scene.frames(scene.wander(count, 0.5))
 
 
-def per_frame(frames, method="template", block=None):
-    tracker, block = Tracker(TrackerSettings(method)), block or len(frames)
-    for _ in range(1 + 4096 // len(frames)):  # past the learning, and the dense start of the gain check
+def per_frame(frames, block=LIVE, **settings):
+    tracker = Tracker(TrackerSettings(**settings))
+    for _ in range(1 + 20_000 // len(frames)):
         tracker.track(frames)
     return best_time(lambda: [tracker.track(frames[i : i + block]) for i in range(0, len(frames), block)]) / len(frames)
 
@@ -58,26 +63,26 @@ def per_frame(frames, method="template", block=None):
 def speed(size, magnification):
     frames = film(Scene(size=size, magnification=magnification), 2**23 // size**2)
     level = int(1.2 * np.median(frames[0]))
+    peer = best_time(lambda: [cv2.moments(cv2.threshold(frame, level, 0, cv2.THRESH_TOZERO)[1]) for frame in frames])
+    for method, block in (("template", LIVE), ("centroid", LIVE), ("radial", LIVE), ("template", FILE)):
+        case = f"{size}×{size}, {method}, {'live' if block == LIVE else 'from a file'}, against OpenCV's moments"
+        row = ratio_row(case, per_frame(frames, block, method=method), peer / len(frames), 2)
+        yield Row(row.case, row.measured) if method == "radial" else row
 
-    def moments():
-        for frame in frames:
-            cv2.moments(cv2.threshold(frame, level, 0, cv2.THRESH_TOZERO)[1])
 
-    ours, case = per_frame(frames), f"{size}×{size}"
-    locate = best_time(lambda: [trackpy.locate(frame, 8 * magnification + 1, topn=1) for frame in frames[:10]]) / 10
-    for peer, seconds, target in (
-        ("OpenCV's moments", best_time(moments) / len(frames), 2),
-        ("trackpy.locate", locate, 300),
-    ):
-        row = ratio_row(f"{case}, against {peer}", ours, seconds, target)
-        yield row if size == 64 else Row(row.case, row.measured)
-    for method in METHODS[1:]:
-        yield Row(f"{case}, {method}", duration(per_frame(frames, method)))
+def first_use():
+    source = "import os; os.environ['NUMBA_CACHE_DIR'] = {!r}; from rheotrap.tracking import warm_up; warm_up()"
+    with tempfile.TemporaryDirectory() as cache:
+        yield Row("starting the tracker for the first time, which compiles it", str(run_python(source.format(cache))))
+        yield Row("starting it again", str(run_python(source.format(cache))))
 
 
 def slow_paths():
     yield Row("64×64, 16 bits", duration(per_frame(film(Scene(bits=16), 1000))))
     yield Row("64×64, one frame a call", duration(per_frame(film(Scene(), 1000), block=1)))
+    pair = np.concatenate([film(Scene(seed=seed, gradient=0), 1000) for seed in range(2)], axis=2)
+    both = per_frame(pair, reference=(96, 32))
+    yield Row("128×64, with a reference bead", duration(both), "< 100 µs", both < 1e-4)
     scene = Scene(size=512)
     frames = film(scene, 60)
     yield Row("512×512 field, the bead of 64×64", duration(per_frame(frames)))

@@ -93,7 +93,7 @@ def _aligned_mean(frames: NDArray, x: NDArray, y: NDArray, half: int, core: floa
     mean = np.asarray(fft.irfft2(spectrum, (size, size)))[4 : 2 * half + 5, 4 : 2 * half + 5]
     if len(frames) == 1:
         return mean, np.full(mean.shape, robust_sd(graininess(mean)[seen[1:-1, 1:-1]]) ** 2), seen
-    grain = graininess(patches - fft.irfft2(spectrum * shifts.conj(), (size, size)))
+    grain = graininess(patches - np.asarray(fft.irfft2(spectrum * shifts.conj(), (size, size))))
     return mean, (grain**2).sum(axis=0)[3 : 2 * half + 4, 3 : 2 * half + 4] / (len(frames) - 1), seen
 
 

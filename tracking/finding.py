@@ -24,6 +24,8 @@ FAINTEST = 0.15
 """Of the strongest bead. Below it lie dust and the crossings of rings."""
 FAINTEST_NEIGHBOUR = 0.5
 """Of a bead, for another within its rings."""
+CORNERED = 0.04
+"""A square, as in a camera's test image, has more even where the frame's edge cuts it."""
 
 
 @dataclass(frozen=True)
@@ -205,6 +207,8 @@ def _bead_at(image: Image, scales: list[Scale], spot: Spot) -> Bead | None:
     fills_image = widths < 30 and roundness > (0.9 if widths < 15 and len(places) == 1 else 0.98)
     if roundness < 0.5 or (spot.strength < 5 * scale.clutter and not fills_image):
         return None
+    if core > 2 and _cornered(image, x, y, core) > CORNERED:
+        return None
     radius = max(2 * core, extent(image, x, y, core, 0.95))
     return Bead(float(x), float(y), float(radius), float(np.copysign(spot.strength, -near[1, 1])), float(core))
 
@@ -212,14 +216,26 @@ def _bead_at(image: Image, scales: list[Scale], spot: Spot) -> Bead | None:
 def _roundness(scale: Scale, x: float, y: float, core: float) -> float:
     """The share of the variance about a point that depends only on the distance, in what the image shows of it."""
     x, y, radii = x / scale.stride, y / scale.stride, np.linspace(0.25, 2.5, 10) * core / scale.stride
-    rows, columns = circle_points(x, y, radii)
-    circles, seen = polar(scale.blurred, x, y, radii), room(scale.blurred.shape, columns, rows) > -0.5
     if room(scale.blurred.shape, x, y) < 0:
         return 0.0
-    means = np.broadcast_to(
-        (circles * seen).sum(axis=1, keepdims=True) / seen.sum(axis=1, keepdims=True).clip(1), seen.shape
-    )
+    circles, means, seen = _circles(scale.blurred, x, y, radii)
     return float(means[seen].var() / max(circles[seen].var(), 1e-30))
+
+
+def _cornered(image: Image, x: float, y: float, core: float) -> float:
+    """The share of the variance about a point that has four corners, in the image itself: blur hides them."""
+    circles, means, seen = _circles(image, x, y, np.linspace(0.5, 1.8, 10) * core)
+    powers = (np.abs(np.fft.rfft((circles - means) * seen)) ** 2 / seen.sum(axis=1, keepdims=True).clip(1)).sum(axis=0)
+    from_noise = 2 * np.median(powers[5:12])
+    return float(2 * (powers[4] - from_noise) / seen.sum() / max(circles[seen].var(), 1e-30))
+
+
+def _circles(image: Image, x: float, y: float, radii: Image) -> tuple[Image, Image, NDArray[np.bool_]]:
+    """The image on circles about a point, each circle's mean at each of its points, and which lie in the image."""
+    rows, columns = circle_points(x, y, radii)
+    circles, seen = polar(image, x, y, radii), room(image.shape, columns, rows) > -0.5
+    means = (circles * seen).sum(axis=1, keepdims=True) / seen.sum(axis=1, keepdims=True).clip(1)
+    return circles, np.broadcast_to(means, seen.shape), seen
 
 
 def _vertex(values: Image) -> float:

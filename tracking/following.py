@@ -3,8 +3,9 @@
 import math
 from typing import Any
 
-from .matching import climb_into
+from .matching import climb_into, fits, locate_inline
 from .pixels import Bytes, inlined, kernel
+from .projection import SLOPE_X, SLOPE_Y, project
 from .rows import Flag
 
 SATURATED, DEFOCUSED, REPEATED = int(Flag.SATURATED), int(Flag.DEFOCUSED), int(Flag.REPEATED)
@@ -26,13 +27,13 @@ TORN = 0.7
 def advance(
     data: Bytes,
     wide: bool,
-    template: Any,
+    numbers: Any,
     runs: Any,
     disc: Any,
     kernels: Any,
     leaks: Any,
-    state: Any,
-    fix: Any,
+    states: Any,
+    fixes: Any,
     rows: Any,
     readings: Any,
     first: int,
@@ -42,10 +43,23 @@ def advance(
 
     Stops at the frame returned: as NEW if `fix` is in doubt, and as LOCATED if the window must be inspected.
     """
+    template, state, fix = numbers[0], states[0], fixes[0]
     for frame in range(first, end):
         if state.stage == NEW:
             state.flags = 0
-            climb_into(fix, data, wide, frame, template, runs, disc, kernels, leaks, state.x, state.y)
+            x, y = state.x, state.y
+            column, line, node = locate_inline(template.nodes, x, y)
+            if fits(template, column, line) & (state.lost_for == 0) & (template.curvature > 0):
+                # The slopes alone cost a quarter of all sums, and nearly always lead to the right node.
+                middle = (frame * template.height + line) * template.width + column
+                sums = project(data, middle, runs, disc, kernels, node, template.level, wide)
+                curvature, stride = (
+                    template.curvature * max(state.last_amplitude, state.amplitude),
+                    0.8 / template.wavenumber,
+                )
+                x += min(stride, max(-stride, sums[SLOPE_X] / curvature))
+                y += min(stride, max(-stride, sums[SLOPE_Y] / curvature))
+            climb_into(fixes, data, wide, frame, numbers, runs, disc, kernels, leaks, x, y)
             if (fix.match < TRUST * template.match * state.likeness) | (fix.amplitude < FAINTEST * state.amplitude):
                 return frame
         if state.stage != JUDGED:
@@ -119,9 +133,9 @@ def saturation(state: Any, brightest: float, flags: int) -> int:
 
 
 @kernel
-def flag_saturation(stored: Bytes, wide: bool, template: Any, state: Any, rows: Any) -> None:
+def flag_saturation(stored: Bytes, wide: bool, numbers: Any, states: Any, rows: Any) -> None:
     """For frames that were followed with their background taken out, from the pixels as the camera gave them."""
-    height, width, radius = template.height, template.width, template.radius
+    height, width, radius, state = numbers[0].height, numbers[0].width, numbers[0].radius, states[0]
     for frame in range(len(rows)):
         row, brightest = rows[frame], 0
         if not math.isnan(row.x):

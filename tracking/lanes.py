@@ -111,5 +111,5 @@ positive: Any = _positive
 total: Any = _total
 """`total(lanes)` is their sum."""
 pixels: Any = _pixels
-"""`pixels(data, wide, first)` has WIDTH pixels from that one on, which must lie in the bytes `data`. They are 16 bits if
-`wide`, else 8."""
+"""`pixels(data, wide, first)` has WIDTH pixels from that one on, which must lie in the bytes `data`. They are 16 bits
+if `wide`, else 8."""

@@ -52,8 +52,8 @@ class Lock:
         self._rung, self._frames, self._at_edge = 0, 0, False
         self._errors: tuple[float, ...] = (0.0,) * len(ERROR_FIELDS)
         self._clutter = np.zeros((2 * largest + 1) ** 2, np.float32)
-        self._state, self._fixes = np.zeros(1, STATE)[0], np.zeros(1, FIX)
-        self._fix = self._fixes[0]
+        self._states, self._fixes = np.zeros(1, STATE), np.zeros(1, FIX)
+        self._state = self._states[0]
         self._set(x=bead.x, y=bead.y, reach=territory.reach, checksum=np.nan, ceiling=ceiling, amplitude=1, likeness=1)
         self._set(**dict(zip(("avoided_x", "avoided_y", "avoided_radius"), territory.avoided, strict=True)))
         self.template = self._current = self._template(largest)
@@ -79,7 +79,7 @@ class Lock:
             if self._at_edge:
                 end = done + 1
             if not self._at_edge or state["stage"] != NEW:
-                done = advance(data, wide, *self._current.tables, state, self._fix, rows, readings, done, end)
+                done = advance(data, wide, *self._current.tables, self._states, self._fixes, rows, readings, done, end)
             if done < end:
                 if not self._attend(frames[done], rows, readings, done):
                     continue
@@ -88,7 +88,7 @@ class Lock:
                 self._use(min(self._rung, self._too_large(room(self._shape, *self.place) - 1)))
         self._frames += count
         if corrected:
-            flag_saturation(as_bytes(stored), stored.itemsize == 2, self.template.tables[0], state, rows)
+            flag_saturation(as_bytes(stored), stored.itemsize == 2, self.template.tables[0], self._states, rows)
         return rows
 
     def _attend(self, frame: NDArray, rows: Rows, readings: NDArray[np.void], index: int) -> bool:

@@ -60,15 +60,15 @@ FIX = np.dtype([(name, "f8") for name in Fix._fields])
 
 def climb(frame: NDArray, template: Template, x: float, y: float) -> Fix:
     found = np.empty(1, FIX)
-    climb_into(found[0], as_bytes(frame), frame.itemsize == 2, 0, *template.tables, float(x), float(y))
+    climb_into(found, as_bytes(frame), frame.itemsize == 2, 0, *template.tables, float(x), float(y))
     return Fix._make(found.item())
 
 
 def search(frame: NDArray, template: Template, state: np.void, afresh: bool) -> tuple[Fix, int]:
     """Try places on a square spiral about the last position. Returns the nearest good peak or else the best, and where
-    to go on."""
+    to go on. `state` is the one element of an array."""
     start, count = (0, NEAR_SEARCH) if afresh else (int(state["cursor"]), FAR_SEARCH)
-    match, x, y, cursor = _search(as_bytes(frame), frame.itemsize == 2, *template.tables[:-1], state, start, count)
+    match, x, y, cursor = _search(as_bytes(frame), frame.itemsize == 2, *template.tables[:-1], state.base, start, count)
     return climb(frame, template, x, y) if match >= 0.25 * template.match else Fix(x, y), cursor
 
 
@@ -83,7 +83,7 @@ locate_inline = inlined(locate)
 
 
 @inlined
-def _fits(template: Any, column: int, row: int) -> bool:
+def fits(template: Any, column: int, row: int) -> bool:
     radius = template.radius
     return (column >= radius) & (row >= radius) & (column + radius < template.width) & (row + radius < template.height)
 
@@ -96,11 +96,11 @@ def _match(template: Any, sums: Any) -> float:
 
 @kernel
 def climb_into(
-    fix: Any,
+    fixes: Any,
     data: Bytes,
     wide: bool,
     frame: int,
-    template: Any,
+    numbers: Any,
     runs: Any,
     disc: Any,
     kernels: Any,
@@ -109,12 +109,13 @@ def climb_into(
     y: float,
 ) -> None:
     """Newton steps from node to node, until the peak is within reach of one."""
+    fix, template = fixes[0], numbers[0]
     nodes, match = template.nodes, 0.0
     fix.match = fix.cramped = 0.0
     for attempt in range(12):
         fix.x, fix.y = math.floor(x * nodes + 0.5) / nodes, math.floor(y * nodes + 0.5) / nodes
         column, row, node = locate_inline(nodes, x, y)
-        if not _fits(template, column, row):
+        if not fits(template, column, row):
             fix.cramped = (match > 0.3 * template.match) | (attempt == 0)
             return
         middle = (frame * template.height + row) * template.width + column
@@ -161,8 +162,9 @@ def _leak(leaks: Any, check: int, fix: Any) -> float:
 
 @kernel
 def _search(
-    data: Bytes, wide: bool, template: Any, runs: Any, disc: Any, kernels: Any, state: Any, start: int, count: int
+    data: Bytes, wide: bool, numbers: Any, runs: Any, disc: Any, kernels: Any, states: Any, start: int, count: int
 ) -> tuple[float, float, float, int]:
+    template, state = numbers[0], states[0]
     spacing = max(1.0, 1 / template.wavenumber)
     side = 2 * math.floor(state.reach / spacing) + 1
     best, best_x, best_y, place = 0.0, state.x, state.y, start
@@ -175,7 +177,7 @@ def _search(
         x, y = state.x + stride * min(along - turn, turn), state.y + stride * max(along - 3 * turn, -turn)
         column, row, node = locate_inline(template.nodes, x, y)
         across, down = x - state.avoided_x, y - state.avoided_y
-        if _fits(template, column, row) & (math.sqrt(across * across + down * down) >= state.avoided_radius):
+        if fits(template, column, row) & (math.sqrt(across * across + down * down) >= state.avoided_radius):
             middle = row * template.width + column
             match = _match(template, project(data, middle, runs, disc, kernels, node, template.level, wide))
             if match > best:

@@ -16,6 +16,7 @@ from .learning import Learned, learn
 from .lock import Lock
 from .notices import background_warnings, compression_warnings, disagreement_warnings, flag_warnings
 from .pixels import pixels_to_edge
+from .round_pattern import RoundPattern
 from .rows import ERROR_FIELDS, Flag, Rows, lost_rows
 from .settings import METHODS, Bead, TrackerReport, TrackerSettings
 from .state import READING
@@ -41,6 +42,7 @@ class OneBead:
         self._territory = Territory(0.0)
         self._held: list[NDArray] = []
         self._learned: Learned | None = None
+        self._round: RoundPattern | None = None
         self._seen = self._followed = self._reviewed = self._next_audit = self._next_sample = 0
         self._next_look = 0.0
         self._next_review = LEARNING_FRAMES
@@ -133,6 +135,8 @@ class OneBead:
             again = min(self._next_look, self._seen + LONGEST_REVIEW) + 4 * LEARNING_FRAMES
             self._next_look = again if learned.crowded else np.inf
             self._next_review = self._followed + len(frames)
+            if not (self._round or learned.crowded or self._is_reference):
+                self._round = RoundPattern(learned.lock.template, *learned.lock.place, frames[0])
         rows = self._follow(frames)
         for name, value in zip(ERROR_FIELDS, self._errors, strict=True):
             rows[name] = value
@@ -151,6 +155,8 @@ class OneBead:
         if self._learned.crowded:
             rows["flags"] |= np.uint8(Flag.SECOND_BEAD) * (rows["flags"] & Flag.LOST == 0)
             readings["window"] = np.nan
+        if self._round and self._round.is_reading:
+            self._round.add(frames, readings)
         while self._next_sample < self._followed:
             self._sample(lock.template.radius, frames[self._next_sample - first], rows[self._next_sample - first])
             self._next_sample = next_sample(self._next_sample)
@@ -183,18 +189,19 @@ class OneBead:
     def _update_errors(self, learned: Learned, readings: NDArray[np.void]) -> None:
         template = learned.lock.template
         self._audit.add(readings)
-        noise, (gain, doubt) = (
-            self._audit.noise(),
-            self._audit.gain(template.background_gain_error, template.wavenumber, learned.own_light),
-        )
+        noise = self._audit.noise()
+        expected = max(template.background_gain_error, self._round.gain_error(noise[0]) if self._round else 0.0)
+        gain, doubt = self._audit.gain(expected, template.wavenumber, learned.own_light)
         warnings = background_warnings(doubt, float(gain.mean()))
         damage = compression_damage(learned.distortion, template.wavenumber, self._audit.motion)
+        disagreement = self._check.disagreement if self.settings.method == "template" else 0.0
         # A camera with next to no noise has the marks of a codec too.
         if self.settings.lossy or (self._compressed and damage > NEGLIGIBLE):
             # A codec copies noise from row to row and from frame to frame, and no one gain undoes what it does.
             noise, gain, doubt = (math.nan, math.nan), np.ones(2), min(damage, 1.0)
             warnings = compression_warnings(doubt)
-        disagreement = self._check.disagreement if self.settings.method == "template" else 0.0
-        self._gain_warnings = (*warnings, *disagreement_warnings(disagreement))
+        else:
+            warnings = (*warnings, *disagreement_warnings(disagreement))
+        self._gain_warnings = tuple(warnings)
         self._errors = Errors(*noise, gain[0], gain[1], math.hypot(doubt, disagreement))
         learned.lock.mark(self._errors)

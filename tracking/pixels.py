@@ -4,15 +4,21 @@ Every user waits for the first compilation. So the kernels make no arrays, and h
 optimises a callee anew inside each caller. What is rarely needed is plain Python.
 """
 
-from functools import partial
+from typing import Any
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-_compiler = partial(njit, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
-kernel = _compiler()
-summing_kernel = _compiler(fastmath={"reassoc", "contract", "arcp"})
+_OPTIONS: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
+kernel: Any = njit(**_OPTIONS)
+summing_kernel: Any = njit(**_OPTIONS, fastmath={"reassoc", "contract", "arcp"})
 """May reorder sums, in the same way on every call."""
 inlined = njit(inline="always")
 
@@ -21,7 +27,7 @@ Bytes = NDArray[np.uint8]
 
 def as_bytes(frames: NDArray) -> Bytes:
     data = np.frombuffer(frames, np.uint8)
-    data.setflags(False)  # read-only, as a memory map is; Numba would compile again for each kind
+    data.setflags(write=False)  # as a memory map is; Numba would compile again for each kind
     return data
 
 

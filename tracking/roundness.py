@@ -6,10 +6,11 @@ about which the visible part is round is not, since the profile is fitted anew t
 
 import math
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import lapack
+from scipy.linalg import get_lapack_funcs
 
 from .pixels import cut_window, summing_kernel
 
@@ -18,6 +19,9 @@ SMOOTHING = 0.01
 SETTLED = 0.01
 """In knots. The error that is left after so short a step is far smaller still."""
 TILT_X, TILT_Y, SHIFT_X, SHIFT_Y, PROFILE = range(5)
+
+_solve: Any = get_lapack_funcs("posv")
+"""By Cholesky's method, from the upper triangle."""
 
 Window = NDArray[np.float32]
 Visible = tuple[int, int, int, int]
@@ -46,7 +50,7 @@ def fit_round(window: Window, visible: Visible, x: float, y: float, core: float,
     for step in range(steps + 1):
         normal = _smoothing(size).copy()
         _sweep(window, *visible, x, y, knot, terms, scratch, normal, False)
-        *_, terms, failed = lapack.dposv(normal[:, :size], normal[:, size])
+        *_, terms, failed = _solve(normal[:, :size], normal[:, size])
         shift_x, shift_y = terms[SHIFT_X : SHIFT_Y + 1].tolist()
         length = math.hypot(shift_x, shift_y)
         shorten = min(1.0, 0.5 * core / (length + 1e-30))
@@ -55,7 +59,7 @@ def fit_round(window: Window, visible: Visible, x: float, y: float, core: float,
             return math.nan, math.nan
         if step and length < SETTLED * knot:
             break
-    _sweep(window, *visible, x, y, knot, terms, scratch, normal, True)
+    _sweep(window, *visible, x, y, knot, terms, scratch, np.empty((0, 0)), True)
     return x, y
 
 

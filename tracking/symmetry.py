@@ -35,7 +35,7 @@ def centre(frame: NDArray, x: float, y: float, radius: int, radial: bool) -> tup
     rows, readings = _ONE_ROW.copy(), np.empty(1, READING)
     rows[0]["x"], rows[0]["y"], readings[0]["other_x"], readings[0]["other_y"] = x, y, np.nan, np.nan
     refine(frame[None], rows, readings, (radius, 4), radial)
-    return readings.item()[-2:]
+    return float(readings[0]["other_x"]), float(readings[0]["other_y"])
 
 
 @kernel
@@ -49,6 +49,8 @@ def _refine(
         if math.isnan(x) or room < least:
             continue
         radius = min(largest, math.floor(room)) - 1
+        if not radial:  # the squares of the faint outer rings hold more noise than signal
+            radius = min(radius, max(7, 2 * largest // 3))
         for _ in range(12):
             left = min(max(math.floor(x + 0.5) - radius, 1), width - 2 * radius - 2)
             top = min(max(math.floor(y + 0.5) - radius, 1), height - 2 * radius - 2)

@@ -39,7 +39,7 @@ NUMBERS = np.dtype(
     + [(name, "f8") for name in ("pixels", "energy", "wavenumber", "overshoot", "origin_x", "origin_y")]
     + [(name, "f8") for name in ("curvature", "height_unit", "amplitude", "match", "worse")]
 )
-"""The numbers of a template that kernels read. One record is far quicker to hand over than all of them."""
+"""The numbers of a template that kernels read. An array of one record is the quickest way to hand them over."""
 
 
 @dataclass(frozen=True)
@@ -91,10 +91,10 @@ class Template:
         return 0.975 - 5 * abs(1 - self.match) / math.sqrt(self.pixels * self.match + 1e-30)
 
     @cached_property
-    def tables(self) -> tuple[np.void, NDArray, NDArray, NDArray, NDArray]:
+    def tables(self) -> tuple[NDArray, NDArray, NDArray, NDArray, NDArray]:
         """As the kernels take it."""
         numbers = np.array([tuple(getattr(self, name) for name in NUMBERS.names or ())], NUMBERS)
-        return numbers[0], self.runs, self.disc, self.kernels, self.leaks
+        return numbers, self.runs, self.disc, self.kernels, self.leaks
 
     @cached_property
     def edge(self) -> tuple[float, float]:

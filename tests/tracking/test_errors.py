@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import ndimage
+from scipy import ndimage, special
 
 from rheotrap.tracking import METHODS, TrackingError, usable
 from tests.tracking.diffraction import Microscope, texture, trapped
@@ -78,6 +78,36 @@ def test_the_gain_under_a_still_ring_is_measured(strength, offset, wander):
     assert gain_of(rows[-1]) == pytest.approx(gain, rel=1.5 * float(rows["gain_uncertainty"][-1]))
     assert rows["gain_uncertainty"][-1] < 0.5 * np.abs(np.log(gain)).max()
     assert "uneven_background" in dict(report.warnings)
+
+
+ACROSS = np.hypot(*(np.indices((40, 40))[::-1] - MIDDLE[:, None, None]))
+ROUND_DIRT = {
+    "speck": -0.12 * np.exp(-(ACROSS**2) / 12),
+    "rings": 0.05 * np.cos(0.9 * ACROSS) * np.exp(-((ACROSS / 10) ** 2)),
+    "bead at another height": 0.2 * SCOPE.contrast(MIDDLE, 1.0)[0],
+}
+
+
+@pytest.mark.parametrize("dirt", ROUND_DIRT)
+def test_round_dirt_under_a_stiff_trap_is_carried_in_the_uncertainty(dirt):
+    rng, truth, contrast = filmed(7, 1000, sd=0.07, wander=0.03)
+    frames = SCOPE.expose(rng, 1 + contrast + ROUND_DIRT[dirt])
+    rows, report = track(frames)
+    misses = np.abs(np.log(accuracy(rows, truth)[1] / gain_of(rows[-1])))
+    assert 0.04 < misses.max() < 2 * rows["gain_uncertainty"][-1]
+    assert "uneven_background" in dict(report.warnings)
+    assert track(frames, 45)[0].tobytes() == rows.tobytes()
+
+
+def test_no_frames_can_show_a_still_copy_of_the_bead_under_a_very_stiff_trap():
+    """Such a film is that of a stronger bead which moves less, to within about its noise."""
+    scene = Scene(size=40, magnification=0.7)
+    shifts, centre, copy = trapped(np.random.default_rng(0), 250, 0.03, 0.5), np.array([20, 20]), 0.1
+    dirty = scene.electrons(scene.contrast(centre + shifts) + copy * scene.contrast(centre))
+    clean = scene.electrons((1 + copy) * scene.contrast(centre + shifts / (1 + copy)))
+    apart = np.sqrt(10 * np.sum((dirty - clean) ** 2 / clean))  # in standard errors, for 2,500 frames
+    found_by_the_best_test = special.ndtr(apart + special.ndtri(0.01))  # that suspects 1% of clean films
+    assert 0.01 < found_by_the_best_test < 0.2
 
 
 def test_the_uncertainty_under_textured_dirt_holds_the_gain():

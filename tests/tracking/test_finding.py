@@ -52,6 +52,14 @@ def test_no_bead_is_found_where_there_is_none(name):
         assert find_beads(np.rint(beadless(name, size, rng)).astype(np.uint8)) == []
 
 
+@pytest.mark.parametrize("side", [14, 20, 41])
+def test_the_square_of_a_camera_s_test_image_is_no_bead(side):
+    for left, top in ((50, 40), (0, 30), (3, 30), (0, 0)):
+        image = np.full((128, 128), 255, np.uint8)
+        image[top : top + side, left : left + side] = 0
+        assert find_beads(image) == find_beads(~image) == []
+
+
 def test_what_is_no_grey_image_is_refused():
     for image in (np.zeros((32, 32, 3)), np.full((32, 32), np.nan), np.zeros((0, 4))):
         with pytest.raises(TrackingError):
