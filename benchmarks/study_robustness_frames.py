@@ -5,8 +5,8 @@ analysed as `rheotrap analyze` does it, with `--model newtonian`. Half of the ru
 scalar diffraction, with a focus that wanders by 30 nm, and half from the simulator in its three looks. Each fault is
 swept from harmless to ruinous, with a new seed for each run. "Hold" is the share of the 95% intervals, of the viscosity
 and both stiffnesses, that hold the truth, among the runs that give a value. A run without a value counts as refused,
-never as holding. The error and the limits are the medians for the viscosity, or for the stiffness in the stiff trap of
-40 µN/m, where the bead moves by 0.1 px. Dirt is a texture that dims the light. Round dirt is a speck or rings centred
+never as holding. The error and the limits are the medians for the viscosity. The stiff trap has 40 µN/m in a fluid
+of 20 mPa·s, so the bead moves by 0.1 px. Dirt is a texture that dims the light. Round dirt is a speck or rings centred
 on the trap, a ring is a still copy of the bead within a pixel of it, and streaks are noise that is
 smooth over 3 by 1 pixels.
 """
@@ -34,7 +34,9 @@ from tests.tracking.diffraction import Microscope, texture, trapped
 
 RUNS, CLEAN_RUNS = 30, 300
 FRAMES, SIZE, RATE, PIXEL, RADIUS, KELVIN = 2500, 48, 500.0, 100e-9, 1e-6, 295.0
-VISCOSITY, STIFFNESS, STIFF = 1e-3, 2e-6, 40e-6
+STIFFNESS, STIFF = 2e-6, 40e-6
+THICKNESS = 1e-3 / STIFFNESS
+"""The viscosity over the stiffness, so that each trap has the corner frequency of the first in water."""
 NAMES = ("viscosity", "stiffness_x", "stiffness_y")
 MIDDLE = SIZE / 2 - 0.5
 
@@ -49,7 +51,7 @@ class Diffraction:
     def frames(self, centre, wander=0.03, contrast=1.0):
         """`wander` is the SD of the focus in micrometres."""
         sd = math.sqrt(1.380649e-23 * KELVIN / self.stiffness) / PIXEL
-        memory = math.exp(-self.stiffness / (6 * math.pi * RADIUS * VISCOSITY * RATE))
+        memory = math.exp(-1 / (6 * math.pi * RADIUS * THICKNESS * RATE))
         path, focus = trapped(self.rng, FRAMES, sd, memory), trapped(self.rng, FRAMES, wander, 0.96, 1)[:, 0]
         return self.microscope.expose(self.rng, 1 + contrast * self.microscope.contrast(centre + path, focus))
 
@@ -68,7 +70,7 @@ class Simulator:
         self.simulation = Simulation(
             rate=RATE,
             temperature=KELVIN,
-            fluid=Fluid(VISCOSITY),
+            fluid=Fluid(THICKNESS * stiffness),
             stiffness=stiffness,
             look=str(rng.choice(["ringed", "dark", "fluorescent"])),
             seed=int(rng.integers(2**31)),
@@ -212,10 +214,10 @@ def row(name, results, stiffness=STIFFNESS):
     refused = f"{1 - len(given) / len(results):.0%} of {len(results)} refused"
     if not given:
         return Row(name, refused)
-    truths = dict(zip(NAMES, (VISCOSITY, stiffness, stiffness), strict=True))
+    truths = dict(zip(NAMES, (THICKNESS * stiffness, stiffness, stiffness), strict=True))
     estimates = [(result.parameters[name], truth) for result in given for name, truth in truths.items()]
     held = np.mean([e.low <= truth <= e.high for e, truth in estimates if e.value])
-    shown = [(e, truth) for e, truth in estimates if e.value and (truth == VISCOSITY) == (stiffness == STIFFNESS)]
+    shown = [(e, truth) for e, truth in estimates if e.value and truth == truths["viscosity"]]
     error = np.median([e.value / truth - 1 for e, truth in shown])
     limits = np.median([e.precision for e, _ in shown])
     used = np.mean([result.samples / FRAMES for result in given])

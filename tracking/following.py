@@ -17,10 +17,9 @@ TRUST = 0.6
 LEAST_LIKENESS = 0.4
 FAINTEST = 0.15
 """Of the bead's usual amplitude."""
-JUMP = 3.0
-"""The smear from which the bead may not even look like itself."""
-TORN = 0.7
-"""A bead that keeps less of its amplitude in a jump was exposed in two places, and neither is its mean position."""
+TORN = 0.85
+"""A bead that keeps less of its amplitude from one frame to the next, and matches worse, was exposed in two places as
+the stage jumped. Neither is its mean position."""
 
 
 @kernel
@@ -71,8 +70,10 @@ def advance(
                     state.stage = LOCATED
                     return frame
                 state.flags = state.verdict
-        torn = (state.flags == 0) & (fix.amplitude < TORN * state.last_amplitude) & (state.smear > JUMP)
-        flags = state.flags | DEFOCUSED * torn | REPEATED * (fix.checksum == state.checksum)
+        kept = TORN * template.worse
+        torn = (fix.amplitude < kept * state.amplitude_before) & (fix.match < template.worse * state.last_match)
+        state.amplitude_before = fix.amplitude
+        flags = state.flags | DEFOCUSED * (torn & (state.flags == 0)) | REPEATED * (fix.checksum == state.checksum)
 
         row, reading = rows[frame], readings[frame]
         shorten = 1 - template.overshoot * (fix.step_x * fix.step_x + fix.step_y * fix.step_y) * (not state.at_edge)

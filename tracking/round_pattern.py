@@ -18,9 +18,11 @@ from .template import Template
 STRETCH, FEWEST_STRETCHES, MOST_STRETCHES = 32, 12, 256
 FINEST = 3.0
 """The highest wavenumber of the modes, over the bead's."""
+FARTHEST = 0.6
+"""The largest displacement that is used, times the bead's wavenumber."""
 SIGNIFICANT = 5.0
 """Standard errors of the squared difference."""
-FLOOR, BY_MOTION, BY_NOISE = 0.01, 0.15, 0.6
+FLOOR, BY_MOTION, BY_NOISE = 0.01, 0.25, 0.6
 """A clean bead differs by a little: always, if it moves far and not as a Gaussian, and if its noise is not small."""
 HIDDEN = 1.5
 """The SD of the gain for each share of difference."""
@@ -57,7 +59,7 @@ class RoundPattern:
         x, y = self._places[:2] - self._places[:2].mean(axis=1, keepdims=True)
         squares = x * x + y * y
         # Where the bead moves further, its image no longer changes by its slope alone.
-        if np.isfinite(self._places[2]).all() and self._wavenumber**2 * squares.max() < 1:
+        if np.isfinite(self._places[2]).all() and self._wavenumber**2 * squares.max() < FARTHEST**2:
             weights = np.array([x, y, np.full(STRETCH, 1 / STRETCH)], np.float32)
             images = weights @ self._windows.reshape(STRETCH, -1)
             self._changes.append(self._gradients @ images[:2].ravel())

@@ -19,6 +19,7 @@ STATE = np.dtype(
         ("step", "f8"),  # how far it went between the last two frames
         ("smear", "f8"),  # the most that it may have moved during this exposure, times its wavenumber
         ("amplitude", "f8"),  # a slow mean, which follows bleaching
+        ("amplitude_before", "f8"),  # in the frame before
         ("last_amplitude", "f8"),  # of the last good frame
         ("last_match", "f8"),
         ("likeness", "f8"),  # a quick mean of the match, over that of the bead as it was learned

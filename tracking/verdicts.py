@@ -5,7 +5,6 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from .following import JUMP
 from .inspection import Inspection, inspect_window
 from .matching import Fix, locate
 from .pixels import pixels_to_edge
@@ -18,6 +17,8 @@ VERDICT_FRAMES = 32
 """A verdict holds for a stretch, so that a marginal one cannot pick frames by where the bead is in them."""
 SUDDEN = 0.6
 """Of the last good frame's match or amplitude."""
+JUMP = 3.0
+"""The smear from which the bead may not even look like itself."""
 SMEARED = 0.3
 """The most clutter that is put down to motion."""
 TRIAL_FRAMES = 6
