@@ -32,6 +32,11 @@ def compression_warnings(uncertainty: float) -> Warnings:
         yield "lossy", f"{_allowed_for('Lossy compression', uncertainty)} The uncompressed original would be better."
 
 
+def overlap_warnings(compressed: bool) -> Warnings:
+    cause = "A second bead, dirt or a blotch of lossy compression" if compressed else "A second bead or dirt"
+    yield "second_bead", f"{cause} overlaps this bead's image, so its positions are not used."
+
+
 def flag_warnings(flagged: dict[str, int], unusable: int, frames: int) -> Warnings:
     """`flagged` counts frames by flag, and `unusable` those without a position that are no mere copies."""
     if unusable > MANY_FLAGGED * frames:

@@ -14,7 +14,7 @@ from .finding import find_beads
 from .gain import GainCheck, next_sample
 from .learning import Learned, learn
 from .lock import Lock
-from .notices import background_warnings, compression_warnings, disagreement_warnings, flag_warnings
+from .notices import background_warnings, compression_warnings, disagreement_warnings, flag_warnings, overlap_warnings
 from .pixels import pixels_to_edge
 from .round_pattern import RoundPattern
 from .rows import ERROR_FIELDS, Flag, Rows, lost_rows
@@ -89,8 +89,7 @@ class OneBead:
         unusable = int(flag_counts[values & (Flag.LOST | Flag.SECOND_BEAD | Flag.DEFOCUSED) > 0].sum())
         warnings = list(flag_warnings(flagged, unusable, frames))
         if learned and learned.crowded:
-            message = "A second bead, or dirt, overlaps this bead's image, so its positions are not used."
-            warnings.append(("second_bead", message))
+            warnings += overlap_warnings(self._compressed)
         else:
             warnings += self._gain_warnings
         if self._background_is_void:
@@ -136,7 +135,9 @@ class OneBead:
             self._next_look = again if learned.crowded else np.inf
             self._next_review = self._followed + len(frames)
             if not (self._round or learned.crowded or self._is_reference):
-                self._round = RoundPattern(learned.lock.template, *learned.lock.place, frames[0])
+                self._round = RoundPattern(
+                    learned.lock.template, *learned.lock.place, frames[0], bool(self._background)
+                )
         rows = self._follow(frames)
         for name, value in zip(ERROR_FIELDS, self._errors, strict=True):
             rows[name] = value

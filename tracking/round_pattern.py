@@ -24,6 +24,8 @@ SIGNIFICANT = 5.0
 """Standard errors of the squared difference."""
 FLOOR, BY_MOTION, BY_NOISE = 0.01, 0.25, 0.6
 """A clean bead differs by a little: always, if it moves far and not as a Gaussian, and if its noise is not small."""
+CORRECTED_FLOOR = 0.04
+"""Taking out a background with a shading that is a little wrong leaves so much, but hardly changes the gain."""
 HIDDEN = 1.5
 """The SD of the gain for each share of difference."""
 
@@ -31,7 +33,8 @@ HIDDEN = 1.5
 class RoundPattern:
     """Reads the first frames in stretches, whose scatter gives the error."""
 
-    def __init__(self, template: Template, x: float, y: float, frame: NDArray) -> None:
+    def __init__(self, template: Template, x: float, y: float, frame: NDArray, corrected: bool) -> None:
+        self._floor = CORRECTED_FLOOR if corrected else FLOOR
         column, row = round(x), round(y)
         radius = int(min(template.radius, room(frame.shape, column, row)))
         self._box = np.s_[:, row - radius : row + radius + 1, column - radius : column + radius + 1]
@@ -82,7 +85,7 @@ class RoundPattern:
         if not excess > SIGNIFICANT * math.sqrt(2) * np.linalg.norm(scatter):
             return 0.0
         (squares, fourths), share = self._powers / count, math.sqrt(excess / (change @ change))
-        clean = FLOOR + BY_MOTION * self._wavenumber**2 * fourths / squares
+        clean = self._floor + BY_MOTION * self._wavenumber**2 * fourths / squares
         clean += BY_NOISE * np.fmax(noise, self._noise) ** 2 / squares
         return HIDDEN * share if share > clean else 0.0
 

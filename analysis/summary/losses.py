@@ -161,7 +161,7 @@ class Losses:
         if self._on_short_steps():
             return (
                 "A running median or lossy video does that, and so do times that are too coarse to place a lost frame. "
-                "Use unfiltered positions, with their frame numbers."
+                "Use the uncompressed video, or unfiltered positions with their frame numbers."
             )
         if self._by_step():
             return "Track again with a wider search range."

@@ -93,9 +93,11 @@ class VideoTracking:
         rows = np.concatenate([*blocks, self.follow(None)])
         # Any texture has spots, so a frame or two that look like a bead do not count as one.
         if usable(rows["flags"]).sum() < min(FEWEST_POSITIONS, done / 2):
-            hint = " If dirt overlaps it, give an image of the empty field." * bool(
-                (rows["flags"] & Flag.SECOND_BEAD).any()
-            )
+            hint = " If dirt overlaps it, give an image of the empty field."
+            if self.info.lossy:
+                hint = " Lossy compression can hide a faint bead: use the uncompressed original."
+            elif not (rows["flags"] & Flag.SECOND_BEAD).any():
+                hint = ""
             raise TrackingError(
                 f"No bead was found in {self.opened.path.name} that is alone and can be followed.{hint}"
             )
