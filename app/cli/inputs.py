@@ -72,7 +72,7 @@ def expanded(paths: list[Path]) -> list[Path]:
 
 
 RateOfImages = Annotated[
-    bool, _option(FILES, "--rate is that of a folder's images, which are numbered 0, 10, 20…", None, "--rate-of-images")
+    bool, _option(FILES, "--rate is that of the images or rows numbered 0, 10, 20…", None, "--rate-of-images")
 ]
 
 

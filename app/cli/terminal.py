@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _HOW_TO_GIVE = {
     "rate": "Give the frame rate with --rate, such as 500Hz.",
-    "rate_of_images": "Give the rate of the images themselves with --rate, and add --rate-of-images.",
+    "rate_of_images": "Give the rate of the images or rows themselves with --rate, and add --rate-of-images.",
     "pixel_size": "Give it with --pixel-size, such as 100nm.",
     "columns": "Name the columns in order with --columns, such as t,x,y; frame and bead are names too, _ skips one.",
     "unit": "Give it with --unit m, mm, um, nm or px.",

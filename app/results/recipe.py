@@ -54,7 +54,7 @@ class Settings:
 
     rate: float | None = None
     rate_of_images: bool | None = None
-    """The rate counts the images of a folder, although their numbers advance in larger steps."""
+    """The rate counts the images of a folder or the rows of a table, although their numbers advance in larger steps."""
     pixel_size: float | None = None
     columns: str | None = None
     unit: str | None = None

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .beat import frames_on_beat
+from .ticks import bear_out, frames_at
 
 Floats = NDArray[np.float64]
 
@@ -33,10 +34,15 @@ class Clock:
     """The largest error of a step between stamps, in frames."""
     uneven: bool
     """Whether the steps scatter by more than their rounding and a tenth of a frame."""
+    is_guess: bool = False
+    """Whether the stamps are so coarse that another rate, with more or fewer frames lost, could explain them too."""
 
 
-def fit_clock(times: Floats, known: NDArray[np.int64] | None = None) -> Clock:
-    """Only a gap that rounding and delay cannot explain counts as lost frames. `known` are frame numbers, if any."""
+def fit_clock(times: Floats, known: NDArray[np.int64] | None = None, rate: float | None = None) -> Clock:
+    """Only a gap that rounding and delay cannot explain counts as lost frames.
+
+    `known` are frame numbers, if any. A `rate` that is known otherwise numbers the frames where the stamps cannot.
+    """
     if not np.isfinite(times).all():
         raise ClockError("are not all numbers")
     steps = np.diff(times)
@@ -46,8 +52,8 @@ def fit_clock(times: Floats, known: NDArray[np.int64] | None = None) -> Clock:
         at = int((steps < 0).argmax())
         raise ClockError(f"run backwards, from {times[at]:.9g} to {times[at + 1]:.9g}")
     if known is None and steps.max() < 1.01 * steps.min():
-        rate = len(steps) / (times[-1] - times[0])
-        return Clock(np.arange(len(times), dtype=np.int64), float(f"{rate:.12g}"), float(np.ptp(steps) * rate), False)
+        even = len(steps) / (times[-1] - times[0])
+        return Clock(np.arange(len(times), dtype=np.int64), float(f"{even:.12g}"), float(np.ptp(steps) * even), False)
     rounding = _rounding(times)
     if known is not None:
         frames = np.subtract(known, known[0], dtype=np.int64)
@@ -60,11 +66,17 @@ def fit_clock(times: Floats, known: NDArray[np.int64] | None = None) -> Clock:
     tick = max(interval, _tick(steps))
     if (np.abs(residuals) - rounding).max() > max(3 * tick, 0.02 * (times[-1] - times[0])):
         raise ClockError("do not keep to one frame rate")
+    cells = np.maximum(rounding, _common_tick(steps, rounding))
     del steps
+    is_guess = known is None and not bear_out(times, cells, frames, interval)
+    if is_guess and rate and abs(rate * interval - 1) > RATE_TOLERANCE / 2:
+        frames = frames_at(times, cells, rate)
+        interval, residuals = _line(frames, times, rounding)
+    del cells
     errors = np.abs(np.diff(residuals))
     del residuals
     uneven = np.mean(errors > rounding[1:] + 0.1 * interval) > 0.2
-    return Clock(frames, float(f"{1 / interval:.12g}"), float(errors.max() / interval), bool(uneven))
+    return Clock(frames, float(f"{1 / interval:.12g}"), float(errors.max() / interval), bool(uneven), is_guess)
 
 
 def _sample(values: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from .drives import drive_beside
 from .headings import is_pixels, metres
 from .layout import Field, Layout, TableOptions, find_layout
 from .opening import open_table
-from .repeats import taking_turns
+from .repeats import second_bead_from, taking_turns
 from .rows import MIXED, repeated_rows, usable_rows
 from .table import MAX_ROWS, Contents, Floats, Table, find_name, listed, quoted, reading
 from .timing import Integers, find_timing
@@ -65,7 +65,8 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
             rate = camera_rate(rate, padded, padded / unpadded)
             filmed = f" The rest are taken as filmed at {rate:.5g} Hz." if rate else ""
             warnings.append(Notice("duplicated_frames", f"Copies that padded its video were left out.{filmed}"))
-        timing = find_timing(count, numbers, times, layout.time, rate, shared=layout.bead is not None)
+        shared, counts_rows = layout.bead is not None, bool(options.rate_of_images or not options.rate)
+        timing = find_timing(count, numbers, times, layout.time, rate, shared=shared, counts_rows=counts_rows)
         del numbers, times
 
         found, room = [], 2 * MAX_ROWS
@@ -77,8 +78,8 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
             axes = [field for field in axes if _varies(columns[field.column][rows])] or axes
             positions = np.stack([columns[field.column][rows] for field in axes], axis=1)
             positions *= [scales[field] for field in axes]
-            if not (layout.time or layout.frame or layout.bead) and (turns := taking_turns(positions)) > 1:
-                raise MissingInput(f"Its rows take turns among {turns} places far apart. {MIXED}", "columns")
+            if not (layout.time or layout.frame or layout.bead):
+                _require_one_bead(positions)
             notices = [*warnings, *timing.warnings]
             frames, positions = _in_order(timing.frames[rows], positions, room, notices)
             room -= int(frames[-1] - frames[0]) + 1
@@ -103,6 +104,17 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
         if not beads:
             raise InputError("It holds no positions.")
     return tuple(sorted(beads, key=lambda bead: -bead.trajectory.samples) if len(beads) > 1 else beads)
+
+
+def _require_one_bead(positions: Floats) -> None:
+    """For rows that nothing but their order ties together."""
+    if (turns := taking_turns(positions)) > 1:
+        raise MissingInput(f"Its rows take turns among {turns} places far apart. {MIXED}", "columns")
+    if (row := second_bead_from(positions)) is not None:
+        raise InputError(
+            f"After {row:,} rows the position jumps for good, as if another bead or run followed. "
+            "Give each a file of its own, or add a column named bead."
+        )
 
 
 def _constants(table: Table) -> dict[str, float]:

@@ -25,6 +25,8 @@ class TableOptions:
     pixel_size: float | None = None
     bead: str | None = None
     sheet: str | None = None
+    rate_of_images: bool | None = None
+    """The rate is that of the rows, although their frame numbers advance in larger steps."""
 
     @property
     def column_count(self) -> int | None:

@@ -31,7 +31,9 @@ def text_opener(path: Path) -> Callable[[], TextIO]:
     from charset_normalizer import from_bytes
 
     with path.open("rb") as file:
-        text = from_bytes(file.read(_SAMPLE_BYTES), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        text = from_bytes(
+            file.read(_SAMPLE_BYTES), cp_isolation=["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+        ).best()
     if text is None or "\0" in str(text)[:4096]:
         raise unsupported(path)
     return partial(path.open, encoding="utf_8_sig" if text.encoding == "utf_8" else text.encoding, errors="replace")

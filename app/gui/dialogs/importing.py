@@ -105,6 +105,9 @@ class TableQuestion(_FileQuestion):
     ) -> None:
         reason = describe(question) + " " if question else ""
         text = f"{reason}Say what each column holds, and in which unit."
+        self._asks_rate_of_rows = question is not None and question.option == "rate_of_images"
+        if self._asks_rate_of_rows:
+            text = f"{reason}Give the rate at which the rows themselves follow."
         super().__init__(parent, state, text, "Cancel", "from the times")
         self._state, self._must_name_columns = state, question is not None and question.option == "columns"
         given = state.review.settings
@@ -131,7 +134,8 @@ class TableQuestion(_FileQuestion):
         self.bead.show_value(given.bead)
         self.unit.show_value(given.unit or preview.unit)
         self.free.clicked.connect(self._enable)
-        if question and (seen := state.preferences.get_json("layouts", {}).get(self._layout())):
+        seen = state.preferences.get_json("layouts", {}).get(self._layout())
+        if question and seen and not self._asks_rate_of_rows:
             with contextlib.suppress(KeyError, TypeError, ValueError):  # edited by hand
                 self._fill_in(seen)
         self._enable()
@@ -180,6 +184,7 @@ class TableQuestion(_FileQuestion):
             unit=None if self.unit.value == self._preview.unit else self.unit.value,
             bead=self.bead.value if same_beads and self.bead.count() > 1 and not self.free.isChecked() else None,
             sheet=self.sheet.value if self.sheet.count() > 1 else None,
+            rate_of_images=self._asks_rate_of_rows or self._review.settings.rate_of_images,
         )
         self._remember()
 

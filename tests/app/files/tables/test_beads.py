@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 from rheotrap.app.errors import InputError, MissingInput
 from rheotrap.app.files.tables import TableOptions, preview, read_beads
@@ -40,8 +41,48 @@ def test_a_strong_vibration_is_no_second_bead(tmp_path):
     assert read(saved(tmp_path, ["x_nm", *lines(x)]), rate=200).trajectory.samples == 400
 
 
-def test_every_fourth_frame_has_no_gaps(tmp_path):
-    check(read(saved(tmp_path, ["frame,x_nm,y_nm", *lines(4 * FRAMES, *NANOMETRES.T)]), rate=1000))
+@pytest.mark.parametrize("step", [4, 10])
+def test_frames_that_advance_in_steps_leave_a_rate_in_doubt(tmp_path, step):
+    path = saved(tmp_path, ["frame,x_nm,y_nm", *lines(step * FRAMES + 3, *NANOMETRES.T)])
+    with pytest.raises(MissingInput, match=f"steps of {step}.* 250 Hz") as asked:
+        read(path, rate=250 * step)
+    assert asked.value.option == "rate_of_images"
+    check(read(path, rate=250, rate_of_images=True))
+
+
+@pytest.mark.parametrize("rate", [None, 250, 1000])
+def test_times_tell_what_the_rate_of_thinned_frames_counts(tmp_path, rate):
+    check(read(saved(tmp_path, ["frame,t_s,x_nm,y_nm", *lines(4 * FRAMES, TIMES, *NANOMETRES.T)]), rate=rate))
+
+
+@pytest.mark.parametrize(("heading", "scale"), [("t_s", 1), ("t_ms", 1000), ("t", 1000)])
+def test_coarse_times_with_many_lost_frames_need_the_rate_and_then_keep_the_gaps(tmp_path, heading, scale):
+    random = np.random.default_rng(0)
+    frames = np.flatnonzero(random.random(4000) > 0.25)
+    rows = lines(np.floor(frames / 13.3) / 100 * scale, random.normal(0, 50, len(frames)))
+    path = saved(tmp_path, [f"{heading},x_nm", *rows])
+    with pytest.raises(MissingInput, match=r"too coarse|no unit"):
+        read(path)
+    trajectory = read(path, rate=1330).trajectory
+    assert (trajectory.rate, len(trajectory)) == (1330, pytest.approx(4000, abs=15))
+
+
+def trapped(seed, rows, memory):
+    return lfilter([45 * (1 - memory**2) ** 0.5], [1, -memory], np.random.default_rng(seed).normal(size=(rows, 2)), 0)
+
+
+@pytest.mark.parametrize(("memory", "apart"), [(0.8, 3000), (0.99, 250), (0.3, 800)])
+@pytest.mark.parametrize("beads", [2, 5])
+def test_beads_written_one_below_the_other_are_not_read_as_one(tmp_path, memory, apart, beads):
+    rows = np.vstack([trapped(bead, 700 + 300 * bead, memory) + np.array([0, bead * apart]) for bead in range(beads)])
+    with pytest.raises(InputError, match=r"After 700 rows.*another bead"):
+        read(saved(tmp_path, ["x_nm,y_nm", *lines(*rows.T)]), rate=500)
+
+
+@pytest.mark.parametrize("length", [1, 60, 400])
+def test_glitches_and_a_square_drive_are_no_second_bead(tmp_path, length):
+    rows = trapped(0, 4000, 0.9) + 2000 * ((np.arange(4000) + 300) % 800 < length)[:, None]
+    assert len(read(saved(tmp_path, ["x_nm,y_nm", *lines(*rows.T)]), rate=500).trajectory) == 4000
 
 
 @pytest.mark.parametrize("clock", ["t_s", "frame"])

@@ -13,7 +13,7 @@ NUMBERS, ONES = np.arange(1, COUNT + 1), [1] * COUNT
 X, Y = NANOMETRES.T
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize("separator", ",;\t")
 def test_encodings(tmp_path, encoding, separator):
     text = "Probe 3 – 22 °C\n" + clean("t (s),x (µm),y (µm)").replace(",", separator)
