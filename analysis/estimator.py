@@ -181,5 +181,5 @@ def warm_up() -> None:
     """Load the compiled kernels, or compile them on first use, so that no measurement waits for that."""
     steps = np.random.default_rng(0).standard_normal((13000, 2))
     positions = 1e-9 * (steps.cumsum(axis=0) / 10 + 5 * np.sin(np.arange(len(steps)))[:, None])
-    positions[-100] = np.nan
+    positions[100] = positions[-100:-90] = np.nan
     fit(Trajectory(positions, 1000.0), Conditions(radius=1e-6), "newtonian")

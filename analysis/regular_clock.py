@@ -158,6 +158,16 @@ def repeated(positions: Floats) -> Mask:
     return np.roll(same, -1) if _is_filled_backwards(steps, held) else same
 
 
+def is_running_median(x: Floats) -> bool:
+    """Of one axis. Coarse numbers repeat at the peaks of a smooth path too, but then move by single digits."""
+    firsts = np.flatnonzero(np.append(True, x[1:] != x[:-1]))
+    steps = np.diff(x[firsts])
+    sizes = np.abs(steps[np.isfinite(steps)])
+    if len(firsts) > 0.9 * len(x) or len(sizes) < 100 or np.median(sizes) < 3 * sizes.min():
+        return False
+    return _is_median(steps, np.diff(firsts)[1:] > 1)
+
+
 def _is_median(steps: Floats, held: Mask) -> bool:
     """A running median levels the peaks of the path, so it turns at repeated values and hardly ever at the others."""
     onward = steps[1:] * steps[:-1]

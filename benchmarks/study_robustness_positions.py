@@ -25,12 +25,14 @@ RUNS = int(os.environ.get("RHEOTRAP_RUNS", "100"))
 FRAMES, STIFFNESS = 16_000, 2e-6
 SET_UPS = (Fluid(1e-3), 500), (Fluid(1e-3), 100), (Fluid(20e-3), 500), (Fluid.jeffreys(1e-3, 5e-3, 0.05), 500)
 RANDOM = ("at random", "in bursts")
-EMPTY = "left empty"
+EMPTY, DELETED = "left empty", "deleted"
 CASES = [
-    *(("at random", filling, (0.002, 0.03, 0.3)) for filling in FILLINGS),
+    *(("at random", filling, (0.002, 0.03, 0.3)) for filling in FILLINGS if filling != DELETED),
     *((loss, EMPTY, (0.001, 0.005, 0.02, 0.04, 0.2)) for loss in LOSSES if loss not in RANDOM),
     *(("in bursts", filling, (0.03, 0.3)) for filling in ("written as 0,0", "held", "interpolated")),
     *(("at one edge", filling, (0.005, 0.04, 0.2)) for filling in ("written as 0,0", "held", "interpolated")),
+    *((loss, DELETED, (0.005, 0.02, 0.04, 0.2)) for loss in ("at one edge", "at both edges", "outside a circle")),
+    ("at a soft, slanted edge", DELETED, (0.005, 0.04)),
 ]
 
 

@@ -1,4 +1,10 @@
-"""Rows that hold a constant in place of a lost position: 0,0, −1, or the edge at which a coordinate was clipped."""
+"""Rows that hold a constant in place of a lost position: 0,0, −1, or the edge at which a coordinate was clipped.
+
+If a drift was subtracted afterwards, the constant has become a smooth curve.
+"""
+
+import itertools
+import math
 
 import numpy as np
 from numba import njit
@@ -12,6 +18,10 @@ FINE = 100
 """With this many different values, neighbouring ones are about equally likely."""
 RARE = 10
 """Where other values come more often than this, the tracker may favour some, as the centroid of a mask does."""
+STRETCH = 2048
+"""Rows over which a drift that was subtracted is a parabola."""
+_WIDTHS = (1 / 32, 1 / 256, 1 / 4096)
+"""How closely rows may keep to such a curve, in usual steps."""
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -52,9 +62,130 @@ def _beyond_chance(count: float, rival: float) -> bool:
 
 @njit(cache=True, nogil=True)
 def may_hold_fillers(x: Floats) -> bool:
-    """A quick look. Any filler on one axis alone is left to the full search."""
-    counts = _commonest(x.view(np.uint64), ~np.isnan(x[0]))[1]
-    return _beyond_chance(counts[0], max(counts[-1], 1))
+    """A quick look, at whole positions and at each axis. Values that share a slot only make it less keen."""
+    bits, counts = x.view(np.uint64), np.empty(1 << 14, np.uint16)
+    for first in range(2 * len(x) - 1):
+        one, other, values = bits[first // 2], bits[(first + 1) // 2], x[first // 2]
+        counts[:] = 0
+        for t in range(len(one)):
+            counts[((one[t] * _MIXER + other[t]) * _MIXER) >> np.uint64(50)] += values[t] == values[t]
+        top = np.uint16(0)
+        for slot in range(len(counts)):
+            top = max(top, counts[slot])
+        if top > 8:
+            # The count that would leave the top one just beyond chance.
+            rival, rivals = np.uint16(((math.sqrt(25 + 5.2 * top) - 5) / 2.6) ** 2 + 1.5), 0
+            for slot in range(len(counts)):
+                rivals += counts[slot] > rival
+            if rivals < RIVAL or (rival < 6 and top > 11):
+                return True
+    return False
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _distance(x: Floats, t: int, curve: Floats, steps: Floats) -> float:
+    """In usual steps, along the axis where it is larger. The rows of `curve` multiply the powers of t."""
+    first = abs(x[0, t] - curve[0, 0] - t * (curve[1, 0] + t * curve[2, 0])) / steps[0]
+    last = abs(x[-1, t] - curve[0, -1] - t * (curve[1, -1] + t * curve[2, -1])) / steps[-1]
+    return last if last > first else first
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _distances(x: Floats, curve: Floats, steps: Floats) -> Floats:
+    out = np.empty(x.shape[1])
+    for t in range(len(out)):
+        out[t] = _distance(x, t, curve, steps)
+    return out
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _likeliest_line(x: Floats, cells: Floats, steps: Floats, best: Floats) -> int:
+    """The best of some lines through the cell that is most crowded for a while. Counts the cell's rows on it."""
+    slots, counts = np.zeros(x.shape[1], np.intp), np.zeros(1 << 12, np.float32)
+    fullest = most = 0
+    for t in range(x.shape[1]):
+        if x[0, t] == x[0, t]:
+            cell = math.floor(x[0, t] / cells[0]) + 97 * math.floor(x[-1, t] / cells[-1]) + 1021 * (t // 700)
+            slots[t] = cell & (len(counts) - 1) or 1
+            # A slow bead crowds a cell by itself, but does not jump into it.
+            jump = ((x[0, t] - x[0, max(t - 1, 0)]) / steps[0]) ** 2
+            counts[slots[t]] += 1 + min(jump, 30.0) if jump > 6 else 1
+            fullest = slots[t] if counts[slots[t]] > counts[fullest] else fullest
+    crowd, line = np.flatnonzero(slots == fullest), np.zeros_like(best)
+    half = len(crowd) // 2
+    for i in range(0, half, half // 16 + 1):
+        early, late, count = crowd[i], crowd[i + half], 0
+        for axis in range(len(x)):
+            line[1, axis] = (x[axis, late] - x[axis, early]) / (late - early)
+            line[0, axis] = x[axis, early] - line[1, axis] * early
+        for t in crowd:
+            count += _distance(x, t, line, steps) <= _WIDTHS[1]
+        if count > most:
+            most = count
+            for axis in range(len(x)):
+                best[0, axis], best[1, axis] = line[0, axis], line[1, axis]
+    return most
+
+
+def _standing_out(distances: Floats, width: float, axes: int) -> bool:
+    near = np.count_nonzero(distances <= width)
+    return _beyond_chance(near, max((np.count_nonzero(distances <= 5 * width) - near) / (5**axes - 1), 0.3))
+
+
+def _drifting(x: Floats, curve: Floats | None = None) -> NDArray[np.bool_] | None:
+    """The frames of one stretch that hold a filler from which a drift was subtracted, perhaps along this `curve`."""
+    sample = x[:, :-1][:, :: x.shape[1] // 64 + 1]
+    ranked = np.sort([sample, np.abs(x[:, 1:][:, :: x.shape[1] // 64 + 1] - sample)])
+    seen = np.count_nonzero(~np.isnan(ranked[1, 0]))
+    if seen < 16 or not (steps := ranked[1, :, seen // 3] * 2.3).all():
+        return None
+    cells = np.maximum(0.04 * (ranked[0, :, 3 * seen // 4] - ranked[0, :, seen // 4]), steps / 30)
+    # A line without a slope is a value, and was judged as such.
+    if curve is None and (_likeliest_line(x, cells, steps, curve := np.zeros((3, len(x)))) < 3 or not curve[1].any()):
+        return None
+    distances = _distances(x, curve, steps)
+    if not _standing_out(distances, _WIDTHS[1], len(x)):
+        return None
+    powers, found = _powers(np.arange(x.shape[1])), None
+    for _ in range(4):
+        distances = _distances(x, curve := _fitted(powers, x, distances <= 2 * _WIDTHS[1]), steps)
+    for width in _WIDTHS:
+        distances = _distances(x, curve := _fitted(powers, x, distances <= max(width, _WIDTHS[1])), steps)
+        near, wider = (np.count_nonzero(distances <= reach) for reach in (width, 2 * width))
+        # The narrowest band is best, as long as it holds nearly all.
+        if (found is None or near > 0.85 * wider) and _standing_out(distances, width, len(x)):
+            rest = np.rint((x - (powers @ curve).T) / (2 * width * steps[:, None]))
+            found = filled if (filled := _filled(rest) & (distances <= width)).any() else found
+    # Among coarse numbers, any two equal rows lie on a flat curve with many more.
+    return found if found is not None and np.ptp(x[:, found], axis=1).any() else None
+
+
+def _powers(frames: NDArray[np.intp]) -> Floats:
+    return np.vander(frames.astype(np.float64), 3, increasing=True)
+
+
+def _drop_drifting(x: Floats) -> int:
+    bounds = np.linspace(0, x.shape[1], max(x.shape[1] // STRETCH, 1) + 1).astype(int).tolist()
+    filled = np.zeros(x.shape[1], bool)
+    # What is found in one stretch shows where to look in the others.
+    for guided in (False, True):
+        for begin, end in itertools.pairwise(bounds):
+            if guided and (filled[begin:end].any() or not filled.any()):
+                continue
+            curve = _fitted(_powers(np.arange(x.shape[1]) - begin), x, filled) if guided else None
+            if (found := _drifting(np.ascontiguousarray(x[:, begin:end]), curve)) is not None:
+                filled[begin:end] = found
+    x[:, filled] = np.nan
+    return int(np.count_nonzero(filled))
+
+
+def _fitted(powers: Floats, x: Floats, rows: NDArray[np.bool_]) -> Floats:
+    return np.ascontiguousarray(np.linalg.lstsq(powers[rows], x.T[rows])[0])
+
+
+def may_hold_drifting_fillers(x: Floats) -> bool:
+    """A look at one stretch."""
+    return _drifting(np.ascontiguousarray(x[:, -STRETCH:])) is not None
 
 
 def _filled(channels: Floats) -> NDArray[np.bool_]:
@@ -102,4 +233,4 @@ def drop_fillers(x: Floats) -> int:
         if (filled := _filled(channels)).any():
             x[:, filled] = np.nan
             count += int(np.count_nonzero(filled))
-    return count
+    return count + _drop_drifting(x)

@@ -5,6 +5,7 @@ departure from them has a sharp peak at zero. Rounding alone puts such peaks on 
 one at zero is judged against those that lie beside it.
 """
 
+import itertools
 import math
 
 import numpy as np
@@ -12,16 +13,32 @@ from numba import njit
 from numpy.typing import NDArray
 
 from ..trajectory import Floats
-from .local_cubics import CUBIC, RULES, filled_rows, lone_departures
+from .local_cubics import CUBIC, MISTAKES, RULES, filled_rows, lone_departures, lone_departures_of
+from .weighted_fills import FILLS, REACH, weighted_rows
+from .wide_means import GLANCE, from_means, wide_departures
 
 _LINE = np.array([1.0, -2.0, 1.0])
 _SPLINE = np.convolve([1.0, -4.0, 6.0, -4.0, 1.0], (math.sqrt(3) - 2) ** np.abs(np.arange(-8, 9)))
 """The jump in the third derivative of the cubic spline through all rows. It is zero at a row that was no knot."""
+_FILTERS = (_LINE, _SPLINE, CUBIC, *(fill.lone_taps for fill in FILLS))
+_WIDTH = 24
+"""Rows that hold the longest filter, and fill the processor's vectors."""
+_BANK = np.array(
+    [np.pad(taps, (REACH - len(taps) // 2, _WIDTH - 1 - REACH - len(taps) // 2)) for taps in (*_FILTERS, *np.eye(7))],
+    np.float32,
+)
+"""The filters, and then the seven rows themselves from which the local cubics follow."""
+_WHICH = np.r_[: len(_FILTERS), len(_BANK) : len(_BANK) + len(RULES)]
+_WEIGHTED = slice(3, len(_FILTERS))
+_GLANCE = (0.4, 0.1, 0.025, 0.005, 0.0005)
+"""The tolerances of the quick look, in mean departures."""
 _TOLERANCES = 0.36 * 0.5 ** np.arange(13, -1, -1, dtype=np.float64)
 """In standard deviations of the departure."""
 _NEAR = 1.2
 _CONTROLS = 8
 _LONG_RUN = 48
+_STUCK = 400
+"""Rows. A calm stretch of this length is left to the search for a stuck bead."""
 _COARSEST = 0.02
 """The share of measured rows that may lie on a local cubic, to within their rounding, by chance."""
 _CERTAIN = 3e-4
@@ -38,7 +55,7 @@ def _spread(row: Floats) -> float:
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 def _departures(x: Floats, taps: Floats) -> Floats:
-    """By axis, in standard deviations, for the frames that have all their neighbours."""
+    """By axis, for the frames that have all their neighbours."""
     out = np.zeros((len(x), x.shape[1] - len(taps) + 1))
     for axis in range(len(x)):
         row = out[axis]
@@ -46,7 +63,6 @@ def _departures(x: Floats, taps: Floats) -> Floats:
             tap, shifted = taps[lag], x[axis, lag:]
             for t in range(len(row)):
                 row[t] += tap * shifted[t]
-        row *= 1 / _spread(row)
     return out
 
 
@@ -78,21 +94,77 @@ def _has_peak(counts: Floats, axes: int) -> bool:
     return bool((counts > even + 4 * np.sqrt(even) + 4).any())
 
 
-def _local_departures(x: Floats, rule: int) -> tuple[Floats, Floats]:
-    """In standard deviations, and those."""
-    departures = lone_departures(x, rule)
+def _in_deviations(departures: Floats) -> tuple[Floats, Floats]:
+    """And those, by axis."""
     spreads = np.array([_spread(row) for row in departures])
-    departures *= 1 / spreads[:, None]
-    return departures, spreads
+    return departures / spreads[:, None], spreads
 
 
-def may_be_interpolated(x: Floats) -> bool:
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def _neighbourhoods(x: Floats, stride: int) -> NDArray[np.float32]:
+    """(axes, places, lags): the rows about every `stride`-th, in nanometres from it. Those with a gap are left out."""
+    out, count = np.empty((len(x), x.shape[1] // stride + 1, _WIDTH), np.float32), np.uint64(0)
+    for first in range(0, x.shape[1] - _WIDTH, stride):
+        gaps = 0
+        for axis in range(len(x)):
+            middle = x[axis, np.uint64(first + REACH)]
+            for lag in range(_WIDTH):
+                value = np.float32((x[axis, np.uint64(first + lag)] - middle) * 1e9)
+                out[axis, count, lag] = value
+                gaps += value != value
+        count += np.uint64(gaps == 0)
+    return out[:, :count]
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def _peaked(departures: NDArray[np.float32], chosen: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """For `departures` (axes, filters, places): which of the `chosen` filters may have a peak at zero."""
+    axes, filters, places = len(departures), len(chosen), departures.shape[2]
+    peaked, distances = np.zeros(filters, np.bool_), np.empty(places, np.float32)
+    for which in range(filters):
+        distances[:] = 0
+        for axis in range(axes):
+            row, total = departures[axis, chosen[which]], np.float32(0)
+            for t in range(places):
+                total += abs(row[t]) if abs(row[t]) < np.inf else np.float32(0)
+            scale = np.float32(places / total)
+            for t in range(places):
+                distances[t] = distances[t] if distances[t] >= abs(row[t]) * scale else abs(row[t]) * scale
+        widest = 0
+        for tolerance in _GLANCE:
+            count, limit = 0, np.float32(tolerance)
+            for t in range(places):
+                count += distances[t] <= limit
+            widest = max(widest, count)
+            even = widest * (tolerance / _GLANCE[0]) ** axes
+            peaked[which] |= count > even + 4 * math.sqrt(even) + 2
+        # A Gaussian has a quarter of its values this near. Far more means that most rows are made up.
+        peaked[which] |= widest > 0.5**axes * places
+    return peaked
+
+
+def suspected_fillings(x: Floats, stride: int = 1) -> NDArray[np.bool_]:
+    """A quick look at every `stride`-th row: for each filter and each local cubic, whether a search is worthwhile."""
+    rows = _neighbourhoods(x, stride)
+    if 4 * stride * rows.shape[1] < x.shape[1]:
+        # Gaps leave too few whole neighbourhoods to tell.
+        return np.ones(len(_FILTERS) + len(RULES), bool)
+    departures = np.empty((len(x), len(_BANK) + len(RULES), rows.shape[1]), np.float32)
+    for own, out in zip(rows, departures, strict=True):
+        np.matmul(_BANK, own.T, out=out[: len(_BANK)])
+        lone_departures_of(out[len(_FILTERS) : len(_BANK)], out[len(_BANK) :])
+    return _peaked(departures, _WHICH)
+
+
+def may_hold_wide_means(x: Floats) -> bool:
     """A quick look."""
-    every = [_departures(x, taps) for taps in (_LINE, _SPLINE, CUBIC)] + [_local_departures(x, r)[0] for r in RULES]
-    return any(_has_peak(_within(_distances(departures, np.zeros(len(x)))), len(x)) for departures in every)
+    departures = from_means(x, ~np.isnan(x[0]), GLANCE, x.shape[1] // 2000 * 2 + 1)
+    return bool(_peaked(departures, np.arange(len(GLANCE))).any())
 
 
-def _in_peak(x: Floats, departures: Floats) -> NDArray[np.intp]:
+def _in_peak(x: Floats, departures: Floats, gain: float, digits: Floats) -> NDArray[np.intp]:
+    """The `departures` hold each row's noise times the `gain`. Rounding to the last of the `digits` adds 0.29 of it."""
+    departures, spreads = _in_deviations(departures)
     none = np.empty(0, np.intp)
     distances = _distances(departures, np.zeros(len(x)))
     counts = _within(distances)
@@ -105,11 +177,19 @@ def _in_peak(x: Floats, departures: Floats) -> NDArray[np.intp]:
     excess = counts - chance
     # The peak is sharp if twice the tolerance adds little to it. A calm stretch makes a broad one.
     sharp = (excess[:-1] > chance[:-1] / 2 + 6 * np.sqrt(chance[:-1]) + 5) & (excess[1:] < 1.3 * excess[:-1])
+    # Within less than a digit there is a peak wherever the numbers are coarse.
+    sharp &= _TOLERANCES[:-1] >= (0.45 * gain * digits / spreads).min()
     if not sharp.any():
         return none
     # The best tolerance takes in the whole peak, and ends where little lies just beyond it.
     level = int(np.argmax(np.where(sharp, (excess - 2 * chance)[:-1] - np.diff(excess).clip(0), -np.inf)))
-    rows = np.flatnonzero(distances <= _TOLERANCES[level]) + (x.shape[1] - len(distances)) // 2
+    rows = np.flatnonzero(distances <= _TOLERANCES[level])
+    noises = np.abs(departures[:, rows]).mean(axis=1) * spreads * math.sqrt(math.pi / 2) / gain
+    rows += (x.shape[1] - len(distances)) // 2
+    if (noises > 0.42 * digits + _TOLERANCES[0] * spreads).any():
+        rows = _without_measured(x, rows, noises)
+        if not len(rows):
+            return none
     strides = np.abs(x[:, 2:] - x[:, :-2]).max(axis=0)
     least = _TOLERANCES[level] * np.nanquantile(np.abs(np.diff(x, 2)), 0.95)
     if not np.median(strides[rows - 1]) > least or 2 * _swaying(x, rows, least / 2) > len(rows):
@@ -118,6 +198,23 @@ def _in_peak(x: Floats, departures: Floats) -> NDArray[np.intp]:
     # As many as lie there by chance stay, or the rest would be rougher than the motion. No value tells which are which.
     kept = np.diff(np.floor(np.arange(len(rows) + 1) * chance[level] / counts[level])) > 0
     return rows[~kept]
+
+
+def _without_measured(x: Floats, rows: NDArray[np.intp], noises: Floats) -> NDArray[np.intp]:
+    """Of rows with more noise than their rounding, those that were made up before the table was turned or filtered.
+
+    The others are a stuck bead's, or thermal steps that a strong drive dwarfs.
+    """
+    from scipy.ndimage import maximum_filter1d, uniform_filter1d
+
+    roughness = np.abs(_departures(x, CUBIC)) / math.sqrt(CUBIC @ CUBIC)
+    # A quarter of a Gaussian lies within 0.32 deviations, and neither smooth motion nor jumps change that.
+    if not (noises < 0.25 * np.nanquantile(roughness, 0.25, axis=1) / 0.32).all():
+        return rows[:0]
+    calm = (roughness < 0.15 * np.nanquantile(roughness, 0.9, axis=1, keepdims=True) / 1.645).all(axis=0)
+    stuck = uniform_filter1d(calm.astype(np.float64), _STUCK) > 0.8
+    kept = rows[~maximum_filter1d(stuck, _STUCK + _LONG_RUN)[(rows - 2).clip(0, len(stuck) - 1)]]
+    return kept if 2 * len(kept) > len(rows) else rows[:0]
 
 
 def _swaying(x: Floats, rows: NDArray[np.intp], least: float) -> int:
@@ -132,35 +229,58 @@ def _swaying(x: Floats, rows: NDArray[np.intp], least: float) -> int:
     return count
 
 
-def _last_digit(row: Floats, spread: float) -> float:
+def _last_digit(row: Floats) -> float:
     """The rounding of the numbers or, if that is finer, the usual distance between two of their steps."""
-    distances = np.diff(np.sort(np.diff(row)))
-    distances = distances[distances > 1e-7 * spread]
+    steps = np.diff(row)
+    distances = np.diff(np.sort(steps))
+    distances = distances[distances > 1e-7 * _spread(steps)]
     return float(np.median(distances)) if len(distances) else math.inf
 
 
-def _on_local_cubics(x: Floats) -> tuple[NDArray[np.intp], float]:
+def _filter_peak(x: Floats, taps: Floats, digits: Floats) -> NDArray[np.intp]:
+    return _in_peak(x, _departures(x, taps), math.sqrt(taps @ taps), digits)
+
+
+def _on_local_cubics(x: Floats, digits: Floats) -> tuple[NDArray[np.intp], float]:
     """The rows, and the chance that a measured one matches a guess."""
-    trials = [_local_departures(x, rule) for rule in RULES]
-    if not any(len(_in_peak(x, departures)) for departures in (_departures(x, CUBIC), *(own for own, _ in trials))):
+    trials, tolerances = [lone_departures(x, rule) for rule in RULES], 1.1 * digits
+    peaks = (len(_in_peak(x, departures, 1.7, digits)) for departures in trials)
+    chance = float(np.prod(tolerances / _in_deviations(trials[0])[1]))
+    if not (chance < _COARSEST and (any(peaks) or len(_filter_peak(x, CUBIC, digits)))):
         return np.empty(0, np.intp), 0.0
-    spreads = trials[0][1]
-    tolerances = 1.1 * np.array([_last_digit(row, spread) for row, spread in zip(x, spreads, strict=True)])
-    if not (chance := float(np.prod(tolerances / spreads))) < _COARSEST:
-        return np.empty(0, np.intp), 0.0
-    matches = [(np.abs(departures) <= (tolerances / own)[:, None]).all(axis=0).sum() for departures, own in trials]
+    matches = [(np.abs(departures) <= tolerances[:, None]).all(axis=0).sum() for departures in trials]
     return filled_rows(x, RULES[int(np.argmax(matches))], tolerances, chance), chance
 
 
-def drop_interpolated(x: Floats) -> tuple[int, int]:
-    """Blank the frames of `x` (axes, frames) that lie on a straight line or a cubic through their neighbours.
+def _weighted(x: Floats, digits: Floats, suspected: NDArray[np.bool_]) -> tuple[NDArray[np.intp], int]:
+    if not any(len(_filter_peak(x, taps, digits)) for taps in itertools.compress(_FILTERS[_WEIGHTED], suspected)):
+        return np.empty(0, np.intp), 0
+    spreads = _in_deviations(_departures(x, _LINE / 2))[1]
+    chance, recurring = np.prod(digits / spreads), (x[:, _LONG_RUN:] == x[:, :-_LONG_RUN]).all(axis=0).mean()
+    # A tracker that favours some values, as the centroid of a mask does, is coarser than its digits.
+    if not chance < _COARSEST or recurring > chance + 0.002:
+        return np.empty(0, np.intp), 0
+    return weighted_rows(x, digits, spreads)
 
-    Counts them, and those among them that coarse numbers leave in doubt.
+
+def drop_interpolated(x: Floats, suspected: NDArray[np.bool_], wide: bool) -> tuple[int, int]:
+    """Blank the frames of `x` (axes, frames) that follow from their neighbours by one of the `suspected` fillings.
+
+    With `wide`, also by the mean of a wide window. Counts them, and the rows that coarse numbers leave in doubt.
     """
-    rows = max((_in_peak(x, _departures(x, taps)) for taps in (_LINE, _SPLINE)), key=len)
-    (local, chance), doubtful = _on_local_cubics(x), 0
-    # The local cubics have more ways to match by chance, so they have to explain clearly more.
+    digits, doubtful = np.array([_last_digit(row) for row in x]), 0
+    rows = max((_filter_peak(x, taps, digits) for taps in (_LINE, _SPLINE)), key=len)
+    # The other fillings have more ways to match by chance, so they have to explain clearly more.
+    local, chance = _on_local_cubics(x, digits)
     if len(local) > 1.1 * len(rows):
         rows, doubtful = local, len(local) if chance > _CERTAIN else 0
+    weighted, missed = _weighted(x, digits, suspected[_WEIGHTED])
+    if len(np.setdiff1d(weighted, rows)) > 0.1 * len(rows) + MISTAKES * x.shape[1] * (len(rows) > len(weighted) / 2):
+        # A row that stays does several times the harm of one that is mistaken.
+        rows, doubtful = weighted if len(weighted) > len(rows) else np.union1d(rows, weighted), 3 * missed
+    if wide and len(more := _in_peak(x, wide_departures(x), 1.0, digits)) > 1.1 * len(rows):
+        # One axis leaves up to as many unfound. Two do so only where the filled rows blur the mean itself.
+        missed = len(more) * (1 if len(x) == 1 else 2.5 * (len(more) / x.shape[1]) ** 2)
+        rows, doubtful = np.union1d(rows, more), round(5 * missed)
     x[:, rows] = np.nan
     return len(rows), doubtful

@@ -17,7 +17,7 @@ CUBIC = np.array([1.0, -4.0, 6.0, -4.0, 1.0])
 """Zero within a gap of three rows or more, whatever the slopes at its ends."""
 _STRIDES = np.array(sorted(itertools.product((1, 2, 3), repeat=4), key=sum))
 """The distances between the two knots before a gap and the two after, the likeliest first."""
-_MISTAKES = 0.01
+MISTAKES = 0.01
 """The share of the measured rows that may match one of the guesses by chance."""
 
 
@@ -55,6 +55,17 @@ def lone_departures(x: Floats, rule: int) -> Floats:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
+def lone_departures_of(rows: Floats, out: Floats) -> None:
+    """By rule, the same for the middle of seven `rows`, whose columns are places in the record."""
+    for rule in range(len(out)):
+        a, b, c, lost, d, e, f, own = rows[0], rows[1], rows[2], rows[3], rows[4], rows[5], rows[6], out[rule]
+        for t in range(len(own)):
+            ab, bc, cd, de, ef = b[t] - a[t], c[t] - b[t], (d[t] - c[t]) / 2, e[t] - d[t], f[t] - e[t]
+            bend = _slope(rule, ab, bc, cd, de, 1, 2) - _slope(rule, bc, cd, de, ef, 2, 1)
+            own[t] = lost[t] - c[t] - cd - bend / 4
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
 def _short_gaps(
     x: Floats, rule: int, tolerances: Floats, rows: NDArray[np.intp], length: int, strides: NDArray[np.intp]
 ) -> NDArray[np.bool_]:
@@ -86,6 +97,6 @@ def filled_rows(x: Floats, rule: int, tolerances: Floats, chance: float) -> NDAr
     strides = _STRIDES[(_STRIDES[:, 0] == 1) & (_STRIDES[:, 3] == 1)] if rule == PCHIP else _STRIDES
     # Each gap that is found spares the guesses about its neighbours.
     for length in (2, 1, 1):
-        guesses = max(1, int(_MISTAKES / max(chance**length, 1e-9)))
+        guesses = max(1, int(MISTAKES / max(chance**length, 1e-9)))
         filled |= _short_gaps(x, rule, tolerances, np.flatnonzero(~filled & ~np.isnan(x[0])), length, strides[:guesses])
     return np.flatnonzero(filled)

@@ -2,7 +2,8 @@
 
 Gaps are filled as if they fell at random. Frames that are lost at the edge of the view hide the bead's widest
 excursions instead, and the trap then reads too stiff. The positions next to the gaps show this: they crowd into some
-zones of the trap. Where the camera is too slow for that, the positions end more abruptly than a Gaussian does.
+zones of the trap. Where the camera is too slow for that, or the rows were closed up, the
+positions end more abruptly than a Gaussian does.
 What the lost frames held cannot be known, so the result allows for the worst that they could.
 """
 
@@ -11,17 +12,24 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.fft import next_fast_len, rfft
-from scipy.special import chdtrc, ndtr, ndtri, xlogy
+from numba import njit
+from numpy.typing import NDArray
+from scipy.special import chdtrc, chdtri, ndtr, ndtri, xlogy
 
 from ..conditions import Conditions
 from ..errors import AnalysisError
 from ..notices import Caveat, Notice
 from ..trajectory import Floats
+from .edges import Edges
 
 _TAIL = [0.002, 0.01, 0.04, 0.1, 0.2, 0.35]
 _QUANTILES = np.array([*_TAIL, 0.5, *(1 - share for share in reversed(_TAIL))])
 ZONES = len(_QUANTILES) + 1
+_BORDERS = np.array([ndtri(_QUANTILES), *(chdtri(axes, 1 - _QUANTILES) for axes in (1, 2))], np.float32)
+"""Between the zones of a position in standard deviations, and of a squared step along one axis or two."""
+_SHIFTS = 400
+_JUMP = 60.0
+"""A squared step, in its variances, that no thermal motion makes."""
 _RANGES = np.array(
     [[low <= zone < high for zone in range(ZONES)] for high in range(ZONES) for low in range(high)], float
 )
@@ -55,32 +63,24 @@ class Losses:
     """The frames that a Gaussian would put beyond the outermost: below and above on each axis, and then in radius."""
     slow_segments: int = 0
     """Those that count towards `beyond`, each with one frame on average if nothing is cut off."""
+    edges: Edges = field(default_factory=Edges)
+    """From all the segments, since rows that were deleted leave no gaps."""
 
-    def extended(self, x: Floats) -> "Losses":
-        """With a segment (axes, frames) that starts and ends with a position."""
-        missing = np.isnan(x[0])
-        seen = np.flatnonzero(~missing)
-        if len(seen) in (0, len(missing)):
-            return self
-        lengths = np.pad(np.diff(seen) - 1, 1)
-        gaps, lost = np.add(lengths[1:] > 0, lengths[:-1] > 0, dtype=np.float64), (lengths[1:] + lengths[:-1]) / 2
-        shown = [_correlation(row) ** 2 for row in x]
-        tallies = [(*_tally(row[seen], gaps, lost), share) for row, share in zip(x, shown, strict=True)]
-        across = x[:, 2:] - x[:, :-2]
-        spanned = ~np.isnan(across[0])
-        squares, skipped = across[:, spanned] ** 2, missing[1:-1][spanned] * 1.0
-        sizes = (squares / (squares.sum(axis=1, keepdims=True) + 1e-300)).sum(axis=0)
-        # The step across a lost frame is the sum of the step that lost it and of another.
-        tallies.append((*_tally(sizes, skipped, skipped), 0.25))
-        zones, clustering, memory = (np.array(part) for part in zip(*tallies, strict=True))
-        count = zones[:, GAPS].sum(axis=1)
-        slow = max(shown) < INDEPENDENT
+    def extended(self, x: Floats, sums: Floats, rest: Floats, missing: NDArray[np.bool_]) -> "Losses":
+        """With a segment (axes, frames) that starts and ends with a position, its `moments`, and its `rest` less drift."""
+        edges = self.edges.extended(x, sums)
+        if sums[0, 0] == len(missing):
+            return self if edges == self.edges else replace(self, edges=edges)
+        zones, terms = np.zeros((len(x) + 1, 4, ZONES)), np.zeros((3, len(x) + 1))
+        _tally_all(rest, np.flatnonzero(missing), self.zones[0, GAPS].sum(), zones, terms)
+        slow = bool(terms[2, :-1].max() < INDEPENDENT)
         return Losses(
             self.zones + zones,
-            self.clustering + count * clustering,
-            self.memory + count * memory,
-            self.beyond + (_beyond(x[:, seen]) if slow else 0),
+            self.clustering + terms[0],
+            self.memory + terms[1],
+            self.beyond + _beyond(rest[:, ~missing]) if slow else self.beyond,
             self.slow_segments + slow,
+            edges,
         )
 
     def _evidence(self) -> Floats:
@@ -89,7 +89,7 @@ class Losses:
         found, expected = self.zones[:, GAPS] @ _RANGES.T, self.zones[:, EXPECTED] @ _RANGES.T
         sides = ((found, expected), (total - found, total - expected))
         deviance = 2 * sum(xlogy(count, count / np.maximum(chance, 1e-9)) for count, chance in sides)
-        return np.max(deviance, axis=1) * total[:, 0] / np.maximum(self.clustering, 1e-9)
+        return np.max(deviance, axis=1) * total[:, 0] / np.maximum(self.clustering, total[:, 0] + 1e-9)
 
     def _cut_off(self) -> float:
         """The frames that the tails lack, if that is beyond chance."""
@@ -117,7 +117,7 @@ class Losses:
         return bool(self._by_step() and found > 1.1 * expected)
 
     def _bias(self, samples: int) -> float:
-        if not (share := self._share(samples, self._selective)):
+        if not (self.edges.hidden or self.zones.any()) or not (share := self._share(samples, self._selective)):
             return 0.0
         if not self._on_short_steps():
             return _worst_bias(share)
@@ -144,16 +144,22 @@ class Losses:
 
     def _share(self, samples: int, selective: Floats) -> float:
         frames = min(max(float(selective.sum()), self._cut_off()), float(self.zones[0, LOST].sum()))
+        frames = max(frames, self.edges.hidden)
         return min(frames / (samples + frames), 0.99) if frames else 0.0
 
     def _by_step(self) -> bool:
         evidence = self._evidence()
-        return bool(evidence[-1] > max(THRESHOLD, *evidence[:-1]))
+        return bool(evidence[-1] > evidence[:-1].max(initial=THRESHOLD))
+
+    def _ends_at_wall(self) -> bool:
+        return self.edges.hidden > self.zones[0, LOST].sum() * 3
 
     def _cause(self, samples: int) -> str:
         frames = f"Up to {100 * self._share(samples, self._selective):.2g}% of the frames"
         if self._on_short_steps():
             return f"{frames} are repeats or gaps across which the bead moved too little"
+        if self._ends_at_wall():
+            return f"The positions end at a wall, as if {frames.lower()} had been deleted there"
         reason = "how far the bead stepped" if self._by_step() else "where the bead was"
         return f"{frames} were lost according to {reason}"
 
@@ -183,21 +189,90 @@ def _beyond(x: Floats) -> Floats:
     return z.shape[1] * np.r_[ndtr(z.min(axis=1)), ndtr(-z.max(axis=1)), radial]
 
 
-def _correlation(row: Floats) -> float:
-    """Between one frame and the next."""
-    steps = np.diff(row)
-    steps = steps[~np.isnan(steps)]
-    return max(0.0, 1 - float(steps @ steps) / (2 * len(steps) * float(np.nanvar(row)) + 1e-300))
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def _tally(
+    values: NDArray[np.float32],
+    borders: NDArray[np.float32],
+    rows: NDArray[np.intp],
+    lost: Floats,
+    shifts: int,
+    out: Floats,
+) -> float:
+    """Fill in the zones of `values`, of which these `rows` stand for gaps. Returns the gaps times their clustering."""
+    total = square = np.float32(0)
+    known, seen = np.empty_like(values), 0
+    for t in range(len(values)):
+        known[t] = values[t] if values[t] == values[t] else np.float32(0)
+        seen += values[t] == values[t]
+        total += known[t]
+        square += known[t] * known[t]
+    below = 0
+    for zone in range(len(borders)):
+        count, border = np.int32(0), borders[zone]
+        for t in range(len(values)):
+            count = np.int32(count + (values[t] < border))
+        out[SEEN, zone], below = count - below, count
+    out[SEEN, -1] = seen - below
+    for i in range(len(rows)):
+        zone = 0
+        for border in borders:
+            zone += values[rows[i]] >= border
+        out[GAPS, zone] += 1
+        out[LOST, zone] += lost[i]
+    for zone in range(ZONES):
+        out[EXPECTED, zone] = out[SEEN, zone] * len(rows) / max(seen, 1)
+    # The variance of the values' sum over the gaps as those are shifted in time, against that of as many single values.
+    mean, scatter = total / seen, 0.0
+    for shift in range(shifts):
+        offset, moved = int((shift + 0.5) * len(values) / shifts), 0.0
+        for t in rows:
+            value = values[t + offset - len(values) * (t + offset >= len(values))]
+            moved += value - mean if value == value else 0.0
+        scatter += moved**2 / shifts
+    variance = square / seen - mean**2
+    return scatter / variance * len(values) / seen if variance > 0 else float(len(rows))
 
 
-def _tally(values: Floats, gaps: Floats, lost: Floats) -> tuple[Floats, float]:
-    if not gaps.any():
-        return np.zeros((4, ZONES)), 1.0
-    edges = np.sort(values)[(_QUANTILES * len(values)).astype(int)]
-    zone = np.searchsorted(edges, values)
-    seen, found, frames = (np.bincount(zone, weights, ZONES) for weights in (None, gaps, lost))
-    # The variance of Σ gaps × values over all shifts in time, against that for gaps which fall one by one.
-    length = next_fast_len(len(values), real=True) or len(values)
-    own, other = (np.abs(np.asarray(rfft(series - series.mean(), length))) ** 2 for series in (values, gaps))
-    clustering = float(own @ other) / (own.sum() * gaps.sum() + 1e-300)
-    return np.array([seen, found, seen * gaps.sum() / len(values), frames], np.float64), max(clustering, 1.0)
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def _mean_square(late: Floats, early: Floats, weight: float) -> float:
+    total, count = 0.0, 0
+    for t in range(len(late)):
+        square = (late[t] - weight * early[t]) ** 2
+        total += square if square >= 0 else 0.0
+        count += square >= 0
+    return total / max(count, 1) + 1e-300
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def _tally_all(x: Floats, missing: NDArray[np.intp], earlier: float, zones: Floats, terms: Floats) -> None:
+    """By coordinate: its `zones`, and as `terms` the clustering, the memory and the squared correlation."""
+    beside, lost, gaps = np.empty(2 * len(missing), np.intp), np.empty(2 * len(missing)), 0
+    for t in missing:
+        if x[0, t - 1] == x[0, t - 1]:
+            beside[gaps] = t - 1
+        if x[0, t + 1] == x[0, t + 1]:
+            beside[gaps + 1] = t + 1
+            lost[gaps] = lost[gaps + 1] = (t - beside[gaps]) / 2
+            gaps += 2
+    # Errors of the clustering average out over the segments, so the later ones need fewer shifts.
+    shifts = max(4, int(_SHIFTS * (gaps / (gaps + earlier)) ** 2))
+    values, sizes = np.empty(x.shape[1], np.float32), np.zeros(x.shape[1] - 2, np.float32)
+    for axis in range(len(x)):
+        row, ahead = x[axis], x[axis, 2:]
+        variance, across = _mean_square(row, row, 0.0), 1 / _mean_square(ahead, row, 1.0)
+        scale = 1 / math.sqrt(variance)
+        for t in range(len(values)):
+            values[t] = row[t] * scale
+        for t in range(len(sizes)):
+            sizes[t] += (ahead[t] - row[t]) ** 2 * across
+        terms[0, axis] = _tally(values, _BORDERS[0], beside[:gaps], lost, shifts, zones[axis])
+        terms[2, axis] = max(0.0, 1 - _mean_square(row[1:], row, 1.0) / (2 * variance)) ** 2
+        terms[1, axis] = gaps * terms[2, axis]
+    skipped, count = np.empty(len(missing), np.intp), 0
+    for t in missing:
+        skipped[count] = t - 1
+        count += sizes[t - 1] < _JUMP
+    lost[:] = 1.0
+    terms[0, -1] = _tally(sizes, _BORDERS[len(x)], skipped[:count], lost, shifts, zones[-1])
+    # The step across a lost frame is the sum of the step that lost it and of another.
+    terms[1, -1] = 0.25 * count

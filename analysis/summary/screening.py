@@ -30,19 +30,19 @@ def _capped_mean(squares: Floats, cap: float) -> tuple[float, int]:
 def _surprises(x: Floats, out: Floats, gaps: bool) -> None:
     """Each frame's squared distance from the line through its neighbours, scaled as if both were adjacent."""
     n = len(x)
-    if not gaps:
-        for t in range(n - 2):
-            out[t + 1] = (x[t + 1] - 0.5 * (x[t] + x[t + 2])) ** 2
-        out[0], out[n - 1] = (x[0] - x[1]) ** 2 / 2, (x[n - 1] - x[n - 2]) ** 2 / 2
-        return
-    out[:] = np.nan
-    seen = np.flatnonzero(~np.isnan(x))
-    for i in range(len(seen)):
-        t = seen[i]
-        before = 1 / (t - seen[i - 1]) if i > 0 else 0.0
-        after = 1 / (seen[i + 1] - t) if i + 1 < len(seen) else 0.0
-        line = (before * x[seen[max(i - 1, 0)]] + after * x[seen[min(i + 1, len(seen) - 1)]]) / (before + after)
-        out[t] = (x[t] - line) ** 2 * (before + after) / 2
+    for t in range(n - 2):
+        out[t + 1] = (x[t + 1] - 0.5 * (x[t] + x[t + 2])) ** 2
+    out[0], out[n - 1] = (x[0] - x[1]) ** 2 / 2, (x[n - 1] - x[n - 2]) ** 2 / 2
+    for t in range(n * gaps):
+        if math.isnan(out[t]) and not math.isnan(x[t]):
+            last, following = t - 1, t + 1
+            while last >= 0 and math.isnan(x[last]):
+                last -= 1
+            while following < n and math.isnan(x[following]):
+                following += 1
+            before, after = (last >= 0) / (t - last), (following < n) / (following - t)
+            line = (before * x[last] if before else 0.0) + (after * x[following] if after else 0.0)
+            out[t] = (x[t] - line / (before + after)) ** 2 * (before + after) / 2
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

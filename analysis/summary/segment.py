@@ -10,24 +10,26 @@ from numpy.typing import NDArray
 from scipy.fft import dct
 
 from ..conditions import Conditions
+from ..errors import AnalysisError
 from ..notices import Correction, Effect
-from ..regular_clock import repeated
+from ..regular_clock import is_running_median, repeated
 from ..trajectory import Floats
 from . import gaps
 from .activity import Activity
-from .fillers import drop_fillers, may_hold_fillers
-from .interpolation import drop_interpolated, may_be_interpolated
+from .fillers import drop_fillers, may_hold_drifting_fillers, may_hold_fillers
+from .interpolation import drop_interpolated, may_hold_wide_means, suspected_fillings
 from .lines import Sinusoid, merged, slow_line, strongest_in, subtract_line
 from .losses import Losses
 from .moments import add_line, delayed, moments, straight_line
 from .screening import drop_glitches, drop_stuck
+from .short_gaps import Bridges, bridges
 from .spectrum_cells import CELLS, COUNT, REACHABLE, gather, kept_of, reach_for, squared_sines, strongest_peak
 
 FEWEST_FRAMES = 24
 FEWEST_HELD = 8
 """Fewer repeats in a segment change nothing, and rounding can make them."""
-TRUSTED_AFTER = 6
-"""After so many segments without a made-up row, most are searched only if a sample of them shows one."""
+CLOSE_LOOK = 16
+"""Of segments without a made-up row, one in so many is looked at closely. The others are sampled more thinly."""
 MOST_LINES = 8
 HEAD = 48
 """The lowest coefficients of a record, which are correlated and are kept one by one."""
@@ -41,7 +43,7 @@ class Findings:
     """Rows that held a constant, or the position before them."""
     interpolated: int = 0
     doubtful: int = 0
-    """Of those, the rows that were told from measured ones only roughly."""
+    """The rows that were told from measured ones only roughly. One that probably stayed counts for several."""
     clean_segments: int = 0
     """Since the last that had either."""
     glitches: int = 0
@@ -63,7 +65,7 @@ class Findings:
 
     def allowed_for(self, conditions: Conditions, samples: int) -> Conditions:
         # With a quarter of the rows in doubt, those that are missed or mistaken shift a viscosity by up to 10%.
-        doubt = 0.15 * self.doubtful / max(samples + self.doubtful, 1)
+        doubt = 0.15 * self.doubtful / max(samples, 1)
         conditions = replace(conditions, gain_uncertainty=math.hypot(conditions.gain_uncertainty, doubt))
         return self.losses.allowed_for(conditions, samples)
 
@@ -76,7 +78,7 @@ class Findings:
         if self.interpolated:
             text = f"{self.interpolated:,} rows that were interpolated between their neighbours were treated as gaps."
             if self.doubtful:
-                text += " The numbers are too coarse to find them all, which the limits allow for."
+                text += " Not all such rows can be told from measured ones, which the limits allow for."
             yield Correction(Effect.INTERPOLATED, self.interpolated, "frames", text)
 
 
@@ -105,7 +107,8 @@ class _Residual:
     """The first coefficient above the head."""
     coefficients: Floats
     cells: Floats
-    """Both with straight lines across the gaps."""
+    """Both with the `bridges` across the gaps, or else with straight lines."""
+    bridges: Bridges | None
     lines: tuple[Sinusoid, ...]
 
     def with_trend(self, values: Floats, into: Floats) -> None:
@@ -131,7 +134,9 @@ def _residual(x: Floats, head_band: float) -> _Residual | None:
     add_line(values, -trend)
     lines: list[Sinusoid] = []
     while True:
-        whole = np.array([gaps.interpolated(row) for row in values]) if has_gaps else values
+        whole, bridged = values, bridges(values, missing) if has_gaps else None
+        if has_gaps:
+            whole = bridged.means if bridged else np.array([gaps.interpolated(row) for row in values])
         coefficients = np.asarray(dct(whole, norm="ortho"))
         cells = gather(coefficients, squared_sines(length), first)
         peak = strongest_peak(cells, len(x), reach_for(length))
@@ -141,7 +146,7 @@ def _residual(x: Floats, head_band: float) -> _Residual | None:
         if number is None or len(lines) == MOST_LINES:
             break
         lines.append(subtract_line(values, number))
-    residual = _Residual(span, values, missing, trend, sums, first, coefficients, cells, tuple(lines))
+    residual = _Residual(span, values, missing, trend, sums, first, coefficients, cells, bridged, tuple(lines))
     if not lines:
         return residual
     residual.with_trend(values, x)
@@ -152,18 +157,27 @@ def _with_lines_of(residual: _Residual | None, findings: Findings) -> Findings:
     return replace(findings, lines=merged(findings.lines, residual.lines)) if residual and residual.lines else findings
 
 
-def drop_made_up(x: Floats, thorough: bool = True) -> tuple[int, int, int]:
-    """Blank the rows that stand in for lost frames. Counts the fillers, the interpolated, and the doubtful of those."""
-    if not thorough:
-        sample = np.ascontiguousarray(x[:, : x.shape[1] // 512 * 512].reshape(len(x), -1, 512)[:, :, :64])
-        sample = sample.reshape(len(x), -1)
-        thorough = sample.shape[1] < 256 or may_hold_fillers(sample) or may_be_interpolated(sample)
-    fillers = drop_fillers(x) if thorough else 0
+def drop_made_up(x: Floats, stride: int = 1) -> tuple[int, int, int]:
+    """Blank the rows that stand in for lost frames. Counts the fillers, the interpolated, and the doubtful.
+
+    With a `stride`, only what a sample of the rows gives reason to suspect is searched for.
+    """
+    stride = min(stride, x.shape[1] // 1000 * 2 + 1)
+    suspected = suspected_fillings(x, stride)
+    if suspected.any() and is_running_median(x[0]):
+        raise AnalysisError(
+            "The positions were smoothed by a running median, which hides the bead's fastest motion in a way that "
+            "cannot be undone. Use the positions as they were tracked."
+        )
+    fillers = 0
+    if stride == 1 or suspected.any() or may_hold_fillers(x) or (stride <= 3 and may_hold_drifting_fillers(x)):
+        fillers = drop_fillers(x)
     held = repeated(x.T)
     if (count := int(np.count_nonzero(held))) >= FEWEST_HELD:
         x[:, held] = np.nan
         fillers += count
-    interpolated, doubtful = drop_interpolated(x) if thorough else (0, 0)
+    wide = stride <= 3 and may_hold_wide_means(x)
+    interpolated, doubtful = drop_interpolated(x, suspected, wide) if wide or suspected.any() else (0, 0)
     return fillers, interpolated, doubtful
 
 
@@ -171,9 +185,8 @@ def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Resi
     """Take made-up rows, glitches, lines and stuck stretches out of the frames `x` (axes, frames), in place."""
     if x.shape[1] >= FEWEST_FRAMES:
         clean = findings.clean_segments
-        fillers, interpolated, doubtful = drop_made_up(
-            x, thorough=clean < TRUSTED_AFTER or not clean % (2 * TRUSTED_AFTER)
-        )
+        is_known = not clean and findings.fillers + findings.interpolated > 0
+        fillers, interpolated, doubtful = drop_made_up(x, 1 if is_known else 11 if clean % CLOSE_LOOK else 3)
         findings = replace(
             findings,
             fillers=findings.fillers + fillers,
@@ -191,7 +204,8 @@ def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Resi
     # A stuck bead still shakes with the table, so this has to come after the lines.
     stuck, liveliest = drop_stuck(residual.values, findings.liveliest)
     stuck_now = stuck > 0 and bool(np.isnan(residual.values[0, -1]))
-    findings = replace(findings, stuck=findings.stuck + stuck, stuck_now=stuck_now, liveliest=liveliest)
+    if stuck or findings.stuck_now or liveliest > findings.liveliest:
+        findings = replace(findings, stuck=findings.stuck + stuck, stuck_now=stuck_now, liveliest=liveliest)
     if stuck:
         findings = _with_lines_of(residual, findings)
         residual.with_trend(residual.values, x)
@@ -207,21 +221,30 @@ def digest(x: Floats, findings: Findings, start: int, head_band: float, raw: boo
     """
     if raw:
         residual, findings = screen(x, findings, head_band)
-        findings = replace(findings, activity=findings.activity.extended(x, start))
+        activity = findings.activity.extended(x, start)
     else:
         residual = _residual(x, head_band)
-        findings = _with_lines_of(residual, findings)
+        findings, activity = _with_lines_of(residual, findings), findings.activity
     if residual is None:
-        return None, findings
-    if raw and gaps.too_sparse(residual.missing):
+        return None, replace(findings, activity=activity)
+    if raw and not residual.bridges and gaps.too_sparse(residual.missing):
         x[:] = np.nan
-        return None, replace(findings, sparse=findings.sparse + int(np.count_nonzero(~residual.missing)))
+        sparse = findings.sparse + int(np.count_nonzero(~residual.missing))
+        return None, replace(findings, activity=activity, sparse=sparse)
     length, first, sums = len(residual.missing), residual.first, delayed(residual.moments, residual.span.start)
-    if not residual.missing.any():
+    if raw:
+        seen = np.ascontiguousarray(x[:, residual.span])
+        losses = findings.losses.extended(seen, residual.moments, residual.values, residual.missing)
+        findings = replace(findings, activity=activity, losses=losses)
+    if bridged := residual.bridges:
+        kept_of(residual.cells, len(x))[:] *= bridged.kept().T
+        head_kept = bridged.kept(np.arange(1, first) * np.pi / length) if first > 1 else np.empty((len(x), 0))
+        path = x.copy()
+        path[:, residual.span.start + bridged.rows] = bridged.draws + residual.trend.T @ [bridged.rows**0, bridged.rows]
+        return Segment(residual.cells, residual.coefficients[:, 1:first], head_kept, length, sums, path), findings
+    if residual.moments[0, 0] == length:
         head = residual.coefficients[:, 1:first]
         return Segment(residual.cells, head, np.ones_like(head), length, sums, x), findings
-    if raw:
-        findings = replace(findings, losses=findings.losses.extended(residual.values))
     random = np.random.default_rng((start, raw))
     fillings = [gaps.fill(row, previous, random) for row, previous in zip_longest(residual.values, findings.fillings)]
     coefficients, kept = np.array([f.coefficients for f in fillings]), np.array([f.kept for f in fillings])

@@ -1,7 +1,8 @@
 """Ways in which a tracker loses frames, and in which a program then fills the rows. Positions are (frames, axes)."""
 
 import numpy as np
-from scipy import interpolate, signal
+import pandas as pd
+from scipy import interpolate, ndimage, signal
 
 
 def _worst(measure, share):
@@ -54,6 +55,28 @@ def _through(curve):
     return filled
 
 
+def _running_mean(before, after):
+    """As `fillna(rolling().mean())` and `fillmissing` do. Rows without a measured neighbour stay empty."""
+
+    def filled(x, lost):
+        table = pd.DataFrame(np.where(lost[:, None], np.nan, x)).reindex(range(len(x) + after))
+        means = table.rolling(before + after + 1, min_periods=1).mean().to_numpy()[after:]
+        return np.where(lost[:, None], means, x)
+
+    return filled
+
+
+def _detrended(offset, degree):
+    """Zeros among positions about `offset` that drift by 50 nm, less the polynomial that fits them all."""
+
+    def filled(x, lost):
+        t = np.linspace(-1, 1, len(x))[:, None]
+        written, powers = np.where(lost[:, None], 0.0, x + offset + 25e-9 * t), t ** np.arange(degree + 1)
+        return written - powers @ np.linalg.lstsq(powers, written)[0]
+
+    return filled
+
+
 FILLINGS = {
     "left empty": _constant(np.nan),
     "written as 0,0": _constant(0.0),
@@ -65,6 +88,16 @@ FILLINGS = {
     "filled by pchip": _through(interpolate.PchipInterpolator),
     "filled by Akima's rule": _through(interpolate.Akima1DInterpolator),
     "filled by makima": _through(lambda t, x: interpolate.Akima1DInterpolator(t, x, method="makima")),
+    "filled by a quadratic spline": _through(lambda t, x: interpolate.interp1d(t, x, "quadratic", axis=0)),
+    "filled by a mean of 5": _running_mean(2, 2),
+    "filled by a mean of 10": _running_mean(5, 4),
+    "filled by a mean of 25": _running_mean(12, 12),
+    "filled by a mean of the last 40": _running_mean(40, 0),
+    "filled by a mean of the last 4": _running_mean(4, 0),
+    "written as 0,0 and detrended": _detrended(0.0, 1),
+    "written as 0,0 and detrended by a parabola": _detrended(60e-9, 2),
+    "under a running median": lambda x, lost: ndimage.median_filter(FILLINGS["held"](x, lost), (5, 1)),
+    "deleted": lambda x, lost: x[~lost],
     "filled backwards": lambda x, lost: FILLINGS["held"](x[::-1], lost[::-1])[::-1],
 }
 

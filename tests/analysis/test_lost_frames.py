@@ -1,16 +1,21 @@
 import numpy as np
 import pytest
-from scipy import ndimage
+from scipy import linalg, ndimage, signal
 
 from rheotrap.analysis import AnalysisError, Conditions, Fluid, LiveEstimator, Trajectory, cleaned, fit
 from rheotrap.analysis.notices import Caveat, Effect
 from rheotrap.analysis.summary.segment import drop_made_up
+from rheotrap.analysis.summary.short_gaps import bridges
 from rheotrap.analysis.summary.stream import RecordStream
+from rheotrap.analysis.trajectory import rotation
 from rheotrap.fake_hardware import simulate
 from tests.analysis.lost_frames import FILLINGS, LOSSES, spoiled
 
 STIFFNESS, VISCOSITY, RATE = 1.2e-6, 1.5e-3, 300.0
 LOCAL = ("filled by pchip", "filled by Akima's rule", "filled by makima")
+WEIGHTED = [name for name in FILLINGS if "mean" in name or "quadratic" in name]
+DETRENDED = [name for name in FILLINGS if "detrended" in name]
+OTHERS = ("left empty", "filled backwards", "deleted", "under a running median")
 KNOWN = Conditions(radius=0.8e-6, temperature=296.0, exposure=0.0)
 
 
@@ -28,7 +33,7 @@ def blanked(positions):
     return np.isnan(x[0])
 
 
-@pytest.mark.parametrize("filling", [name for name in FILLINGS if name not in ("left empty", "filled backwards")])
+@pytest.mark.parametrize("filling", [name for name in FILLINGS if name not in (*WEIGHTED, *DETRENDED, *OTHERS)])
 @pytest.mark.parametrize(("share", "rounding", "axes"), [(0.004, 0, 2), (0.35, 0, 2), (0.1, 1e-10, 2), (0.1, 0, 1)])
 def test_the_made_up_rows_become_gaps(filling, share, rounding, axes):
     positions = motion(1)[:, :axes]
@@ -52,7 +57,7 @@ def test_local_cubics_at_an_edge_or_among_coarse_numbers_widen_the_limits(fillin
     assert at_edge.warning(Caveat.SELECTIVE_LOSS)
     assert at_edge.parameters["stiffness_x"].covers(STIFFNESS)
     coarse = fitted(spoiled(motion(3, 40_000)[:, :1], "at random", 0.3, filling, np.random.default_rng(0), 1e-10))
-    assert "too coarse" in coarse.correction(Effect.INTERPOLATED).message
+    assert "Not all such rows" in coarse.correction(Effect.INTERPOLATED).message
     assert coarse.parameters["viscosity"].covers(VISCOSITY)
 
 
@@ -77,9 +82,79 @@ def test_rows_that_are_made_up_only_late_in_a_long_record(filling):
 
 
 @pytest.mark.parametrize("axes", [1, 2])
-@pytest.mark.parametrize("width", [3, 7])
-def test_a_running_median_holds_no_frame(axes, width):
-    assert not blanked(ndimage.median_filter(motion(2)[:, :axes], (width, 1))).any()
+@pytest.mark.parametrize(("width", "rate", "rounding"), [(3, RATE, 1e-20), (3, 150.0, 1e-10), (9, 3000.0, 1e-10)])
+def test_a_running_median_gives_no_value(axes, width, rate, rounding):
+    smoothed = ndimage.median_filter(motion(2, rate=rate)[:, :axes], (width, 1))
+    with pytest.raises(AnalysisError, match="running median"):
+        fitted(np.rint(smoothed / rounding) * rounding, rate)
+
+
+@pytest.mark.parametrize("filling", [*WEIGHTED, *DETRENDED])
+@pytest.mark.parametrize(("share", "rounding", "viscosity"), [(0.04, 0, VISCOSITY), (0.15, 1e-10, 4e-3)])
+def test_means_a_quadratic_spline_and_detrended_zeros_become_gaps(filling, share, rounding, viscosity):
+    positions = motion(11, viscosity=viscosity)
+    lost = LOSSES["at random"](positions, share, np.random.default_rng(3))
+    found = blanked(spoiled(positions, "at random", share, filling, np.random.default_rng(3), rounding))
+    assert np.count_nonzero(found != lost) <= 0.12 * lost.sum()
+
+
+@pytest.mark.parametrize("angle", [0.3, 1.1])
+@pytest.mark.parametrize("loss", ["at random", "in bursts"])
+def test_interpolated_rows_are_found_in_a_table_that_was_rounded_and_then_turned(angle, loss):
+    lost = LOSSES[loss](motion(1), 0.1, np.random.default_rng(2))
+    rounded = spoiled(motion(1), loss, 0.1, "interpolated", np.random.default_rng(2), 1e-10)
+    assert np.count_nonzero(blanked(rounded @ rotation(angle)) != lost) <= 0.05 * lost.sum()
+
+
+@pytest.mark.parametrize("period", [23, 170.3, 1500])
+@pytest.mark.parametrize("rounding", [1e-20, 1e-10])
+@pytest.mark.parametrize("course", [np.sin, signal.square, lambda phase: signal.sawtooth(phase, 0.5)])
+def test_a_drive_that_dwarfs_the_thermal_steps_makes_up_no_row(course, rounding, period):
+    positions = signal.lfilter([1e-9], [1, -0.6], np.random.default_rng(5).standard_normal((8000, 2)), 0)
+    positions += course(2 * np.pi * np.arange(8000) / period)[:, None] * [250e-9, 60e-9]
+    assert not blanked(np.rint(positions / rounding) * rounding).any()
+
+
+@pytest.mark.parametrize(
+    ("loss", "share"), [("at one edge", 0.03), ("at both edges", 0.02), ("outside a circle", 0.02)]
+)
+def test_limits_hold_the_truth_where_the_rows_at_an_edge_were_deleted(loss, share):
+    held = []
+    for seed, rate in enumerate([30.0, RATE, RATE, 1000.0]):
+        result = fitted(spoiled(motion(seed, 25_000, rate), loss, share, "deleted", None), rate)
+        assert "end at a wall" in result.warning(Caveat.SELECTIVE_LOSS).message
+        held += [result.parameters[name].covers(STIFFNESS) for name in ("stiffness_x", "stiffness_y")]
+    assert sum(held) >= 7
+    with pytest.raises(AnalysisError, match="end at a wall"):
+        fitted(spoiled(motion(0), loss, 0.15, "deleted", None))
+
+
+@pytest.mark.parametrize("memory", [0, 0.9, 0.999])
+def test_short_gaps_are_bridged_as_a_dense_solution_would(memory):
+    random = np.random.default_rng(0)
+    x = signal.lfilter([2e-8], [1, -memory], random.standard_normal(1500)) + 5e-9 * random.standard_normal(1500)
+    missing = np.isin(np.arange(1500), [40, 41, 42, 44, 50, 300, 317, 318, 900, 1200, 1201])
+    found = bridges(np.where(missing, np.nan, x)[None], missing)
+    precision = linalg.toeplitz(np.pad(found.terms[0, 0], (0, 1500 - found.terms.shape[2])))
+    covariance = np.linalg.inv(precision[np.ix_(missing, missing)])
+    expected = -covariance @ precision[np.ix_(missing, ~missing)] @ x[~missing]
+    np.testing.assert_allclose(found.means[0, missing], expected, atol=1e-14)
+    lags = found.rows - found.rows[:, None]
+    errors = [covariance[lags == lag].sum() / 1500 for lag in range(found.terms.shape[2])]
+    np.testing.assert_allclose(found.terms[0, 1], errors, rtol=1e-8)
+    assert found.kept().mean() == pytest.approx(1 - missing.mean(), abs=1e-6)
+
+
+@pytest.mark.parametrize(("rate", "noise"), [(RATE, 0), (40.0, 0), (5000.0, 15e-9)])
+def test_a_few_short_gaps_leave_the_spectrum_as_it_was(rate, noise):
+    random = np.random.default_rng(1)
+    whole = motion(6, 200_000, rate) + noise * random.standard_normal((200_000, 2))
+    levels = []
+    for positions in (whole, np.where(random.random((200_000, 1)) < 0.025, np.nan, whole)):
+        summary = RecordStream(positions).summary()
+        bands = np.searchsorted(summary.omegas, [0.02, 0.2, 1, 2])
+        levels.append(np.add.reduceat(summary.own_powers.sum(0), bands) / np.add.reduceat(summary.counts.sum(0), bands))
+    np.testing.assert_allclose(*levels, rtol=0.008)
 
 
 def test_a_coordinate_that_is_clipped_is_lost_at_the_edge():
@@ -122,10 +197,11 @@ def test_a_calm_stretch_is_not_interpolated(calm):
     assert not blanked(positions).any()
 
 
-@pytest.mark.parametrize("period", [12, 20, 70])
-def test_a_stuck_bead_that_sways_with_the_table_is_not_interpolated(period):
+@pytest.mark.parametrize("noise", [0.1e-9, 0.4e-9, 1.5e-9])
+@pytest.mark.parametrize("period", [7.3, 12, 20, 70])
+def test_a_stuck_bead_that_sways_with_the_table_is_not_interpolated(period, noise):
     positions = motion(5)
-    positions[2000:4000] = positions[2000] + 0.4e-9 * np.random.default_rng(0).standard_normal((2000, 2))
+    positions[2000:4000] = positions[2000] + noise * np.random.default_rng(0).standard_normal((2000, 2))
     positions += 20e-9 * np.sin(2 * np.pi * np.arange(len(positions)) / period)[:, None]
     assert not blanked(positions).any()
 

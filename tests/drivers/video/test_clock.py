@@ -111,13 +111,9 @@ def test_a_computer_s_coarse_clock_loses_no_frames(rate, tick, scatter):
 
 
 def test_a_rate_from_coarse_stamps_is_right_or_called_a_guess():
-    wrong, guesses = 0, {0: 0, 0.05: 0, 0.25: 0}
     for seed in range(90):
-        random, share = np.random.default_rng(seed), list(guesses)[seed % 3]
+        random, share = np.random.default_rng(seed), (0, 0.05, 0.25)[seed % 3]
         per_tick, frames = 0.5 * 30 ** random.random(), np.flatnonzero(random.random(3000) >= share)
         clock = fit_clock(np.floor(frames / per_tick + random.random()) / 100)
-        guesses[share] += clock.is_guess
-        wrong += not clock.is_guess and abs(clock.rate / per_tick / 100 - 1) > 0.02
-    assert wrong == 0
-    assert guesses[0] == 0
-    assert guesses[0.05] < 15
+        assert clock.is_guess or clock.rate == pytest.approx(100 * per_tick, rel=0.02)
+        assert not clock.is_guess or (share and per_tick > 1)

@@ -1,0 +1,65 @@
+"""Rows that were filled with the mean of a wide window, which has too many choices of lost neighbours to try.
+
+The filled rows in such a window are themselves close to its mean, so the mean of all its rows nearly gives one back.
+Leaving out those that are found then sharpens it.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from ..trajectory import Floats
+
+WIDEST = 101
+_NARROWEST = 8
+_LADDER = (12, 15, 18, 21, 25, 30, 40, 50, 100)
+"""The widths that people choose. One that is a row or two off still comes close enough for a quick look."""
+_TOLERANCES = (0.2, 0.12, 0.08, 0.05, 0.04, 0.04)
+"""In mean departures, round by round."""
+
+
+def _windows(widths: tuple[int, ...] | range) -> NDArray[np.intp]:
+    """The rows before and after a lost one: about it, or ending with it."""
+    return np.array([window for width in widths for window in ((width // 2, (width - 1) // 2), (width - 1, 0))])
+
+
+GLANCE = _windows(_LADDER)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def from_means(x: Floats, used: NDArray[np.bool_], windows: NDArray[np.intp], stride: int) -> NDArray[np.float32]:
+    """(axes, windows, places): how many nanometres every `stride`-th row lies from the mean of the `used` about it."""
+    frames = x.shape[1]
+    out = np.empty((len(x), len(windows), (frames + stride - 1) // stride), np.float32)
+    sums, counts = np.zeros(frames + 1), np.zeros(frames + 1)
+    for axis in range(len(x)):
+        row = x[axis]
+        for t in range(frames):
+            sums[t + 1], counts[t + 1] = sums[t] + (row[t] if used[t] else 0.0), counts[t] + used[t]
+        for which in range(len(windows)):
+            for place in range(out.shape[2]):
+                t = place * stride
+                first, end = np.uint64(max(t - windows[which, 0], 0)), np.uint64(min(t + windows[which, 1] + 1, frames))
+                others = counts[end] - counts[first] - used[t]
+                out[axis, which, place] = 1e9 * (row[t] - (sums[end] - sums[first] - row[t] * used[t]) / others)
+    return out
+
+
+def _distances(departures: NDArray[np.float32]) -> NDArray[np.float32]:
+    sizes = np.nan_to_num(np.abs(departures), posinf=0)
+    return (np.abs(departures) / (sizes.mean(axis=-1, keepdims=True) + 1e-30)).max(axis=0)
+
+
+def wide_departures(x: Floats) -> Floats:
+    """By axis and in metres, from the running mean that the most rows follow."""
+    seen, windows = ~np.isnan(x[0]), _windows(range(_NARROWEST, WIDEST + 1))
+    scores = np.count_nonzero(_distances(from_means(x, seen, windows, 3)) < 0.06, axis=1)
+
+    def sharpened(window: NDArray[np.intp]) -> tuple[int, Floats]:
+        used = seen
+        for tolerance in _TOLERANCES:
+            used = seen & ~(_distances(from_means(x, used, window[None], 1))[0] < tolerance)
+        departures = from_means(x, used, window[None], 1)
+        return np.count_nonzero(_distances(departures) < 0.02), 1e-9 * departures[:, 0].astype(np.float64)
+
+    return max(map(sharpened, windows[np.argsort(-scores)[:5]]), key=lambda found: found[0])[1]
