@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import AnalysisError
@@ -87,30 +88,34 @@ class Steps:
         return sorted(tracks, key=lambda track: track.start)
 
 
-def _mobilities(steps: Steps, moves: Floats) -> Floats:
+@njit(cache=True, nogil=True, error_model="numpy")
+def _mobilities(counts: Integers, spans: Integers, moves: Floats) -> Floats:
     """Each bead's variance about a straight line, over its duration. Noise adds little to it, and drift nothing."""
-    firsts = np.r_[0, np.flatnonzero(np.diff(steps.beads)) + 1]
-    counts = np.diff(np.r_[firsts, len(steps)])
-
-    def sums(values: Floats) -> Floats:
-        return np.add.reduceat(values, firsts, axis=-1)
-
-    running = np.cumsum(np.vstack([steps.spans, moves]), axis=1, dtype=np.float64)
-    running -= np.repeat(sums(running) / counts, counts, axis=1)
-    t: Floats = running[0]
-    x: Floats = running[1:]
-    scatter = (sums(x * x) - sums(t * x) ** 2 / sums(t * t)).sum(axis=0).clip(0)
-    return np.repeat(scatter / counts / np.add.reduceat(steps.spans, firsts), counts)
+    mobilities, end = np.zeros(len(counts)), 0
+    for bead in range(len(counts)):
+        n, begin, end = counts[bead], end, end + counts[bead]
+        for row in moves:
+            t = x = st = sx = stt = stx = sxx = 0.0
+            for step in range(begin, end):
+                t, x = t + spans[step], x + row[step]
+                st, sx, stt, stx, sxx = st + t, sx + x, stt + t * t, stx + t * x, sxx + x * x
+            scatter = sxx - sx * sx / n - (stx - st * sx / n) ** 2 / (stt - st * st / n)
+            mobilities[bead] += max(scatter, 0.0) / n / t
+    return mobilities
 
 
 def stuck(steps: Steps) -> Mask:
     """The steps of the beads that keep still, either in the image or in the drifting sample."""
-    mobilities = np.minimum(_mobilities(steps, steps.moves.T), _mobilities(steps, steps.own_moves))
-    still = np.zeros(len(steps), bool)
+    counts = np.bincount(steps.beads)
+    counts = counts[counts > 0]
+    in_image, in_sample = (
+        _mobilities(counts, steps.spans, np.ascontiguousarray(moves)) for moves in (steps.moves.T, steps.own_moves)
+    )
+    mobilities, still = np.minimum(in_image, in_sample), np.zeros(len(counts), bool)
     # Many stuck beads pull the mean down, so the limit rises as they are taken out.
-    while (slower := mobilities < STUCK_BELOW * mobilities[~still].mean()).sum() > still.sum():
+    while (slower := mobilities < STUCK_BELOW * np.average(mobilities, weights=counts * ~still)).sum() > still.sum():
         still = slower
-    return still
+    return np.repeat(still, counts)
 
 
 def false_links(steps: Steps) -> Mask:

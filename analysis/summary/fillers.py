@@ -83,7 +83,7 @@ def may_hold_fillers(x: Floats) -> bool:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _distance(x: Floats, t: int, curve: Floats, steps: Floats) -> float:
+def _distance(x: Floats, t: int | np.intp, curve: Floats, steps: Floats) -> float:
     """In usual steps, along the axis where it is larger. The rows of `curve` multiply the powers of t."""
     first = abs(x[0, t] - curve[0, 0] - t * (curve[1, 0] + t * curve[2, 0])) / steps[0]
     last = abs(x[-1, t] - curve[0, -1] - t * (curve[1, -1] + t * curve[2, -1])) / steps[-1]
@@ -128,7 +128,7 @@ def _likeliest_line(x: Floats, cells: Floats, steps: Floats, best: Floats) -> in
 
 
 def _standing_out(distances: Floats, width: float, axes: int) -> bool:
-    near = np.count_nonzero(distances <= width)
+    near = int(np.count_nonzero(distances <= width))
     return _beyond_chance(near, max((np.count_nonzero(distances <= 5 * width) - near) / (5**axes - 1), 0.3))
 
 
@@ -180,7 +180,7 @@ def _drop_drifting(x: Floats) -> int:
 
 
 def _fitted(powers: Floats, x: Floats, rows: NDArray[np.bool_]) -> Floats:
-    return np.ascontiguousarray(np.linalg.lstsq(powers[rows], x.T[rows])[0])
+    return np.ascontiguousarray(np.linalg.lstsq(powers[rows], x.T[rows])[0], np.float64)
 
 
 def may_hold_drifting_fillers(x: Floats) -> bool:

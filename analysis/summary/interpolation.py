@@ -97,7 +97,7 @@ def _has_peak(counts: Floats, axes: int) -> bool:
 def _in_deviations(departures: Floats) -> tuple[Floats, Floats]:
     """And those, by axis."""
     spreads = np.array([_spread(row) for row in departures])
-    return departures / spreads[:, None], spreads
+    return departures * (1 / spreads[:, None]), spreads
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
@@ -192,7 +192,8 @@ def _in_peak(x: Floats, departures: Floats, gain: float, digits: Floats) -> NDAr
             return none
     strides = np.abs(x[:, 2:] - x[:, :-2]).max(axis=0)
     least = _TOLERANCES[level] * np.nanquantile(np.abs(np.diff(x, 2)), 0.95)
-    if not np.median(strides[rows - 1]) > least or 2 * _swaying(x, rows, least / 2) > len(rows):
+    moves = np.nan_to_num(strides.take(rows - 1, mode="clip"), nan=np.inf)
+    if not np.median(moves) > least or 2 * _swaying(x, rows, least / 2) > len(rows):
         # These rows follow from their neighbours only because the bead stands still, or sways with the table.
         return none
     # As many as lie there by chance stay, or the rest would be rougher than the motion. No value tells which are which.
@@ -212,8 +213,8 @@ def _without_measured(x: Floats, rows: NDArray[np.intp], noises: Floats) -> NDAr
     if not (noises < 0.25 * np.nanquantile(roughness, 0.25, axis=1) / 0.32).all():
         return rows[:0]
     calm = (roughness < 0.15 * np.nanquantile(roughness, 0.9, axis=1, keepdims=True) / 1.645).all(axis=0)
-    stuck = uniform_filter1d(calm.astype(np.float64), _STUCK) > 0.8
-    kept = rows[~maximum_filter1d(stuck, _STUCK + _LONG_RUN)[(rows - 2).clip(0, len(stuck) - 1)]]
+    stuck = uniform_filter1d(calm.astype(np.float64), _STUCK)
+    kept = rows[maximum_filter1d(stuck, _STUCK + _LONG_RUN).take(rows - 2, mode="clip") < 0.8]
     return kept if 2 * len(kept) > len(rows) else rows[:0]
 
 

@@ -55,7 +55,7 @@ def lone_departures(x: Floats, rule: int) -> Floats:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def lone_departures_of(rows: Floats, out: Floats) -> None:
+def lone_departures_of(rows: NDArray[np.float32], out: NDArray[np.float32]) -> None:
     """By rule, the same for the middle of seven `rows`, whose columns are places in the record."""
     for rule in range(len(out)):
         a, b, c, lost, d, e, f, own = rows[0], rows[1], rows[2], rows[3], rows[4], rows[5], rows[6], out[rule]

@@ -67,7 +67,7 @@ class Losses:
     """From all the segments, since rows that were deleted leave no gaps."""
 
     def extended(self, x: Floats, sums: Floats, rest: Floats, missing: NDArray[np.bool_]) -> "Losses":
-        """With a segment (axes, frames) that starts and ends with a position, its `moments`, and its `rest` less drift."""
+        """With a segment (axes, frames) from one position to another, its `moments`, and the `rest` of its trend."""
         edges = self.edges.extended(x, sums)
         if sums[0, 0] == len(missing):
             return self if edges == self.edges else replace(self, edges=edges)
@@ -230,7 +230,7 @@ def _tally(
             moved += value - mean if value == value else 0.0
         scatter += moved**2 / shifts
     variance = square / seen - mean**2
-    return scatter / variance * len(values) / seen if variance > 0 else float(len(rows))
+    return float(scatter / variance * len(values) / seen if variance > 0 else len(rows))
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})

@@ -1,7 +1,7 @@
 """A few short gaps, bridged at a cost that grows with the gaps and not with the record.
 
-The steps are taken to follow from the last few, by an autoregression that is fitted to them. The precision matrix of the
-positions is then a narrow band, and each cluster of gaps is a small linear system. The outcome is that of `gaps.fill`.
+The steps are taken to follow from the last few, by an autoregression that is fitted to them. The precision matrix of
+the positions is then a narrow band, and the gaps are a banded linear system. The outcome is that of `gaps.fill`.
 """
 
 from dataclasses import dataclass
@@ -39,13 +39,13 @@ class Bridges:
 
 
 def _waves(omegas: Floats) -> Floats:
-    lags = np.arange(_BAND)[:, None]
+    lags = np.arange(_BAND, dtype=np.float64)[:, None]
     return np.cos(lags * omegas) * (1 + (lags > 0))
 
 
 @cache
 def _cell_waves() -> Floats:
-    return _waves((np.arange(CELLS) + 0.5) * (np.pi / CELLS))
+    return _waves((np.arange(CELLS, dtype=np.float64) + 0.5) * (np.pi / CELLS))
 
 
 @cache

@@ -106,10 +106,10 @@ def weighted_rows(x: Floats, digits: Floats, spreads: Floats) -> tuple[NDArray[n
     def search(fill: Fill, most: int) -> tuple[NDArray[np.intp], int]:
         tolerances = np.maximum(1.1 * digits, _SPLINE_SLACK * spreads * fill.is_spline)
         most = min(most, max(1, int(MISTAKES / np.prod(tolerances / spreads))))
-        taps, lost = (part[:most] for part in _guesses(fill))
-        first = _first_matches(windows, taps, tolerances)
+        taps, lost = _guesses(fill)
+        first = _first_matches(windows, taps[:most], tolerances)
         rows = np.flatnonzero((first >= 0) & ~np.isnan(x[0, REACH:-REACH]))
-        return rows + REACH, _missed(fill, lost, lost[first[rows]], len(first))
+        return rows + REACH, _missed(fill, lost[:most], lost[first[rows]], len(first))
 
     likeliest = sorted(FILLS, key=lambda fill: -len(search(fill, _FIRST_GUESSES)[0]))[:3]
     return max((search(fill, 2**REACH) for fill in likeliest), key=lambda found: len(found[0]))

@@ -14,7 +14,7 @@ WIDEST = 101
 _NARROWEST = 8
 _LADDER = (12, 15, 18, 21, 25, 30, 40, 50, 100)
 """The widths that people choose. One that is a row or two off still comes close enough for a quick look."""
-_TOLERANCES = (0.2, 0.12, 0.08, 0.05, 0.04, 0.04)
+_TOLERANCES = ((0.3, 0.25, 0.2), (0.2, 0.15, 0.12), (0.12, 0.1, 0.08), (0.08, 0.06, 0.05, 0.05, 0.05))
 """In mean departures, round by round."""
 
 
@@ -53,13 +53,12 @@ def _distances(departures: NDArray[np.float32]) -> NDArray[np.float32]:
 def wide_departures(x: Floats) -> Floats:
     """By axis and in metres, from the running mean that the most rows follow."""
     seen, windows = ~np.isnan(x[0]), _windows(range(_NARROWEST, WIDEST + 1))
-    scores = np.count_nonzero(_distances(from_means(x, seen, windows, 3)) < 0.06, axis=1)
-
-    def sharpened(window: NDArray[np.intp]) -> tuple[int, Floats]:
-        used = seen
-        for tolerance in _TOLERANCES:
-            used = seen & ~(_distances(from_means(x, used, window[None], 1))[0] < tolerance)
-        departures = from_means(x, used, window[None], 1)
-        return np.count_nonzero(_distances(departures) < 0.02), 1e-9 * departures[:, 0].astype(np.float64)
-
-    return max(map(sharpened, windows[np.argsort(-scores)[:5]]), key=lambda found: found[0])[1]
+    used, departures = seen, np.empty(0)
+    # The window and the filled rows each come out clearer once the other is roughly known.
+    for tolerances in _TOLERANCES:
+        nearness = np.exp(-((_distances(from_means(x, used, windows, 3)) / tolerances[0] * 2) ** 2))
+        window = windows[None, np.argmax(np.nansum(nearness, axis=1))]
+        for tolerance in tolerances:
+            departures = from_means(x, used, window, 1)
+            used = seen & ~(_distances(departures)[0] < tolerance)
+    return 1e-9 * departures[:, 0].astype(np.float64)

@@ -67,9 +67,10 @@ def _fills(counts: Integers, per_tick: float) -> bool:
     full = (counts == room) & (room > 0)
     if not room.any() or (usual := full[room > 0].mean()) < _FULL:
         return False
+    # The arc may be up to two phases too long.
     if roomy.mean() > DOUBT * per_tick + 2 / _PHASES and full[roomy].mean() < usual / 2:
         return False
-    if _has_rhythm(counts == room - 1, roomy, DOUBT * per_tick):
+    if _has_rhythm(counts == room - 1, roomy, DOUBT * per_tick / 2 + 2 / _PHASES):
         return False
     witnesses = DOUBT * per_tick * np.count_nonzero(full)
     # Where each frame has a tick to itself, a late stamp overflows one, but no other rate comes near.
@@ -82,7 +83,7 @@ def _has_rhythm(short: NDArray[np.bool_], roomy: NDArray[np.bool_], least: float
     means = np.bincount(roomy, short) / np.bincount(roomy).clip(1)
     wave = short - means[roomy.astype(int)]
     line = np.abs(np.fft.rfft(wave, 4 * len(wave))).max()
-    return bool(line > least / 2 * len(wave) and line**2 > (np.log(len(wave)) + 5) * (wave @ wave))
+    return bool(line > least * len(wave) and line**2 > (np.log(len(wave)) + 5) * (wave @ wave))
 
 
 def frames_at(times: Floats, cells: Floats, rate: float) -> Integers:

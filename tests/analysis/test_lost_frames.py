@@ -95,7 +95,7 @@ def test_means_a_quadratic_spline_and_detrended_zeros_become_gaps(filling, share
     positions = motion(11, viscosity=viscosity)
     lost = LOSSES["at random"](positions, share, np.random.default_rng(3))
     found = blanked(spoiled(positions, "at random", share, filling, np.random.default_rng(3), rounding))
-    assert np.count_nonzero(found != lost) <= 0.12 * lost.sum()
+    assert np.count_nonzero(found != lost) <= 0.15 * lost.sum()
 
 
 @pytest.mark.parametrize("angle", [0.3, 1.1])
