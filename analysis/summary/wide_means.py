@@ -40,13 +40,13 @@ def from_means(x: Floats, used: NDArray[np.bool_], windows: NDArray[np.intp], st
             for place in range(out.shape[2]):
                 t = place * stride
                 first, end = np.uint64(max(t - windows[which, 0], 0)), np.uint64(min(t + windows[which, 1] + 1, frames))
-                others = counts[end] - counts[first] - used[t]
+                others = counts[end] - counts[first] - used[t] or np.nan
                 out[axis, which, place] = 1e9 * (row[t] - (sums[end] - sums[first] - row[t] * used[t]) / others)
     return out
 
 
 def _distances(departures: NDArray[np.float32]) -> NDArray[np.float32]:
-    sizes = np.nan_to_num(np.abs(departures), posinf=0)
+    sizes = np.nan_to_num(np.abs(departures))
     return (np.abs(departures) / (sizes.mean(axis=-1, keepdims=True) + 1e-30)).max(axis=0)
 
 
