@@ -64,6 +64,11 @@ def run(seconds=60, short=4):
             yield Row(f"its {name.replace('_', ' ')} against the truth", text, "3 SD", abs(error) < 1.53 * interval)
         result, lag = record(folder, 10_000, seconds)
         yield Row(f"10 kHz, 64×64, {seconds} s", summary(result, lag), "none lost", held(result, lag))
+        pair = "--reference-bead", "--move-stage", "sine,5Hz,1um", "--roi", "96x128"
+        result, lag = record(folder, 10_000, seconds, *pair)
+        whole = not result["flagged_frames"] and all(w["code"] != "reference_lost" for w in result["warnings"])
+        case = f"10 kHz, 96×128 with a reference bead on a moving stage, {seconds} s"
+        yield Row(case, summary(result, lag), "none lost", held(result, lag) and whole)
         result, lag = record(folder, 1000, 3 * short, "--roi", "128x128", "--save-video", freeze=5)
         case = f"1 kHz, 128×128 with video, {3 * short} s, the command frozen for 5 s"
         yield Row(case, summary(result, lag), "none lost", held(result, lag))

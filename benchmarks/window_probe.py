@@ -1,4 +1,4 @@
-"""Drives the real window for its two studies. Each case runs in a process of its own, and prints JSON."""
+"""Drives the real window for its studies. Each case runs in a process of its own, and prints JSON."""
 
 import json
 import math
@@ -31,7 +31,7 @@ def probe(case, *arguments):
 class Driver:
     """The window at 1366 × 768, with a watch on the longest time that its event loop did not turn."""
 
-    def __init__(self, folder, path=None):
+    def __init__(self, folder, path=None, simulation=None):
         from rheotrap.app.gui.display import require_display
 
         require_display()
@@ -40,9 +40,12 @@ class Driver:
 
         from rheotrap.app.gui.launch import open_window
         from rheotrap.app.gui.state.preferences import Folders
+        from rheotrap.app.gui.window import MainWindow
 
         self.application = QApplication([])
-        self.window = open_window(path, Folders(folder / "config", folder / "data"))
+        folders = Folders(folder / "config", folder / "data")
+        self.window = MainWindow(folders, simulation, path) if simulation else open_window(path, folders)
+        self.window.show()
         self.window.resize(1366, 768)
         self.state, self.instrument = self.window.state, self.window.instrument
         self.longest, self._turned = 0.0, time.perf_counter()
@@ -114,6 +117,23 @@ def first_run(folder, spawned, seconds):
     usable = time.time() - spawned
     driver.start(duration=math.inf)
     return driver, {"usable": usable, "estimate": time.time() - spawned} | driver.watch_drawing(seconds)
+
+
+def driven(folder, fluid, stiffness, waveform):
+    """A Jeffreys fluid on a stage that plays this file, until the rule stops the run."""
+    from rheotrap.analysis import Fluid
+    from rheotrap.app.files.result_json import json_line, result_object
+    from rheotrap.app.files.waveforms import read_waveform
+    from rheotrap.fake_hardware import Course, Effects, Movement, Simulation
+
+    effects = Effects(drive=Movement(Course.through(*read_waveform(Path(waveform)))), reference=True)
+    sample = {"fluid": Fluid.jeffreys(*fluid), "stiffness": stiffness, "effects": effects}
+    driver = Driver(folder, simulation=Simulation(rate=500, real_time=False, **sample))
+    driver.wait(0.01)
+    driver.start()
+    driver.until(lambda: driver.state.status.outcome)
+    outcome = driver.state.status.outcome
+    return driver, json.loads(json_line(result_object(outcome.result) | {"finish": outcome.reason}))
 
 
 def aged_run(folder, hours, seconds):

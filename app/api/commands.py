@@ -148,11 +148,15 @@ def plan(**options: Any) -> Plan:
         rt.plan(viscosity="5mPa.s", stiffness="2uN/m", precision=0.02).duration
 
     The options are those of `rheotrap plan`, such as `polymer_viscosity`, `relaxation_time`, `radius`, `rate`,
-    `noise` and `duration`.
+    `noise` and `duration`. With `drive="stage"` or `"trap"` it designs a drive, within `reach` and `bead_motion`, and
+    writes it to the files that `waveform` names.
     """
     from ..cli.plan import plan as command
 
-    return Plan(**vars(call(command, options)))
+    if is_path(options.get("waveform")):
+        options["waveform"] = [options["waveform"]]
+    forecast, of_drive = call(command, options)
+    return Plan(**vars(forecast), **of_drive)
 
 
 def report(source: Any, output: AnyPath, overwrite: bool = False, **options: Any) -> Path:

@@ -111,6 +111,13 @@ class Results(Displayed, tuple[Result, ...]):
 class Plan(Displayed, physics.Plan):
     """A measurement's `duration` in seconds, and each parameter's relative `precision` by then."""
 
+    waveform: physics.Waveform | None = field(default=None, kw_only=True)
+    """Of a drive. `simulate` takes it as `move_stage` or `move_trap`."""
+    full_scale: float | None = field(default=None, kw_only=True)
+    """Its largest excursion, in metres."""
+    passive: physics.Plan | None = field(default=None, kw_only=True)
+    """The same measurement without the drive."""
+
     def to_frame(self) -> "pd.DataFrame":
         """One row a parameter."""
         records = ({"parameter": name, "precision": reached} for name, reached in self.precision.items())

@@ -1,8 +1,12 @@
 """`rheotrap plan`."""
 
 import dataclasses
+import enum
 import math
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 from .. import units
 from ..errors import InputError
@@ -15,10 +19,20 @@ from .terminal import print_table, say
 if TYPE_CHECKING:
     from ...analysis import Plan
 
+PANEL = "A drive"
 _LIMITS = {
     "deborah": "De_OT, the slowest mode's time over the duration",
     "watch": "the time that a slow mode needs to show",
 }
+
+
+class Driven(enum.StrEnum):
+    stage = "stage"
+    trap = "trap"
+
+
+def _length(text: str, default: str) -> Any:
+    return options.quantity(units.LENGTH, text, show_default=default, rich_help_panel=PANEL)
 
 
 @options.including(fluid=described_fluid)
@@ -42,6 +56,18 @@ def plan(
     stop_band: options.StopBand = None,
     stop_de: options.StopDe = None,
     duration: options.Duration = None,
+    drive: Annotated[
+        Driven | None, typer.Option(help="Design a motion of the stage or the trap.", rich_help_panel=PANEL)
+    ] = None,
+    reach: Annotated[float | None, _length("The farthest that it may move to either side.", "5um")] = None,
+    bead_motion: Annotated[float | None, _length("RMS, within the linear range of trap and fluid.", "200nm")] = None,
+    waveform: Annotated[
+        list[Path] | None,
+        typer.Option(
+            help="Write one period to a .csv or .wav file. Repeatable.", metavar="FILE", rich_help_panel=PANEL
+        ),
+    ] = None,
+    overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> Any:
     """Predict how long a measurement takes and how precise it will be.
@@ -50,31 +76,47 @@ def plan(
     """
     from ... import analysis
     from ...analysis.conditions import ROOM_TEMPERATURE
+    from ..files.waveforms import check_waveform, full_scale, save_waveform
+    from ..measurement.drive_plan import REACH, RESPONSE, Setting, design
 
+    if not drive and (reach or bead_motion or waveform):
+        raise InputError("The reach, the bead's motion and the waveform belong to a drive.", "drive")
+    for path in waveform or []:
+        check_waveform(path, overwrite)
     radius, temperature, rate = radius or 1e-6, temperature or ROOM_TEMPERATURE, rate or 1000.0
     conditions = analysis.Conditions(radius, temperature, exposure, noise, height=height)
     if fluid_density is not None:
         conditions = dataclasses.replace(conditions, fluid_density=fluid_density)
     sample = fluid()(temperature)
-    if sample.plateau_modulus and stiffness and not calibrated:
-        raise InputError("Only a calibrated stiffness tells a gel from the trap. Add --calibrated, such as 3%.")
+    if sample.plateau_modulus and stiffness and not (calibrated or drive):
+        raise InputError(
+            "Only a calibrated stiffness or a drive tells a gel from the trap. Add --calibrated 3% or --drive stage."
+        )
     if calibrated:
         conditions = dataclasses.replace(conditions, stiffness=stiffness, stiffness_uncertainty=calibrated)
     rule = analysis.StoppingRule(precision, stop_de, stop_band or analysis.StoppingRule.band)
-    forecast = analysis.plan(sample, stiffness, conditions, rate, rule, duration)
+    setting = Setting(sample, stiffness, conditions, rate, rule, duration)
+    designed = drive and design(setting, analysis.Mover(drive), reach or REACH, bead_motion or RESPONSE)
+    forecast, more = designed.driven if designed else setting.plan(), {}
+    if designed:
+        for path in waveform or []:
+            save_waveform(designed.waveform, path, overwrite)
+        more = {"waveform": designed.waveform, "full_scale": full_scale(designed.waveform), "passive": designed.passive}
     if as_json:
-        print(json_line(vars(forecast)))
-        return forecast
+        print(json_line(vars(forecast) | more))
+        return forecast, more
     say(
         f"A bead of radius {units.format_value(radius, 'm', 4)} with {describe_trap(stiffness)}, "
         f"in {describe_fluid(sample)}, at {units.format_value(rate, 'Hz', 5)}",
         "bold",
     )
-    _print_plan(forecast, rule.band)
-    return forecast
+    _print_plan(forecast, rule.band, designed.facts() if designed else [])
+    if designed:
+        say(f"Wrote {' and '.join(map(str, waveform))}." if waveform else "Write the drive with --waveform drive.csv.")
+    return forecast, more
 
 
-def _print_plan(forecast: "Plan", band: tuple[float, float]) -> None:
+def _print_plan(forecast: "Plan", band: tuple[float, float], of_drive: list[tuple[str, str]]) -> None:
     from ...analysis.planning import MODULI
 
     time = units.format_duration
@@ -84,7 +126,9 @@ def _print_plan(forecast: "Plan", band: tuple[float, float]) -> None:
     limit = limits.get(forecast.limited_by, f"the {parameter_label(forecast.limited_by).lower()}")
     takes = time(forecast.duration) if forecast.duration else "more than a day"
     facts = [("Duration", takes if forecast.limited_by == "duration" else f"{takes}, set by {limit}")]
-    if forecast.slowest_time == math.inf:
+    if of_drive:
+        facts += of_drive
+    elif forecast.slowest_time == math.inf:
         facts.append(("Slowest mode", "none: the bead's motion does not level off, so there is no De_OT"))
     else:
         facts += [
@@ -92,7 +136,7 @@ def _print_plan(forecast: "Plan", band: tuple[float, float]) -> None:
             ("De_OT", f"{units.format_number(forecast.deborah, 2)} (T_a = {forecast.window_position:.2f})"),
             ("The paper's rule", f"{time(forecast.paper_duration)} to reach De_OT = 0.001"),
         ]
-    if forecast.paper_cubic_duration < math.inf:
+    if forecast.paper_cubic_duration < math.inf and not of_drive:
         facts.append(("The paper's estimate", f"{time(forecast.paper_cubic_duration)} by its cubic law"))
     print_table(facts)
     say()

@@ -28,6 +28,7 @@ _HOW_TO_GIVE = {
     "sheet": "Choose with --sheet.",
     "bead": "Choose with --bead.",
     "bead_at": "Give it with --bead-at, such as 120,85.",
+    "drive": "Add --drive stage or --drive trap.",
     "overwrite": "Or replace it with --overwrite.",
 }
 

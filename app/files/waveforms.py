@@ -9,7 +9,7 @@ import numpy as np
 from ...analysis import Waveform
 from ...analysis.trajectory import Floats
 from ..errors import InputError
-from .output import new_file
+from .output import check_new, new_file
 from .recording import csv_lines
 
 SUFFIXES = (".csv", ".wav")
@@ -30,10 +30,15 @@ def _table_times(waveform: Waveform) -> Floats:
     return np.arange(points) * (waveform.period / points)
 
 
-def save_waveform(waveform: Waveform, path: Path, overwrite: bool = False) -> None:
-    """As a table or as 16-bit sound, by the name's suffix."""
+def check_waveform(path: Path, overwrite: bool) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"A waveform's name must end in {' or '.join(SUFFIXES)}.")
+    check_new(path, overwrite)
+
+
+def save_waveform(waveform: Waveform, path: Path, overwrite: bool = False) -> None:
+    """As a table or as 16-bit sound, by the name's suffix."""
+    check_waveform(path, overwrite)
     scale = full_scale(waveform)
     with new_file(path, overwrite) as temporary, temporary.open("wb") as file:
         if path.suffix.lower() == ".csv":

@@ -54,6 +54,9 @@ class Commands(QObject):
         self.review_last = action(
             self, "Review last run", "F8", "Open the run that has just ended", lambda: self.open_path(self._last_run)
         )
+        self.design_drive = action(
+            self, "Design a drive…", "", "Choose a motion of the stage that measures this fluid sooner", self._design
+        )
         self.play = action(self, "Play", "Space", "Play or pause the file", state.player.toggle)
         self.full_field = action(
             self, "Full field", "Ctrl+F", "Show the whole sensor, with the beads found", state.camera.show_full_field
@@ -137,6 +140,16 @@ class Commands(QObject):
     def _ask_bug_report(self) -> None:
         state, text = self._state, {".txt": "Text"}
         ask_where_to_save(self._window, state.preferences, "rheotrap-bug-report", text, state.checks.save_bug_report)
+
+    def _design(self) -> None:
+        from ..measurement.drive_plan import Setting
+        from .dialogs.drive import DriveQuestion
+
+        state = self._state
+        try:
+            DriveQuestion(self._window, state, Setting.of(state.readings.result, state.runs.options.rule)).open()
+        except InputError as error:
+            state.notices.report(error)
 
     def _make_shortcut(self) -> None:
         state = self._state

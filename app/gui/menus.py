@@ -62,7 +62,9 @@ class MenuBar(QMenuBar):
         self._add(
             "&File", c.open, c.open_folder, self.recent.menuAction(), c.show_folder, c.rheometer, c.back, None, quit_
         )
-        self._add("&Run", c.start, c.next_bead, c.extend, c.reject, c.review_last, None, c.full_field, c.play)
+        self._add(
+            "&Run", c.start, c.next_bead, c.extend, c.reject, c.review_last, c.design_drive, None, c.full_field, c.play
+        )
         self._add("&View", *steps.switches, None, *docks, reset, None, *themes.actions())
         self._add("&Help", c.explain, c.bug_report, c.shortcut, about)
 

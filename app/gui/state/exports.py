@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ....analysis import Waveform
 from ...files.output import unused
 from ...files.series import Series
 from ...measurement import offline
@@ -56,6 +57,11 @@ class ExportTasks:
                 save_positions_csv(dataset.tracks, dataset.trajectory.rate, out, drive=dataset.trajectory.drive)
 
         self._save(path, write)
+
+    def waveform(self, waveform: Waveform, path: Path) -> None:
+        from ...files.waveforms import save_waveform
+
+        self._save(path, lambda out, _: save_waveform(waveform, out))
 
     def result(self, analysis: Analysis, path: Path) -> None:
         from ...files.result_table import save_results_csv

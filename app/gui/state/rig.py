@@ -8,8 +8,8 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from ....analysis import Conditions
-from ....fake_hardware import Simulation
+from ....analysis import Conditions, Waveform
+from ....fake_hardware import Course, Movement, Simulation
 from ...errors import InputError
 from ...files.profiles import ProfileStore, RigProfile
 from ...measurement.settings import SIMULATED, CameraChoice
@@ -28,6 +28,7 @@ class Rig(QObject):
         super().__init__(parent)
         self._store, self._preferences, self._simulation = store, preferences, simulation
         self.simulated_sample = next(iter(SIMULATED_SAMPLES))
+        self._drive: Movement | None = None
         self.faults = store.faults()
         self.names = list(dict.fromkeys([SIMULATOR, *store.names()]))
         remembered = preferences.get("profile", SIMULATOR)
@@ -46,6 +47,8 @@ class Rig(QObject):
         simulation = (
             replace(self._simulation, **SIMULATED_SAMPLES[self.simulated_sample]) if self.is_simulated else None
         )
+        if simulation and self._drive:
+            simulation = replace(simulation, effects=replace(simulation.effects, drive=self._drive, reference=True))
         return CameraChoice(self.profile.camera, self.profile.camera_settings, simulation)
 
     def select(self, name: str) -> None:
@@ -69,7 +72,12 @@ class Rig(QObject):
         self.camera_changed.emit()
 
     def choose_simulated_sample(self, simulated_sample: str) -> None:
-        self.simulated_sample = simulated_sample
+        self.simulated_sample, self._drive = simulated_sample, None
+        self.camera_changed.emit()
+
+    def rehearse(self, waveform: Waveform) -> None:
+        """Move the simulated stage, until another sample is put on it."""
+        self._drive = Movement(Course.of(waveform))
         self.camera_changed.emit()
 
     def change(self, **fields: Any) -> None:

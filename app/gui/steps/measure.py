@@ -55,8 +55,13 @@ class MeasurePage(Page):
             self.options,
         )
         self.reject = ActionButton(commands.reject)
+        self.design = ActionButton(commands.design_drive)
         self._after = Form(
-            "This run", self.last, ("Notes", self.notes), row(self.reject, ActionButton(commands.review_last))
+            "This run",
+            self.last,
+            ("Notes", self.notes),
+            row(self.reject, ActionButton(commands.review_last)),
+            self.design,
         )
         self.lay_out(*self._before, self._after)
 
