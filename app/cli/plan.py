@@ -96,7 +96,7 @@ def plan(
         conditions = dataclasses.replace(conditions, stiffness=stiffness, stiffness_uncertainty=calibrated)
     rule = analysis.StoppingRule(precision, stop_de, stop_band or analysis.StoppingRule.band)
     setting = Setting(sample, stiffness, conditions, rate, rule, duration)
-    designed = drive and design(setting, analysis.Mover(drive), reach or REACH, bead_motion or RESPONSE)
+    designed = design(setting, analysis.Mover(drive), reach or REACH, bead_motion or RESPONSE) if drive else None
     forecast, more = designed.driven if designed else setting.plan(), {}
     if designed:
         for path in waveform or []:

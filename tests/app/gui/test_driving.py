@@ -65,6 +65,7 @@ def test_a_reference_bead_is_clicked_in_a_video(open_window, tmp_path):
     user = open_window(video)
     user.until(lambda: user.state.review.analysis and user.state.player.replay)
     user.click(user.steps.review.more)
+    user.until(lambda: user.steps.review.reference.choose.height() > 10)
     user.click(user.steps.review.reference.choose)
     user.until(lambda: user.state.preview.index == 0)
     click_at(user, (44, 165))
