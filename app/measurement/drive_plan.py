@@ -83,6 +83,6 @@ def design(setting: Setting, mover: Mover, reach: float = REACH, response: float
     if not setting.stiffness:
         raise InputError("A bead without a trap just goes with the fluid, so a drive shows nothing.")
     known = setting.fluid, setting.stiffness, setting.conditions, setting.rate
-    waveform = analysis.design_drive(*known, mover=mover, reach=reach, response=response)
+    waveform = analysis.design_drive(*known, mover=mover, reach=reach, response=response, rule=setting.rule)
     hidden = setting.fluid.plateau_modulus and setting.conditions.stiffness is None
     return DrivePlan(mover, waveform, setting.plan((mover, waveform)), None if hidden else setting.plan())

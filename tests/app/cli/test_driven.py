@@ -1,10 +1,14 @@
 """A reference bead and a drive, from frames and tables to results."""
 
+import json
+
 import h5py
 import numpy as np
 import pytest
+from scipy.io import wavfile
 
 import rheotrap as rt
+from rheotrap.app.cli.main import run
 from rheotrap.app.errors import InputError
 from rheotrap.app.files.recording import read_recording
 from rheotrap.errors import RheotrapError
@@ -60,3 +64,29 @@ def test_a_reference_that_is_lost_is_said_to_be(tmp_path):
         result = rt.record(tmp_path / "r.h5", fast=True, duration=1, reference_bead=True, fault="lose_reference@0.5s")
     assert result.warning("reference_lost")
     assert np.isnan(read_recording(tmp_path / "r.h5").track.rows["reference_x"]).sum() == 500
+
+
+def test_a_planned_drive_is_written_played_and_analysed(tmp_path, capsys):
+    gel = {"viscosity": "5mPa.s", "plateau_modulus": "0.3Pa", "stiffness": "4uN/m", "rate": 500}
+    files = [tmp_path / "drive.csv", tmp_path / "drive.wav"]
+    plan = rt.plan(**gel, drive="trap", reach="1um", waveform=files)
+    assert plan.passive is None and plan.full_scale <= 1e-6
+    times, nanometres, shares = np.loadtxt(files[0], delimiter=",", skiprows=1).T
+    np.testing.assert_allclose(nanometres, plan.waveform.at(times) * 1e9, atol=1e-5)
+    np.testing.assert_allclose(shares * plan.full_scale * 1e9, nanometres, atol=1e-3)
+    rate, sound = wavfile.read(files[1])
+    expected = plan.waveform.at(np.arange(0, len(sound), 97) / rate) / plan.full_scale
+    assert len(sound) == rate * plan.waveform.period and np.abs(sound[::97] / 32767 - expected).max() < 2e-3
+    with pytest.raises(InputError, match="exists"):
+        rt.plan(**gel, drive="trap", waveform=files[0])
+    with pytest.raises(InputError, match="belong to a drive"):
+        rt.plan(reach="1um")
+
+    table = rt.simulate(tmp_path / "run.csv", **gel, move_trap=files[0], duration=20, active_force="0.3pN,0.3s")
+    options = ["--radius", "1um", "--exposure", "0ms", "--fluid-density", "0", "--figures", str(tmp_path), "--json"]
+    assert run(["analyze", str(table), *options]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert (found["drive"]["mover"], found["equilibrium"]["verdict"]) == ("trap", "active")
+    assert max(found["equilibrium"]["curve"]["low_kt"]) > 3
+    assert found["parameters"]["plateau_modulus"]["value"] == pytest.approx(0.3, rel=0.2)
+    assert list(tmp_path.glob("run_equilibrium.*"))

@@ -52,7 +52,7 @@ def test_an_error_is_one_line(capsys, arguments, code, cause):
 
 
 def test_a_fault_of_ours_is_one_line_too(capsys, monkeypatch):
-    monkeypatch.setattr("rheotrap.analysis.plan", lambda *_: 1 / 0)
+    monkeypatch.setattr("rheotrap.analysis.plan", lambda *_, **__: 1 / 0)
     ran = command(capsys, "plan")
     assert ran.code == 1
     assert ran.err == "Error: Unexpected ZeroDivisionError: division by zero. This is a fault in rheotrap.\n"
