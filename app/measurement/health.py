@@ -78,7 +78,8 @@ class Health:
     def alarms(self, rate: float, result: Result | None) -> Iterator[Alarm]:
         recent = self._recent[-max(10, round(RECENT * rate)) :]
         flags = recent["flags"]
-        if "reference_x" in (recent.dtype.names or ()) and np.isnan(recent["reference_x"]).mean() > FLAGGED_SHARE:
+        has_reference = "reference_x" in (recent.dtype.names or ())
+        if has_reference and np.isnan(recent["reference_x"]).mean() > FLAGGED_SHARE:
             yield REFERENCE_LOST
         for flag, alarm in FLAG_ALARMS.items():
             if np.count_nonzero(flags & flag) > FLAGGED_SHARE * len(flags):
@@ -87,7 +88,7 @@ class Health:
             yield LOST_FRAMES
         if stuck := stuck_notice(result):
             yield Alarm("stuck", f"{stuck.message} Trap another bead, further from the coverslip.")
-        elif result and _drifts(result):
+        elif result and not has_reference and _drifts(result):  # until a drive is known, it looks like drift
             yield DRIFT
 
 

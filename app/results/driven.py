@@ -8,9 +8,11 @@ if TYPE_CHECKING:
     from ...analysis import Result
     from ...analysis.drive.findings import Equilibrium
 
+NOTABLE_DELAY = 0.02
+"""In frames."""
 _MOVERS = {"stage": "stage", "trap": "trap", "reference": "reference bead"}
 _NOTES = {
-    "passive": "The sample is in equilibrium: heat alone moves the bead.",
+    "passive": "No activity was found: heat explains the bead's motion at the frequencies that were driven.",
     "active": "The sample is active: more than heat moves the bead.",
 }
 
@@ -28,15 +30,11 @@ def equilibrium_notes(result: "Result") -> list[str]:
 
 
 def drive_facts(result: "Result", always: bool = False) -> list[tuple[str, str]]:
-    """Of a run without a drive, only if `always`."""
-    facts, found = [], equilibrium_of(result)
-    if drive := result.drive:
-        size, response = (format_value(length, "m", 3) for length in (drive.size, drive.response))
-        text = f"The {_MOVERS[drive.mover]} moves by {size} RMS, and the bead follows by {response}."
-        if drive.delay:
-            lag = format_value(abs(drive.delay), "s", 2)
-            text += f" Its record is {lag} {'behind' if drive.delay > 0 else 'ahead of'} the bead's."
-        facts.append(("Drive", text + " The response is not linear." * (not drive.is_linear)))
+    """Of a run without a drive, only if `always`. The drive's size is among the corrections."""
+    facts, drive, found = [], result.drive, equilibrium_of(result)
+    if drive and drive.delay and abs(drive.delay) * result.rate > NOTABLE_DELAY:
+        lag = f"{format_value(abs(drive.delay), 's', 2)} {'behind' if drive.delay > 0 else 'ahead of'}"
+        facts.append(("Delay", f"The record of the {_MOVERS[drive.mover]} is {lag} that of the trapped bead."))
     if drive or always or found.verdict in _NOTES:
         facts.append(("Equilibrium", f"{found.verdict.capitalize()}. {found.reason}".strip()))
     return facts

@@ -144,7 +144,7 @@ def _run_of_a_series(
     facts["Corrected"] = " ".join(correction.message for correction in result.corrections)
     pages.paragraph(f"{run.path.name}: {wording.headline(result)}. {facts['Data']}.", FAINT, SMALL)
     pages.table(wording.result_rows(result), wording.PARAMETER_HEADINGS)
-    shown = ("Status", "Stretch", "Models", "Settings", "Drive", "Equilibrium", "Corrected", "Change test", "Notes")
+    shown = ("Status", "Stretch", "Models", "Settings", "Delay", "Equilibrium", "Corrected", "Change test", "Notes")
     texts = (
         f"{label}: {wording.shortened(facts[label], LONGEST_TEXT).rstrip('.')}." for label in shown if facts.get(label)
     )

@@ -60,6 +60,7 @@ _EFFECTS = {
     Effect.STUCK_BEADS: "Beads that did not move were left out",
     Effect.FALSE_LINKS: "Steps that linked two different beads were left out",
     Effect.DRIFT: "Drift was removed",
+    Effect.CAMERA_MOTION: "Motion that shifted the trapped bead and the reference bead alike was subtracted",
     Effect.WANDER: "A random wander of the trap's centre, or an uneven flow, was fitted beside the fluid",
     Effect.LINE: "Narrow lines of vibration or mains were removed from the spectrum",
     Effect.RESONANCE: "A broad resonance of the rig was fitted beside the fluid",

@@ -24,7 +24,7 @@ def test_a_drive_is_designed_from_an_estimate_and_rehearsed(open_window, tmp_pat
     user.click(user.window.toolbar.start)
     user.settle()
     assert not user.result.is_gel
-    assert "equilibrium" not in user.answer.remark.text()
+    assert "activity" not in user.answer.remark.text()
 
     user.click(user.steps.measure.design)
     dialog = user.dialog()
@@ -53,7 +53,7 @@ def test_a_drive_is_designed_from_an_estimate_and_rehearsed(open_window, tmp_pat
     assert read_header(user.state.status.outcome.path).reference
     assert user.value("plateau_modulus") == pytest.approx(0.3, rel=0.15)
     assert user.value("stiffness_x") == pytest.approx(4e-6, rel=0.15)
-    assert "in equilibrium" in user.answer.remark.text()
+    assert "No activity" in user.answer.remark.text()
     assert user.plot("Activity").y.label == "Effective energy"
     with pytest.raises(AssertionError, match="when you review the run"):
         user.plot("Spectrum")
