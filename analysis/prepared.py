@@ -23,5 +23,7 @@ class Prepared:
         reference = fit(trajectory, conditions, model)
         if notice := reference.warning(Caveat.NO_MOTION):
             raise AnalysisError(notice.message)
+        if cause := reference.why_not_thermal:
+            raise AnalysisError(f"{cause}, and this method holds only for thermal motion. Use the Bayesian fit.")
         kept = tuple(notice for notice in reference.warnings if notice.code != Caveat.UNDETERMINED)
         return cls(replace(reference, warnings=kept), cleaned(trajectory).rotated(reference.rotation))

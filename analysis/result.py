@@ -146,6 +146,13 @@ class Result:
         return self.drive is not None and self.drive.was_fitted
 
     @property
+    def why_not_thermal(self) -> str | None:
+        """Why no method may read the fluid from the bead's spontaneous motion alone, if the drive has shown that."""
+        if self.drive and not self.drive.is_linear:
+            return "The response to the drive is not linear"
+        return "The sample is active" if self.equilibrium and self.equilibrium.verdict == "active" else None
+
+    @property
     def viscoelastic(self) -> bool:
         return self.model not in ("newtonian", "undetermined")
 

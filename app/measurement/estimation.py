@@ -173,7 +173,7 @@ class Estimation:
 
     def _with_plots(self, progress: Progress, rate: float, want_curves: bool, at_once: bool) -> Progress:
         progress = replace(progress, trace=self._positions.trace(rate), overview=self._positions.overview(rate))
-        if self._has_drive and (progress.result is None or progress.result.drive):
+        if self._has_drive and (progress.result is None or progress.result.was_driven):
             # These are of the thermal motion, which only the analysis of the whole file parts from the driven one.
             return replace(progress, curves=None, timeline=None)
         now = time.monotonic()

@@ -46,9 +46,10 @@ def drive_method(result: "Result") -> str | None:
     if drive.mover == "reference":
         how = "The motion of the stage and of the camera was measured on a bead that was stuck to the coverslip"
     else:
-        how = f"The {drive.mover} was moved by a recorded waveform"
-    delay = ", with a delay between the two records" * (drive.delay is not None)
-    return f"{how}, and the trapped bead's response to it was fitted together with its thermal motion{delay}"
+        how = f"The {drive.mover} was moved along a recorded course"
+    if not drive.was_fitted:
+        return f"{how}, and what went with it was taken out of the trapped bead's motion"
+    return f"{how}, and the trapped bead's response was fitted together with its thermal motion, allowing for a delay"
 
 
 def equilibrium_method(result: "Result") -> str | None:

@@ -116,12 +116,13 @@ def _estimate(stored: Plain) -> Estimate:
 
 def _store_drive(drive: DriveFindings) -> Plain:
     sizes = {"size": drive.size, "response": drive.response, "delay": drive.delay}
-    return {"mover": str(drive.mover), **sizes, "is_linear": bool(drive.is_linear)}
+    flags = {"is_linear": bool(drive.is_linear), "tells_plateau": bool(drive.tells_plateau)}
+    return {"mover": str(drive.mover)} | sizes | flags
 
 
 def _drive(stored: Plain) -> DriveFindings:
     size, response, delay = (_numbers(stored[name]) for name in ("size", "response", "delay"))
-    return DriveFindings(Mover(stored["mover"]), size, response, delay, stored["is_linear"])
+    return DriveFindings(Mover(stored["mover"]), size, response, delay, stored["is_linear"], stored["tells_plateau"])
 
 
 def _store_equilibrium(found: Equilibrium) -> Plain:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from ....analysis import Calibration, Caveat, Effect, Result
 from ...results.analysed import Analysis
-from ...results.driven import drive_method, equilibrium_method, equilibrium_of
+from ...results.driven import drive_method, equilibrium_method
 from ...results.recipe import Origin
 from ...results.wording import shortened
 from ...units import format_duration, format_value
@@ -149,7 +149,7 @@ def _stiffness(analysis: Analysis) -> str | None:
         return "The stiffness was taken from the record itself, so it includes any elastic plateau of the sample"
     if result.conditions.has_trap and Calibration.STIFFNESS in result.calibrations:
         return "A calibrated stiffness entered with its uncertainty"
-    if result.conditions.has_trap and result.drive and equilibrium_of(result).omegas:
+    if result.conditions.has_trap and result.was_driven:
         return "The stiffness was measured in the sample itself, from the response and the thermal motion together"
     return None
 

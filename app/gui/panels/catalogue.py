@@ -75,8 +75,14 @@ def _curve(draw: Callable[..., Plot], readings: Readings) -> Plot | None:
 
 
 def _need_thermal_part(readings: Readings) -> None:
-    if readings.result and readings.result.drive and not readings.analysis:
+    if readings.result and readings.result.was_driven and not readings.analysis:
         raise InputError("For a driven bead, this is drawn when you review the run.")
+
+
+def _need_equilibrium(readings: Readings) -> None:
+    if cause := readings.result and readings.result.why_not_thermal:
+        raise InputError(f"{cause}, and this plot holds only for thermal motion.")
+    _need_thermal_part(readings)
 
 
 def _equilibrium(readings: Readings) -> tuple[Plot, str] | None:
@@ -93,6 +99,7 @@ def _transform(readings: Readings) -> "Moduli | None":
     from ....analysis.moduli import moduli as from_the_msd
 
     found, result = readings.analysis.curves if readings.analysis else readings.progress.curves, readings.result
+    _need_equilibrium(readings)
     return from_the_msd(found, result.conditions, result) if found and result else None
 
 
@@ -142,7 +149,7 @@ def _models(readings: Readings) -> Plot | None:
 
 def _timeline(readings: Readings) -> tuple[Plot, str] | None:
     timeline = readings.analysis.timeline if readings.analysis else readings.progress.timeline
-    _need_thermal_part(readings)
+    _need_equilibrium(readings)
     if timeline is None:
         return None
     verdict = f"⚠ {timeline.notice.message}" if timeline.notice else "Too few windows to test for a change."

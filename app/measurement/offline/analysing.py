@@ -142,7 +142,9 @@ def _with_curves(analysis: Analysis, trajectory: Trajectory, request: Request) -
     if energy := energy_plot(equilibrium_of(result)):
         plots["equilibrium"] = energy
     moduli, transform, notices = result.moduli, None, ()
-    if request.transform or not moduli:
+    if cause := result.why_not_thermal:
+        notices = (Notice(InputCaveat.NO_MODULI, f"{cause}, so the MSD's transform gives no moduli."),) * (not moduli)
+    elif request.transform or not moduli:
         try:
             transform = model_free.moduli(curves, result.conditions, result)
         except AnalysisError as error:
@@ -162,6 +164,12 @@ def _with_timeline(analysis: Analysis, trajectory: Trajectory, progress: OnProgr
     from ....analysis.living import ViscosityMonitor
 
     settings = analysis.recipe.settings
+    if cause := analysis.result.why_not_thermal:
+        text = f"{cause}, so its thermal motion gives no viscosity against time, and no test for changes."
+        notice = Notice("no_timeline", text)
+        if settings.changes:
+            return dataclasses.replace(analysis, result=with_warnings(analysis.result, (notice,)))
+        return dataclasses.replace(analysis, remarks=(*analysis.remarks, notice))
     monitor = ViscosityMonitor(trajectory.rate, analysis.result.conditions, settings.window)
     if trajectory.drive:
         trajectory = physics.cleaned(trajectory)

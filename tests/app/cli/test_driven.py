@@ -90,3 +90,15 @@ def test_a_planned_drive_is_written_played_and_analysed(tmp_path, capsys):
     assert max(found["equilibrium"]["curve"]["low_kt"]) > 3
     assert found["parameters"]["plateau_modulus"]["value"] == pytest.approx(0.3, rel=0.2)
     assert list(tmp_path.glob("run_equilibrium.*"))
+
+
+def test_the_methods_for_thermal_motion_get_it_alone_or_refuse():
+    drive = {"move_stage": "jumps,8Hz,500nm", "duration": 10, "rate": 500}
+    passive, active = rt.simulate(**drive), rt.simulate(**drive, active_force="0.2pN,0.1s")
+    result = rt.analyze(passive, method="acf", changes=True)
+    assert result.parameters["viscosity"].value == pytest.approx(0.955e-3, rel=0.08) and not result.warnings
+    for options in ({"method": "acf"}, {"two_step": True}):
+        with pytest.raises(RheotrapError, match="The sample is active"):
+            rt.analyze(active, **options)
+    result = rt.analyze(active, changes=True)
+    assert result.warning("no_timeline") and result._with("transform").transform is None
