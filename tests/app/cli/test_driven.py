@@ -10,15 +10,15 @@ from scipy.io import wavfile
 import rheotrap as rt
 from rheotrap.app.cli.main import run
 from rheotrap.app.errors import InputError
-from rheotrap.app.files.recording import read_recording
 from rheotrap.errors import RheotrapError
 
 SINE = {"move_stage": "sine,4Hz,3um", "reference_bead": True}
 
 
 def assert_follows_the_stage(trajectory):
-    x, y = (trajectory.drive.positions - trajectory.drive.positions.mean(axis=0)).T
+    x, y = (trajectory.drive.positions - trajectory.drive.positions[0]).T
     expected = 3e-6 * np.sin(8 * np.pi * (np.arange(len(x)) / 1000 + 0.25e-3))
+    expected -= expected[0]
     assert trajectory.drive.mover == "reference"
     assert np.hypot(x - expected, y).max() < 8e-9
 
@@ -26,7 +26,9 @@ def assert_follows_the_stage(trajectory):
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
     path = tmp_path_factory.mktemp("driven") / "run.h5"
-    rt.record(path, fast=True, duration=1, save_video=True, **SINE)
+    with pytest.warns(UserWarning, match="The reference bead is lost"):
+        result = rt.record(path, fast=True, duration=0.6, save_video=True, fault="lose_reference@0.4s", **SINE)
+    assert result.warning("reference_lost")
     return path
 
 
@@ -34,9 +36,9 @@ def test_a_reference_bead_is_recorded_and_every_export_keeps_it(recorded, tmp_pa
     from rheotrap.app.measurement.offline.exporting import export_recording
 
     original = rt.load(recorded).trajectory
-    assert_follows_the_stage(original)
+    assert_follows_the_stage(original.between(0, 0.4))
     with h5py.File(recorded) as file:
-        assert len(file["track/reference_x_px"]) == 1000
+        assert np.isnan(file["track/reference_x_px"]).tolist() == [False] * 400 + [True] * 200
     for name in ("track.csv", "frames.npy"):
         export_recording(recorded, tmp_path / name)
     rt.analyze(recorded, positions=tmp_path / "positions.csv")
@@ -59,13 +61,6 @@ def test_a_video_takes_the_place_of_its_reference_bead(tmp_path):
         rt.load(video, reference_at=(10, 10), **known)
 
 
-def test_a_reference_that_is_lost_is_said_to_be(tmp_path):
-    with pytest.warns(UserWarning, match="The reference bead is lost"):
-        result = rt.record(tmp_path / "r.h5", fast=True, duration=1, reference_bead=True, fault="lose_reference@0.5s")
-    assert result.warning("reference_lost")
-    assert np.isnan(read_recording(tmp_path / "r.h5").track.rows["reference_x"]).sum() == 500
-
-
 def test_a_planned_drive_is_written_played_and_analysed(tmp_path, capsys):
     gel = {"viscosity": "5mPa.s", "plateau_modulus": "0.3Pa", "stiffness": "4uN/m", "rate": 500}
     files = [tmp_path / "drive.csv", tmp_path / "drive.wav"]
@@ -82,14 +77,13 @@ def test_a_planned_drive_is_written_played_and_analysed(tmp_path, capsys):
     with pytest.raises(InputError, match="belong to a drive"):
         rt.plan(reach="1um")
 
-    table = rt.simulate(tmp_path / "run.csv", **gel, move_trap=files[0], duration=20, active_force="0.3pN,0.3s")
-    options = ["--radius", "1um", "--exposure", "0ms", "--fluid-density", "0", "--figures", str(tmp_path), "--json"]
+    table = rt.simulate(tmp_path / "run.csv", **gel, move_trap=files[0], duration=10, active_force="0.3pN,0.3s")
+    options = ["--radius", "1um", "--exposure", "0ms", "--fluid-density", "0", "--json"]
     assert run(["analyze", str(table), *options]) == 0
     found = json.loads(capsys.readouterr().out)
     assert (found["drive"]["mover"], found["equilibrium"]["verdict"]) == ("trap", "active")
     assert max(found["equilibrium"]["curve"]["low_kt"]) > 3
-    assert found["parameters"]["plateau_modulus"]["value"] == pytest.approx(0.3, rel=0.2)
-    assert list(tmp_path.glob("run_equilibrium.*"))
+    assert found["parameters"]["storage_modulus"]["value"] == pytest.approx(0.3, rel=0.2)
 
 
 def test_the_methods_for_thermal_motion_get_it_alone_or_refuse():

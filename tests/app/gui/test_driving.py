@@ -51,7 +51,7 @@ def test_a_drive_is_designed_from_an_estimate_and_rehearsed(open_window, tmp_pat
     user.click(user.window.toolbar.start)
     user.settle()
     assert read_header(user.state.status.outcome.path).reference
-    assert user.value("plateau_modulus") == pytest.approx(0.3, rel=0.15)
+    assert user.value("storage_modulus") == pytest.approx(0.3, rel=0.15)
     assert user.value("stiffness_x") == pytest.approx(4e-6, rel=0.15)
     assert "No activity" in user.answer.remark.text()
     assert user.plot("Activity").y.label == "Effective energy"
