@@ -1,6 +1,6 @@
 """Driven runs from frames.
 
-Two slow polymers are filmed by the simulated camera at 500 Hz, beside a stuck bead, while the stage plays the tones
+Two slow polymers are filmed in real time by the simulated camera at 500 Hz, beside a stuck bead. The stage plays tones
 that `plan` designed. Each run is tracked, recorded and stopped by the default rule, with no calibration. One goes
 through `rheotrap record`, and the other through the real window. The passive time is what `plan` predicts without a
 drive. Each case is one seeded run, so its errors are judged against its own intervals.
@@ -48,7 +48,7 @@ def through_record(folder):
     (fluid, stiffness, radius), waveform = WEAK, Path(folder) / "weak.csv"
     plan = planned(WEAK, waveform)
     rig = "--sim-stiffness", f"{stiffness}N/m", "--pixel-size", "200nm", "--move-stage", waveform, "--reference-bead"
-    command = "record", "--fast", "-o", Path(folder) / "run.h5", *options(fluid, radius), *rig
+    command = "record", "-o", Path(folder) / "run.h5", *options(fluid, radius), *rig
     yield from rows("`record`, 1 + 20 mPa·s that relax in 2 s", WEAK, plan, json.loads(run_command(*command).output))
 
 

@@ -128,7 +128,7 @@ def driven(folder, fluid, stiffness, waveform):
 
     effects = Effects(drive=Movement(Course.through(*read_waveform(Path(waveform)))), reference=True)
     sample = {"fluid": Fluid.jeffreys(*fluid), "stiffness": stiffness, "effects": effects}
-    driver = Driver(folder, simulation=Simulation(rate=500, real_time=False, **sample))
+    driver = Driver(folder, simulation=Simulation(rate=500, **sample))
     driver.wait(0.01)
     driver.start()
     driver.until(lambda: driver.state.status.outcome)
