@@ -16,6 +16,7 @@ from ..trajectory import Floats
 from .active_force import ActiveForce
 from .likelihood import thermal_cost
 from .problem import Problem
+from .response import DELAY
 from .rig import Added, Factor, HighPass, LowPass, Noise, Resonance, Wander
 from .sluggishness import Sluggishness
 
@@ -103,6 +104,8 @@ class Posterior:
 
     def theta_of(self, start: Start) -> Floats:
         theta = self.prior.centres.copy()
+        if self.problem.response:
+            theta[self.places[Part.DRIVE]][DELAY] = self.problem.response.rough_delay
         for part, values in (dict(enumerate(self.problem.rig.resonances)) | dict(start)).items():
             if part in self.places and len(values) == len(theta[self.places[part]]):
                 theta[self.places[part]] = values

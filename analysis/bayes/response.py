@@ -44,6 +44,8 @@ class Response:
     measured: tuple[Floats, ...]
     band: tuple[float, float]
     """From the lowest to the highest frequency at which the response is clear, in radians a frame."""
+    rough_delay: float = 0.0
+    """Where the search starts, since a fast tone matches at several delays."""
     angle: float = 0.0
     signs: tuple[float, ...] = (1.0, 1.0)
     in_doubt: bool = False
@@ -84,7 +86,7 @@ class Response:
             of_h[:fluid], of_h[fluid + axis] = slopes * (-signed * follows / traps[axis]), signed * (1 - follows)
             of_h[fluid + axes + DELAY], of_h[fluid + axes + BLUR], of_h[-1] = 1j * omegas * h, -(omegas**2) * h, -signed
             by_channel, gains = (weights @ h).real, turn[axis] * scales
-            row = np.real(of_h @ np.tensordot(gains, weights, 1).T)
+            row = np.real(of_h @ (weights.T @ gains))
             row[fluid + axes + ANGLE] = across[axis] * scales @ by_channel
             row[fluid + axes + GAINS : -1] = gains[:, None] * by_channel
             misses.append(gains @ by_channel - measured)
@@ -160,17 +162,21 @@ class Driving:
     def _rough(self) -> Complexes:
         return self.parted.response_at(self.sums.omegas)
 
-    def _orientation(self) -> tuple[float, tuple[float, float]]:
-        """A bead leads a stage and lags a trap by up to 90°, which shows how their axes lie to the camera's."""
-        if self.parted.mover is Mover.REFERENCE:
-            return 0.0, (1.0, 1.0)
-        lead = np.exp(1j * np.pi / (-4 if self.parted.mover is Mover.TRAP else 4))
-        overlap = (self._rough / lead).real @ (self._power / self.sums.omegas**2)
+    def _orientation(self, information: Floats) -> tuple[float, float, tuple[float, float]]:
+        """A rough delay, and how the drive's axes lie. A bead leads a stage and lags a trap by 0 to 90°."""
+        mover, delays = self.parted.mover, np.arange(-basis.REACH, basis.REACH + 0.1, 0.25)
+        sizes = np.linalg.norm(self._rough, axis=(0, 1)) + 1e-300
+        phases = np.outer(self.sums.omegas, delays) + np.pi / (-4 if mover is Mover.TRAP else 4)
+        overlaps = np.real(self._rough / sizes * np.log1p(information * sizes**2 / 25) @ np.exp(-1j * phases))
+        best = int((np.linalg.norm(overlaps, axis=(0, 1)) * (1 - 0.003 * delays**2)).argmax())
+        delay, overlap = float(delays[best]), overlaps[:, :, best]
+        if mover is Mover.REFERENCE:
+            return 0.0, 0.0, (1.0, 1.0)
         if self.parted.axes == 1:
-            return 0.0, (math.copysign(1, overlap[0, 0]), 1.0)
+            return delay, 0.0, (math.copysign(1, overlap[0, 0]), 1.0)
         left, _, right = np.linalg.svd(overlap + 1e-3 * np.abs(overlap).max() * np.eye(2))
         turn = left @ right
-        return math.atan2(turn[1, 0], turn[0, 0]), (1.0, float(np.sign(np.linalg.det(turn))))
+        return delay, math.atan2(turn[1, 0], turn[0, 0]), (1.0, float(np.sign(np.linalg.det(turn))))
 
     @cached_property
     def response(self) -> Response | None:
@@ -201,9 +207,6 @@ class Driving:
             measured.append(whiten @ values)
         if sum(values @ values - len(values) for values in measured) < CLEAR_RESPONSE / self.doubt:
             return None
-        angle, signs = self._orientation()
-        band = float(clear[0]), float(clear[-1])
-        mover = self.parted.mover
-        return Response(
-            mover, omegas, tuple(weights), tuple(measured), band, angle - self.rotation, signs, self.in_doubt
-        )
+        delay, angle, signs = self._orientation(information)
+        found = self.parted.mover, omegas, tuple(weights), tuple(measured), (float(clear[0]), float(clear[-1]))
+        return Response(*found, delay, angle - self.rotation, signs, self.in_doubt)

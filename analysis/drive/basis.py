@@ -5,9 +5,11 @@ runs through these filters in time, so it need not be periodic, and a record nee
 """
 
 import math
+from functools import partial
 
 import numpy as np
 from numba import njit
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..trajectory import Complexes, Floats
 
@@ -21,21 +23,18 @@ HIGHEST = 2.0
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def lagged(drive: Floats, decays: Floats, state: Floats) -> Floats:
-    """A row for each lag, which starts from its `state`."""
-    rows = np.empty((len(decays), len(drive)))
-    for j in range(len(decays)):
-        leak, value = -math.expm1(-decays[j]), state[j]
-        for t in range(len(drive)):
-            value += leak * (drive[t] - value)
-            rows[j, t] = value
-    return rows
+def lagged(drive: Floats, decay: float, value: float) -> Floats:
+    """A first-order lag that starts from `value`."""
+    row, leak = np.empty(len(drive)), -math.expm1(-decay)
+    for t in range(len(drive)):
+        row[t] = value = (1 - leak) * value + leak * drive[t]
+    return row
 
 
-def filtered(drive: Floats, state: Floats) -> Floats:
-    """(SIZE, frames). Row REACH is the drive itself, and the lags come last."""
+def filtered(drive: Floats, state: Floats) -> list[Floats]:
+    """SIZE rows. Row REACH is the drive itself, and the lags come last."""
     padded = np.pad(drive, REACH, "reflect", reflect_type="odd")
-    return np.vstack([np.lib.stride_tricks.sliding_window_view(padded, len(drive)), lagged(drive, DECAYS, state)])
+    return [*sliding_window_view(padded, len(drive)), *map(partial(lagged, drive), DECAYS, state)]
 
 
 def gains(omegas: Floats) -> Complexes:

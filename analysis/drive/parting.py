@@ -1,7 +1,9 @@
 """Parting one stretch of a record into the motion that follows the drive, and the thermal rest."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +13,7 @@ from ..summary.screening import drop_glitches
 from ..trajectory import Complexes, Floats, Mover
 from . import basis
 from .channel import SHORT_GAP, denoised, drift_of, let_go, likely_delay, without_leak
-from .regression import Regression, Sums, regress, transformed
+from .regression import Column, Regression, Sums, regress, transformed
 
 FEWEST_FRAMES = 200
 MOST_GAPS = 8
@@ -85,40 +87,50 @@ def _settlings(seen: NDArray[np.bool_], is_first: bool) -> list[tuple[int, int]]
     return [(int(frames[i]), j) for i in longest for j in slow_enough[:: 1 + (gaps[i] < len(seen))].tolist()]
 
 
-def _distortions(drive: Floats, response: Floats) -> Floats:
+def _decaying(size: float, start: int, frames: int, decay: int) -> Floats:
+    row, rate = np.zeros(frames), basis.DECAYS[decay]
+    lasting = row[start : start + round(30 / rate)]
+    lasting[:] = size * np.exp(-rate * np.arange(len(lasting)))
+    return row
+
+
+def _distortions(drive: Floats, response: Floats) -> list[Floats]:
     """What a trap or a fluid that is not linear would add: the square and the cube of either's strain, with lags."""
     direction = np.linalg.eigh(np.atleast_2d(np.cov(response[:, ::7])))[1][:, -1]
     along, moved = direction @ response, np.linalg.eigh(np.atleast_2d(np.cov(drive[:, ::7])))[1][:, -1] @ drive
     along, moved = along - along.mean(), moved - moved.mean()
     strains = [strain / USUAL_MOTION for strain in (along, along - math.copysign(1, along @ moved) * moved)]
     forces = [USUAL_MOTION * force for strain in strains for force in (strain * strain, strain * strain * strain)]
-    return np.vstack([basis.lagged(f, DISTORTION_DECAYS, np.full(len(DISTORTION_DECAYS), f.mean())) for f in forces])
+    return [basis.lagged(force, decay, force.mean()) for force in forces for decay in DISTORTION_DECAYS]
+
+
+def _sum_of(coefficients: Floats, columns: Sequence[Column], frames: int) -> Floats:
+    total = np.zeros((len(coefficients), frames))
+    for weights, column in zip(coefficients.T, columns, strict=True):
+        for row, weight in zip(total, weights, strict=True):
+            if column is not None:
+                row += weight * column
+    return total
 
 
 def _fitted(before: Parted, bead: Floats, drive: Floats, camera: Floats) -> tuple[Parted, Floats]:
     axes, frames = bead.shape
-    seen, time = np.isfinite(bead[0]), np.arange(frames)
-    settlings = _settlings(seen, before.sums is None)
+    seen, size = np.isfinite(bead[0]), math.sqrt(drive.var(axis=1).sum()) / 4
+    settlings = _settlings(seen, before.sums is None) if size else []
     # These first columns belong to this stretch alone.
-    own = np.zeros((len(settlings) + 1, frames))
-    own[-1], size = USUAL_DRIFT * time, math.sqrt(drive.var(axis=1).sum()) / 4
-    for row, (start, decay) in zip(own, settlings, strict=False):
-        lasting = time[: min(frames - start, round(30 / basis.DECAYS[decay]))]
-        row[start : start + len(lasting)] = size * np.exp(-basis.DECAYS[decay] * lasting)
-    filters = [basis.filtered(row, state) for row, state in zip(drive, before.lags, strict=True)]
-    columns = np.vstack([own, *filters, camera])
-    carried = np.zeros(axes)
-    if before.settling.any():
-        carried = before.settling @ np.exp(-np.outer(basis.DECAYS, time + 1))
-        bead = bead - carried
+    own = [USUAL_DRIFT * np.arange(frames), *(_decaying(size, start, frames, decay) for start, decay in settlings)]
+    filters = [
+        basis.filtered(row, state) if row.any() or state.any() else [None] * basis.SIZE
+        for row, state in zip(drive, before.lags, strict=True)
+    ]
+    columns: list[Column] = [*own, *chain(*filters), *(row if row.any() else None for row in camera)]
+    for decay in np.flatnonzero(before.settling.any(axis=0)):
+        bead = bead - before.settling[:, decay, None] * _decaying(1.0, 0, frames, decay)
 
-    def attempt(used: NDArray[np.bool_]) -> tuple[Floats, Floats, Regression, Floats]:
+    def attempt(used: NDArray[np.bool_]) -> tuple[list[Column], list[Column], Regression, Floats]:
         known, wanted = transformed(columns, used), transformed(bead, used)
-        sums = Sums.of(np.vstack([known, np.zeros((DISTORTIONS, len(used))), wanted])).plus(before.sums)
-        regression = regress(sums, axes, len(columns))
-        taken = regression.coefficients.copy()
-        taken[:, len(settlings)] = 0
-        return known, wanted, regression, taken @ columns
+        regression = regress(Sums.of([*known, *[None] * DISTORTIONS, *wanted]).plus(before.sums), axes, len(columns))
+        return known, wanted, regression, _sum_of(regression.coefficients[:, 1:], columns[1:], frames)
 
     used = seen[: prev_fast_len(frames - int(seen[::-1].argmax()), real=True)].copy()
     used[: basis.REACH] = used[frames - basis.REACH :] = False
@@ -128,15 +140,15 @@ def _fitted(before: Parted, bead: Floats, drive: Floats, camera: Floats) -> tupl
         known, wanted, regression, response = attempt(used)
 
     shift = regression.coefficients[:, -axes:] @ camera
-    distortions = _distortions(drive, response - shift) if drive.any() else np.zeros((DISTORTIONS, frames))
-    sums = Sums.of(np.vstack([known, transformed(distortions, used), wanted])).plus(before.sums)
+    distortions = transformed(_distortions(drive, response - shift) if size else [None] * DISTORTIONS, used)
+    sums = Sums.of([*known, *distortions, *wanted]).plus(before.sums)
     settling = before.settling * np.exp(-basis.DECAYS * frames)
-    for amplitudes, (start, decay) in zip(regression.coefficients.T, settlings, strict=False):
-        settling[:, decay] += size * amplitudes * math.exp(-basis.DECAYS[decay] * (frames - 1 - start))
+    for amplitudes, (start, decay) in zip(regression.coefficients.T[1:], settlings, strict=False):
+        settling[:, decay] += size * amplitudes * math.exp(-basis.DECAYS[decay] * (frames - start))
     after = replace(
         before,
-        lags=np.array([rows[-len(basis.DECAYS) :, -1] for rows in filters]),
-        settling=settling,
+        lags=np.array([[0.0 if row is None else row[-1] for row in rows[-len(basis.DECAYS) :]] for rows in filters]),
+        settling=settling * (np.abs(settling) > STILL),
         sums=sums.without_first(len(own), regression.noise.mean(axis=0)),
         regression=replace(regression, coefficients=regression.coefficients[:, len(own) :]),
         seen=before.seen + int(seen.sum()),

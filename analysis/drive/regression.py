@@ -4,6 +4,7 @@ Thermal motion is nearly independent from one cosine coefficient to the next. So
 in narrow bins of frequency, and any spectrum can weigh those bins later.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +15,8 @@ from scipy.fft import dct
 from ..summary.spectrum_cells import squared_sines
 from ..trajectory import Floats
 
+Column = Floats | None
+"""`None` stands for zeros."""
 EDGES: Floats = np.pi * 1.1 ** np.arange(-132, 1.0)
 """In radians a frame."""
 PRIOR_SPREAD = 2.0
@@ -23,36 +26,37 @@ POOLED = 12
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _bridge(rows: Floats, seen: NDArray[np.bool_]) -> None:
-    """Fill the gaps of all rows by one linear rule, so that what holds between the rows still holds there."""
+def _bridge(row: Floats, seen: NDArray[np.bool_]) -> None:
+    """Fill the gaps by one linear rule, so that what holds between the columns still holds there."""
     frames, start = len(seen), 0
     while start < frames:
         end = start
         while end < frames and not seen[end]:
             end += 1
-        reach = (end - start + 1) // 2
-        for row in range(len(rows) if reach else 0):
+        if end > start:
             before = after = 0.0
-            earlier = later = 0
+            earlier, later, reach = 0, 0, (end - start + 1) // 2
             for t in range(max(start - reach, 0), start):
-                before, earlier = before + rows[row, t], earlier + 1
+                before, earlier = before + row[t], earlier + 1
             for t in range(end, min(end + reach, frames)):
                 if seen[t]:
-                    after, later = after + rows[row, t], later + 1
+                    after, later = after + row[t], later + 1
             left = before / earlier if earlier else after / later
             right = after / later if later else left
             for t in range(start, end):
-                rows[row, t] = left + (right - left) * (t - start + 1) / (end - start + 1)
+                row[t] = left + (right - left) * (t - start + 1) / (end - start + 1)
         start = end + 1
 
 
-def transformed(rows: Floats, seen: NDArray[np.bool_]) -> Floats:
+def transformed(columns: Iterable[Column], seen: NDArray[np.bool_]) -> list[Column]:
     """Of as many frames as `seen` has, and times 2 sin(ω/2), which makes diffusion flat."""
-    coefficients, used = np.zeros((len(rows), len(seen))), np.flatnonzero(rows.any(axis=1))
-    whole = np.ascontiguousarray(rows[used, : len(seen)])
-    _bridge(whole, seen)
-    coefficients[used] = np.asarray(dct(whole, norm="ortho", overwrite_x=True)) * np.sqrt(squared_sines(len(seen)))
-    return coefficients
+    sines = np.sqrt(squared_sines(len(seen)))
+
+    def one(column: Floats) -> Floats:
+        _bridge(whole := column[: len(seen)].copy(), seen)
+        return np.asarray(dct(whole, norm="ortho", overwrite_x=True)) * sines
+
+    return [None if column is None else one(column) for column in columns]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +72,14 @@ class Sums:
     """The sum of the coefficients' frequencies."""
 
     @classmethod
-    def of(cls, coefficients: Floats) -> "Sums":
-        columns, frames = coefficients.shape
+    def of(cls, columns: list[Column]) -> "Sums":
+        used = [number for number, column in enumerate(columns) if column is not None]
+        coefficients = [column for column in columns if column is not None]
+        frames = len(coefficients[0])
         edges = np.ceil(EDGES / np.pi * frames).astype(int).clip(1, frames)
-        counts, used = np.diff(edges).astype(float), np.flatnonzero(coefficients[:, :256].any(axis=1))
-        products, coefficients = np.zeros((len(counts), columns, columns)), coefficients[used]
+        counts, products = np.diff(edges).astype(float), np.zeros((len(EDGES) - 1, len(columns), len(columns)))
         for number in np.flatnonzero(counts):
-            part = coefficients[:, edges[number] : edges[number + 1]]
+            part = np.array([column[edges[number] : edges[number + 1]] for column in coefficients])
             products[number][np.ix_(used, used)] = part @ part.T
         return cls(products, counts, 0 * counts, counts * (edges[1:] + edges[:-1] - 1) * np.pi / (2 * frames))
 

@@ -52,7 +52,7 @@ def test_the_filters_match_any_relaxation_with_any_delay():
         found = np.linalg.lstsq(np.vstack([gains.real, gains.imag]), np.r_[wanted.real, wanted.imag])[0]
         assert np.abs(gains @ found - wanted).max() < 0.01
     wave = np.exp(0.3j * np.arange(3000))
-    rows = basis.filtered(wave.real.copy(), np.zeros(len(basis.DECAYS)))
+    rows = np.array(basis.filtered(wave.real.copy(), np.zeros(len(basis.DECAYS))))
     assert rows[:16, 2500] == pytest.approx((basis.gains(np.array([0.3]))[0, :16] * wave[2500]).real)
 
 
