@@ -19,6 +19,7 @@ from ..trajectory import Trajectory
 from .pairs import Walks, without_drift
 from .pooling import PooledProblem, pooled
 from .scatter import Scatter
+from .slowest_motion import with_slow_modes
 from .steps import FEWEST_STEPS, BeadPath, Steps, false_links, stuck
 
 FEWEST_STEPS_IN_ALL = 30
@@ -88,7 +89,7 @@ class FreeBeads:
         result, peak = conclude(inference, conditions, choice.is_auto), inference.comparison.chosen
         if result.warning(Caveat.NO_MOTION):
             raise AnalysisError(MOTIONLESS)
-        result = _with_scatter(result, peak, Scatter(peak, pool, self.walks))
+        result = with_slow_modes(_with_scatter(result, peak, Scatter(peak, pool, self.walks)), peak)
         text = "Too few beads were in view at once to remove more than a steady drift."
         return replace(
             result,

@@ -12,6 +12,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from ..errors import AnalysisError
 from ..trajectory import Floats
 from .local_cubics import CUBIC, MISTAKES, RULES, filled_rows, lone_departures, lone_departures_of
 from .weighted_fills import FILLS, REACH, weighted_rows
@@ -39,6 +40,8 @@ _CONTROLS = 8
 _LONG_RUN = 48
 _STUCK = 400
 """Rows. A calm stretch of this length is left to the search for a stuck bead."""
+_MOST_MISSED = 0.01
+"""Of the rows. Each that holds a wide mean adds two long steps, so more cannot be allowed for."""
 _COARSEST = 0.02
 """The share of measured rows that may lie on a local cubic, to within their rounding, by chance."""
 _CERTAIN = 3e-4
@@ -282,6 +285,11 @@ def drop_interpolated(x: Floats, suspected: NDArray[np.bool_], wide: bool) -> tu
     if wide and len(more := _in_peak(x, wide_departures(x), 1.0, digits)) > 1.1 * len(rows):
         # One axis leaves up to as many unfound. Two do so only where the filled rows blur the mean itself.
         missed = len(more) * (1 if len(x) == 1 else 2.5 * (len(more) / x.shape[1]) ** 2)
+        if missed > _MOST_MISSED * x.shape[1]:
+            raise AnalysisError(
+                "Lost rows were filled with a running mean, and too many of them cannot be told from measured ones. "
+                "Export the positions with those rows left empty."
+            )
         rows, doubtful = np.union1d(rows, more), round(5 * missed)
     x[:, rows] = np.nan
     return len(rows), doubtful

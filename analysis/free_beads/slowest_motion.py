@@ -1,0 +1,48 @@
+"""How much thicker than its fit a fluid may be, by the beads' slowest motion alone.
+
+A fit takes its precision from the many fast steps. In an elastic fluid, a weak slow mode may still add to the viscosity,
+and only the few slowest cycles would show it.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import chdtri
+
+from ..bayes.posterior import Peak
+from ..notices import Caveat, Notice
+from ..result import Result
+from ..summary.record_summary import S
+
+PERIOD = 20.0
+"""In seconds. Motion that is slower counts, and in any case the slowest few frequencies."""
+FEWEST_NODES = 3
+UNSETTLED = 1.15
+"""Where the slowest motion leaves room for this factor, the fluid is not seen to flow."""
+
+
+def _room(peak: Peak) -> float:
+    """The upper 97.5% limit of the fitted power over the measured."""
+    problem, summary = peak.problem, peak.problem.summary
+    slow = summary.omegas * problem.rate < 2 * math.pi / PERIOD
+    slow[np.flatnonzero(problem.weights[0])[:FEWEST_NODES]] = True
+    slow &= problem.weights[0] > 0
+    expected = peak.posterior.evaluate(peak.theta)[2] * summary.nodes[S] * problem.unit
+    return float(chdtri(summary.counts[:, slow].sum(), 0.025) / (summary.own_powers / expected)[:, slow].sum())
+
+
+def with_slow_modes(result: Result, peak: Peak) -> Result:
+    name = result.conditions.friction_name
+    friction = result.parameters.get(name)
+    # A noise above the one that was given is motion within a frame, which is elasticity too.
+    if not (friction and friction.value and (result.viscoelastic or result.warning(Caveat.NOISE_MISMATCH))):
+        return result
+    room, warnings = _room(peak), result.warnings
+    if room > UNSETTLED and result.viscoelastic:
+        friction = replace(friction, value=None, high=None)
+        text = f"These tracks do not rule out a slower relaxation, so the {name} is only a lower bound."
+        warnings += (Notice(Caveat.UNDETERMINED, text),)
+    elif friction.high:
+        friction = replace(friction, high=max(friction.high, room * friction.value))
+    return replace(result, parameters=result.parameters | {name: friction}, warnings=warnings)
