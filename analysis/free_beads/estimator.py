@@ -67,7 +67,12 @@ class FreeBeads:
         stuck_beads, false = len(np.unique(steps.beads[still])), int(jumps.sum())
         found = (
             (Effect.DRIFT, speed, "m/s", f"A common drift, {speed * 1e6:.3g} µm/s on average, was removed."),
-            (Effect.STUCK_BEADS, stuck_beads, "tracks", f"{stuck_beads:,} tracks of stuck beads were left out."),
+            (
+                Effect.STUCK_BEADS,
+                stuck_beads,
+                "tracks",
+                f"{stuck_beads:,} tracks were left out while the bead was stuck.",
+            ),
             (Effect.FALSE_LINKS, false, "steps", f"{false:,} jumps too long for diffusion were left out."),
         )
         corrections = tuple(Correction(*one) for one in found if one[1])

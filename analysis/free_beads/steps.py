@@ -18,6 +18,8 @@ FEWEST_STEPS = 8
 LONGEST_GAP = 50
 STUCK_BELOW = 0.05
 """Of the free beads' mean mobility. Chance takes a free bead this low about once in 10,000 tracks."""
+STRETCH = 50
+"""The steps over which a bead is judged to have stuck within its track."""
 FALSE_LINK = 7.0
 """In standard deviations of a step."""
 
@@ -104,18 +106,38 @@ def _mobilities(counts: Integers, spans: Integers, moves: Floats) -> Floats:
     return mobilities
 
 
+def _least_mobilities(steps: Steps, counts: Integers) -> Floats:
+    """Of runs of so many steps, either in the image or in the drifting sample."""
+    moves = np.ascontiguousarray(steps.moves.T), np.ascontiguousarray(steps.own_moves)
+    return np.minimum(*(_mobilities(counts, steps.spans, own) for own in moves))
+
+
+def _stuck_partway(steps: Steps, counts: Integers) -> Mask:
+    """The steps of the stretches in which a bead keeps far stiller than in its others, and of those on either side."""
+    numbers = np.maximum(counts // STRETCH, 1)
+    owners, firsts = np.repeat(np.arange(len(counts)), numbers), numbers.cumsum() - numbers
+    lengths = (counts // numbers)[owners]
+    lengths[firsts] += counts % numbers
+    mobilities = _least_mobilities(steps, lengths)
+    # A bead's liveliest stretch has about three times its mean mobility.
+    still = mobilities < STUCK_BELOW / 3 * np.maximum.reduceat(mobilities, firsts)[owners]
+    # Chance makes one stretch that still now and then, but not two in a row.
+    joined = owners[1:] == owners[:-1]
+    links = np.pad(still[1:] & still[:-1] & joined, 1)
+    still = links[1:] | links[:-1]
+    links = np.pad((still[1:] | still[:-1]) & joined, 1)
+    return np.repeat(links[1:] | links[:-1], lengths)
+
+
 def stuck(steps: Steps) -> Mask:
-    """The steps of the beads that keep still, either in the image or in the drifting sample."""
+    """The steps of the beads that keep still, throughout their track or for a part of it."""
     counts = np.bincount(steps.beads)
     counts = counts[counts > 0]
-    in_image, in_sample = (
-        _mobilities(counts, steps.spans, np.ascontiguousarray(moves)) for moves in (steps.moves.T, steps.own_moves)
-    )
-    mobilities, still = np.minimum(in_image, in_sample), np.zeros(len(counts), bool)
+    mobilities, still = _least_mobilities(steps, counts), np.zeros(len(counts), bool)
     # Many stuck beads pull the mean down, so the limit rises as they are taken out.
     while (slower := mobilities < STUCK_BELOW * np.average(mobilities, weights=counts * ~still)).sum() > still.sum():
         still = slower
-    return np.repeat(still, counts)
+    return np.repeat(still, counts) | _stuck_partway(steps, counts)
 
 
 def false_links(steps: Steps) -> Mask:

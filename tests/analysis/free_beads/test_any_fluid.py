@@ -140,3 +140,22 @@ def test_each_bead_s_msd_and_the_steps_show_two_kinds_of_bead():
     # Equal shares with variances of 1 and 4.
     assert found.steps[0].non_gaussian == pytest.approx(8.5 / 6.25 - 1, abs=0.08)
     assert np.trapezoid(found.steps[0].density, found.steps[0].steps) == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("beads", [1, 12])
+def test_beads_that_stick_partway_count_only_while_they_are_free(beads):
+    frames, labels, positions = table(WATER, beads, 1500, 3)
+    assert not fit_free_beads(frames, labels, positions, RATE, GIVEN, "newtonian").correction("stuck_beads")
+    paths, random = positions.reshape(beads, 1500, 2), np.random.default_rng(0)
+    for path in paths[::2]:
+        moment = random.integers(500, 1100)
+        path[moment:] = path[moment] + WATER.noise * random.standard_normal((1500 - moment, 2))
+    result = fit_free_beads(frames, labels, positions, RATE, GIVEN, "newtonian")
+    assert result.correction("stuck_beads").size == len(paths[::2])
+    assert result.zero_shear.value == pytest.approx(1e-3, rel=0.15 / beads**0.5)
+
+
+def test_a_weak_slow_mode_that_the_fit_misses_stays_within_the_limits():
+    medium = Medium(lambda w: water(w) + relaxing(w, [0.02, 0.004], [0.1, 2.0]), 0.025, 10e-9)
+    told = Conditions(RADIUS, KELVIN, exposure=DUTY / RATE, noise=medium.noise)
+    assert all(result.zero_shear.covers(medium.viscosity) for result in fits(medium, 30, 1000, 3, told))
