@@ -1,7 +1,7 @@
 """How much thicker than its fit a fluid may be, by the beads' slowest motion alone.
 
-A fit takes its precision from the many fast steps. In an elastic fluid, a weak slow mode may still add to the viscosity,
-and only the few slowest cycles would show it.
+A fit takes its precision from the many fast steps. In an elastic fluid, a weak slow mode may still add to the
+viscosity, and only the few slowest cycles would show it.
 """
 
 import math

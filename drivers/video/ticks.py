@@ -35,7 +35,9 @@ def bear_out(times: Floats, cells: Floats, frames: Integers, interval: float) ->
     ticks = np.append(0, np.cumsum(np.rint(np.diff(times[rows]) / tick))).astype(np.int64)
     per_tick = tick / interval
     if abs(per_tick - 1) < 1e-3 and np.diff(ticks).all():
-        return True
+        # Each stamp names its frame, unless a slower camera skips ticks at even distances.
+        empty = np.bincount(ticks) == 0
+        return not _has_rhythm(empty, np.zeros(len(empty), bool), DOUBT / 2)
     return _keeps_step(ticks, frames[rows], per_tick) or _fills(np.bincount(ticks)[1:-1], per_tick)
 
 
