@@ -60,6 +60,9 @@ class Estimate:
         return replace(self, low=min(self.low, number)) if number > 0 else replace(self, value=None, low=None)
 
     def covers(self, value: float) -> bool:
+        """Whether the limits hold this number. One limit is enough, but an estimate without any holds nothing."""
+        if self.low is None and self.high is None:
+            return False
         return (self.low is None or self.low <= value) and (self.high is None or value <= self.high)
 
 
