@@ -90,7 +90,10 @@ def test_water_has_no_relaxation_time():
 
 def test_a_wandering_trap_does_not_give_a_confident_wrong_stiffness():
     for seed in range(4):
-        assert fit_acf(trace(WATER, 60, seed, wander=1e-8), CAMERA).parameters["stiffness_x"].covers(STIFFNESS)
+        found = fit_acf(trace(WATER, 60, seed, wander=1e-8), CAMERA).parameters["stiffness_x"]
+        assert (found.value, found.low, found.high) == (None, None, None) or found.covers(STIFFNESS)
+    # Refusing everything would pass the above.
+    assert fit_acf(trace(WATER, 60, 0), CAMERA).parameters["stiffness_x"].value == pytest.approx(STIFFNESS, rel=0.1)
 
 
 def test_bad_input_is_named():
