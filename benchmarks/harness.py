@@ -1,17 +1,23 @@
-"""What every study shares. A study is a module `study_*.py` whose docstring is its title and method, with `run()`."""
+"""What every study shares.
+
+A study is a module `study_*.py` whose `run()` yields rows. Its docstring is its title and method, in which a name in
+braces stands for that constant of the module.
+"""
 
 import contextlib
+import os
 import subprocess
 import sys
 import sysconfig
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
 
 RHEOTRAP = str(Path(sysconfig.get_path("scripts")) / "rheotrap")
+ENDURANCE = int(os.environ.get("RHEOTRAP_SECONDS", "600"))
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,23 @@ class Row:
     measured: str
     target: str = ""
     met: bool | None = None
+    near: bool = False
+    """It is missed, but within the sampling error."""
+    headline: bool = False
+    """It also stands at the top of the page, so its case must make sense there."""
+    excess: float | None = None
+    """How far its worst figure lies beyond the target. Only a row that has this can be folded into others."""
+
+
+def headline(row, chosen=True):
+    return replace(row, headline=chosen)
+
+
+def together(case, rows):
+    """Several rows as one, which is met only if all of them are."""
+    rows = list(rows)
+    met = None if rows[0].met is None else all(row.met for row in rows)
+    return Row(case, " / ".join(row.measured for row in rows), " / ".join(dict.fromkeys(r.target for r in rows)), met)
 
 
 @dataclass(frozen=True)
@@ -78,6 +101,12 @@ def duration(seconds):
 
 def ratio_row(case, ours, peer, target):
     """Two times in seconds, and how many times faster than the peer we mean to be."""
-    return Row(
-        case, f"{peer / ours:,.1f}× ({duration(ours)}; peer {duration(peer)})", f"≥ {target}×", peer >= target * ours
-    )
+    measured = f"{peer / ours:,.2f}× as fast ({duration(ours)}; peer {duration(peer)})"
+    return Row(case, measured, f"≥ {target}×", peer >= target * ours)
+
+
+def truth_row(run, name, truth):
+    """One parameter in the JSON of a single run, judged by its own interval."""
+    found = run["parameters"][name]
+    error, interval = found["value"] / truth - 1, (found["high"] - found["low"]) / 2 / truth
+    return Row(name, f"{error:+.1%} (95% interval ±{interval:.1%})", "within 3 SD", abs(error) < 3 / 1.96 * interval)

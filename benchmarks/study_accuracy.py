@@ -1,24 +1,25 @@
 """Accuracy, coverage and model choice.
 
-200 seeded runs a case (half of `RHEOTRAP_RUNS`) of a 1.95 µm bead at 500 Hz on two axes, fitted with the default
-`auto`. η is in mPa·s and k in µN/m. Ranges run over the parameters: both stiffnesses, the viscosity and, for a
-Jeffreys fluid, η₀, η₁ and τ₁. A parameter that the chosen model lacks counts as not covered. Each target allows 2.58
-standard errors of the sampling. The *bound* cases last 200 s, with half-frame exposure (given) and 2 nm of noise (not
-given), and compare the RMS error with the Cramér-Rao bound wherever that is under 10%. The *effect* cases last 200 s
-at k 1.4, and the fit is told only the radius, the temperature and, for the wall, the height. The *choice* cases are
-water.
+{COUNT} seeded runs a case of a 1.95 µm bead at 500 Hz on two axes, fitted with the default `auto`. η is in mPa·s and k
+in µN/m. Each figure is the worst among the parameters: both stiffnesses, the viscosity and, for a Jeffreys fluid, η₀,
+η₁ and τ₁. For coverage that is the one furthest from 95%, on either side. The *bound* cases last 200 s, with half-frame
+exposure (given) and 2 nm of noise (not given), and compare the RMS error with the Cramér-Rao bound wherever that is
+under 10%. The *coverage* cases last 200 s at k 1.4, in water and in a polymer (η₀ 1, η₁ 15, τ₁ 0.25 s), and the fit is
+told only the radius, the temperature and, for the wall, the height. The *choice* cases are water that is still, drifts
+by 1 nm/s, settles by 300 nm, swings by 50 nm, or wanders by 3 or 10 nm/√s.
 """
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.harness import Row
-from benchmarks.trials import BEAD, CHANCE, RUNS, Case, coverage, describe, pool, rms_error, span, within
+from benchmarks.harness import headline
+from benchmarks.sampling import folded, judged, resampled, rms, share, worst
+from benchmarks.trials import BEAD, RUNS, Case, coverage, describe, pool, relative_errors, valued
 from rheotrap.analysis import Fluid, Trajectory, cramer_rao, fit
 from rheotrap.fake_hardware import Effects, Line
 
+COUNT = RUNS // 2
 WATER, POLYMER = Fluid(1e-3), Fluid.jeffreys(1e-3, 0.015, 0.25)
 GRID = [
     *[(Fluid(eta), k) for eta in (1e-3, 0.03, 1.0) for k in (1e-7, 1.4e-6, 2e-5)],
@@ -30,6 +31,7 @@ GRID = [
     (Fluid.jeffreys(0.01, 1.0, 2.0), 2e-5),
 ]
 EVERYTHING = Effects(rotation=0.5, drift=(1e-9, 0), wander=3e-9, lines=(Line(100, 1e-8),), glitches=1e-4, dropped=0.05)
+ALL_EFFECTS = "blur, noise, drift, wander, glitches, a line, lost frames, a wall and a turned trap together"
 EFFECTS = {
     "none": {},
     "exposure of a whole frame": {"truth": replace(BEAD, exposure=2e-3)},
@@ -44,7 +46,7 @@ EFFECTS = {
     "20% of frames dropped": {"effects": Effects(dropped=0.2)},
     "a wall at 5 radii": {"truth": replace(BEAD, height=9.75e-6), "told": replace(BEAD, height=9.75e-6)},
     "an elliptical trap turned by 29°": {"effects": Effects(rotation=0.5), "stiffness": (1.4e-6, 2.5e-6)},
-    "all together": {
+    ALL_EFFECTS: {
         "effects": EVERYTHING,
         "stiffness": (1.4e-6, 2.5e-6),
         "truth": replace(BEAD, exposure=2e-3, noise=5e-9, height=9.75e-6),
@@ -70,7 +72,7 @@ class Drifting:
 
 
 def results_of(workers, case):
-    return list(workers.map(case.fit, range(RUNS // 2), chunksize=20))
+    return list(workers.map(case.fit, range(COUNT), chunksize=5))
 
 
 def bound_rows(workers):
@@ -79,24 +81,28 @@ def bound_rows(workers):
         case = Case(describe(fluid, k), fluid, (k, k), truth=replace(told, noise=2e-9), told=told)
         results = results_of(workers, case)
         bounds = cramer_rao(fluid, k, case.truth, case.rate, case.duration)
-        errors = {
-            name: rms_error(results, name, truth) for name, truth in case.parameters.items() if bounds[name] < 0.1
-        }
-        ratios = [error / bounds[name] for name, (error, _) in errors.items()]
-        given = min(share for _, share in errors.values())
-        text = f"{span(ratios, '.2f')} × bound; covers {span(coverage(results, case).values(), '.1%')}"
-        text += "" if given == 1 else f"; a value in {given:.1%} of runs"
-        met = max(ratios) <= 1.1 * (1 + CHANCE / math.sqrt(RUNS)) and given >= 0.95
-        yield Row(f"bound: {case.name}", text, "≤ 1.1 × bound", met)
+        errors = [
+            np.divide(relative_errors(results, name, truth), bounds[name])
+            for name, truth in case.parameters.items()
+            if bounds[name] < 0.1
+        ]
+        ratio = worst(resampled(rms, these, ".2f").at_most(1.1) for these in errors)
+        given = share(np.arange(COUNT) < min(map(len, errors))).at_least(0.95)
+        held = coverage(results, case, 0.92, 0.98).between(0, 1)
+        text = f"{ratio} × bound; a value in {given}; covers {held}"
+        yield judged(case.name, text, "≤ 1.1 × bound; a value in ≥ 95%", ratio, given)
 
 
 def effect_rows(workers):
     for name, changes in EFFECTS.items():
-        for kind, fluid in (("water", WATER), ("η₁ 15, τ₁ 0.25 s", POLYMER)):
+        texts, shares, given = [], [], []
+        for kind, fluid in (("water", WATER), ("polymer", POLYMER)):
             case = Case(name, fluid, **changes)
-            shares = coverage(results_of(workers, case), case).values()
-            met = all(within(share, 0.92, 0.98, RUNS // 2) for share in shares)
-            yield Row(f"effect: {name} ({kind})", f"covers {span(shares, '.1%')}", "92% to 98%", met)
+            results = results_of(workers, case)
+            shares.append(coverage(results, case, 0.92, 0.98))
+            given.append(valued(results, case))
+            texts.append(f"{kind} covers {shares[-1]} (a value in {given[-1]:.0%})")
+        yield headline(judged(name, "; ".join(texts), "92% to 98%", *shares, valued=min(given)), name == ALL_EFFECTS)
 
 
 def choice_rows(workers):
@@ -104,17 +110,17 @@ def choice_rows(workers):
         water = Case("", WATER, duration=duration, truth=replace(BEAD, exposure=1e-3, noise=3e-9))
         trials = {name: Drifting(water, name) for name in DRIFTS}
         trials |= {f"wander of {w} nm/√s": replace(water, effects=Effects(wander=w * 1e-9)) for w in (3, 10)}
-        for name, trial in trials.items():
-            share = np.mean([result.model != "newtonian" for result in results_of(workers, trial)])
-            yield Row(
-                f"choice: {name}, {duration:g} s",
-                f"{share:.1%} called viscoelastic",
-                "< 2%",
-                within(share, 0, 0.02, RUNS // 2),
-            )
+        called = {
+            name: share([result.model != "newtonian" for result in results_of(workers, trial)]).below(0.02)
+            for name, trial in trials.items()
+        }
+        name = max(called, key=lambda name: called[name].value)
+        text = f"{called[name]} called viscoelastic" + f" ({name})" * (called[name].value > 0)
+        yield judged(f"choice: the worst of six, {duration:g} s", text, "< 2%", called[name])
 
 
 def run():
     with pool() as workers:
-        for rows in (bound_rows, effect_rows, choice_rows):
-            yield from rows(workers)
+        yield from folded("bound", bound_rows(workers))
+        yield from folded("coverage", effect_rows(workers))
+        yield from choice_rows(workers)

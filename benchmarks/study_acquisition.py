@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.harness import RHEOTRAP, Row, run_command
+from benchmarks.harness import RHEOTRAP, Row, run_command, together, truth_row
 from rheotrap.app.errors import InputError
 from rheotrap.app.files.recording import Journal
 
@@ -57,11 +57,9 @@ def run(seconds=60, short=4):
         run_command("record", "--duration", "0.2s", "-o", Path(folder) / "warm.h5")
         result, lag = record(folder, 1000, seconds)
         yield Row(f"1 kHz, 64×64, {seconds} s", summary(result, lag), "none lost", held(result, lag))
-        for name in ("stiffness_x", "stiffness_y", "viscosity"):
-            found, truth = result["parameters"][name], result["simulated"][name.split("_")[0]]
-            error, interval = found["value"] / truth - 1, (found["high"] - found["low"]) / 2 / truth
-            text = f"{error:+.1%} (95% interval ±{interval:.1%})"
-            yield Row(f"its {name.replace('_', ' ')} against the truth", text, "3 SD", abs(error) < 1.53 * interval)
+        names = "stiffness_x", "stiffness_y", "viscosity"
+        rows = (truth_row(result, name, result["simulated"][name.split("_")[0]]) for name in names)
+        yield together("its stiffness in x / in y / viscosity against the truth", rows)
         result, lag = record(folder, 10_000, seconds)
         yield Row(f"10 kHz, 64×64, {seconds} s", summary(result, lag), "none lost", held(result, lag))
         pair = "--reference-bead", "--move-stage", "sine,5Hz,1um", "--roi", "96x128"

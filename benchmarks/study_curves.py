@@ -1,22 +1,19 @@
 """Curves and moduli.
 
-Speed: one axis of a simulated trace. Our time covers the MSD, ACF, spectrum and Allan deviation with their error bars;
-multipletau (m = 16) gives the ACF alone, Tweezepy the overlapping Allan variance with its errors, and SciPy Welch's
-spectrum. On short records most of our time is the fixed cost of the error bars.
-Accuracy: two axes at 500 Hz with full-frame blur and 5 nm of noise, k = 1.4 µN/m and a = 1.95 µm, in water or in a
-Jeffreys fluid (1 mPa·s, 15 mPa·s, 0.25 s). The stiffness is never given. Coverage counts determined values only.
+Two axes at 500 Hz with full-frame blur and 5 nm of noise, k = 1.4 µN/m and a = 1.95 µm, in water or in a Jeffreys fluid
+(1 mPa·s, 15 mPa·s, 0.25 s). The stiffness is never given. The moduli come from the direct transform, and their coverage
+counts determined values only. Errors and coverage are those of the worst among G′, G″ and J(t), or among the
+conventional fit's parameters, for which a run without limits does not cover.
 """
-
-import contextlib
-import io
-import tracemalloc
 
 import numpy as np
 
-from benchmarks.harness import Row, best_time, duration, ratio_row
+from benchmarks.harness import Row
+from benchmarks.sampling import Figure, judged, mean, resampled, share, worst
+from benchmarks.trials import RUNS, relative_errors
 from rheotrap.analysis import Conditions, Fluid, Trajectory, fit
 from rheotrap.analysis.acf import fit_acf
-from rheotrap.analysis.curves import Correlator, curves_of
+from rheotrap.analysis.curves import curves_of
 from rheotrap.analysis.moduli import FluidCurves, moduli
 from rheotrap.fake_hardware import simulate
 
@@ -31,40 +28,8 @@ def trace(fluid, seconds, seed=0, axes=2):
     return simulate(fluid, STIFFNESS, CAMERA, RATE, seconds, seed=seed, axes=axes)
 
 
-def peak_megabytes(work):
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
-
-
-def beside_peers(x):
-    import multipletau
-    from scipy.signal import welch
-    from tweezepy import AV
-
-    def ours():
-        curves_of(Trajectory(x, RATE))
-
-    def correlate():
-        multipletau.autocorrelate(x, m=16)
-
-    def allan():
-        with contextlib.redirect_stdout(io.StringIO()):
-            AV(x * 1e9, RATE)
-
-    def spectrum():
-        welch(x, RATE, nperseg=1024, noverlap=0)
-
-    seconds, target = best_time(ours, 5), 2 if len(x) == TARGET_SAMPLES else 1
-    peers = [best_time(work, 3) for work in (correlate, allan, spectrum)]
-    yield ratio_row(f"{len(x):,} samples, beside the three peers for the same curves", seconds, sum(peers), 2)
-    yield ratio_row(f"{len(x):,} samples, beside multipletau's ACF alone", seconds, peers[0], target)
-    yield Row(
-        f"{len(x):,} samples, peak memory",
-        f"{peak_megabytes(ours):.1f} MB; multipletau {peak_megabytes(correlate):.1f} MB",
-    )
+def long_trace():
+    return np.ascontiguousarray(trace(JEFFREYS, TARGET_SAMPLES / RATE, axes=1).positions[:, 0])
 
 
 def against_direct_sum(x):
@@ -75,14 +40,6 @@ def against_direct_sum(x):
     )
 
 
-def live_costs():
-    trajectory, correlator = trace(JEFFREYS, 1000), Correlator(RATE)
-    correlator.extend(trajectory.positions)
-    curves, result = correlator.snapshot(), fit(trajectory, UNCALIBRATED)
-    yield Row("A snapshot after 1000 s, two axes", duration(best_time(correlator.snapshot)))
-    yield Row("Its moduli", duration(best_time(lambda: moduli(curves, UNCALIBRATED, result))))
-
-
 def moduli_accuracy(label, conditions, runs):
     found = []
     for seed in range(runs):
@@ -90,26 +47,19 @@ def moduli_accuracy(label, conditions, runs):
         result = fit(trajectory, conditions) if conditions.noise is None else None
         found.append(moduli(curves_of(trajectory), conditions, result))
     decades = min(np.ptp(np.log10(run.omega[np.isfinite(run.storage.value + run.loss.value)])) for run in found)
-    yield Row(
-        f"1000 s, {label}: G′ and G″ both determined, least of {runs} runs",
-        f"{decades:.1f} decades",
-        "≥ 2",
-        decades >= 2,
-    )
-    for name, symbol in (("storage", "G′"), ("loss", "G″"), ("compliance", "J(t)")):
-        bands = [getattr(run, name) for run in found]
-        value, low, high = (
-            np.concatenate([getattr(band, part) for band in bands]) for part in ("value", "low", "high")
-        )
-        exact = np.concatenate([getattr(FluidCurves.of(JEFFREYS, run.omega, run.time), name) for run in found])
-        error = np.nanmedian(np.abs(value / exact - 1))
-        coverage = np.mean(((low <= exact) & (exact <= high))[np.isfinite(value)])
-        yield Row(
-            f"1000 s, {label}: {symbol}",
-            f"median error {error:.1%}, coverage {coverage:.1%}",
-            "≤ 10%, 92% to 98%",
-            bool(error <= 0.1 and 0.92 <= coverage <= 0.98),
-        )
+    decades, errors, shares = Figure(decades, form=".1f").at_least(2), [], []
+    for name in ("storage", "loss", "compliance"):
+        sizes, held = [], []
+        for run in found:
+            band, exact = getattr(run, name), getattr(FluidCurves.of(JEFFREYS, run.omega, run.time), name)
+            known = np.isfinite(band.value)
+            sizes.append(np.abs(band.value / exact - 1)[known])
+            held.append(np.mean(((band.low <= exact) & (exact <= band.high))[known]))
+        errors.append(resampled(lambda sizes: np.median(np.concatenate(sizes)), sizes).at_most(0.1))
+        shares.append(mean(held).between(0.92, 0.98))
+    error, held = worst(errors), worst(shares)
+    text = f"G′ and G″ over at least {decades} decades; median error {error}; covers {held}"
+    return judged(f"1000 s, {label}, {runs} runs", text, "≥ 2; ≤ 10%; 92% to 98%", decades, error, held)
 
 
 def conventional_accuracy(label, fluid, model, seconds, runs):
@@ -117,21 +67,18 @@ def conventional_accuracy(label, fluid, model, seconds, runs):
     if fluid.modes:
         truth["relaxation_time"] = fluid.modes[0].relaxation_time
     results = [fit_acf(trace(fluid, seconds, seed), UNCALIBRATED, model) for seed in range(runs)]
-    for name, exact in truth.items():
-        estimates = [result.parameters[name] for result in results if result.parameters[name].value]
-        error = np.mean([abs(estimate.value / exact - 1) for estimate in estimates])
-        coverage = np.mean([estimate.covers(exact) for estimate in estimates])
-        measured = f"mean error {error:.1%}, coverage {coverage:.0%} of {len(estimates)}"
-        yield Row(f"{label}, {seconds} s, camera unknown: {name}", measured, "≥ 90%", bool(coverage >= 0.9))
+    errors = [relative_errors(results, name, exact) for name, exact in truth.items()]
+    error = max((mean(np.abs(these)) for these in errors), key=lambda figure: figure.value)
+    held = worst(
+        share([r.parameters[name].covers(exact) for r in results]).at_least(0.9) for name, exact in truth.items()
+    )
+    text = f"mean error {error}; covers {held} (a value in {min(map(len, errors)) / runs:.0%})"
+    return judged(f"{label}, {seconds} s, camera unknown, {runs} runs", text, "≥ 90%", held)
 
 
 def run():
-    x = np.ascontiguousarray(trace(JEFFREYS, TARGET_SAMPLES / RATE, axes=1).positions[:, 0])
-    for samples in (100_000, 1_000_000, TARGET_SAMPLES):
-        yield from beside_peers(x[:samples])
-    yield against_direct_sum(x)
-    yield from live_costs()
-    yield from moduli_accuracy("camera known", CAMERA, 50)
-    yield from moduli_accuracy("camera unknown", UNCALIBRATED, 50)
-    yield from conventional_accuracy("Slope of ln A, water", WATER, "newtonian", 30, 200)
-    yield from conventional_accuracy("Jeffreys ACF fit", JEFFREYS, "jeffreys", 200, 60)
+    yield against_direct_sum(long_trace())
+    yield moduli_accuracy("camera known", CAMERA, RUNS // 8)
+    yield moduli_accuracy("camera unknown", UNCALIBRATED, RUNS // 8)
+    yield conventional_accuracy("Slope of ln A, water", WATER, "newtonian", 30, RUNS // 2)
+    yield conventional_accuracy("Jeffreys ACF fit", JEFFREYS, "jeffreys", 200, 3 * RUNS // 20)

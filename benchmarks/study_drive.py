@@ -1,11 +1,11 @@
 """A driven bead.
 
-100 seeded runs a case (a quarter of `RHEOTRAP_RUNS`) at 500 Hz, with half-frame exposure (given) and 2 nm of noise (not
-given), and no calibration of the stiffness. Records are drawn in the frequency domain by code that shares nothing with
-the fit. The stage moves as `plan` designs it, within ±2 µm. Stopping is asked for after 20 s, and again after 80% of
-the wait that it foresees or a twentieth more of the record. The time without a drive is that of `plan`. The bound is
-that of Cramér and Rao for this drive at the time of each stop, and errors are pooled over the fluid's parameters. η is
-in mPa·s and k in µN/m.
+{COUNT} seeded runs a case at 500 Hz, with half-frame exposure (given) and 2 nm of noise (not given), and no calibration
+of the stiffness. Records are drawn in the frequency domain by code that shares nothing with the fit. The stage moves as
+`plan` designs it, within ±2 µm. Stopping is asked for after 20 s, and again after 80% of the wait that it foresees or a
+twentieth more of the record. The time without a drive is that of `plan`. The bound is that of Cramér and Rao for this
+drive at the time of each stop, and errors are pooled over the fluid's parameters. η is in mPa·s and k in µN/m. Coverage
+and widths are those of the worst parameter, and a run without a value does not cover.
 """
 
 import zlib
@@ -14,8 +14,9 @@ from functools import cached_property
 
 import numpy as np
 
-from benchmarks.harness import Row
-from benchmarks.trials import RUNS, pool, share_row
+from benchmarks.harness import headline
+from benchmarks.sampling import Figure, judged, resampled, rms, share, worst
+from benchmarks.trials import RUNS, pool
 from rheotrap.analysis import (
     Conditions,
     Fluid,
@@ -143,41 +144,68 @@ def beside_reference(run):
     return found
 
 
+def slow_row(case, runs):
+    done, seconds, errors, held = map(np.array, zip(*runs, strict=True))
+    passive = plan(*case.setting).duration
+    sooner = resampled(lambda seconds: passive / np.median(seconds), seconds, ".1f").at_least(30)
+    ratio = resampled(lambda errors: np.sqrt(np.nanmean(np.square(errors))), errors, ".2f").at_most(1.2)
+    covered = worst(share(column).at_least(0.9) for column in held.T)
+    text = f"{sooner} times sooner ({np.median(seconds):.0f} s against {passive:,.0f} s); {done.mean():.0%} done"
+    text += f"; {ratio} × bound; covers {covered} (a value in {np.isfinite(errors).mean(axis=0).min():.0%})"
+    return judged(f"driven against passive: {case.name}", text, "≥ 30; ≤ 1.2 × bound; ≥ 90%", sooner, ratio, covered)
+
+
+def gel_row(case, runs):
+    plain, delayed = np.transpose(runs, (1, 0, 2))
+    stiffness, plateau = (resampled(rms, column).at_most(0.03) for column in plain.T)
+    text = f"RMS error {stiffness} in k and {plateau} in the plateau"
+    text += f"; a delay moves them by {np.abs(plain - delayed).max():.1%} at most"
+    return judged(f"{case.name}, 200 s", text, "≤ 3% RMS", stiffness, plateau)
+
+
+def active_row(runs):
+    called, *errors = np.transpose(runs)
+    called = share(called).at_least(0.95)
+    viscosity, stiffness = (Figure(np.abs(column).max()).at_most(0.05) for column in errors)
+    text = f"called active in {called}; the worst run is off by {viscosity} in η and {stiffness} in k"
+    return judged(f"{ACTIVE.name}, 100 s", text, "≥ 95%; ≤ 5%", called, viscosity, stiffness)
+
+
+def passive_row(verdicts):
+    called = share([verdict == "active" for verdict in verdicts]).below(0.02)
+    text = (
+        f"called active in {called} of {len(verdicts)} runs, passive in {verdicts.count('passive') / len(verdicts):.0%}"
+    )
+    return judged("five passive fluids with drift, wander and mains lines, 60 s", text, "< 2% active", called)
+
+
+def reference_rows(runs):
+    widths, held = np.moveaxis(np.array(runs, float), -1, 0)
+    for number, name in enumerate(("a camera that wanders by 10 nm/√s", "a stage that vibrates by 30 nm"), 1):
+
+        def widening(widths, number=number):
+            medians = np.median(widths, axis=0)
+            return (medians[number] / medians[0]).max()
+
+        ratio = resampled(widening, widths, ".2f").at_most(1.2)
+        covered = worst(share(column).at_least(0.9) for column in held[:, number].T)
+        given = np.isfinite(widths[:, number]).mean(axis=0).min()
+        text = f"{ratio} × the width on a still rig; covers {covered} (a value in {given:.0%})"
+        yield judged(f"{name}, with a reference bead", text, "≤ 1.2; ≥ 90%", ratio, covered)
+
+
 def run():
     with pool() as workers:
 
         def each(trial, count=COUNT):
             return list(workers.map(trial, range(count), chunksize=5))
 
+        for case in (*SLOW, *GELS, ACTIVE):
+            assert case.waveform  # designed once here, and not again in each worker
         for case in SLOW:
-            assert case.waveform
-            done, seconds, errors, held = map(np.array, zip(*each(case.until_stopped), strict=True))
-            passive, ratio = plan(*case.setting).duration, np.sqrt(np.nanmean(errors**2))
-            text = f"{passive / np.median(seconds):.0f}× sooner ({np.median(seconds):.0f} s against {passive:,.0f} s)"
-            text += f"; {done.mean():.0%} done; {ratio:.2f} × bound"
-            yield Row(case.name, text, "≥ 30×; ≤ 1.2 × bound", passive >= 30 * np.median(seconds) and ratio <= 1.2)
-            yield share_row(f"{case.name}: the least covered at the stop", held.mean(axis=0).min(), COUNT, 0.9)
+            yield headline(slow_row(case, each(case.until_stopped)), case is SLOW[0])
         for case in GELS:
-            assert case.waveform
-            errors = np.array(each(case.gel))
-            rms, moved = np.sqrt((errors[:, 0] ** 2).mean(axis=0)), np.abs(errors[:, 0] - errors[:, 1]).max()
-            text = f"RMS error {rms[0]:.1%} in k and {rms[1]:.1%} in the plateau; both within 3% in "
-            text += f"{(np.abs(errors[:, 0]) < 0.03).all(axis=1).mean():.0%}; a delay moves them by {moved:.1%} at most"
-            yield Row(f"{case.name}, 200 s", text, "≤ 3% RMS", rms.max() <= 0.03)
-        assert ACTIVE.waveform
-        called, *errors = np.transpose(each(ACTIVE.active))
-        worst = np.abs(errors).max(axis=1)
-        text = f"the worst error is {worst[0]:.1%} in η and {worst[1]:.1%} in k"
-        yield Row(f"{ACTIVE.name}, 100 s", text, "≤ 5%", worst.max() <= 0.05)
-        yield share_row("the same: called active", called.mean(), COUNT, 0.95)
-        verdicts = np.array(each(disturbed, 2 * COUNT))
-        name = "five passive fluids with drift, wander and mains lines, 60 s"
-        yield share_row(f"{name}: called active", np.mean(verdicts == "active"), len(verdicts), 0, 0.02)
-        yield Row("the same: called passive", f"{np.mean(verdicts == 'passive'):.0%}; the others are unknown")
-        widths, held = np.transpose(each(beside_reference), (3, 1, 0, 2))
-        for number, name in enumerate(("a camera that wanders by 10 nm/√s", "a stage that vibrates by 30 nm"), 1):
-            ratio = (np.median(widths[number], axis=0) / np.median(widths[0], axis=0)).max()
-            yield Row(
-                f"{name}, with a reference bead", f"{ratio:.2f} × the width on a still rig", "≤ 1.2", ratio <= 1.2
-            )
-            yield share_row("the same: the least covered", held[number].mean(axis=0).min(), COUNT, 0.9)
+            yield gel_row(case, each(case.gel))
+        yield active_row(each(ACTIVE.active))
+        yield passive_row(each(disturbed, 2 * COUNT))
+        yield from reference_rows(each(beside_reference))

@@ -10,7 +10,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import Row, run_command
+from benchmarks.harness import Row, run_command, together, truth_row
 from benchmarks.window_probe import probe
 
 WEAK = {"solvent_viscosity": 1e-3, "polymer_viscosity": 20e-3, "relaxation_time": 2.0}, 5e-6, 1.95e-6
@@ -35,11 +35,8 @@ def rows(door, case, plan, run):
     yield Row(
         f"{door}: sooner than without a drive", text, "≥ 30×", run["finish"] == "precision" and passive > 30 * seconds
     )
-    for name, truth in (case[0] | {"stiffness_x": case[1]}).items():
-        found = run["parameters"][name]
-        error, interval = found["value"] / truth - 1, (found["high"] - found["low"]) / 2 / truth
-        text = f"{error:+.1%} (95% interval ±{interval:.1%})"
-        yield Row(f"its {name.replace('_', ' ')} against the truth", text, "3 SD", abs(error) < 1.53 * interval)
+    truths = case[0] | {"stiffness_x": case[1]}
+    yield together("its η₀ / η₁ / τ₁ / k against the truth", (truth_row(run, *pair) for pair in truths.items()))
     verdict = run["equilibrium"]["verdict"]
     yield Row("its verdict on equilibrium", verdict, "not active", verdict != "active")
 

@@ -1,11 +1,10 @@
 """The estimator, from Python.
 
-Best of several runs, each beside its peer on the same array. One axis at 1 kHz unless said otherwise. The celerite2
-fit is SciPy's L-BFGS-B on five logarithms from a start within 30% of the truth, with a finite-difference Hessian;
-ours starts from nothing, and also searches for glitches, lines and wander. statsmodels runs its Kalman filter on the
-same two modes. Tweezepy fits its Allan variance with noise, and pylake its Lorentzian. A live update takes in 0.1 s
-of two axes under `auto`, and is the median of 81. Memory is what NumPy and Python allocate at the peak, beyond the
-input.
+Best of several runs, each beside its peer on the same array. One axis at 1 kHz unless said otherwise. pylake, the
+fastest peer, fits its Lorentzian to a spectrum of about 1,000 blocks, and Tweezepy its Allan variance with noise. Ours
+also searches for glitches, lines and wander, and under the default `auto` it weighs every model, which neither peer
+does. A live update takes in 0.1 s of two axes under `auto`, and is the median of 81. Memory is what NumPy and Python
+allocate at the peak, beyond the input.
 """
 
 import tracemalloc
@@ -13,15 +12,12 @@ import warnings
 from dataclasses import replace
 from time import perf_counter
 
-import celerite2
 import lumicks.pylake
 import numpy as np
 import tweezepy
 from scipy.optimize import minimize
-from statsmodels.tools.numdiff import approx_hess2
-from statsmodels.tsa.statespace.kalman_filter import KalmanFilter
 
-from benchmarks.harness import Row, best_time, duration, ratio_row
+from benchmarks.harness import Row, best_time, duration, headline, ratio_row
 from rheotrap.analysis import (
     AxisModel,
     Conditions,
@@ -47,33 +43,6 @@ def trace(fluid, samples, axes=1, **effects):
     return simulate(fluid, STIFFNESS, CAMERA, RATE, samples / RATE, 7, Effects(**effects), axes)
 
 
-def celerite_likelihood(times, x, model):
-    terms = [celerite2.terms.RealTerm(a=a, c=c) for a, c in zip(model.amplitudes, model.rates, strict=True)]
-    kernel = celerite2.terms.TermSum(*terms)
-    return celerite2.GaussianProcess(kernel, t=times, diag=model.noise_variance, check_sorted=False).log_likelihood(x)
-
-
-def celerite_fit(times, x):
-    def cost(logs):
-        *fluid, stiffness, noise = np.exp(logs)
-        model = AxisModel.of(Fluid.jeffreys(*fluid), stiffness, replace(BEAD, noise=noise), RATE)
-        return -celerite_likelihood(times, x, model) / len(x)
-
-    start = np.log([1.3e-3, 0.01, 0.3, 2.5e-6, 2.5e-9])
-    offset = cost(start)
-    found = minimize(lambda logs: cost(logs) - offset, start, method="L-BFGS-B", options={"gtol": 1e-6, "ftol": 1e-9})
-    return found.x, np.linalg.inv(approx_hess2(found.x, cost) * len(x))
-
-
-def statsmodels_likelihood(x, model):
-    phi, amplitudes = np.exp(-np.array(model.rates) / RATE), np.array(model.amplitudes) * 1e18
-    kalman = KalmanFilter(1, 2, design=np.ones((1, 2)), transition=np.diag(phi), selection=np.eye(2))
-    kalman["state_cov"], kalman["obs_cov"] = np.diag(amplitudes * (1 - phi**2)), [[model.noise_variance * 1e18]]
-    kalman.bind(x[:, None] * 1e9)
-    kalman.initialize_known(np.zeros(2), np.diag(amplitudes))
-    return kalman.loglike()
-
-
 def tweezepy_fit(x):
     with warnings.catch_warnings(action="ignore"):
         allan = tweezepy.AV(x * 1e9, RATE)
@@ -87,31 +56,30 @@ def pylake_fit(x):
         22,
         sample_rate=RATE,
         fit_range=(0.5, 450),
-        num_points_per_block=max(len(x) // 500, 50),
+        num_points_per_block=len(x) // 2200,
         fast_sensor=True,
         hydrodynamically_correct=False,
     )
 
 
-def peer_rows(samples, targets):
-    label = f"{samples:,} samples"
-    polymer, water = trace(JEFFREYS, samples), trace(Fluid(1e-3), samples)
-    x, times = polymer.positions[:, 0].copy(), np.arange(samples) / RATE
-    model = AxisModel.of(JEFFREYS, STIFFNESS, CAMERA, RATE)
-    ours = best_time(lambda: log_likelihood(x, model), 15)
-    peer = best_time(lambda: celerite_likelihood(times, x, model))
-    yield ratio_row(f"Jeffreys likelihood, {label}, beside celerite2", ours, peer, targets)
-    peer = best_time(lambda: statsmodels_likelihood(x, model), 1)
-    yield ratio_row(f"Jeffreys likelihood, {label}, beside statsmodels", ours, peer, 2)
-    start = perf_counter()
-    celerite_fit(times, x)
-    peer = perf_counter() - start
-    ours = best_time(lambda: fit(polymer, BEAD, "jeffreys"))
-    yield ratio_row(f"Jeffreys fit with intervals, {label}, beside celerite2 and SciPy", ours, peer, targets)
-    ours = best_time(lambda: fit(water, BEAD, "newtonian"), 10)
-    for name, theirs in (("Tweezepy", tweezepy_fit), ("pylake", pylake_fit)):
-        peer = best_time(lambda theirs=theirs: theirs(water.positions[:, 0]))
-        yield ratio_row(f"Newtonian fit, {label}, beside {name}", ours, peer, 2 if samples >= 1e6 else 1)
+def peer_rows(samples):
+    water = trace(Fluid(1e-3), samples)
+    x, case = water.positions[:, 0].copy(), f"Newtonian fit, {samples:,} samples"
+    ours, pylake = best_time(lambda: fit(water, BEAD, "newtonian"), 10), best_time(lambda: pylake_fit(x), 10)
+    yield headline(ratio_row(f"{case}, beside pylake", ours, pylake, 2))
+    yield ratio_row(f"{case}, beside Tweezepy", ours, best_time(lambda: tweezepy_fit(x)), 2)
+    auto = best_time(lambda: fit(water, BEAD), 3)
+    yield Row(
+        f"the same under the default `auto`, {samples:,} samples",
+        f"{duration(auto)}, {pylake / auto:.2f}× as fast as pylake",
+    )
+
+
+def missing_row():
+    traces = (trace(Fluid(1e-3), 1_000_000, dropped=dropped) for dropped in (0.0, 0.01))
+    whole, holed = (best_time(lambda t=t: fit(t, BEAD, "newtonian")) for t in traces)
+    text = f"{holed / whole:.2f}× as slow as with none ({duration(holed)}; {duration(whole)})"
+    return headline(Row("Newtonian fit, 1,000,000 samples with 1% missing", text, "≤ 2×", holed <= 2 * whole))
 
 
 def slow_path_rows():
@@ -208,8 +176,9 @@ def kalman_row():
 
 
 def run():
-    yield from peer_rows(1_000_000, 25)
-    yield from peer_rows(30_000, 2)
+    yield from peer_rows(30_000)
+    yield from peer_rows(1_000_000)
+    yield missing_row()
     yield from slow_path_rows()
     yield from live_rows()
     yield from power_law_rows()

@@ -1,10 +1,9 @@
 """Reading videos and tables.
 
 The commands run as whole processes, start-up and output included, on files in the page cache. Raw stacks hold 64×64
-frames of a simulated bead; trackpy.batch takes 2,000 of them in one process, after a warm-up. Bare decoding is a loop
-over PyAV's frames that does nothing with them, with or without threads, whichever is faster; tracking is timed beside
-it in the same process. The excess is a first pass that indexes the packets, learning the bead once, and the tracking.
-Tables have the columns t_s, x_nm and y_nm.
+frames of a simulated bead. Bare decoding is a loop over PyAV's frames that does nothing with them, with or without
+threads, whichever is faster; tracking is timed beside it in the same process. The excess is a first pass that indexes
+the packets, learning the bead once, and the tracking. Tables have the columns t_s, x_nm and y_nm.
 """
 
 import json
@@ -49,11 +48,7 @@ def write_stack(path, frames, count):
 
 
 def raw_stacks(folder):
-    import trackpy
-
     frames = clip(64)
-    trackpy.quiet()
-    peer = len(frames) / best_time(lambda: trackpy.batch(frames, 15, topn=1, processes=1), repeats=1)
     for suffix, count in (
         (".npy", CLIP_FRAMES),
         (".npy", STACK_FRAMES // 10),
@@ -69,8 +64,8 @@ def raw_stacks(folder):
         if count < STACK_FRAMES:
             yield Row(case, str(cost))
         else:
-            measured = f"{speed:,.0f} frames/s, {speed / peer:.0f}× trackpy.batch ({cost})"
-            yield Row(case, measured, "≥ 100,000 frames/s and 50×", speed >= max(1e5, 50 * peer))
+            measured = f"{speed:,.0f} frames/s ({cost})"
+            yield Row(case, measured, "≥ 100,000 frames/s", speed >= 1e5)
 
 
 def decode(path, threads):

@@ -1,12 +1,13 @@
 """Real samples: moduli, the zero-shear viscosity and stopping.
 
-100 seeded runs a case (a quarter of `RHEOTRAP_RUNS`) of a 1 µm bead at 1 kHz, with half-frame exposure and 2 nm of
-noise, fitted with the default `auto`. The records are drawn from each fluid's spectrum by code that shares nothing with
-the fit; the last six fluids lie outside every parametric family. A *known* stiffness and noise are given with random
-errors of their stated 3% and 5%. Errors and bands are those of G′ and G″ wherever they have a value, after 60 s. The
-transform is compared where both answer. A zero-shear viscosity that does not exist is held by a lower bound. Stopping
-is asked for after 20 s, and again after 70% of the wait that it foresees or a tenth more of the record. *Held* counts
-the bands of G′, G″ and |G*| from 10 to 100 rad/s.
+{COUNT} seeded runs a case of a 1 µm bead at 1 kHz, with half-frame exposure and 2 nm of noise, fitted with the default
+`auto`. The records are drawn from each fluid's spectrum by code that shares nothing with the fit; the last six fluids
+lie outside every parametric family. A *known* stiffness and noise are given with random errors of their stated 3% and
+5%. Errors and bands are those of G′ and G″ wherever they have a value, after 60 s. The RMS error is set against that of
+the direct transform, where both answer. The zero-shear figure is the worst of three fits (both known, the noise
+unknown, nothing known), and a viscosity that does not exist is held by a lower bound. Stopping is asked for after 20 s,
+and again after 70% of the wait that it foresees or a tenth more of the record. *Held* counts the bands of G′, G″ and
+|G*| from 10 to 100 rad/s.
 """
 
 import zlib
@@ -14,13 +15,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchmarks.harness import Row
+from benchmarks.harness import headline
+from benchmarks.sampling import Figure, folded, judged, mean, resampled, share, worst
 from benchmarks.trials import RUNS, pool
 from rheotrap.analysis import AnalysisError, Conditions, LiveEstimator, Outlook, StoppingRule, Trajectory, cleaned, fit
 from rheotrap.analysis.curves import curves_of, moduli
 from tests.analysis.spectral import KELVIN, SAMPLES
 
-RATE, LONGEST = 1000.0, 600
+RATE, LONGEST, COUNT = 1000.0, 600, RUNS // 4
+HEADLINE = "Rouse chain"
 
 
 def errors(found, sample):
@@ -84,49 +87,59 @@ class Trial:
         size = np.abs(sample.modulus(found.omega)) / found.omega
         held = [held for (_, place), (_, held) in errors(found, sample).items() if 10 <= place <= 20]
         held += list(((found.viscosity.low <= size) & (size <= found.viscosity.high))[inside])
-        return verdict.outlook is Outlook.DONE, frames / RATE, np.mean(held), holds_viscosity(result, sample)
+        viscosity = holds_viscosity(result, sample), result.parameters["viscosity"].value is not None
+        return verdict.outlook is Outlook.DONE, frames / RATE, np.mean(held), *viscosity
 
 
-def rms(values):
-    return float(np.sqrt(np.mean(np.square(values))))
+def accuracy_row(name, runs):
+    def against_transform(squares):
+        ours, theirs = np.sum(squares, axis=0)
+        return np.sqrt(ours / theirs)
 
+    def squares(run):
+        both = run["known"].keys() & run["transform"]
+        return [sum(run[kind][point][0] ** 2 for point in both) for kind in ("known", "transform")]
 
-def minute_rows(name, runs):
-    def share_held(kind):
-        shares = [np.mean([held for _, held in run[kind].values()]) for run in runs if run[kind]]
-        return np.mean(shares), np.std(shares) / np.sqrt(len(shares))
-
-    decades = np.mean([sum(part == "loss" for part, _ in run["known"]) / 10 for run in runs])
-    median = np.median([abs(error) for run in runs for error, _ in run["known"].values()])
-    both = [
-        (run["known"][p][0], run["transform"][p][0]) for run in runs for p in run["known"].keys() & run["transform"]
-    ]
-    ours, theirs = (rms(errors) for errors in zip(*both, strict=True))
-    (held, error), (noisy, noisy_error) = share_held("known"), share_held("noisy")
+    decades = mean([sum(part == "loss" for part, _ in run["known"]) / 10 for run in runs], ".2f").at_least(3.5)
+    sizes = [np.abs([error for error, _ in run["known"].values()]) for run in runs]
+    median = resampled(lambda sizes: np.median(np.concatenate(sizes)), sizes).at_most(0.03)
+    ratio = resampled(against_transform, list(map(squares, runs)), ".2f").at_most(0.5)
     models, counts = np.unique([run["model"] for run in runs], return_counts=True)
-    text = f"G″ over {decades:.1f} decades; median error {median:.1%}; RMS {ours:.1%} (transform {theirs:.1%})"
+    text = f"G″ over {decades} decades; median error {median}; {ratio} × the transform's"
     text += f"; {models[counts.argmax()]} in {counts.max() / len(runs):.0%}"
-    yield Row(
-        f"{name}: accuracy", text, "≥ 3.5; ≤ 3%; ≤ half", decades >= 3.5 and median <= 0.03 and ours <= theirs / 2
-    )
-    text = f"{held:.1%} ± {error:.1%}; noise unknown {noisy:.1%} ± {noisy_error:.1%}"
-    yield Row(f"{name}: bands hold", text, "90% to 98%; ≥ 90%", 0.9 <= held <= 0.98 and noisy >= 0.9)
-    shares = np.mean([run["viscosity"] for run in runs], axis=0)
-    text = "{:.0%}; noise unknown {:.0%}; nothing known {:.0%}".format(*shares)
-    text += f"; a value in {np.mean([run['valued'] for run in runs]):.0%}"
-    yield Row(f"{name}: zero-shear limits hold", text, "≥ 90%", shares.min() >= 0.9)
+    return judged(f"{name}: moduli from 60 s", text, "≥ 3.5; ≤ 3%; ≤ 0.5", decades, median, ratio)
+
+
+def limits_row(name, runs):
+    def bands(kind):
+        return mean([np.mean([held for _, held in run[kind].values()]) for run in runs if run[kind]])
+
+    known, noisy = bands("known").between(0.9, 0.98), bands("noisy").at_least(0.9)
+    viscosity = worst(share(held).at_least(0.9) for held in np.transpose([run["viscosity"] for run in runs]))
+    banded = np.mean([bool(run["known"] and run["noisy"]) for run in runs])
+    text = f"bands {known}, with the noise unknown {noisy} (given in {banded:.0%})"
+    text += f"; zero-shear {viscosity} (a value in {np.mean([run['valued'] for run in runs]):.0%})"
+    return judged(name, text, "90% to 98%; ≥ 90%; ≥ 90%", known, noisy, viscosity, valued=banded)
 
 
 def stopping_row(name, runs):
-    done, seconds, held, viscosity = np.transpose(runs)
-    text = f"{done.mean():.0%} done, after {np.median(seconds):.0f} s (at most {seconds.max():.0f} s)"
-    text += f"; held {held.mean():.1%}; zero-shear {viscosity.mean():.0%}"
-    met = done.all() and min(held.mean(), viscosity.mean()) >= 0.9
-    return Row(f"{name}: stopping", text, "all in 600 s; ≥ 90%", met)
+    done, seconds, held, viscosity, valued = np.transpose(runs)
+    done, held, viscosity = (
+        Figure(done.mean(), form=".0%").at_least(1),
+        mean(held).at_least(0.9),
+        share(viscosity).at_least(0.9),
+    )
+    text = f"{done} done, after {np.median(seconds):.0f} s (at most {seconds.max():.0f} s)"
+    text += f"; held {held}; zero-shear {viscosity} (a value in {valued.mean():.0%})"
+    return judged(f"{name}: stopping", text, "all in 600 s; ≥ 90%", done, held, viscosity)
 
 
 def run():
+    limits = []
     with pool() as workers:
         for name in SAMPLES:
-            yield from minute_rows(name, list(workers.map(Trial(name).minute, range(RUNS // 4), chunksize=10)))
-            yield stopping_row(name, list(workers.map(Trial(name).until_stopped, range(RUNS // 4), chunksize=10)))
+            runs = list(workers.map(Trial(name).minute, range(COUNT)))
+            yield headline(accuracy_row(name, runs), name == HEADLINE)
+            limits.append(limits_row(name, runs))
+            yield stopping_row(name, list(workers.map(Trial(name).until_stopped, range(COUNT))))
+    yield from folded("limits hold", limits)

@@ -1,14 +1,12 @@
 """Free beads: fluids, untidy tables and sluggish trackers.
 
-50 seeded runs a case (an eighth of `RHEOTRAP_RUNS`) of 1 µm spheres at 25 Hz, with half-frame exposure and a winding
-common drift (a steady one for a lone bead), fitted with the default `auto`. Neither exposure nor noise is given, and
-a share of 90% has a sampling error of 4%. The
-tables are drawn from each fluid's spectrum by code that shares nothing with the fit. A step in water is 190 nm, and the
-white noise 40 nm. The polymer has three modes. *Held* is the share of all runs whose limits hold the zero-shear
-viscosity: a refusal does not, and a viscosity that does not exist is held by a lower bound. A value
-without both its limits counts as none. *Bands* is the share of the
-values of G′ and G″ whose band holds the truth. A lasting error is given by what is new in it each frame, and the share
-that it keeps.
+{COUNT} seeded runs a case of 1 µm spheres at 25 Hz, with half-frame exposure and a winding common drift (a steady one
+for a lone bead), fitted with the default `auto`. Neither exposure nor noise is given. The tables are drawn from each
+fluid's spectrum by code that shares nothing with the fit. A step in water is 190 nm, and the white noise 40 nm. The
+polymer has three modes. *Held* is the share of all runs whose limits hold the zero-shear viscosity: a refusal does not,
+and a viscosity that does not exist is held by a lower bound. A value without both its limits counts as none. *Bands* is
+the share of the values of G′ and G″ whose band holds the truth. A lasting error is given by what is new in it each
+frame, and the share that it keeps.
 """
 
 import zlib
@@ -16,7 +14,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from benchmarks.harness import Row
+from benchmarks.sampling import folded, judged, mean, share
 from benchmarks.study_fluids import errors
 from benchmarks.trials import RUNS, pool
 from rheotrap.analysis import AnalysisError, Conditions
@@ -24,6 +22,7 @@ from rheotrap.analysis.free_beads import fit_free_beads
 from tests.analysis.free_tables import GEL, POLYMER, POWER_LAW, RADIUS, RATE, WATER, Medium, table
 from tests.analysis.spectral import KELVIN
 
+COUNT = RUNS // 8
 ONE, MANY = (1, 3000), (20, 500)
 TRACKERS = {
     **{
@@ -43,6 +42,11 @@ class Case:
     faults: dict = field(default_factory=dict)
 
 
+SLUGGISH = {
+    f"{beads}, {name}": Case(WATER, size, faults)
+    for name, faults in TRACKERS.items()
+    for beads, size in (("one bead", ONE), ("20 beads", MANY))
+}
 CASES = {
     "Water, one bead": Case(WATER, ONE),
     "Water, 20 beads": Case(WATER, MANY),
@@ -58,11 +62,7 @@ CASES = {
         POWER_LAW, (30, 500), {"life": 40, "missing": 0.05, "sizes": 0.2}
     ),
     "Gel, 30 beads": Case(GEL, (30, 1000)),
-    **{
-        f"Water, {beads}, {name}": Case(WATER, size, faults)
-        for name, faults in TRACKERS.items()
-        for beads, size in (("one bead", ONE), ("20 beads", MANY))
-    },
+    **SLUGGISH,
 }
 
 
@@ -89,15 +89,19 @@ def trial(name, run):
 def row(name, runs):
     error, width, held, bands, newtonian = np.array(runs, dtype=float).T
     valued, banded = np.isfinite(error), np.isfinite(bands)
-    text = f"held {held.mean():.0%}; no value in {1 - valued.mean():.0%}"
+    held, bands = share(held).at_least(0.9), mean(bands[banded]).at_least(0.9)
+    text = f"held {held} (a value in {valued.mean():.0%})"
     if valued.any() and CASES[name].medium.viscosity < np.inf:
-        text += f"; error {error[valued].mean():+.1%} ± {error[valued].std():.1%}, limits ±{np.nanmedian(width):.1%}"
-    text += f"; bands {bands[banded].mean():.0%}, none in {1 - banded.mean():.0%}" if banded.any() else "; no bands"
-    met = held.mean() >= 0.9 and banded.any() and bands[banded].mean() >= 0.9
-    return Row(name, f"{text}; Newtonian in {newtonian.mean():.0%}", "≥ 90%", met)
+        text += f"; error {error[valued].mean():+.1%}, SD {error[valued].std():.1%}, limits ±{np.nanmedian(width):.1%}"
+    text += f"; bands {bands} (given in {banded.mean():.0%}); Newtonian in {newtonian.mean():.0%}"
+    return judged(name, text, "≥ 90%", held, bands, valued=valued.mean())
 
 
 def run():
     with pool() as workers:
-        for name in CASES:
-            yield row(name, list(workers.map(trial, [name] * (RUNS // 8), range(RUNS // 8), chunksize=5)))
+
+        def measured(name):
+            return row(name, list(workers.map(trial, [name] * COUNT, range(COUNT), chunksize=5)))
+
+        yield from (measured(name) for name in CASES if name not in SLUGGISH)
+        yield from folded("Water and a sluggish tracker", map(measured, SLUGGISH))

@@ -4,8 +4,8 @@ Seeded, ideal traces (no blur, no noise) at each paper's settings; [the papers](
 show. Nothing here is timed. *Paper* is what the paper's text says, and *bound* is the Cramér-Rao bound. For Paul et al.
 an error is the one that 68% of the traces stay within. For Smith et al. it is a mean absolute percentage error
 (MAPE), and a list of four runs over 0.001, 0.01, 0.1 and 1 Pa·s. The `bayes` and `cnn` rows call `fit` and
-`fit_network` as a user would, with the stiffness (0.25 µN/m), zero exposure and zero noise given; ± is the sampling
-error, which can take a figure below its bound.
+`fit_network` as a user would, with the stiffness (0.25 µN/m), zero exposure and zero noise given; sampling can take a
+figure below its bound. An error from 30 traces is itself uncertain by a sixth of its size, and one from 100 by a tenth.
 """
 
 from benchmarks.papers import conventional, jeffreys, network, newtonian

@@ -3,16 +3,18 @@
 A 1 µm bead in water, in a trap of 2 µN/m, is filmed for 2,500 frames at 500 Hz with pixels of 100 nm, and the file is
 analysed as `rheotrap analyze` does it, with `--model newtonian`. Half of the runs come from a renderer that solves
 scalar diffraction, with a focus that wanders by 30 nm, and half from the simulator in its three looks. Each fault is
-swept from harmless to ruinous, with a new seed for each run. "Hold" is the share of the 95% intervals, of the viscosity
-and both stiffnesses, that hold the truth, among the runs that give a value. A run without a value counts as refused,
-never as holding. The error and the limits are the medians for the viscosity. The stiff trap has 40 µN/m in a fluid
-of 20 mPa·s, so the bead moves by 0.1 px. Dirt is a texture that dims the light. Round dirt is a speck or rings centred
-on the trap, a ring is a still copy of the bead within a pixel of it, and streaks are noise that is
-smooth over 3 by 1 pixels.
+swept from harmless to ruinous, with {COUNT} seeded runs at each strength. "Hold" is the share of the 95% intervals, of
+the viscosity and both stiffnesses, that hold the truth, among the runs that give a value. A run without a value counts
+as refused, never as holding. The error and the limits are the medians for the viscosity. The stiff trap has 40 µN/m in
+a fluid of 20 mPa·s, so the bead moves by 0.1 px. Dirt is a texture that dims the light. Round dirt is a speck or rings
+centred on the trap, a ring is a still copy of the bead within a pixel of it, and streaks are noise that is smooth over
+3 by 1 pixels.
 """
 
 import dataclasses
+import functools
 import math
+import re
 import tempfile
 import zlib
 from pathlib import Path
@@ -22,6 +24,8 @@ import numpy as np
 import tifffile
 
 from benchmarks.harness import Row
+from benchmarks.sampling import NOTHING, judged, share
+from benchmarks.trials import RUNS, pool
 from rheotrap.analysis import Fluid
 from rheotrap.app.measurement import offline
 from rheotrap.drivers import Roi
@@ -32,7 +36,7 @@ from rheotrap.fake_hardware.stage import Stage
 from tests.drivers.video.writers import write_container
 from tests.tracking.diffraction import Microscope, texture, trapped
 
-RUNS, CLEAN_RUNS = 30, 300
+COUNT, CLEAN_COUNT = 3 * RUNS // 40, 3 * RUNS // 4
 FRAMES, SIZE, RATE, PIXEL, RADIUS, KELVIN = 2500, 48, 500.0, 100e-9, 1e-6, 295.0
 STIFFNESS, STIFF = 2e-6, 40e-6
 THICKNESS = 1e-3 / STIFFNESS
@@ -155,10 +159,10 @@ def focus(source, wander, folder):
     return saved(source.frames(middle(source), wander), folder / "a.npy"), None
 
 
-def saturation(source, share, folder):
+def saturation(source, cut, folder):
     """The top of the bead's range is cut off, and the 8 bits are stored in 16."""
     frames = source.frames(middle(source))
-    ceiling = int(frames[0].max() - share * np.ptp(frames[0]))
+    ceiling = int(frames[0].max() - cut * np.ptp(frames[0]))
     return saved(np.minimum(frames, ceiling).astype(np.uint16) * 16, folder / "a.npy"), None
 
 
@@ -195,8 +199,19 @@ SWEEPS = (
 )
 
 
+@dataclasses.dataclass(frozen=True)
+class Found:
+    held: float
+    """The share of its intervals that hold the truth."""
+    error: float
+    limits: float
+    used: float
+    widened: bool
+    has_noise: bool
+
+
 def analysed(fault, strength, name, index, stiffness=STIFFNESS, **options):
-    """The result, or None if the file is refused."""
+    """None if the file is refused."""
     source = (Diffraction, Simulator)[index % 2](np.random.default_rng([zlib.crc32(name.encode()), index]), stiffness)
     with tempfile.TemporaryDirectory() as folder:
         path, field = fault(source, strength, Path(folder), **options)
@@ -206,43 +221,50 @@ def analysed(fault, strength, name, index, stiffness=STIFFNESS, **options):
             result = offline.analyse_file(path, given).result
         except RheotrapError:
             return None
-    return result if any(result.parameters[name].value for name in NAMES) else None
-
-
-def row(name, results, stiffness=STIFFNESS):
-    given = [result for result in results if result]
-    refused = f"{1 - len(given) / len(results):.0%} of {len(results)} refused"
-    if not given:
-        return Row(name, refused)
     truths = dict(zip(NAMES, (THICKNESS * stiffness, stiffness, stiffness), strict=True))
-    estimates = [(result.parameters[name], truth) for result in given for name, truth in truths.items()]
-    held = np.mean([e.low <= truth <= e.high for e, truth in estimates if e.value])
-    shown = [(e, truth) for e, truth in estimates if e.value and truth == truths["viscosity"]]
-    error = np.median([e.value / truth - 1 for e, truth in shown])
-    limits = np.median([e.precision for e, _ in shown])
-    used = np.mean([result.samples / FRAMES for result in given])
-    measured = f"{held:.0%} hold; error {error:+.0%}, limits ±{limits:.0%}; {used:.0%} of frames used; {refused}"
-    return Row(name, measured, "≥ 90% hold", bool(held >= 0.9))
+    held = [result.parameters[name].covers(truth) for name, truth in truths.items() if result.parameters[name].value]
+    if not held:
+        return None
+    viscosity, conditions = result.parameters["viscosity"], result.conditions
+    error, limits = (viscosity.value or np.nan) / truths["viscosity"] - 1, viscosity.precision or np.nan
+    return Found(
+        np.mean(held), error, limits, result.samples / FRAMES, conditions.gain_uncertainty > 0, bool(conditions.noise)
+    )
 
 
-def clean_rows(name, stiffness, runs):
-    results = [analysed(clean, None, name, index, stiffness) for index in range(runs)]
-    yield row(name, results, stiffness)
-    touched = np.mean([not result or result.conditions.gain_uncertainty > 0 for result in results])
-    yield Row(f"{name}: refused or widened", f"{touched:.1%}", "< 1%", bool(touched < 0.01))
-    measured = np.mean([bool(result and result.conditions.noise) for result in results])
-    yield Row(f"{name}: the frames give the noise", f"{measured:.0%}")
+def holding(runs):
+    """The share of intervals that hold, or None if every run is refused, and the words for the page."""
+    if not (given := [run for run in runs if run]):
+        return None, "all refused"
+    # The error of one interval a run, since a run's three go together.
+    held = share([run.held for run in given]).at_least(0.9)
+    error, limits, used = np.nanmedian([(run.error, run.limits, run.used) for run in given], axis=0)
+    text = f"{held} hold, error {error:+.0%}, limits ±{limits:.0%}" + f", {used:.0%} of frames used" * int(used < 0.99)
+    return held, text + f" (a value in {len(given) / len(runs):.0%})"
 
 
-def swept_rows(title, fault, strengths, options):
-    for strength in strengths:
-        name = title.format(strength)
-        results = [analysed(fault, strength, name, index, **options) for index in range(RUNS)]
-        yield row(name, results, options.get("stiffness", STIFFNESS))
+def clean_row(name, runs):
+    (held, words), touched = holding(runs), share([not run or run.widened for run in runs]).below(0.01)
+    text = f"{words}; {touched} of {len(runs)} refused or widened"
+    text += f"; the frames give the noise in {np.mean([bool(run and run.has_noise) for run in runs]):.0%}"
+    return judged(name, text, "≥ 90%; < 1%", held or NOTHING, touched)
+
+
+def swept_row(title, by_strength):
+    field, found = re.search("{.*}", title)[0], [holding(runs) for runs in by_strength.values()]
+    labels = [field.format(strength) for strength in by_strength]
+    case, text = title.replace(field, " / ".join(labels)), " / ".join(words for _, words in found)
+    figures = [held for held, _ in found if held]
+    return judged(case, text, "≥ 90%", *figures) if figures else Row(case, text)
 
 
 def run():
-    yield from clean_rows("clean", STIFFNESS, CLEAN_RUNS)
-    yield from clean_rows("stiff trap, clean", STIFF, CLEAN_RUNS)
-    for sweep in SWEEPS:
-        yield from swept_rows(*sweep)
+    with pool() as workers:
+
+        def each(fault, strength, name, count, **options):
+            return list(workers.map(functools.partial(analysed, fault, strength, name, **options), range(count)))
+
+        for name, stiffness in (("clean", STIFFNESS), ("stiff trap, clean", STIFF)):
+            yield clean_row(name, each(clean, None, name, CLEAN_COUNT, stiffness=stiffness))
+        for title, fault, strengths, options in SWEEPS:
+            yield swept_row(title, {s: each(fault, s, title.format(s), COUNT, **options) for s in strengths})

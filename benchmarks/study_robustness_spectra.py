@@ -1,8 +1,8 @@
 """Records that no fluid explains: filtered positions, a ringing rig, and inertia.
 
-50 seeded runs a case (an eighth of `RHEOTRAP_RUNS`) of 60 s at 1 kHz, drawn from the spectrum of a 1 µm bead at 2 µN/m
-with half-frame exposure and 2 nm of noise, and then spoiled. The fit is told the radius and the temperature. *Held* is
-the share of the runs with a value whose limits hold the true viscosity; for the power law it is G″ at 10 rad/s.
+{COUNT} seeded runs a case of 60 s at 1 kHz, drawn from the spectrum of a 1 µm bead at 2 µN/m with half-frame exposure
+and 2 nm of noise, and then spoiled. The fit is told the radius and the temperature. *Held* is the share of the runs
+with a value whose limits hold the true viscosity; for the power law it is G″ at 10 rad/s.
 """
 
 import zlib
@@ -12,9 +12,12 @@ import numpy as np
 from scipy import ndimage, signal
 
 from benchmarks.harness import Row
+from benchmarks.sampling import folded, judged, share
 from benchmarks.trials import RUNS, pool
 from rheotrap.analysis import AnalysisError, Conditions, Effect, Trajectory, fit
 from tests.analysis.spectral import KELVIN, SAMPLES, WATER, ringing
+
+COUNT = RUNS // 8
 
 
 def lagging(memory):
@@ -82,14 +85,19 @@ class Trial:
 def row_of(trial, runs):
     errors, held, widths, blamed = np.transpose(runs)
     valued = np.isfinite(errors)
-    share = held[valued].mean() if valued.any() else np.nan
-    text = f"held {share:.0%}; a value in {valued.mean():.0%}"
+    held = share(held[valued]).at_least(0.9)
+    text = f"held {held}; a value in {valued.mean():.0%}"
     text += f", {np.mean(errors[valued]):+.1%} off and ±{np.nanmedian(widths):.1%} wide" if valued.any() else ""
     text += f"; the rig is blamed in {blamed.mean():.0%}"
-    return Row(f"{trial.fluid}, {trial.spoil}", text, "≥ 90%", not share < 0.9)
+    return (
+        judged(trial.spoil, text, "≥ 90%", held, valued=valued.mean())
+        if valued.any()
+        else Row(trial.spoil, "no run gives a value")
+    )
 
 
 def run():
     with pool() as workers:
-        for trial in (Trial(*case) for case in CASES):
-            yield row_of(trial, list(workers.map(trial, range(RUNS // 8), chunksize=5)))
+        for fluid in FLUIDS:
+            trials = [Trial(*case) for case in CASES if case[0] == fluid]
+            yield from folded(fluid, (row_of(t, list(workers.map(t, range(COUNT), chunksize=5))) for t in trials))

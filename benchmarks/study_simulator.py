@@ -11,7 +11,7 @@ from unittest import mock
 
 import numpy as np
 
-from benchmarks.harness import Row, best_time, duration, ratio_row
+from benchmarks.harness import Row, best_time, duration, ratio_row, together
 from rheotrap.analysis import AxisModel, Conditions, Fluid
 from rheotrap.drivers import CameraSettings, Roi, open_camera
 from rheotrap.fake_hardware import SimulatedCamera, Simulation, simulate
@@ -34,7 +34,7 @@ def celerite_trajectory(fluid, frames):
 def trajectory_row(name, frames):
     ours = best_time(lambda: simulate(FLUIDS[name], STIFFNESS, BEAD, RATE, frames / RATE), 3)
     peer = best_time(lambda: celerite_trajectory(FLUIDS[name], frames), 3)
-    return ratio_row(f"{name} trajectory, {frames:,} frames", ours, peer, 2)
+    return ratio_row(name, ours, peer, 2)
 
 
 def frame_row(side):
@@ -62,7 +62,7 @@ def driver_row(side):
 
 def run():
     for name in FLUIDS:
-        for frames in 30_000, 1_000_000, 10_000_000:
-            yield trajectory_row(name, frames)
-    yield from map(frame_row, (64, 128, 256))
-    yield from map(driver_row, (64, 128))
+        rows = (trajectory_row(name, frames) for frames in (30_000, 1_000_000, 10_000_000))
+        yield together(f"{name} trajectory, 30,000 / 1 million / 10 million frames", rows)
+    yield together("a simulated frame, 64 / 128 / 256 pixels wide", map(frame_row, (64, 128, 256)))
+    yield together("a frame through the Basler driver, 64 / 128 pixels wide", map(driver_row, (64, 128)))

@@ -1,23 +1,24 @@
 """Stopping.
 
-100 seeded runs a case (a quarter of `RHEOTRAP_RUNS`) of a 1.95 µm bead at 500 Hz, with half-frame exposure (given) and
-2 nm of noise (not given). The live estimator, with its defaults, is asked whether to stop each time the record has
-grown by 3% (25% after the first minute while the stop is far off), and every parameter's interval at that moment is
-compared with the truth. η is in mPa·s and k in µN/m. The conventional fit is the slope of ln A(τ) from 1 to 1/e, on
-traces without blur or noise that are ten times as long as ours; the time that it needs for our RMS error follows from
-its error falling as 1/√T.
+{COUNT} seeded runs a case of a 1.95 µm bead at 500 Hz, with half-frame exposure (given) and 2 nm of noise (not given).
+The live estimator, with its defaults, is asked whether to stop after 5 s, and again after half of the wait that it
+foresees, but no sooner than 3% and no later than 100% more of the record. Coverage is that of the least covered
+parameter at the stop. η is in mPa·s and k in µN/m. The conventional fit is the slope of ln A(τ) from 1 to 1/e, on ideal
+traces (no blur, no noise) that are ten times as long as ours. The time that it needs for our RMS error follows from its
+error falling as 1/√T.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.harness import Row
-from benchmarks.trials import BEAD, RUNS, Case, coverage, describe, pool, rms_error, span, within
+from benchmarks.sampling import Figure, judged, mean
+from benchmarks.trials import BEAD, RUNS, Case, coverage, describe, pool, relative_errors, valued
 from rheotrap.analysis import Fluid, LiveEstimator, Outlook, StoppingRule, plan
 from rheotrap.analysis.acf import log_slope
 from rheotrap.fake_hardware import BeadMotion, Effects
 
+COUNT = RUNS // 4
 TOLD = replace(BEAD, exposure=1e-3)
 FLUIDS = [
     (Fluid(1e-3), 1.4e-6, Effects()),
@@ -38,15 +39,16 @@ class Run:
         case = self.case
         motion = BeadMotion(case.fluid, case.stiffness, case.truth, case.rate, case.seed(run), case.effects)
         estimator, frames = LiveEstimator(case.rate, case.told), 0
-        distant = False
+        more = round(5 * case.rate)
         while True:
-            more = max(250, round(frames * (0.25 if distant else 0.03)))
             estimator.extend(motion.next(more))
             frames += more
             result, verdict = estimator.check(StoppingRule())
             if verdict.outlook is not Outlook.WAIT:
                 return result, verdict.outlook is Outlook.DONE
-            distant = frames > 60 * case.rate and 0 < verdict.progress < 0.4
+            more = round(
+                np.clip(0.5 * (verdict.time_left or 0.5 * frames / case.rate) * case.rate, 0.03 * frames, frames)
+            )
 
     def conventional(self, run):
         """The relative error of the viscosity."""
@@ -56,31 +58,34 @@ class Run:
 
 
 def run():
-    runs = RUNS // 4
     with pool() as workers:
         for fluid, k, effects in FLUIDS:
             name = describe(fluid, k) + ", with drift and wander" * (effects != Effects())
             case = Case(name, fluid, (k, k), truth=replace(TOLD, noise=2e-9), told=TOLD, effects=effects)
-            results, done = zip(*workers.map(Run(case).until_stopped, range(runs), chunksize=5), strict=True)
-            shares = coverage(results, case).values()
+            results, done = zip(*workers.map(Run(case).until_stopped, range(COUNT)), strict=True)
+            held = coverage(results, case, 0.9)
             stop = float(np.median([result.duration for result in results]))
-            text = f"covers {span(shares, '.1%')}; median stop {stop:,.0f} s"
+            text = f"covers {held} (a value in {valued(results, case):.0%}); median stop {stop:,.0f} s"
             text += f" (`plan`: {plan(fluid, k, case.truth, case.rate).duration:,.0f} s)"
             text += "" if all(done) else f"; gave up in {1 - np.mean(done):.1%}"
-            yield Row(name, text, "≥ 90%", all(within(share, 0.9, 1, runs) for share in shares))
+            yield judged(name, text, "≥ 90%", held)
             if not fluid.modes and effects == Effects():
-                yield from conventional_rows(workers, case, results)
+                yield conventional_row(workers, case, results)
 
 
-def conventional_rows(workers, case, results):
+def conventional_row(workers, case, results):
     runs, ideal = len(results), replace(BEAD, exposure=0.0, noise=0.0, fluid_density=0.0)
     ideal_case = replace(case, truth=ideal, told=ideal)
     ideal_results = [result for result, _ in workers.map(Run(ideal_case).until_stopped, range(runs), chunksize=5)]
     longer = 10 * float(np.median([result.duration for result in results]))
     errors = workers.map(Run(replace(ideal_case, duration=longer)).conventional, range(runs), chunksize=5)
-    theirs = np.mean(np.square(list(errors))) * longer
-    for name, these in (("both on ideal traces", ideal_results), ("ours with blur and unknown noise", results)):
-        error = rms_error(these, "viscosity", case.fluid.viscosity)[0]
-        sooner = theirs / error**2 / np.mean([result.duration for result in these])
-        text = f"{sooner:,.1f}× sooner, at {error:.1%}"
-        yield Row(f"{case.name}: beside the conventional fit, {name}", text, "≥ 5×", sooner >= 5)
+    theirs = mean(np.square(list(errors)) * longer)
+
+    def sooner(these):
+        ours = mean(np.square(relative_errors(these, "viscosity", case.fluid.viscosity)))
+        ratio = theirs.value / ours.value / np.mean([result.duration for result in these])
+        return Figure(ratio, ratio * np.hypot(theirs.error / theirs.value, ours.error / ours.value), ".1f").at_least(5)
+
+    alike, real = sooner(ideal_results), sooner(results)
+    text = f"{alike} times sooner on ideal traces; {real} if ours alone has blur and unknown noise"
+    return judged(f"{case.name}: beside the conventional fit", text, "≥ 5", alike, real)

@@ -15,7 +15,8 @@ import time
 import cv2
 import numpy as np
 
-from benchmarks.harness import Row, best_time, duration, ratio_row, run_python
+from benchmarks.harness import Row, best_time, duration, headline, ratio_row, run_python
+from benchmarks.sampling import Figure, judged, resampled, rms
 from rheotrap.tracking import METHODS, Tracker, TrackerSettings, find_beads, warm_up
 from tests.tracking.renderer import KINDS, Scene, accuracy, pattern_gain_errors, track
 
@@ -37,16 +38,21 @@ def precision(kind):
     scene = Scene(kind)
     truth = scene.wander(3000, 1)
     frames = scene.frames(truth)
-    for method in METHODS:
-        error, gain = accuracy(track(frames, method=method)[0], truth)
-        excess, off = error / scene.bound(), np.abs(gain - 1).max()
-        measured = f"{excess:.2f}× the bound ({error:.4f} px), gain off by {off:.2%}"
-        goal = ("≤ 1.1×, ≤ 0.5%", bool(excess <= 1.1 and off <= 0.005)) if method == "template" else ()
-        yield Row(f"{kind} bead, {method}", measured, *goal)
-    errors = np.abs(np.concatenate([pattern_gain_errors(kind, seed) for seed in range(20)]))
-    case, rms = f"{kind} bead, 0.1 px motion, 2% pixel pattern", np.sqrt(np.mean(errors**2))
-    yield Row(f"{case}: RMS gain error", f"{rms:.2%}", "≤ 1%", bool(rms <= 0.01))
-    yield Row(f"{case}: worst of 40 axes", f"{errors.max():.2%}", "≤ 1%", bool(errors.max() <= 0.01))
+    found = {method: accuracy(track(frames, method=method)[0], truth) for method in METHODS}
+    error, gain = found.pop("template")
+    ratio = error / scene.bound()
+    excess = Figure(ratio, ratio / np.sqrt(2 * truth.size), ".2f").at_most(1.1)
+    off = Figure(np.abs(gain - 1).max(), form=".2%").at_most(0.005)
+    text = f"{excess} × the bound ({error:.4f} px), gain off by {off} on the worse axis"
+    text += "".join(
+        f"; {method} {error / scene.bound():.2f}×, {np.abs(gain - 1).max():.2%}"
+        for method, (error, gain) in found.items()
+    )
+    yield judged(f"{kind} bead", text, "template: ≤ 1.1×, ≤ 0.5%", excess, off)
+    errors = [np.abs(pattern_gain_errors(kind, seed)) for seed in range(20)]
+    typical, largest = resampled(rms, errors, ".2%").at_most(0.01), Figure(np.max(errors), form=".2%").at_most(0.01)
+    text = f"RMS gain error {typical}; worst of 40 axes {largest}"
+    yield judged(f"{kind} bead, 0.1 px motion, 2% pixel pattern", text, "≤ 1%", typical, largest)
 
 
 def film(scene, count):
@@ -65,9 +71,15 @@ def speed(size, magnification):
     level = int(1.2 * np.median(frames[0]))
     peer = best_time(lambda: [cv2.moments(cv2.threshold(frame, level, 0, cv2.THRESH_TOZERO)[1]) for frame in frames])
     for method, block in (("template", LIVE), ("centroid", LIVE), ("radial", LIVE), ("template", FILE)):
-        case = f"{size}×{size}, {method}, {'live' if block == LIVE else 'from a file'}, against OpenCV's moments"
+        case = (
+            f"tracking {size}×{size}, {method}, {'live' if block == LIVE else 'from a file'}, against OpenCV's moments"
+        )
         row = ratio_row(case, per_frame(frames, block, method=method), peer / len(frames), 2)
-        yield Row(row.case, row.measured) if method == "radial" else row
+        yield (
+            Row(row.case, row.measured)
+            if method == "radial"
+            else headline(row, (size, method, block) == (64, "template", LIVE))
+        )
 
 
 def first_use():

@@ -4,10 +4,10 @@ The real window at 1366 × 768, drawn in software: on the display if there is on
 counts from the launch of Python, with compiled kernels, and Start is pressed as soon as it can be. Frames a second are
 new camera images painted during a simulated 1 kHz run, half of the time on the first screen and then on each plot in
 turn. A block is the longest gap between the ticks of a 5 ms timer. For the long run, the estimator, the curves and the
-timeline take in three hours of simulated positions, and the camera then goes on from there. Features are timed
-in turn in one window, from the command to the result, first imports included, on small, usual and tenfold files:
-tables of 6,000, 60,000 and 600,000 rows, 64 × 64 videos of 500, 5,000 and 50,000 frames, and 15, 30 and 300 frames of
-free beads. Memory includes the camera's process.
+timeline take in three hours of simulated positions, and the camera then goes on from there. Features are timed in turn
+in one window, from the command to the result, first imports included, on small, usual and tenfold files: tables of
+6,000, 60,000 and 600,000 rows, 64 × 64 videos of 500, 5,000 and 50,000 frames, and 15, 30 and 300 frames of free beads.
+The share of a core is the window's with its estimator. Memory includes the camera's process.
 """
 
 import tempfile
@@ -27,10 +27,9 @@ SIZES = ((6_000, 500, 15), (60_000, 5_000, 30), (600_000, 50_000, 300))
 
 
 def drawing_rows(case, found, peak):
-    yield Row(f"{case}: frames a second", f"{found['fps']:.0f}", "≥ 30", found["fps"] >= 30)
-    yield Row(f"{case}: longest block", duration(found["block"]), "< 100 ms", found["block"] < 0.1)
-    yield Row(f"{case}: frames lost", str(found["lost"]), "0", found["lost"] == 0)
-    yield Row(f"{case}: window with estimator", f"{found['cpu']:.0%} of a core; {peak / 1e6:.0f} MB in all")
+    text = f"{found['fps']:.1f} frames a second; longest block {duration(found['block'])}; {found['lost']} lost"
+    met = found["fps"] >= 30 and found["block"] < 0.1 and found["lost"] == 0
+    yield Row(case, f"{text}; {found['cpu']:.0%} of a core; {peak / 1e6:.0f} MB", "≥ 30; < 100 ms; none lost", met)
 
 
 def make_files(folder, rows, frames, free_frames):

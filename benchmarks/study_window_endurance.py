@@ -1,20 +1,25 @@
-"""Ten minutes in the window, with video.
+"""Endurance in the window, with video.
 
-The simulated camera runs at 1 kHz and 128 × 128 pixels with every frame saved, while the window draws. Half-way, the
-window's whole process is suspended for 5 s. Lost frames are counted from the frame numbers in the finished file. The
-run needs 10 GB in the temporary folder, and deletes them.
+The simulated camera runs for {ENDURANCE} s at 1 kHz and 128 × 128 pixels with every frame saved, while the window
+draws. Half-way, the window's whole process is suspended for 5 s, and the drawing is watched until then. Lost frames are
+counted from the frame numbers in the finished file. The run needs 1 GB a minute in the temporary folder.
 """
 
-from .harness import Row, duration
+from .harness import ENDURANCE, Row, duration
 from .window_probe import probe
 
 
-def run(seconds=600, freeze=5):
-    found, peak = probe("endurance", seconds, freeze)
-    whole = found["finish"] == "duration" and found["frames"] >= 1000 * seconds
-    kept = f"{found['frames']:,} at {found['rate']:.0f} Hz, {found['bytes'] / 1e9:.1f} GB"
-    yield Row("frames saved", kept, f"{1000 * seconds:,}", whole)
-    yield Row(f"frames lost, with a freeze of {freeze} s", str(found["lost"]), "0", whole and found["lost"] == 0)
-    yield Row("frames drawn a second, before the freeze", f"{found['fps']:.0f}", "≥ 30", found["fps"] >= 30)
-    yield Row("longest block, before the freeze", duration(found["block"]), "< 100 ms", found["block"] < 0.1)
+def endurance_rows(case, rate, seconds, side, video, freeze):
+    found, peak = probe("endurance", rate, seconds, side, video, freeze)
+    whole = found["finish"] == "duration" and found["frames"] >= rate * seconds and found["lost"] == 0
+    text = f"{found['frames']:,} frames saved at {found['rate']:,.0f} Hz, {found['lost']:,} lost"
+    yield Row(case, f"{text}; {found['bytes'] / 1e9:.1f} GB", "none lost", whole, headline=not video)
+    text = f"{found['fps']:.1f} frames a second; longest block {duration(found['block'])}"
+    yield Row("drawing meanwhile", text, "≥ 30; < 100 ms", found["fps"] >= 30 and found["block"] < 0.1)
     yield Row("peak memory, with the camera's process", f"{peak / 1e6:.0f} MB")
+
+
+def run(seconds=ENDURANCE, freeze=5):
+    yield from endurance_rows(
+        f"1 kHz with video for {seconds} s, frozen for {freeze} s", 1000, seconds, 128, True, freeze
+    )

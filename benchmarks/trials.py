@@ -7,15 +7,12 @@ import zlib
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from benchmarks.harness import Row
+from benchmarks.sampling import share, worst
 from rheotrap.analysis import Conditions, Fluid, fit
 from rheotrap.fake_hardware import Effects, simulate
 
 RUNS = int(os.environ.get("RHEOTRAP_RUNS", "400"))
-CHANCE = 2.58
-"""Standard errors of the sampling that a figure is allowed."""
+WORKERS = int(os.environ.get("RHEOTRAP_WORKERS", "0")) or None
 BEAD = Conditions(radius=1.95e-6, temperature=295.15)
 
 
@@ -55,37 +52,22 @@ def describe(fluid, stiffness):
 
 def pool():
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    return ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"))
+    return ProcessPoolExecutor(WORKERS, mp_context=multiprocessing.get_context("spawn"))
 
 
-def coverage(results, case):
-    """By parameter. A parameter that the chosen model lacks counts as missed."""
-    return {
-        name: float(np.mean([name in r.parameters and r.parameters[name].covers(truth) for r in results]))
+def coverage(results, case, low, high=math.inf):
+    """Over all runs, for the parameter that fares worst. One that a result lacks, or has no limits for, is not held."""
+    return worst(
+        share([name in r.parameters and r.parameters[name].covers(truth) for r in results]).between(low, high)
         for name, truth in case.parameters.items()
-    }
-
-
-def rms_error(results, name, truth):
-    """Relative, over the runs that give a value, and the share of runs that do."""
-    values = [r.parameters[name].value for r in results if name in r.parameters and r.parameters[name].value]
-    return math.sqrt(np.mean((np.array(values) / truth - 1) ** 2)), len(values) / len(results)
-
-
-def within(share, low, high, runs):
-    """Whether a share could lie from `low` to `high`, given the sampling error of so many runs."""
-    return (
-        low - CHANCE * math.sqrt(low * (1 - low) / runs) <= share <= high + CHANCE * math.sqrt(high * (1 - high) / runs)
     )
 
 
-def share_row(case, share, runs, low, high=1.0):
-    """A share of runs with its sampling error. The target is met only if the share itself is within it."""
-    target = f"≥ {low:.0%}" if high == 1 else f"< {high:.0%}" if not low else f"{low:.0%} to {high:.0%}"
-    met = low <= share <= high if low else share < high
-    return Row(case, f"{share:.1%} ± {math.sqrt(share * (1 - share) / runs):.1%}", target, met)
+def relative_errors(results, name, truth):
+    """Of the runs that give a value."""
+    return [r.parameters[name].value / truth - 1 for r in results if name in r.parameters and r.parameters[name].value]
 
 
-def span(values, form):
-    low, high = format(min(values), form), format(max(values), form)
-    return low if low == high else f"{low} to {high}"
+def valued(results, case):
+    """The share of runs with a value, for the parameter that has one least often."""
+    return min(len(relative_errors(results, *parameter)) for parameter in case.parameters.items()) / len(results)

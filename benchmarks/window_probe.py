@@ -174,14 +174,16 @@ def aged_run(folder, hours, seconds):
     return driver, driver.watch_drawing(seconds)
 
 
-def endurance(folder, seconds, freeze):
+def endurance(folder, rate, seconds, side, video, freeze):
     from rheotrap.app.files.recording import read_recording
+    from rheotrap.fake_hardware import Simulation
 
-    driver = Driver(folder)
-    driver.state.camera.roi_size = 128
-    driver.start(duration=seconds, save_video=True)
-    before = driver.watch_drawing((seconds - freeze) / 2)
-    subprocess.run([sys.executable, "-c", FREEZE, str(os.getpid()), str(freeze)], check=True)
+    driver = Driver(folder, simulation=Simulation(rate=rate, exposure=0.5 / rate))
+    driver.state.camera.roi_size = side
+    driver.start(duration=seconds, save_video=video)
+    before = driver.watch_drawing((seconds - freeze) / 2 if freeze else 0.9 * seconds)
+    if freeze:
+        subprocess.run([sys.executable, "-c", FREEZE, str(os.getpid()), str(freeze)], check=True)
     driver.until(lambda: not driver.state.runs.is_active)
     outcome = driver.state.status.outcome
     recording = read_recording(outcome.path)

@@ -6,12 +6,14 @@ from benchmarks.papers import newtonian as paper
 from benchmarks.papers.conventional import LONG_TRACES, explain_styles, style
 from benchmarks.papers.figures import COLOURS, MARKERS, comparison, panels, percents, save
 from benchmarks.papers.newtonian import BEAD, DURATIONS, RATE, STIFFNESS, VISCOSITIES
+from benchmarks.sampling import judged, mean, share
+from benchmarks.trials import RUNS
 from rheotrap.analysis import AnalysisError, Trajectory, fit
 from rheotrap.analysis.living import follow_viscosity
 from rheotrap.analysis.network import WINDOWS, fit_network
 
-SHORT_TRACES = 1000
-STEP_TRACES = 50
+SHORT_TRACES = 5 * RUNS // 2
+STEP_TRACES = RUNS // 8
 METHODS = {"bayes": fit, "cnn": fit_network}
 
 
@@ -73,15 +75,12 @@ def targets():
     for method, duration, target in cases:
         traces, claim = (SHORT_TRACES, "3 to 6%") if duration == 1 else (2 * LONG_TRACES, "0.3% at best")
         outcomes = [accuracy(method, viscosity, duration, traces) for viscosity in VISCOSITIES]
-        means = [errors.mean() for errors, _ in outcomes]
-        sampling = max(errors.std() / np.sqrt(len(errors)) for errors, _ in outcomes)
+        means = [mean(errors, ".2%").at_most(target) for errors, _ in outcomes]
         covered = np.concatenate([covers for _, covers in outcomes])
-        answered = f"{len(covered)} of {traces * len(VISCOSITIES)} answered, {covered.mean():.0%} covered"
-        ours = f"{percents(means, 2)} (± {sampling:.2%}); {answered}"
-        bound = f"{paper.least_error(1e-3, duration):.2%}"
-        yield comparison(
-            f"`{method}`: MAPE at {duration} s", ours, claim, bound, f"≤ {target:.1%}", max(means) <= target
-        )
+        ours = f"{', '.join(map(str, means))}; covers {share(covered)}"
+        ours += f" (a value in {len(covered):,} of {traces * len(VISCOSITIES):,})"
+        beside = f"paper: {claim}; bound: {paper.least_error(1e-3, duration):.2%}; target: ≤ {target:.1%}"
+        yield judged(f"`{method}`: MAPE at {duration} s", ours, beside, *means)
 
 
 def steps():
