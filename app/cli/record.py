@@ -178,6 +178,8 @@ def record(
     with watching() as watcher:
         run = partial(measure, camera, on_status=watcher)
         outcome = measure_in_series(stored, sample, settings, profile, run) if stored else run(settings)
+    if stored:
+        settings = dataclasses.replace(settings, path=outcome.path)
     print_outcome(outcome, watcher.progress, settings, simulation, as_json)
     if outcome.reason is Finish.USER:
         raise typer.Exit(INTERRUPTED)

@@ -34,7 +34,9 @@ def drive_facts(result: "Result", always: bool = False) -> list[tuple[str, str]]
     facts, drive, found = [], result.drive, equilibrium_of(result)
     if drive and drive.delay and abs(drive.delay) * result.rate > NOTABLE_DELAY:
         lag = f"{format_value(abs(drive.delay), 's', 2)} {'behind' if drive.delay > 0 else 'ahead of'}"
-        facts.append(("Delay", f"The record of the {_MOVERS[drive.mover]} is {lag} that of the trapped bead."))
+        facts.append(
+            ("Delay", f"The record of the {_MOVERS[drive.mover]} was fitted as {lag} that of the trapped bead.")
+        )
     if drive or always or found.verdict in _NOTES:
         facts.append(("Equilibrium", f"{found.verdict.capitalize()}. {found.reason}".strip()))
     return facts

@@ -20,7 +20,8 @@ def curve_plot(curve: "Curve", result: "Result | None", label: str, log: bool = 
         limits = () if len(value) > 200 else (value - error, value + error)
         layers.append(Layer(AXIS_NAMES[i], curve.x, value, "points", PALETTE[i], *limits))
     if model is not None:
-        layers += [Layer("" if i else "fit", curve.x, y, "line", PALETTE[i]) for i, y in enumerate(model.T / size)]
+        name = "heat alone" if result and result.why_not_thermal else "fit"
+        layers += [Layer("" if i else name, curve.x, y, "line", PALETTE[i]) for i, y in enumerate(model.T / size)]
     y_axis = Axis(label, curve.unit if size == 1 else f"n{curve.unit}", log)
     return Plot(curve.title, Axis(curve.x_label, curve.x_unit, log=True), y_axis, tuple(layers))
 

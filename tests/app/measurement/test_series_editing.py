@@ -218,7 +218,8 @@ def test_record_files_each_run_as_a_new_bead(tmp_path, capsys):
     folder = tmp_path / "day"
     rt.edit_series(folder).describe("gel", stiffness="4uN/m")
     assert command(capsys, "record", "--series", folder, "--fast").refused("both")
-    assert command(capsys, "record", "--series", folder, "--sample", "gel", "--fast", "--duration", "1s").code == 0
+    ran = command(capsys, "record", "--series", folder, "--sample", "gel", "--fast", "--duration", "1s")
+    assert ran.code == 0 and "gel_bead01_run01.h5" in ran.out
     result = rt.record(series=folder, sample="gel", fast=True, duration=1)
     runs = rt.load_series(folder).runs
     assert [(run.sample, run.bead) for run in runs] == [("gel", 1), ("gel", 2)]
