@@ -17,6 +17,7 @@ from .parameters import stated
 from .posterior import Part, Peak
 from .search import Comparison
 
+RIVAL_WEIGHT = 0.3
 TRANSFER = 2.0
 """A trap that was calibrated in water can be this many times as stiff in a sample of another refractive index."""
 
@@ -33,11 +34,13 @@ def _model_fit(peak: Peak, weight: float) -> ModelFit:
     return ModelFit(weight, _along_errors(peak, own), _along_errors(peak, own - explained), peak.model.is_continuous)
 
 
-def fluid_posterior(comparison: Comparison) -> FluidPosterior:
+def fluid_posterior(comparison: Comparison, rival: Peak | None = None) -> FluidPosterior:
+    """A `rival` is a reading of the rig that the bands must allow for as well."""
     chosen, weights = comparison.chosen, comparison.weights
     problem, conditions = chosen.problem, chosen.problem.conditions
     others = [p for p in comparison.peaks if p is not chosen and weights[p] > (1e-9 if p.model.is_continuous else 1e-3)]
     fits = tuple(_model_fit(peak, weights[peak]) for peak in (chosen, *others))
+    fits += (_model_fit(rival, RIVAL_WEIGHT),) if rival else ()
     deviations = np.sqrt(np.diag(chosen.covariance))
     stiffness = chosen.posterior.places[Part.STIFFNESS]
     trap = math.exp(chosen.theta[stiffness].mean())

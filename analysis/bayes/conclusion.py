@@ -1,9 +1,10 @@
 """From the peaks of the candidates to the `Result` that users see."""
 
+import math
 from dataclasses import replace
 
 from ..conditions import Conditions
-from ..notices import Caveat, Notice
+from ..notices import Caveat, Correction, Effect, Notice
 from ..result import Z95, Estimate, Result
 from ..roles import STIFFNESSES, unit_of
 from . import checks
@@ -70,7 +71,11 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     if not (conditions.noise == 0 or shows_motion(peak)):
         return result
 
-    posterior = fluid_posterior(comparison)
+    posterior = fluid_posterior(comparison, inference.filtered)
+    if inference.filtered:
+        text = "The positions may have been smoothed a little, which the limits allow for."
+        hint = Correction(Effect.FILTER, math.pi * problem.rate, "rad/s", text)
+        result = replace(result, corrections=(*result.corrections, hint))
     # A relaxation that stands in for a sluggish tracker is a fast one, and leaves the zero-shear viscosity alone.
     richer = comparison.probability(
         lambda p: p.model.rank > peak.model.rank and p.candidate.sluggish >= peak.candidate.sluggish

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 from ..conditions import Calibration
 from ..models.catalogue import ModelChoice
-from ..result import Estimate
+from ..result import Z95, Estimate
 from .calibrations import is_contradicted
 from .driven import compare_with_drive
 from .goodness import UNLIKELY, goodness
 from .intervals import Quantity, Reach, reach_of
-from .misfit import doubt_in, explaining_rig, is_suspect
-from .parameters import estimate, quantities
-from .posterior import Candidate
+from .misfit import behind_filter, doubt_in, exceeds_exposure, explaining_rig, is_suspect
+from .parameters import estimate, hull, quantities
+from .posterior import Candidate, Peak
 from .problem import Problem
 from .search import Comparison, best, compare
 
@@ -24,6 +24,8 @@ class Inference:
     comparison: Comparison
     reaches: dict[Candidate, dict[str, Reach]]
     """Of the chosen candidate and, if it is nearly as probable, of its twin with or without wander."""
+    filtered: Peak | None = None
+    """The chosen candidate behind a filter, where the record hints at one but does not prove it."""
 
     @classmethod
     def of(cls, comparison: Comparison) -> "Inference":
@@ -40,6 +42,8 @@ class Inference:
         """Whether the trap wanders shifts the slow parameters, so where that is in doubt the limits span both."""
         chosen = self.comparison.chosen
         result = estimate(name, quantity, chosen, self.reaches[chosen.candidate][name])
+        if self.filtered:
+            result = hull(result, estimate(name, quantity, self.filtered, (Z95, Z95)))
         peak = next((p for p in self.comparison.peaks if p is not chosen and p.candidate in self.reaches), None)
         if peak is None:
             return result
@@ -72,14 +76,18 @@ def _with_sound_calibrations(
 def infer(problem: Problem, choice: ModelChoice) -> Inference:
     """Search, and search again whenever the record shows that something was wrongly taken for granted."""
     comparison = compare_with_drive(problem, choice)
+    hinted = None
     if is_suspect(best(comparison.peaks)):
         # A model that the user fixed, or a drive, may be what misses, and the rig must not be blamed for that.
         is_free = choice.is_auto and problem.response is None
         rig = explaining_rig((comparison if is_free else compare(problem.thermal_only, ModelChoice("auto"))).peaks)
+        if rig.is_only_hinted:
+            hinted, rig = rig.filtered_below, replace(rig, filtered_below=None, is_only_hinted=False)
         if rig.resonances or rig.is_filtered:
             problem = problem.on(rig).without(*[Calibration.NOISE] * bool(rig.filtered_below))
             comparison = compare_with_drive(problem, choice)
     problem, comparison = _with_sound_calibrations(problem, comparison, choice)
     if (fit := goodness(peak := best(comparison.peaks))).p_value < UNLIKELY:
         comparison = compare_with_drive(problem.on(replace(problem.rig, misfit=fit, doubt=doubt_in(peak))), choice)
-    return Inference.of(comparison)
+    hinted = hinted or (math.pi if exceeds_exposure(comparison.chosen) else None)
+    return replace(Inference.of(comparison), filtered=behind_filter(comparison.chosen, hinted) if hinted else None)

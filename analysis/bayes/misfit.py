@@ -18,7 +18,7 @@ from .goodness import UNLIKELY, goodness
 from .passivity import falls_to, rises_until
 from .posterior import Part, Peak, Posterior
 from .rig import Resonance, Rig
-from .search import best, compare
+from .search import IN_THE_RUNNING, best, compare
 
 MOST_RESONANCES = 3
 HUMP_DEVIATIONS = 3.8
@@ -79,11 +79,26 @@ def _bends(peak: Peak) -> bool:
     return bool(residuals.sizes(residuals.variances * shapes[:, None])[1].max() > BEND_DEVIATIONS)
 
 
+def _whitest(peak: Peak) -> float:
+    """The most that the lowest white term can be, in the problem's unit."""
+    place = peak.posterior.places[Part.NOISE]
+    return float((peak.theta[place] + 3.5 * np.sqrt(np.diag(peak.covariance)[place])).min())
+
+
 def _is_smoothed(peak: Peak) -> bool:
     """Whether the white term is more negative than a whole frame's blur can make it."""
-    place, duty = peak.posterior.places[Part.NOISE], math.sqrt(min(max(peak.parts[Part.DUTY][0], 0), 1))
-    highest = peak.theta[place] + 3.5 * np.sqrt(np.diag(peak.covariance)[place])
-    return bool((highest < -(1 - duty) / 2 - 0.02).any())
+    return _whitest(peak) < -(1 - math.sqrt(min(max(peak.parts[Part.DUTY][0], 0), 1))) / 2 - 0.02
+
+
+def exceeds_exposure(peak: Peak) -> bool:
+    """Whether the positions are more blurred than the exposure explains: by a longer one, or by a mild filter."""
+    problem = peak.problem
+    return problem.conditions.exposure is not None and not problem.rig.filtered_below and _whitest(peak) < -0.02
+
+
+def behind_filter(peak: Peak, top: float) -> Peak:
+    problem = peak.problem.on(replace(_rig_of(peak), filtered_below=top)).without(Calibration.NOISE)
+    return Posterior(problem, peak.candidate).refined(peak.parts | {Part.NOISE: 0 * peak.parts[Part.NOISE]})
 
 
 def _misses(peak: Peak) -> bool:
@@ -119,11 +134,12 @@ def _filtered(peak: Peak, afresh: bool = False, cuts: list[float] = CUTS) -> Pea
     """The fit with a low-pass filter over the widest band on which it holds."""
     stopband = falls_to(peak.problem, 2 * PASSBAND) or math.inf
     for top in (cut for cut in cuts if cut < stopband):
-        problem = peak.problem.on(replace(_rig_of(peak), filtered_below=top))
         if afresh:
-            found = best(compare(problem, ModelChoice("auto")).peaks)
+            found = best(
+                compare(peak.problem.on(replace(_rig_of(peak), filtered_below=top)), ModelChoice("auto")).peaks
+            )
         else:
-            found = Posterior(problem, peak.candidate).refined(peak.parts | {Part.NOISE: 0 * peak.parts[Part.NOISE]})
+            found = behind_filter(peak, top)
         if goodness(found).p_value > 10 * UNLIKELY and _passed(found) > PASSBAND:
             return found
     return None
@@ -135,26 +151,40 @@ def _passed(peak: Peak) -> float:
     return float((peak.expected_powers / peak.posterior.expected_powers(peak.posterior.theta_of(bare)))[:, -1].mean())
 
 
+def _rig_with_filter(filtered: Peak, plain: Peak) -> Rig:
+    rig = _rig_of(filtered)
+    if rig.filtered_below and rig.filtered_below < CUTS[0]:
+        # What is just too faint to show is not too faint to bias the result.
+        return replace(rig, filtered_below=0.85 * rig.filtered_below)
+    # A filter can mimic a faint hump, and moves the fluid the other way. Where both are plausible, both are fitted.
+    if not rig.resonances and (start := _hump(plain)):
+        ringing = plain.refitted(plain.problem.on(replace(plain.problem.rig, resonances=(start,))))
+        if ringing.log_weight > filtered.log_weight - IN_THE_RUNNING:
+            return replace(rig, resonances=_rig_of(ringing).resonances)
+    return rig
+
+
 def explaining_rig(peaks: tuple[Peak, ...]) -> Rig:
     """The plainest rig on which some fluid fits. Calibrations are left out, since a wrong one is a misfit too."""
     problem = peaks[0].problem.without(*Calibration)
     if lowest := rises_until(problem):
         problem = problem.on(replace(problem.rig, filtered_above=lowest))
         peaks = compare(problem, ModelChoice("auto")).peaks
-    peak = best(peaks).refitted(problem)
-    if not (falls_to(problem) and (filtered := _filtered(peak, afresh=True))):
-        peak = _with_resonances(plain := peak)
-        # Several humps can mimic a filter, the plainer cause. Their priors were centred on what the record showed.
-        bar = peak.log_weight - COST_OF_RESONANCE * (len(peak.problem.rig.resonances) - 1)
-        if peak is not plain and (rival := _filtered(plain, True, CUTS[:1])) and rival.log_weight > bar:
-            return _rig_of(rival)
-        filtered = _filtered(peak) if _is_smoothed(peak) or _bends(peak) or _misses(peak) else None
-        # A misfit that only a narrower band cures, with no sign of smoothing, is better left to wider limits.
-        if not filtered or not (_is_smoothed(peak) or filtered.problem.rig.filtered_below == CUTS[0]):
-            return _rig_of(peak)
-    # What is just too faint to show is not too faint to bias the result.
-    top = filtered.problem.rig.filtered_below or CUTS[0]
-    return replace(_rig_of(filtered), filtered_below=top if top == CUTS[0] else 0.85 * top)
+    plain = best(peaks).refitted(problem)
+    if falls_to(problem) and (filtered := _filtered(plain, afresh=True)):
+        return _rig_with_filter(filtered, plain)
+    peak = _with_resonances(plain)
+    # Several humps can mimic a filter, the plainer cause. Their priors were centred on what the record showed.
+    bar = peak.log_weight - COST_OF_RESONANCE * (len(peak.problem.rig.resonances) - 1)
+    if peak is not plain and (filtered := _filtered(plain, True, CUTS[:1])) and filtered.log_weight > bar:
+        return _rig_with_filter(filtered, plain)
+    is_smoothed, misses = _is_smoothed(peak), _misses(peak)
+    filtered = _filtered(peak) if is_smoothed or misses or _bends(peak) else None
+    # A misfit that only a narrower band cures, with no sign of smoothing, is better left to wider limits.
+    if not filtered or not (is_smoothed or filtered.problem.rig.filtered_below == CUTS[0]):
+        return _rig_of(peak)
+    rig = _rig_with_filter(filtered, plain)
+    return replace(rig, is_only_hinted=not (is_smoothed or misses) and filtered.log_weight < peak.log_weight)
 
 
 def doubt_in(peak: Peak) -> float:

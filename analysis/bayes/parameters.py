@@ -1,6 +1,7 @@
 """The named physical parameters of a peak, with their intervals and systematic uncertainties."""
 
 import math
+from dataclasses import replace
 
 from ..conditions import ROOM_TEMPERATURE, Conditions
 from ..fluid import drag_per_viscosity
@@ -54,3 +55,12 @@ def estimate(name: str, quantity: Quantity, peak: Peak, reach: Reach) -> Estimat
     high = None if reach[1] is None else math.exp(centre + reach[1] * deviation)
     found = stated(name, low, math.exp(centre), high, conditions)
     return found if found.unit in OF_TIME else found.widened(2 * conditions.gain_uncertainty)
+
+
+def hull(own: Estimate | None, other: Estimate) -> Estimate:
+    """With limits that span another reading."""
+    if own is None:
+        return other
+    low = min(own.low, other.low) if own.low and other.low else None
+    high = max(own.high, other.high) if own.high and other.high else None
+    return replace(own, value=own.value if low and high else None, low=low, high=high)

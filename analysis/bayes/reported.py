@@ -16,7 +16,7 @@ from .averaging import at_frequency, from_logs
 from .calibrations import allow_for_calibrations
 from .fast_motion import allow_for_fast_motion
 from .inference import Inference
-from .parameters import quantities
+from .parameters import hull, quantities
 from .search import DOUBT, Comparison
 
 ENDLESS = 0.15
@@ -32,14 +32,6 @@ def _floor_by_solvent(parameters: dict[str, Estimate], friction: str) -> None:
         parameters[friction] = replace(parameters[friction], low=parameters[f"solvent_{friction}"].low)
 
 
-def _hull(own: Estimate | None, averaged: Estimate) -> Estimate:
-    if own is None:
-        return averaged
-    low = min(own.low, averaged.low) if own.low and averaged.low else None
-    high = max(own.high, averaged.high) if own.high and averaged.high else None
-    return replace(own, value=own.value if low and high else None, low=low, high=high)
-
-
 def _allow_for_other_models(comparison: Comparison, posterior: FluidPosterior, parameters: dict[str, Estimate]) -> None:
     """Complex fluids that fit alike differ in what lies beyond the record, so the limits have to span them all."""
     chosen, conditions = comparison.chosen, posterior.conditions
@@ -53,7 +45,7 @@ def _allow_for_other_models(comparison: Comparison, posterior: FluidPosterior, p
         found = limits(weights, values, values * logs[:, 1])[:, 0]
         averaged[name] = np.log(found.clip(1e-100)) + logs[:, 0].max()
     for name, logs in averaged.items():
-        parameters[name] = _hull(parameters.get(name), from_logs(name, logs, posterior))
+        parameters[name] = hull(parameters.get(name), from_logs(name, logs, posterior))
     if parameters[conditions.friction_name].high is None and not chosen.problem.knows_trap:
         # What has not relaxed within the record may be any part of the stiffness.
         parameters.update({name: replace(parameters[name], low=None) for name in parameters.keys() & STIFFNESSES})
@@ -71,7 +63,7 @@ def _allow_for_sluggishness(comparison: Comparison, parameters: dict[str, Estima
         weights = np.array([comparison.weights[peak] for peak in peaks])
         logs = np.array([quantities(peak)[name].log_and_deviation(peak) for peak in peaks])
         averaged = from_logs(name, limits(weights, logs[:, :1].T.copy(), logs[:, 1:].T.copy())[:, 0], posterior)
-        parameters[name] = _hull(parameters[name], averaged)
+        parameters[name] = hull(parameters[name], averaged)
 
 
 def _may_creep_on(comparison: Comparison) -> bool:

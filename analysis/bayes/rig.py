@@ -34,6 +34,8 @@ class Rig:
     """The parameters from which each is started."""
     filtered_below: float | None = None
     """The positions were filtered, and are fitted with a filter up to this frequency, in radians a frame."""
+    is_only_hinted: bool = False
+    """That filter is less probable than none, but too probable to ignore."""
     filtered_above: float | None = None
     """Their slow motion was taken out, and they are fitted with that filter from this frequency on."""
     activity: float | None = None
