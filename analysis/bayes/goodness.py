@@ -44,7 +44,7 @@ def shows_motion(peak: Peak) -> bool:
     summary = peak.problem.summary
     rig = sum(peak.powers_of(part) for part in peak.posterior.terms if part is not Part.NOISE)
     level = summary.half_steps[:, None] / summary.nodes[BLOCK]
-    for _ in range(8):
+    for _ in range(8 if np.any(rig) else 1):
         counts, ratios = _ratios(summary, rig + level)
         level = level * np.average(ratios, axis=1, weights=counts, keepdims=True)
     gain = _deviance(*_ratios(summary, rig + level)) - _deviance(*_ratios(summary, peak.expected_powers))

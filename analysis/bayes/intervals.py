@@ -9,7 +9,7 @@ from ..result import Z95
 from ..trajectory import Floats
 from .posterior import Peak, Slopes
 
-GAUSSIAN_BELOW = 0.02
+GAUSSIAN_BELOW = 0.04
 """A logarithm with a smaller standard deviation than this is taken to be Gaussian."""
 FURTHEST = math.log(30)
 """A limit further than this from the peak counts as none."""

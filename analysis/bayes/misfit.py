@@ -37,7 +37,7 @@ class _Residuals:
 
     def __init__(self, peak: Peak) -> None:
         problem, summary = peak.problem, peak.problem.summary
-        _, _, self.variances, slopes = peak.posterior.evaluate(peak.theta)
+        self.variances, slopes = peak.variances
         self._weights = problem.weights * (np.arange(summary.counts.shape[1]) >= summary.head.shape[1])
         observed = summary.own_powers / (summary.counts * summary.nodes[S] * problem.unit)
         self._values = (self._weights * (observed / self.variances - 1)).ravel()

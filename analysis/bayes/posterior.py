@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import StrEnum, auto
 from functools import cached_property
 
 import numpy as np
@@ -30,7 +30,7 @@ UNKNOWN_DUTY = known(0.5, 0.255)
 """The square of the exposure's share of the frame, so that ±2 SD span none to all of it."""
 
 
-class Part(Enum):
+class Part(StrEnum):
     FLUID = auto()
     DUTY = auto()
     STIFFNESS = auto()
@@ -121,12 +121,13 @@ class Posterior:
         if self._activity:
             own, traps = places[Part.ACTIVITY], np.exp(theta[places[Part.STIFFNESS]])
             added += self._activity.variances(theta[own], ladder, traps, slopes[: self._own.stop], slopes[own])
+        gain = np.exp(sum(logs for logs, _ in factors.values())) if factors else np.ones(slopes.shape[-1])
         cost, variances, pulls = thermal_cost(
             *ladder,
             theta[self._own],
             problem.conditions.exposure is None,
             *problem.data,
-            np.exp(sum((logs for logs, _ in factors.values()), np.zeros(slopes.shape[-1]))),
+            gain,
             np.asarray(added),
             slopes,
             gradient,
@@ -169,7 +170,7 @@ class Posterior:
                 information + rows @ rows.T,
             )
         # Where a variance nears zero, the priors would otherwise be lost in rounding.
-        information.flat[:: len(information) + 1] *= 1 + 1e-12
+        information.ravel()[:: len(information) + 1] *= 1 + 1e-12
         return cost + prior_cost, gradient + prior_gradient, information
 
     def expected_powers(self, theta: Floats) -> Floats:
@@ -256,8 +257,13 @@ class Peak:
         return self.model.ladder(self.parts[Part.FLUID])
 
     @cached_property
+    def variances(self) -> tuple[Floats, Floats]:
+        """Of each node in the problem's unit, and their slopes."""
+        return self.posterior.evaluate(self.theta)[2:]
+
+    @cached_property
     def expected_powers(self) -> Floats:
-        return self.posterior.expected_powers(self.theta)
+        return self.variances[0] * self.problem.unit
 
     def powers_of(self, part: Hashable) -> Floats:
         """One term's share of `expected_powers`; zero if the candidate has no such term."""

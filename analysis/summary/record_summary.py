@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -71,7 +72,7 @@ class RecordSummary:
         """With the doubt from frames that were not lost at random."""
         return self.findings.allowed_for(conditions, self.samples)
 
-    @property
+    @cached_property
     def own_powers(self) -> Floats:
         """(axes, nodes): each axis's power with itself."""
         return np.einsum("iin->in", self.powers)
@@ -81,12 +82,12 @@ class RecordSummary:
         """Frames from the first position to the last."""
         return float(self.nodes[BLOCK, 0] / self.nodes[INVERSE_LENGTH, 0])
 
-    @property
+    @cached_property
     def omegas(self) -> Floats:
         """Each node's frequency in radians per frame."""
         return 2 * np.arcsin(np.sqrt(self.nodes[S]) / 2) / self.nodes[BLOCK]
 
-    @property
+    @cached_property
     def half_steps(self) -> Floats:
         """Roughly half the mean squared step between frames, by axis."""
         fine = self.nodes[BLOCK] == 1

@@ -97,8 +97,9 @@ def test_a_table_may_have_other_axes_another_scale_noise_and_gaps():
     assert result.warning(Caveat.DRIVE_LOST) and "0.83" in result.warning(Caveat.DRIVE_SCALE).message
 
 
-def test_a_gel_is_told_from_the_trap_without_a_calibration():
-    result = fit(driven(Sample(lambda w: 0.4 + 4e-3j * w, 4e-6), 4, 40), TOLD)
+@pytest.mark.parametrize(("tones", "delay"), [(TONES, 0), ([(0.7, 4e-8, 0), (44.3, 3e-7, 1), (100.1, 1.3e-7, 2)], -2)])
+def test_a_gel_is_told_from_the_trap_without_a_calibration(tones, delay):
+    result = fit(driven(Sample(lambda w: 0.4 + 4e-3j * w, 4e-6), 4, 40, tones, delay=delay), TOLD)
     assert_right(result, {"stiffness_x": 4e-6, "plateau_modulus": 0.4, "solvent_viscosity": 5e-3}, 0.07)
     assert result.model == "kelvin-voigt"
 

@@ -100,3 +100,22 @@ def test_detrended_positions_do_not_cut_the_fluid_short(name):
         result.parameters["viscosity"].low < SAMPLES[name].viscosity <= (result.parameters["viscosity"].high or np.inf)
     )
     assert not result.is_gel
+
+
+def test_a_faint_hump_is_not_taken_for_a_filter_alone():
+    held = []
+    for seed in range(12):
+        positions = WATER.record((5, seed)) + ringing((5, seed, 1), 60_000, 0.17, 3, 3e-9)
+        result = fit(Trajectory(positions, 1000.0), Conditions(1e-6, KELVIN))
+        assert result.correction(Effect.RESONANCE) or not result.correction(Effect.FILTER)
+        held.append(result.parameters["viscosity"].covers(1e-3))
+    assert sum(held) >= 11
+
+
+def test_more_blur_than_the_exposure_explains_widens_the_limits():
+    told = Conditions(1e-6, KELVIN, exposure=5e-4)
+    for seed in range(4):
+        clean = WATER.record((6, seed))
+        plain, smoothed = (fit(Trajectory(x, 1000.0), told) for x in (clean, ndimage.gaussian_filter1d(clean, 0.4, 0)))
+        assert smoothed.correction(Effect.FILTER) and not plain.correction(Effect.FILTER)
+        assert smoothed.parameters["viscosity"].covers(1e-3)
