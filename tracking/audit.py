@@ -138,6 +138,12 @@ class Audit:
         extra = (theirs - product**2 / ours) / (2 * count) if ours else 0.0
         return math.sqrt(split + max(extra, 0.0)), uncertainty
 
+    @property
+    def most_noise(self) -> float:
+        """The SD of one axis, or a generous guess where the split does not give it: twice what any check reads."""
+        noise = self.noise()[0]
+        return math.sqrt(2 * self._changes[0].max() / max(self._pairs[0], 1)) if math.isnan(noise) else noise
+
     def gain(self, expected: float, wavenumber: float, own_light: float) -> tuple[NDArray[np.float64], float]:
         """By axis, and its uncertainty. `expected` is its SD for small motion, by the look of the background."""
         gain, uncertainty = self._pattern.gain(expected / (1 + wavenumber**2 * self._places.variance), own_light)

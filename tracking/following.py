@@ -20,6 +20,8 @@ FAINTEST = 0.15
 TORN = 0.85
 """A bead that keeps less of its amplitude from one frame to the next, and matches worse, was exposed in two places as
 the stage jumped. Neither is its mean position."""
+LEAST_JUMP, JUMPY_FRAMES = 1.3, 4096
+"""That is looked for only so long after such a smear, since a restless focus or heavy noise does the same."""
 
 
 @kernel
@@ -70,7 +72,9 @@ def advance(
                     state.stage = LOCATED
                     return frame
                 state.flags = state.verdict
-        kept = TORN * template.worse
+        jumped = (state.smear > LEAST_JUMP) & (fix.match > TORN * template.match)
+        state.jumpy_for = JUMPY_FRAMES if jumped else max(0, state.jumpy_for - 1)
+        kept = TORN * template.worse * (state.jumpy_for > 0)
         torn = (fix.amplitude < kept * state.amplitude_before) & (fix.match < template.worse * state.last_match)
         state.amplitude_before = fix.amplitude
         flags = state.flags | DEFOCUSED * (torn & (state.flags == 0)) | REPEATED * (fix.checksum == state.checksum)

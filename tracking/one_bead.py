@@ -191,7 +191,8 @@ class OneBead:
         template = learned.lock.template
         self._audit.add(readings)
         noise = self._audit.noise()
-        expected = max(template.background_gain_error, self._round.gain_error(noise[0]) if self._round else 0.0)
+        round_error = self._round.gain_error(self._audit.most_noise) if self._round else 0.0
+        expected = max(template.background_gain_error, round_error)
         gain, doubt = self._audit.gain(expected, template.wavenumber, learned.own_light)
         warnings = background_warnings(doubt, float(gain.mean()))
         damage = compression_damage(learned.distortion, template.wavenumber, self._audit.motion)

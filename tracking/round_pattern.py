@@ -38,7 +38,7 @@ class RoundPattern:
         column, row = round(x), round(y)
         radius = int(min(template.radius, room(frame.shape, column, row)))
         self._box = np.s_[:, row - radius : row + radius + 1, column - radius : column + radius + 1]
-        self._wavenumber, self._noise = template.wavenumber, template.noise
+        self._wavenumber = template.wavenumber
         self._changes: list[NDArray] = []
         self._slopes: list[NDArray] = []
         self._powers, self._held, self._stretches = np.zeros(2), 0, 0
@@ -72,7 +72,7 @@ class RoundPattern:
         self.is_reading = self._stretches < MOST_STRETCHES
 
     def gain_error(self, noise: float) -> float:
-        """The SD of the gain, or 0 if no pattern shows. `noise` is that of a position in pixels, or NaN."""
+        """The SD of the gain, or 0 if no pattern shows. `noise` is that of a position in pixels."""
         count = len(self._changes)
         if count < FEWEST_STRETCHES or not self._powers[0]:
             return 0.0
@@ -86,7 +86,7 @@ class RoundPattern:
             return 0.0
         (squares, fourths), share = self._powers / count, math.sqrt(excess / (change @ change))
         clean = self._floor + BY_MOTION * self._wavenumber**2 * fourths / squares
-        clean += BY_NOISE * np.fmax(noise, self._noise) ** 2 / squares
+        clean += BY_NOISE * noise**2 / squares
         return HIDDEN * share if share > clean else 0.0
 
 

@@ -29,6 +29,7 @@ STATE = np.dtype(
         ("trial", "i8"),  # the frames so far that test whether clutter lasts,
         ("trial_clutter", "f8"),  # the sum of their clutter,
         ("trial_lasting", "f8"),  # and of the part that each shares with the one before
+        ("jumpy_for", "i8"),  # the frames for which another jump is expected
         ("checksum", "f8"),
         ("lost_for", "i8"),
         ("cursor", "i8"),  # of the search, along its spiral

@@ -99,6 +99,12 @@ def test_round_dirt_under_a_stiff_trap_is_carried_in_the_uncertainty(dirt):
     assert track(frames, 45)[0].tobytes() == rows.tobytes()
 
 
+def test_streaky_noise_is_not_taken_for_round_dirt():
+    rng, _, contrast = filmed(8, 1000, sd=0.3)
+    streaks = 8 * texture(rng, contrast.shape, (0, 1, 3)) * (np.arange(1000) > 60)[:, None, None]
+    assert track(SCOPE.expose(rng, 1 + contrast, streaks))[0]["gain_uncertainty"][-1] < 0.03
+
+
 def test_no_frames_can_show_a_still_copy_of_the_bead_under_a_very_stiff_trap():
     """Such a film is that of a stronger bead which moves less, to within about its noise."""
     scene = Scene(size=40, magnification=0.7)

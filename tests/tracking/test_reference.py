@@ -112,6 +112,17 @@ def test_the_region_holds_both_beads_and_the_swing():
     assert 0 <= top + height - (230 + 24 + 20) < 16
 
 
+def test_a_frame_that_shows_the_bead_in_two_places_is_flagged_but_a_restless_focus_is_not():
+    rng = np.random.default_rng(4)
+    jumps = 3 * np.sign(np.sin(0.1037 * (np.arange(400)[:, None] + WITHIN_EXPOSURE)))[..., None] * [1, 0]
+    path = 22 + jumps + trapped(rng, 400, 0.2, 0.8)[:, None]
+    rows = track(SCOPE.expose(rng, 1 + sum(SCOPE.contrast(path[:, i]) for i in range(3)) / 3))[0]
+    assert 0.96 < (good := usable(rows["flags"])).mean() < 1
+    assert np.abs(positions(rows) - path.mean(axis=1))[good][50:].max() < 0.1
+    restless = SCOPE.frames(rng, 22 + trapped(rng, 400, 0.4, 0.8), trapped(rng, 400, 0.2, 0.5, 1)[:, 0])
+    assert usable(track(restless)[0]["flags"]).all()
+
+
 def test_the_blur_of_a_fast_tone_is_not_taken_for_a_still_pattern():
     rng, count = np.random.default_rng(3), 1500
     swing = 3 * np.sin(1.1 * (np.arange(count)[:, None] + WITHIN_EXPOSURE))[..., None] * [1, 0]
