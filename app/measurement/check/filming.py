@@ -50,7 +50,9 @@ def film(source: FrameSource, duration: float, bead: Point | None, go_on: Callab
         while True:
             asked = time.perf_counter()
             block = source.read(max(1, BLOCK_PIXELS // (info.roi.width * info.roi.height)), TICK)
-            waited += time.perf_counter() - asked
+            # A source that is not live spends its time on making the frames, which is no stall.
+            if info.live or block is None or not len(block.ids):
+                waited += time.perf_counter() - asked
             if block is None or not len(block.ids):
                 if waited > max(PATIENCE, 3 / (info.rate or 1)):
                     raise SourceError("The camera sends no frames. Check its cable, power and trigger mode.")
