@@ -19,18 +19,24 @@ class Calibration(StrEnum):
 
 @dataclass(frozen=True)
 class Conditions:
-    """SI units. `None` means unknown. Uncertainties are standard deviations: relative, but for the temperature's."""
+    """What is known about a measurement besides its positions, in SI units. `None` means unknown.
+
+    The stiffness, noise, radius, pixel size, temperature and height each have an uncertainty, such as
+    `radius_uncertainty`. It is one standard deviation: in kelvin for the temperature, and relative for the others.
+    """
 
     radius: float | None = None
+    """The bead's radius. Without it, a result holds drags (N s/m) in place of viscosities."""
     temperature: float | None = None
     """When unknown, 22 °C is used and the result says so."""
     exposure: float | None = None
+    """The camera's exposure for one frame. When unknown, its blur is fitted together with the noise."""
     noise: float | None = None
-    """The tracking noise of one axis, as measured on a stuck bead."""
+    """The tracking noise of one axis, as `tracking_noise` measures it on a stuck bead. When unknown, it is fitted."""
     stiffness: float | tuple[float, float] | None = None
-    """From a calibration: one value for both axes, or (x, y). Zero is a bead without a trap."""
+    """From a calibration: one value, or (x, y). Zero is a bead without a trap. When unknown, it is fitted."""
     height: float | None = None
-    """From the coverslip to the bead's centre."""
+    """The distance from the coverslip to the bead's centre. Without it, the drag is not corrected for the wall."""
     stiffness_uncertainty: float = 0.03
     noise_uncertainty: float = 0.05
     radius_uncertainty: float = 0.02
@@ -38,11 +44,11 @@ class Conditions:
     temperature_uncertainty: float = 1.0
     height_uncertainty: float = 0.1
     gain_uncertainty: float = 0.0
-    """Of the ratio of tracked to true motion. Unlike the systematic errors above, it widens the intervals."""
+    """The uncertainty of the ratio of tracked to true motion. Unlike the systematic errors, it widens the intervals."""
     fluid_density: float = 1000.0
     """In kg/m³. Zero leaves inertia out."""
     frequency: float = 10.0
-    """In rad/s: where the moduli among a result's parameters are taken."""
+    """The angular frequency, in rad/s, at which the moduli among a result's parameters are taken."""
 
     def __post_init__(self) -> None:
         for field in fields(self):

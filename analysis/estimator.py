@@ -146,7 +146,7 @@ def fit(
     """The trap's stiffness and the fluid's viscosity and viscoelasticity, with 95% intervals.
 
     `model` is `auto`, `newtonian`, `jeffreys`, `maxwell:N`, `kelvin-voigt`, `power-law` or `spectrum`.
-    `two_step` takes the stiffness from equipartition first.
+    `two_step` takes the stiffness from equipartition first. The trajectory needs 24 positions or more.
     """
     choice, conditions = ModelChoice.parse(model), conditions or Conditions()
     try:

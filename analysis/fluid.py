@@ -76,10 +76,12 @@ class Fluid:
 
     @classmethod
     def jeffreys(cls, solvent_viscosity: float, polymer_viscosity: float, relaxation_time: float) -> "Fluid":
+        """A solvent with one Maxwell mode."""
         return cls(solvent_viscosity, (MaxwellMode(polymer_viscosity, relaxation_time),))
 
     @classmethod
     def kelvin_voigt(cls, solvent_viscosity: float, plateau_modulus: float) -> "Fluid":
+        """The simplest gel."""
         return cls(solvent_viscosity, plateau_modulus=plateau_modulus)
 
     @classmethod
@@ -121,7 +123,7 @@ def drag_per_viscosity(radius: float, height: float | None = None) -> float:
 
 
 def water_viscosity(temperature: float) -> float:
-    """Pure water at 1 atm, from a Vogel fit that holds to about 0.5% between 10 and 60 °C."""
+    """The viscosity of pure water at 1 atm, from a Vogel fit that holds to about 0.5% between 10 and 60 °C."""
     if not ZERO_CELSIUS <= temperature <= ZERO_CELSIUS + 100:
         raise AnalysisError(f"Water is not liquid at {temperature:g} K.")
     return 2.939e-5 * math.exp(507.88 / (temperature - 149.3))

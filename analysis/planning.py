@@ -29,20 +29,20 @@ PAPER_WATER_DURATION = 17 * 60.0
 @dataclass(frozen=True)
 class Plan:
     duration: float | None
-    """The one that was given, or the one at which the rule stops. `None` if that takes more than a day."""
+    """The duration that was given, or the one at which the rule stops. `None` if that takes more than a day."""
     precision: dict[str, float | None]
     """Half-widths of the 95% intervals at that duration (or after a day), relative. `None` where over 100%."""
     slowest_time: float
-    """Infinite without a trap, or in a power law. So is all that follows from it."""
+    """The time of the bead's slowest mode. It is infinite without a trap or in a power law, like all that follows."""
     deborah: float
     window_position: float
-    """T_a."""
+    """T_a, which places the slowest time between one frame (0) and the whole record (1)."""
     limited_by: str
-    """A parameter's name, `deborah`, `watch` (the time that a slow mode needs to show) or `duration`."""
+    """What sets the time: a parameter, `deborah`, `watch` (the time that a slow mode needs to show) or `duration`."""
     paper_duration: float
-    """Until De_OT = 0.001."""
+    """The time until De_OT = 0.001."""
     paper_cubic_duration: float
-    """By the learning paper's 17 minutes × (η / η_water)³, which overstates it: the time really goes as η."""
+    """The learning paper's 17 minutes × (η / η_water)³, which is too long: the time really goes as η."""
 
 
 def _foreseen(peak: Peak, drive: Driven | None) -> Peak:

@@ -21,7 +21,7 @@ Z95 = 1.959964
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value in SI units with its 95% statistical interval.
+    """A `value` in the SI `unit`, with the limits `low` and `high` of its 95% statistical interval.
 
     What the data do not determine is `None`: a quantity that is only bounded has no value and one limit.
     """
@@ -87,45 +87,56 @@ class Result:
     """
 
     method: str
+    """`bayes`, `acf`, `cnn` or, for free beads, `free`."""
     model: str
     """`newtonian`, `jeffreys`, `maxwell:N`, `kelvin-voigt`, `power-law`, `spectrum` or `undetermined`."""
     samples: int
+    """The number of frames with a position."""
     missing: int
+    """The number of frames without one."""
     rate: float
+    """The frame rate in Hz."""
     conditions: Conditions
+    """The radius, temperature and other settings that were used."""
     parameters: dict[str, Estimate]
+    """Each `Estimate` by its name."""
     deborah: float | None = None
     """De_OT: the slowest mode's time over the duration."""
     deborah_is_lower_bound: bool = False
+    """True if the record is too short to show the slowest mode whole."""
     band: tuple[float, float] | None = None
     """The angular frequencies that the result speaks for, in rad/s."""
     warnings: tuple[Notice, ...] = ()
+    """What you should know before you use the numbers. Each has a `code` and a `message`."""
     corrections: tuple[Correction, ...] = ()
+    """The effects that the fit allowed for. Each has a `code`, a `size`, a `unit` and a `message`."""
     probabilities: dict[str, float] = field(default_factory=dict)
-    """Of the candidate models; `+wander` in a name marks a wandering trap centre."""
+    """The probability of each candidate model. `+wander` in a name marks a wandering trap centre."""
     model_was_chosen: bool = False
-    """By the evidence, and not by the user."""
+    """True if the evidence chose the model, and false if the user named it."""
     richer_probability: float = 0.0
-    """Of the candidates that have more to them than `model`."""
+    """The probability of the candidates that have more to them than `model`."""
     calibrations: tuple[Calibration, ...] = ()
-    """Those of `conditions` that the numbers rest on. One that the record contradicts is set aside."""
+    """The calibrations that the numbers rest on. One that the record contradicts is set aside."""
     goodness: Goodness | None = None
+    """How well the model fits: the `p_value` of the test, and the relative `misfit` of the spectrum."""
     equipartition: dict[str, Estimate] = field(default_factory=dict)
-    """The stiffness from the variance alone (Bayesian I)."""
+    """The stiffness from the variance alone (Bayesian I of Paul et al.)."""
     fluid: Fluid | None = None
-    """The best fit, for drawing. `parameters` says how much of it is determined."""
+    """The best fit, for drawing with `fluid.modulus(omega)`. `parameters` says how much of it is determined."""
     axes: tuple[AxisModel, ...] = ()
-    """The fitted motion along each of the trap's axes, for drawing."""
+    """The fitted motion along each of the trap's axes, with its `msd`, `autocovariance` and `spectrum`."""
     rotation: float = 0.0
-    """From the camera's x axis to the trap's, in radians."""
+    """The angle from the camera's x axis to the trap's, in radians."""
     drive: DriveFindings | None = None
+    """What moved the bead and how far, if the record has a drive or a reference bead."""
     equilibrium: Equilibrium | None = None
-    """From the Bayesian fit alone."""
+    """Whether heat alone moves the bead: its `verdict` and its `reason`. Only the Bayesian fit gives it."""
     posterior: "FluidPosterior | None" = field(default=None, compare=False, repr=False)
 
     @cached_property
     def moduli(self) -> "Moduli | None":
-        """From the posterior. `None` without a radius, by another method, or if the record determines none."""
+        """G′ and G″ from the posterior. `None` without a radius, by another method, or if none are determined."""
         return self.posterior and self.posterior.moduli(self.fluid)
 
     @property
@@ -140,7 +151,7 @@ class Result:
 
     @property
     def stiffness_includes_plateau(self) -> bool:
-        """Without a calibration or a drive, an elasticity that never relaxes cannot be told from the trap."""
+        """True if neither a calibration nor a drive tells the trap from an elasticity that never relaxes."""
         is_known = Calibration.STIFFNESS in self.calibrations or (self.drive and self.drive.tells_plateau)
         return bool(self.with_role(Role.STIFFNESS)) and not is_known
 
@@ -168,6 +179,7 @@ class Result:
         return next(iter(self.with_role(Role.ZERO_SHEAR).values()), None)
 
     def warning(self, *codes: str) -> Notice | None:
+        """The first warning with one of these codes, or `None`."""
         return next((notice for notice in self.warnings if notice.code in codes), None)
 
     def correction(self, effect: Effect) -> Correction | None:
@@ -189,4 +201,5 @@ class Result:
 
     @property
     def duration(self) -> float:
+        """The length of the record in seconds, gaps included."""
         return (self.samples + self.missing) / self.rate

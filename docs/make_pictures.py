@@ -14,7 +14,7 @@ from pathlib import Path
 
 import matplotlib
 from PIL import Image
-from PyQt6.QtTest import QTest
+from PyQt6.QtCore import QEventLoop, QTimer
 from PyQt6.QtWidgets import QApplication
 
 from rheotrap.app.cli.main import run
@@ -28,9 +28,15 @@ PROGRESS = 0.7
 """How far the run in mucus has come when its picture is taken."""
 
 
+def wait(milliseconds: int) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
 def wait_for(condition: Callable[[], object]) -> None:
     while not condition():
-        QTest.qWait(50)  # type: ignore[call-arg]
+        wait(50)
 
 
 def keep(file: str, name: str, width: int = 1280) -> None:
@@ -41,7 +47,7 @@ def keep(file: str, name: str, width: int = 1280) -> None:
 
 
 def photograph(window: MainWindow, name: str) -> None:
-    QTest.qWait(1000)  # type: ignore[call-arg]
+    wait(1000)
     window.grab().save("window.png")
     keep("window.png", name)
 

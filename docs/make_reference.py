@@ -3,6 +3,7 @@
 import ast
 import inspect
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,24 @@ import rheotrap as rt
 PAGE = Path(__file__).parent / "api-reference.md"
 INTRODUCTION = """# Python reference
 
-This page is made from the docstrings by `docs/make_reference.py`, so `help(rt.analyze)` says the same. [Python](python-api.md)
-has the conventions and examples. Numbers are in SI units.
+This page is made from the docstrings by `docs/make_reference.py`, so `help(rt.analyze)` says the same.
+[Python](python-api.md) has the conventions and examples. Numbers are in SI units.
 """
 UNDERNEATH = (
-    "Trajectory Conditions fit LiveEstimator StoppingRule Fluid cramer_rao tracking_noise water_viscosity".split()
+    rt.analysis.Trajectory,
+    rt.analysis.Conditions,
+    rt.analysis.fit,
+    rt.analysis.LiveEstimator,
+    rt.analysis.StoppingRule,
+    rt.analysis.Fluid,
+    rt.analysis.cramer_rao,
+    rt.analysis.tracking_noise,
+    rt.analysis.water_viscosity,
 )
+INTERNAL = re.compile(
+    "_|widened|reaching|mapped|ladder|friction_name|richer_probability|has_few_parameters|why_not_thermal|stuck_notice"
+)
+"""Members that serve rheotrap itself. Whatever the manual shows has to keep working, so it leaves these out."""
 SHOWN_BASES = ("Result", "Plan")
 """Bases whose members belong to the public class that derives from them."""
 
@@ -48,12 +61,15 @@ def members(cls: type) -> Iterator[tuple[str, str]]:
 
 
 def entry(prefix: str, name: str, subject: Any) -> str:
+    is_made_by_users = subject in UNDERNEATH or not isinstance(subject, type)
+    call = f"`{name}{call_of(subject)}`\n\n" if is_made_by_users else ""
+    head = f"### {prefix}.{name}\n\n{call}{prose(subject)}\n"
     if not isinstance(subject, type):
-        return f"### {prefix}.{name}\n\n`{name}{call_of(subject)}`\n\n{prose(subject)}\n"
+        return head
     cells = {member: " ".join(text.split()).replace("|", r"\|") for member, text in members(subject)}
-    rows = [f"| `{member}` | {text} |\n" for member, text in cells.items() if not member.startswith("_")]
+    rows = [f"| `{member}` | {text} |\n" for member, text in cells.items() if not INTERNAL.match(member)]
     table = "\n| member | meaning |\n| --- | --- |\n" + "".join(rows) if rows else ""
-    return f"### {prefix}.{name}\n\n{prose(subject)}\n{table}"
+    return head + table
 
 
 def reference() -> str:
@@ -66,7 +82,7 @@ def reference() -> str:
             "## What they return\n",
             *(entry("rt", name, subject) for name, subject in public.items() if isinstance(subject, type)),
             "## The estimator underneath\n",
-            *(entry("rt.analysis", name, getattr(rt.analysis, name)) for name in UNDERNEATH),
+            *(entry("rt.analysis", subject.__name__, subject) for subject in UNDERNEATH),
         ]
     )
 

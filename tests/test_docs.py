@@ -4,14 +4,20 @@ Those of release 0.1.0 are promised to keep working, so the folder manual-0.1.0 
 """
 
 import re
+import runpy
 import shlex
 import subprocess
 import sysconfig
 from pathlib import Path
+from typing import get_args, get_type_hints
 
 import pytest
 
+from rheotrap.analysis import Caveat, Effect
 from rheotrap.app.cli.main import run
+from rheotrap.app.measurement.status import Finish, Outcome
+from rheotrap.app.results.codes import InputCaveat
+from rheotrap.drivers.source import Shortfall
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -48,7 +54,41 @@ def test_the_examples_of_the_first_release_still_run(page, tmp_path, monkeypatch
     run_examples(page, run)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_the_python_reference_is_that_of_the_docstrings():
+    script = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))
+    assert script["PAGE"].read_text(encoding="utf-8") == script["reference"](), "Run python docs/make_reference.py"
+
+
+def codes_in_the_source():
+    """Those in an enumeration, and those that are written out where their message is."""
+    codes = {*Caveat, *InputCaveat, *Effect, *(reason for reason in Finish if not Outcome(reason, "").success)}
+    codes |= {Shortfall(setting, "").code for setting in get_args(get_type_hints(Shortfall)["setting"])}
+    beside_a_message = {
+        "app": [r'(?:Notice|Alarm)\(\s*"(\w+)"(?: if .* else "(\w+)")?', r'RegularClock\.of\(.*"(\w+)"\)'],
+        "analysis": [r'Notice\(\s*"(\w+)"', r'RegularClock\.of\(.*"(\w+)"\)'],
+        "drivers": [r'_notes\["(\w+)"\]'],
+        "tracking": [r'(?:yield \(?\s*|warnings\.append\(\()"(\w+)",'],
+    }
+    for folder, patterns in beside_a_message.items():
+        source = "\n".join(file.read_text(encoding="utf-8") for file in (ROOT / folder).rglob("*.py"))
+        codes |= {code for each in patterns for found in re.finditer(each, source) for code in found.groups() if code}
+    return set(map(str, codes))
+
+
+def test_the_manual_explains_every_code_and_no_other():
+    page = (ROOT / "docs" / "trust.md").read_text(encoding="utf-8").partition("## Warnings")[2]
+    first_cells = " ".join(re.findall(r"^\| (.*?) \|", page, re.MULTILINE))
+    assert set(re.findall(r"`(\w+)`", first_cells)) == codes_in_the_source()

@@ -41,15 +41,17 @@ class Data(Displayed):
 
     @property
     def positions(self) -> Floats:
-        """In metres: one row a frame, one column an axis, NaN where there is no position."""
+        """In metres, with a row for each frame, a column for each axis, and NaN where there is no position."""
         return self.trajectory.positions
 
     @property
     def rate(self) -> float:
+        """The frame rate in Hz."""
         return self.trajectory.rate
 
     @property
     def conditions(self) -> Conditions:
+        """The radius, temperature and other settings, from the options and from the file."""
         return self._dataset.conditions
 
     def to_frame(self) -> "pd.DataFrame":

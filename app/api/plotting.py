@@ -26,10 +26,13 @@ def plot(subject: Result | Data | Series, *names: str, ax: "Axes | None" = None)
         rt.plot(result).savefig("overview.pdf")
         rt.plot(result, "moduli", ax=my_axes)
 
-    A result's plots are trace, cloud, histogram, msd, acf, spectrum, allan, moduli, complex_viscosity, loss_tangent,
-    compliance, transform and timeline, for a driven bead equilibrium, and for free beads bead_msd and steps; without
-    names it shows an overview. Data have their trace.
-    A series has moduli, msd, and one plot for each of its parameters.
+    Without `names` it draws an overview. You can choose from these:
+
+    - A result has trace, cloud, histogram, msd, acf, spectrum, allan, moduli, complex_viscosity, loss_tangent,
+      compliance, transform and timeline. A driven bead adds equilibrium, and free beads add bead_msd and steps.
+    - Loaded data have their trace.
+    - A series has moduli, msd, and one plot for each of its parameters.
+
     A notebook shows the figure by itself, and a script with `matplotlib.pyplot.show()`.
     """
     plots = _plots(subject, names)

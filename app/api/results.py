@@ -34,6 +34,8 @@ class Result(Displayed, physics.Result):
     """One analysis. `parameters` maps each name to an `Estimate` with `value`, `low`, `high` and `unit`.
 
     Any of the three numbers is `None` where the data do not determine it. Read `warnings` before you trust the others.
+
+    Curves and plots are computed when they are first asked for. A file is then read again, unless it came from `load`.
     """
 
     _analysis: Analysis = field(kw_only=True, compare=False)
@@ -42,6 +44,7 @@ class Result(Displayed, physics.Result):
 
     @property
     def path(self) -> Path:
+        """The file that was analysed."""
         return self._analysis.path
 
     @property
@@ -51,7 +54,7 @@ class Result(Displayed, physics.Result):
 
     @property
     def remarks(self) -> tuple[physics.Notice, ...]:
-        """About settings that applied unasked or were set aside. Unlike `warnings`, they leave the status alone."""
+        """Notes on settings that applied unasked or were set aside. Unlike `warnings`, they leave the status alone."""
         return self._analysis.remarks
 
     def to_frame(self, table: str = "parameters") -> "pd.DataFrame":
@@ -112,9 +115,9 @@ class Plan(Displayed, physics.Plan):
     """A measurement's `duration` in seconds, and each parameter's relative `precision` by then."""
 
     waveform: physics.Waveform | None = field(default=None, kw_only=True)
-    """Of a drive. `simulate` takes it as `move_stage` or `move_trap`."""
+    """The tones of a drive. `simulate` takes it as `move_stage` or `move_trap`."""
     full_scale: float | None = field(default=None, kw_only=True)
-    """Its largest excursion, in metres."""
+    """The drive's largest excursion, in metres."""
     passive: physics.Plan | None = field(default=None, kw_only=True)
     """The same measurement without the drive."""
 

@@ -107,7 +107,7 @@ class SeriesEdits:
     def describe(self, sample: str, variables: dict[str, Any] | None = None, **fields: Any) -> None:
         """Set a sample's `group`, `notes`, `stiffness`, `fluid_density` or `rheometer`, and its variables.
 
-        edits.describe("PEO 1", {"Concentration": (1, "mg/mL"), "pH": 7}, rheometer="sweep.csv")
+        An example is `describe("PEO 1", {"Concentration": (1, "mg/mL"), "pH": 7}, rheometer="sweep.csv")`.
         """
         if unknown := fields.keys() - {"group", "notes", "rheometer", *Sample("").settings}:
             raise InputError(f"A sample has no {min(unknown)}. Give it as one of its variables.")
@@ -122,24 +122,27 @@ class SeriesEdits:
             self._editor.describe(sample, variables={k: v for k, v in merged.items() if v}, **fields)
 
     def rename(self, sample: str, name: str) -> None:
+        """Give a sample another name."""
         with as_library():
             self._editor.rename(sample, name)
 
     def merge(self, sample: str, into: str) -> None:
+        """Make a sample's beads further beads of another sample."""
         with as_library():
             self._editor.merge(sample, into)
 
     def move(self, runs: Runs, sample: str, bead: int | None = None) -> None:
-        """To that bead of a sample, or else as new beads."""
+        """Move runs to a sample. They become that `bead` of it, or else new beads."""
         with as_library():
             self._editor.move(self._paths(runs), sample, bead)
 
     def remove(self, runs: Runs) -> None:
+        """Take runs out of the series. Their files stay."""
         with as_library():
             self._editor.remove(self._paths(runs))
 
     def reject(self, runs: Runs, reason: str | None) -> None:
-        """A reason of `None` takes them back in."""
+        """Leave runs out of the means. A reason of `None` takes them back in."""
         with as_library():
             self._editor.annotate(self._paths(runs), rejected=reason)
 
@@ -149,10 +152,12 @@ class SeriesEdits:
             _warn_of(self._editor.correct(self._paths(runs), call(known_settings, options)))
 
     def undo(self) -> str:
+        """Take back the last edit, and return its title."""
         with as_library():
             return self._editor.undo()
 
     def redo(self) -> str:
+        """Repeat the edit that was last taken back, and return its title."""
         with as_library():
             return self._editor.redo()
 
