@@ -153,6 +153,8 @@ def open_input(path: Path, given: Overrides = NO_OVERRIDES) -> Input:
         recipe = resolve(given, kept, own)
         if video and video.numbering_step > 1 and given.rate and not recipe.settings.rate_of_images:
             raise _doubtful_rate(path, video.numbering_step, given.rate)
+        if video and recipe.settings.rate:
+            video.count_lost_frames(recipe.settings.rate)
     except BaseException:
         if video:
             video.close()

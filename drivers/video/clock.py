@@ -140,8 +140,11 @@ def _count_frames(times: Floats, steps: Floats, rounding: Floats) -> NDArray[np.
         return consecutive
     if (frames := frames_on_beat(times, cells)) is None:
         return _step_by_step(times, steps, rounding)
-    if steps.min() == 0:
-        # Where stamps repeat, the beat is faint, and a few plain gaps may explain them with fewer frames lost.
+    skips = np.flatnonzero(np.diff(frames) == 2)
+    is_rhythmic = len(skips) > _FEWEST_SLIPS and np.std(np.diff(skips)) < 0.3 * np.mean(np.diff(skips))
+    if steps.min() == 0 or is_rhythmic:
+        # Where stamps repeat, the beat is faint, and one that skips frames at even distances may be the clock's own.
+        # A few plain gaps may then explain the stamps with fewer frames lost.
         with contextlib.suppress(ClockError):
             plain = _step_by_step(times, steps, rounding)
             if plain[-1] <= frames[-1] + 1 and _explains(plain, times, widths + 0.5 * np.ptp(times) / plain[-1], slack):

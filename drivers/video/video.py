@@ -36,6 +36,7 @@ class Video:
         self._ids: NDArray[np.int64] | None = None
         self._times: NDArray[np.float64] | None = None
         self._next = 0
+        self._needs_rate = False
         rate = stack.recorded_rate or self._read_clock()
         self._info = SourceInfo(
             name=path.name,
@@ -59,21 +60,29 @@ class Video:
         if self._levels.scale != 1:
             self._notes["rescaled"] = f"The {first.dtype} pixels were scaled to 16-bit integers, all frames alike."
 
-    def _read_clock(self) -> float | None:
+    def count_lost_frames(self, rate: float) -> None:
+        """With a rate that is known otherwise, for stamps that are too coarse to count them alone."""
+        if self._needs_rate:
+            self._read_clock(rate)
+
+    def _read_clock(self, known_rate: float | None = None) -> float | None:
         """Number the frames by their time stamps. Returns the rate if those are the camera's."""
         stack = self._stack
         if stack.times is None or stack.count < 2:
             return None
         times = stack.times[: stack.count]
         try:
-            clock = fit_clock(times)
+            clock = fit_clock(times, rate=known_rate)
         except ClockError as error:
             self._notes["bad_timestamps"] = f"The time stamps {error}. They are ignored, and no frame counts as lost."
             return None
+        self._ids = None
+        self._notes.pop("dropped_frames", None)
         if lost := int(clock.frames[-1]) + 1 - stack.count:
             self._ids = clock.frames
             self._notes["dropped_frames"] = f"The stamps or image numbers skip {lost:,} of the frames, which stay gaps."
-        if not stack.camera_clock:
+        self._needs_rate = stack.camera_clock and clock.is_guess
+        if self._needs_rate or not stack.camera_clock:
             return None
         # A stamp that is rounded, late or repeated must not look like a lost frame further on.
         self._times = times - times[0] if clock.jitter < 0.25 else clock.frames / clock.rate

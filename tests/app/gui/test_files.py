@@ -209,3 +209,16 @@ def test_review_takes_a_video_s_empty_field(open_window, tmp_path):
     user.give_path(tmp_path / "empty.npy")
     assert page.background.text() == "empty.npy"
     assert before != user.value() == pytest.approx(before, rel=0.02)
+
+
+def test_frames_in_steps_are_asked_what_the_rate_counts(open_window, tmp_path):
+    rows = [f"{10 * i},{x}" for i, x in enumerate(np.random.default_rng(0).normal(0, 30, 400))]
+    (tmp_path / "tenth.csv").write_text("\n".join(["frame,x_nm", *rows]), encoding="utf-8")
+    user = open_window(tmp_path / "tenth.csv")
+    for rate in ("5kHz", "500Hz"):
+        dialog = user.dialog()
+        assert ("steps of 10" in dialog.text.text()) == (rate == "500Hz")
+        user.type(dialog.rate, rate)
+        user.confirm(dialog)
+    user.until(lambda: user.state.review.dataset)
+    assert user.state.review.dataset.trajectory.rate == 500

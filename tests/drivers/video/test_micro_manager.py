@@ -128,3 +128,13 @@ def test_a_film_that_is_labelled_otherwise(tmp_path, axes):
     np.testing.assert_array_equal(
         w.play(w.write_tiff(tmp_path / "a.ome.tif", FRAMES, metadata={"axes": axes}))[0], FRAMES
     )
+
+
+def test_times_too_coarse_for_the_lost_frames_count_them_at_a_given_rate(tmp_path):
+    numbers = np.flatnonzero(np.random.default_rng(0).random(900) > 0.25)
+    planes = {"DeltaT": (np.floor(numbers / 11.3) / 100).tolist(), "DeltaTUnit": ["s"] * len(numbers)}
+    tifffile.imwrite(tmp_path / "a.ome.tif", w.noise(len(numbers)), metadata={"axes": "TYX", "Plane": planes})
+    with open_video(tmp_path / "a.ome.tif") as video:
+        assert video.info.rate is None
+        video.count_lost_frames(1130)
+        assert video.read(len(numbers)).ids[-1] == pytest.approx(900, abs=12)
