@@ -77,7 +77,7 @@ def test_a_planned_drive_is_written_played_and_analysed(tmp_path, capsys):
     with pytest.raises(InputError, match="belong to a drive"):
         rt.plan(reach="1um")
 
-    table = rt.simulate(tmp_path / "run.csv", **gel, move_trap=files[0], duration=10, active_force="0.3pN,0.3s")
+    table = rt.simulate(tmp_path / "run.csv", **gel, move_trap=files[0], duration=20, active_force="0.3pN,0.3s")
     options = ["--radius", "1um", "--exposure", "0ms", "--fluid-density", "0", "--json"]
     assert run(["analyze", str(table), *options]) == 0
     found = json.loads(capsys.readouterr().out)

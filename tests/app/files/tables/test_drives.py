@@ -95,7 +95,7 @@ def test_a_drive_stays_in_step_through_gaps_repeats_and_padding(read):
     spoiled = pd.concat([table[:50], table[60:300], table[299:]])
     expected = np.column_stack([WAVE, 0 * WAVE])
     expected[[*range(50, 60), 200]] = np.nan
-    assert_drive(read(spoiled).trajectory, "stage", *expected.T)
+    assert_drive(read(spoiled, rate=500).trajectory, "stage", *expected.T)
     padded = pd.DataFrame(BEAD | {"stage_x_nm": WAVE}).loc[np.arange(2 * COUNT) // 2].assign(t_s=np.arange(800) / 1e3)
     assert_drive(read(padded).trajectory, "stage")
 
