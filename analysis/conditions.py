@@ -80,7 +80,7 @@ class Conditions:
 
     @property
     def has_trap(self) -> bool:
-        return self.stiffness not in (0, (0, 0))
+        return any(self.stiffness) if isinstance(self.stiffness, tuple) else bool(self.stiffness != 0)
 
     @property
     def friction_name(self) -> str:

@@ -292,3 +292,8 @@ def test_water_follows_the_tables():
     assert [water_viscosity(t) for t in (283.15, 293.15, 313.15)] == pytest.approx(
         [1.306e-3, 1.002e-3, 0.653e-3], rel=0.005
     )
+
+
+def test_a_stiffness_may_be_a_numpy_number():
+    stiffnesses = np.float64(1e-6), (np.float64(1e-6),) * 2, None, np.float64(0), (0, 0)
+    assert [Conditions(stiffness=k).has_trap for k in stiffnesses] == [True, True, True, False, False]
