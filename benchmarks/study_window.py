@@ -17,7 +17,8 @@ from pathlib import Path
 import numpy as np
 
 from rheotrap.analysis import Conditions, Fluid
-from rheotrap.app.files.amendments import Overrides, amend
+from rheotrap.app.files.amendments import amend
+from rheotrap.app.results.recipe import Settings
 from rheotrap.fake_hardware import Simulation, film, simulate
 
 from .harness import Row, duration
@@ -41,9 +42,9 @@ def make_files(folder, rows, frames, free_frames):
     trapped = Simulation(real_time=False, seed=frames)
     np.save(video, film(trapped, frames, trapped.centred_roi(64, 64))[0])
     np.save(free, film(Simulation(real_time=False, scene="empty", free_beads=6, rate=100.0), free_frames)[0])
-    amend(table, overrides=Overrides(radius=1e-6, temperature=295.15))
+    amend(table, overrides=Settings(radius=1e-6, temperature=295.15))
     for path, rate in ((video, 1000.0), (free, 100.0)):
-        amend(path, overrides=Overrides(radius=1e-6, temperature=295.15, rate=rate, pixel_size=1e-7))
+        amend(path, overrides=Settings(radius=1e-6, temperature=295.15, rate=rate, pixel_size=1e-7))
     omega = np.geomspace(1, 1000, 30)
     modulus = Fluid.jeffreys(0.001, 0.002, 0.05).modulus(omega)
     cells = np.column_stack([omega, modulus.real, modulus.imag])
