@@ -290,6 +290,6 @@ def drop_interpolated(x: Floats, suspected: NDArray[np.bool_], wide: bool) -> tu
                 "Lost rows were filled with a running mean, and too many of them cannot be told from measured ones. "
                 "Export the positions with those rows left empty."
             )
-        rows, doubtful = np.union1d(rows, more), round(5 * missed)
+        rows, doubtful = np.union1d(rows, more), len(more) + round(5 * missed)
     x[:, rows] = np.nan
     return len(rows), doubtful
