@@ -3,47 +3,43 @@
 import functools
 import math
 import re
+from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from .errors import InputError
 
 if TYPE_CHECKING:
-    import pint
-
     from ..analysis.result import Estimate
 
 NOT_DETERMINED = "not determined"
 
-# Pint's default registry takes most of a second to build, and reads C as coulomb and µm in only one spelling.
-_DEFINITIONS = """
-pico- = 1e-12 = p-
-nano- = 1e-9 = n-
-micro- = 1e-6 = u-
-milli- = 1e-3 = m-
-centi- = 1e-2 = c-
-kilo- = 1e3 = k-
-femto- = 1e-15 = f-
-meter = [length] = m = metre
-second = [time] = s = sec
-newton = [force] = N
-kelvin = [temperature]; offset: 0 = K
-celsius = kelvin; offset: 273.15 = C = degC = c
-micron = 1e-6 * meter
-minute = 60 * second = min
-hour = 3600 * second = h
-hertz = 1 / second = Hz = hz = fps
-pascal = newton / meter ** 2 = Pa
-pascal_second = pascal * second = Pas
-poise = 0.1 * pascal_second = P
-watt = newton * meter / second = W
-percent = 0.01
-gram = 1e-3 * newton * second ** 2 / meter = g
-cubic_meter = meter ** 3
-liter = 1e-3 * cubic_meter = L = l
-cubic_centimeter = 1e-3 * liter
-radian = 1 = rad
-"""
+# A table, since a library of units takes longer to import than a fit takes, and reads C as coulomb.
+_PREFIXES = {"f femto": 1e-15, "p pico": 1e-12, "n nano": 1e-9, "u micro": 1e-6, "m milli": 1e-3, "c centi": 1e-2}
+_PREFIXES |= {"k kilo": 1e3}
+_UNITS = {
+    "m meter metre": (1.0, Counter(m=1)),
+    "micron": (1e-6, Counter(m=1)),
+    "s sec second": (1.0, Counter(s=1)),
+    "min minute": (60.0, Counter(s=1)),
+    "h hour": (3600.0, Counter(s=1)),
+    "Hz hz hertz fps": (1.0, Counter(s=-1)),
+    "N newton": (1.0, Counter(N=1)),
+    "Pa pascal": (1.0, Counter(N=1, m=-2)),
+    "Pas pascal_second": (1.0, Counter(N=1, m=-2, s=1)),
+    "P poise": (0.1, Counter(N=1, m=-2, s=1)),
+    "W watt": (1.0, Counter(N=1, m=1, s=-1)),
+    "g gram": (1e-3, Counter(N=1, m=-1, s=2)),
+    "cubic_meter": (1.0, Counter(m=3)),
+    "L l liter": (1e-3, Counter(m=3)),
+    "cubic_centimeter": (1e-6, Counter(m=3)),
+    "K kelvin": (1.0, Counter(K=1)),
+    "percent": (0.01, Counter()),
+    "rad radian": (1.0, Counter()),
+}
+"""By their spellings: the size in SI, and the powers of metre, second, newton and kelvin."""
+_CELSIUS = ("C", "c", "degC", "celsius")
+_ZERO_CELSIUS = 273.15
 _QUANTITY = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,3})?)\s*(.*)")
 _UNIT = re.compile(r"(/?[A-Za-z]+([/*][A-Za-z_]+)?)")
 _SPELLINGS = str.maketrans({"µ": "u", "μ": "u", "°": "", "º": "", "℃": "C", "%": "percent", "·": "*", ".": "*"})
@@ -79,10 +75,27 @@ FRACTION = Kind("percentage", "", "5%")
 
 
 @functools.cache
-def _registry() -> "pint.UnitRegistry":
-    import pint
+def _spelled_units() -> dict[str, tuple[float, Counter[str]]]:
+    """With every prefix, and words also in the plural. A unit's own name comes before any other reading of it."""
+    plain = {name: unit for names, unit in _UNITS.items() for name in names.split()}
+    plain = {f"{name}s": unit for name, unit in plain.items() if len(name) > 1} | plain
+    prefixed = {
+        prefix + name: (factor * size, powers)
+        for prefixes, factor in _PREFIXES.items()
+        for prefix in prefixes.split()
+        for name, (size, powers) in plain.items()
+    }
+    return prefixed | plain
 
-    return pint.UnitRegistry(_DEFINITIONS.splitlines())  # pyright: ignore[reportArgumentType]
+
+def _measure(unit: str) -> tuple[float, Counter[str]]:
+    """Of a product or quotient of units. Raises KeyError for an unknown one."""
+    size, powers = 1.0, Counter[str]()
+    for operator, name in re.findall(r"([*/]?)(\w+)", unit):
+        factor, own = _spelled_units()[name]
+        size = size / factor if operator == "/" else size * factor
+        (powers.subtract if operator == "/" else powers.update)(own)
+    return size, powers
 
 
 def parse(text: str, kind: Kind) -> float:
@@ -107,22 +120,20 @@ def parse(text: str, kind: Kind) -> float:
 
 
 def _convert(value: float, unit: str, kind: Kind) -> float | None:
-    import pint
-
     unit = re.sub(r"(?<=[A-Za-z])\s+(?=[A-Za-z])", "*", unit.translate(_SPELLINGS)).replace(" ", "")
     if kind is FREQUENCY and unit.lower().endswith("hz"):
         value *= 2 * math.pi
     unit = re.sub(r"(?<=/)(c?)m(\^?3|³)$", lambda cube: f"cubic_{'centi' * len(cube[1])}meter", unit)
     if not _UNIT.fullmatch(unit):
         return None
+    if unit in _CELSIUS:
+        value, unit = value if kind.is_difference else value + _ZERO_CELSIUS, "K"
     try:
-        quantity = _registry().Quantity(value, "1" + unit if unit.startswith("/") else unit)
-        if kind.is_difference:
-            quantity = quantity - _registry().Quantity(0.0, quantity.units)
-        # Fifteen digits undo the rounding of the conversion, so that 100nm is stored and shown as 1e-07.
-        return float(f"{quantity.m_as(kind.unit):.15g}")
-    except (pint.PintError, ValueError):
+        size, powers = _measure(unit)
+    except KeyError:
         return None
+    # Fifteen digits undo the rounding of the conversion, so that 100nm is stored and shown as 1e-07.
+    return float(f"{value * size:.15g}") if powers == _measure(kind.unit)[1] else None
 
 
 def parse_stiffness(text: str) -> float | tuple[float, float]:
@@ -176,7 +187,7 @@ def format_value(value: float | None, unit: str, digits: int = 3) -> str:
     if value is None:
         return NOT_DETERMINED
     if unit == "K":
-        return f"{format_number(round(value - 273.15, 6), digits)} °C"
+        return f"{format_number(round(value - _ZERO_CELSIUS, 6), digits)} °C"
     size, name = lab_unit(unit, value)
     return f"{format_number(value / size, digits)} {name}".strip()
 

@@ -16,7 +16,7 @@ def _prefixed(symbols: tuple[str, ...], words: tuple[str, ...]) -> dict[str, flo
     return sizes | {p + word + s: size for p, size in _LONG_PREFIXES.items() for word in words for s in ("", "s")}
 
 
-# Headers come in capitals too, where MM and MS mean milli: that is why these are not left to Pint.
+# Headers come in capitals too, where MM and MS mean milli: that is why these are not read as options are.
 _METRES = _prefixed(("m",), ("meter", "metre")) | dict.fromkeys(("micron", "microns", "mu", "mum", "microm"), 1e-6)
 _SECONDS = _prefixed(("s", "sec", "secs"), ("second", "sec")) | dict.fromkeys(("min", "minute", "minutes"), 60.0)
 _PIXELS = ("px", "pix", "pxl", "pixel", "pixels")

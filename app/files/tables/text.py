@@ -1,8 +1,9 @@
 """CSV, TSV and spaced text."""
 
+import contextlib
 import csv
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,13 +17,14 @@ from .binary_formats import unsupported
 from .cells import MISSING, SPREADSHEET_ERRORS, Collector, decimal_mark, is_number, is_text
 from .header import Body, find_body, read_header
 from .labview import SIGNATURE, open_labview
-from .table import MAX_ROWS, SAMPLE_ROWS, Contents, Table, check_size, parsing, quoted
+from .table import MAX_ROWS, SAMPLE_ROWS, Contents, Floats, Table, check_size, parsing, quoted
 
 SPACES = " "
 _SEPARATORS = (";", "\t", "|", ",", SPACES)
 _COMMENTS = ("#", "%", "//")
 _SAMPLE_CHARACTERS = 20_000_000
 _SAMPLE_BYTES = 1 << 16
+_SHORT_BYTES = 10_000_000
 _BLOCK_CELLS = 1_000_000
 _SPACED_NAME = re.compile(r'"([^"]*)"|(\S+(?:\s+(?:[(\[][^)\]]*[)\]]|(?:/|in)\s+\S+))?)')
 
@@ -138,7 +140,7 @@ def parse_text(opener: Callable[[], TextIO], size: int = 0, columns_given: int |
     hashes = any("#" in line.lstrip()[1:] and not _is_comment(line) for line in lines[body.start :])
     longest = max(width, *map(len, data))
     check_size(0, longest)
-    reader = _Reader(opener, separator, decimal_mark(data), body.start, numeric, longest, not hashes)
+    reader = _Reader(opener, separator, decimal_mark(data), body.start, numeric, longest, not hashes, size)
     return Table(header.headings, numeric, data, reader.load, header.groups, header.doubt)
 
 
@@ -167,11 +169,15 @@ class _Reader:
     numeric: tuple[bool, ...]
     width: int
     comments: bool
+    size: int
 
     def load(self, wanted: Collection[int]) -> Contents:
+        collector = Collector(wanted, self.numeric, self.mark)
+        if (numbers := self._plain_numbers()) is not None:
+            collector.add({index: numbers[:, index] for index in wanted})
+            return collector.contents()
         import pandas as pd
 
-        collector = Collector(wanted, self.numeric, self.mark)
         options: dict[str, Any] = {
             "sep": r"\s+" if self.separator == SPACES else self.separator,
             "decimal": self.mark or ".",
@@ -186,9 +192,7 @@ class _Reader:
             "chunksize": max(1, _BLOCK_CELLS // self.width),
             "low_memory": False,
         }
-        with self.opener() as file:
-            for _ in range(self.start):
-                file.readline()
+        with self._body() as file:
             try:
                 for block in pd.read_csv(file, **options):
                     surplus = block.iloc[:, len(self.numeric) :].dropna(how="all")
@@ -205,3 +209,21 @@ class _Reader:
                     f"A quotation mark is not closed, or the text is damaged: {quoted(str(error))}."
                 ) from error
         return collector.contents()
+
+    @contextlib.contextmanager
+    def _body(self) -> Iterator[TextIO]:
+        with self.opener() as file:
+            for _ in range(self.start):
+                file.readline()
+            yield file
+
+    def _plain_numbers(self) -> Floats | None:
+        """A short table with a number in every cell, which NumPy has read before pandas would be imported."""
+        if not 0 < self.size < _SHORT_BYTES or self.width == 1 or self.mark == "," or not all(self.numeric):
+            return None
+        try:
+            with self._body() as file:
+                numbers = np.loadtxt(file, delimiter=self.separator.strip(SPACES) or None, comments=None, ndmin=2)
+        except ValueError:
+            return None
+        return numbers if numbers.shape[1] == len(self.numeric) and not np.isinf(numbers).any() else None

@@ -70,11 +70,11 @@ def load(
 
 
 def read_positions(opened: Input, progress: OnProgress = quiet) -> Dataset:
+    if opened.kind is Kind.TABLE:
+        return _from_table(opened)
     from ..video_tracking import Tracked, VideoTracking
 
     settings = opened.recipe.settings
-    if opened.kind is Kind.TABLE:
-        return _from_table(opened)
     if settings.bead and opened.kind is Kind.VIDEO:
         raise InputError("A video's beads have no names. Choose one by its place in pixels.", "bead_at")
     rate, pixel_size = opened.scales()

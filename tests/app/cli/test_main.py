@@ -17,7 +17,7 @@ def python(source, **environment):
 def test_help_lists_every_command_without_loading_the_numerics():
     ran = python(
         "import sys; from rheotrap.app.cli.main import run; assert run(['--help']) == 0;"
-        "sys.exit(' '.join({'numpy', 'pint', 'PyQt6', 'pydantic'} & set(sys.modules)) or 0)"
+        "sys.exit(' '.join({'numpy', 'PyQt6', 'pydantic'} & set(sys.modules)) or 0)"
     )
     assert (ran.returncode, ran.stderr) == (0, b"")
     assert all(name.encode() in ran.stdout for name in COMMANDS)
