@@ -22,7 +22,7 @@ from .result import Z95, Estimate, Result
 from .stopping import Outlook, StoppingRule, Verdict, judge
 from .summary.record_summary import S
 from .summary.stream import RecordStream, TooSparse
-from .trajectory import Drive, Trajectory
+from .trajectory import Drive, Mover, Trajectory
 
 SEARCH_AFTER_GROWTH = 1.25
 DRIVEN_GROWTH = 1.02
@@ -183,5 +183,8 @@ def warm_up() -> None:
     """Load the compiled kernels, or compile them on first use, so that no measurement waits for that."""
     steps = np.random.default_rng(0).standard_normal((13000, 2))
     positions = 1e-9 * (steps.cumsum(axis=0) / 10 + 5 * np.sin(np.arange(len(steps)))[:, None])
+    positions[500] += 1e-6
     positions[100] = positions[-100:-90] = np.nan
     fit(Trajectory(positions, 1000.0), Conditions(radius=1e-6), "newtonian")
+    drive = Drive(Mover.STAGE, 1e-6 * np.sin(0.1 * np.arange(4000)).reshape(-1, 2))
+    DrivenStream.thermal_part(Trajectory(positions[:2000], 1000.0, drive))

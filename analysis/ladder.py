@@ -12,9 +12,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
+from .compiled import helper, summing_kernel
 from .trajectory import Complexes, Floats
 
 SOLVENT, PLATEAU, MODES = range(3)
@@ -67,11 +67,12 @@ class Ladder(NamedTuple):
         return parts.sum(axis=0), (of_amplitudes @ parts + of_rates @ speeding)[:-1]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@helper
 def _root(drag: float, springs: Floats, poles: Floats, i: int) -> tuple[int, float]:
     """The root above pole `i`, as the nearer pole and the distance from it, so that no digits are lost."""
-    n = len(poles)
-    near, reach = i, springs.sum() / drag
+    n, near, reach = len(poles), i, 0.0
+    for j in range(n):
+        reach += springs[j] / drag
     if i + 1 < n:
         reach, middle = (poles[i + 1] - poles[i]) / 2, drag
         for j in range(n):
@@ -100,13 +101,13 @@ def _root(drag: float, springs: Floats, poles: Floats, i: int) -> tuple[int, flo
     return near, side * distance
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@summing_kernel
 def normal_modes(logs: Floats, slopes: Floats, trap: float) -> tuple[Floats, Floats, Floats, Floats]:
     """A and λ, and the slopes of ln A and of ln λ: a row for each row of `slopes`, and a last one for ln `trap`."""
     n, size = len(logs) // 2, len(slopes)
     drag, plateau = math.exp(logs[SOLVENT]), math.exp(logs[PLATEAU])
-    springs, poles, place = np.empty(n), np.zeros(n), np.zeros(n, np.int64)
-    springs[0] = trap + plateau
+    springs, poles, place = np.empty(n), np.empty(n), np.empty(n, np.int64)
+    springs[0], poles[0], place[0] = trap + plateau, 0.0, 0
     for j in range(1, n):
         at = j
         while at > 1 and logs[n + place[at - 1]] > logs[n + j]:

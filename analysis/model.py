@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
+from .compiled import helper, kernel
 from .conditions import Conditions
 from .errors import AnalysisError
 from .fluid import Fluid
@@ -18,7 +18,7 @@ WEAKEST_TRAP = 1e-14
 """N/m. It stands for no trap: in water it takes three weeks to pull a bead back."""
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def blurred_mode(decay: float, duty: float) -> tuple[float, float]:
     """For a unit mode with λΔt = `decay`, exposed for `duty` of a frame: its lag-1 covariance, and lag 0 minus that.
 
@@ -34,7 +34,7 @@ def blurred_mode(decay: float, duty: float) -> tuple[float, float]:
     return math.exp(log_lag_one), -math.expm1(log_lag_one) - one_minus_f
 
 
-@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+@helper
 def mode_spectrum(lag_one: Any, leak: Any, s: Any) -> Any:
     """A mode's spectrum above its white part (lag 0 minus lag 1), with `leak` = 1 − e^−λΔt and s = 4 sin²(ω/2)."""
     return lag_one * leak * (2 + leak - s) / (leak * leak + (1 - leak) * s)
@@ -93,5 +93,5 @@ class AxisModel:
         """The frames' one-sided power spectral density in m²/Hz, aliasing included."""
         decays, lag_one, half_step = self.frame_terms()
         s = 4 * np.sin(np.pi * self.interval * np.asarray(frequencies, dtype=np.float64)[..., None]) ** 2
-        modes = mode_spectrum.py_func(lag_one, -np.expm1(-decays), s)  # pyright: ignore[reportFunctionMemberAccess]
+        modes = mode_spectrum(lag_one, -np.expm1(-decays), s)
         return 2 * self.interval * (half_step + modes.sum(axis=-1))

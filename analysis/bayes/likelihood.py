@@ -12,18 +12,17 @@ left out. A linear drift has the shape u with φ = 1 on the odd coefficients, an
 import math
 
 import numpy as np
-from numba import njit
 
+from ..compiled import helper, summing_helper, summing_kernel
 from ..ladder import normal_modes
 from ..model import blurred_mode, mode_spectrum
 from ..summary.record_summary import BLOCK, INVERSE_LENGTH, S
 from ..trajectory import Floats
 
 _STEP = 1e-6
-_SUMS = {"reassoc", "contract"}
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@helper
 def _aliased_excess(decay: float, duty: float) -> float:
     """What a unit mode's frames have at zero frequency beyond the 2/λ of the continuous motion."""
     if decay < 0.01:
@@ -32,7 +31,7 @@ def _aliased_excess(decay: float, duty: float) -> float:
     return half_step + mode_spectrum(lag_one, -math.expm1(-decay), 0.0) - 2 / decay
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@helper
 def _unit_mode(decay: float, duty: float, nodes: Floats, size: int, out: Floats) -> None:
     """Fill `out` with a unit mode's variance at each node, and then its term of rank one at the `size` lowest."""
     count = nodes.shape[1]
@@ -55,7 +54,7 @@ def _unit_mode(decay: float, duty: float, nodes: Floats, size: int, out: Floats)
             out[node] -= edge
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=_SUMS)
+@summing_helper
 def _head_cost(y: Floats, diagonal: Floats, shapes: Floats, s: Floats, pulls: Floats, shape_pulls: Floats) -> float:
     """The cost of the lowest coefficients, whose covariance is `diagonal` less the outer square of each of `shapes`.
 
@@ -114,7 +113,6 @@ def _head_cost(y: Floats, diagonal: Floats, shapes: Floats, s: Floats, pulls: Fl
     return cost / 2
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=_SUMS)
 def thermal_cost(
     logs: Floats,
     ladder_slopes: Floats,
@@ -137,50 +135,78 @@ def thermal_cost(
     cost, the variances (axes, nodes) and the cost's slopes in them. For the ladder's parameters and then `own`, it
     adds the variances' slopes to `slopes`, and to `gradient` the part of the cost's that does not go through them.
     """
-    (axes, count), size, fluid = counts.shape, head.shape[1], len(ladder_slopes)
-    n, cost = len(logs) // 2, 0.0
-    duty, longer = math.sqrt(min(max(own[0], 0.0), 1.0)), math.sqrt(min(max(own[0] + _STEP, 0.0), 1.0))
-    variances, pulls = added.copy(), np.zeros((axes, count))
-    at, faster, blurred = np.empty((n, count + size)), np.empty((n, count + size)), np.zeros((n, count + size))
-    shapes, shape_pulls = np.empty((n, size)), np.empty((n, size))
-    for axis in range(axes):
-        amplitudes, rates, of_amplitudes, of_rates = normal_modes(logs, ladder_slopes, math.exp(own[1 + axis]))
-        for i in range(n):
-            amplitude = energy * amplitudes[i]
-            _unit_mode(rates[i] * interval, duty, nodes, size, at[i])
-            _unit_mode(rates[i] * interval * math.exp(_STEP), duty, nodes, size, faster[i])
-            if duty_is_free:
-                _unit_mode(rates[i] * interval, longer, nodes, size, blurred[i])
-            for k in range(count + size):
-                scale = amplitude * gain[k] if k < count else math.sqrt(amplitude)
-                faster[i, k] = scale * (faster[i, k] - at[i, k]) / _STEP
-                blurred[i, k] = scale * (blurred[i, k] - at[i, k]) / _STEP if duty_is_free else 0.0
-                at[i, k] *= scale
-            for k in range(count):
-                variances[axis, k] += at[i, k]
-            for k in range(size):
-                shapes[i, k] = at[i, count + k]
-        for k in range(count):
-            if not variances[axis, k] > 0:
-                return np.inf, variances, pulls
-            ratio = powers[axis, k] / (nodes[S, k] * variances[axis, k]) if k >= size else 0.0
-            cost += (counts[axis, k] * math.log(variances[axis, k]) + ratio) / 2
-            pulls[axis, k] = (counts[axis, k] - ratio) / (2 * variances[axis, k])
-        cost += _head_cost(head[axis], variances[axis], shapes, nodes[S], pulls[axis], shape_pulls)
-        if not cost < np.inf:
-            return np.inf, variances, pulls
-        for i in range(n):
-            by_amplitude = by_rate = 0.0
-            for k in range(size):
-                by_amplitude += shape_pulls[i, k] * shapes[i, k] / 2
-                by_rate += shape_pulls[i, k] * faster[i, count + k]
-                gradient[fluid] += shape_pulls[i, k] * blurred[i, count + k]
-            for k in range(count):
-                slopes[fluid, axis, k] += blurred[i, k]
-            for p in range(fluid + 1):
-                row, a, b = p if p < fluid else fluid + 1 + axis, of_amplitudes[p, i], of_rates[p, i]
-                gradient[row] += a * by_amplitude + b * by_rate
-                out = slopes[row, axis]
-                for k in range(count):
-                    out[k] += a * at[i, k] + b * faster[i, k]
+    duty, longer = (math.sqrt(min(max(square, 0.0), 1.0)) for square in (own[0], own[0] + _STEP))
+    camera, cost = (duty, longer, duty_is_free, interval, energy, nodes, gain), 0.0
+    variances, pulls = added.copy(), np.zeros(counts.shape)
+    for axis, trap in enumerate(np.exp(own[1 : 1 + len(counts)]).tolist()):
+        modes = normal_modes(logs, ladder_slopes, trap)
+        cost += _axis_cost(axis, *modes, *camera, counts, powers, head, variances, pulls, slopes, gradient)
+        if not cost < math.inf:
+            break
     return cost, variances, pulls
+
+
+@summing_kernel
+def _axis_cost(
+    axis: int,
+    amplitudes: Floats,
+    rates: Floats,
+    of_amplitudes: Floats,
+    of_rates: Floats,
+    duty: float,
+    longer: float,
+    duty_is_free: bool,
+    interval: float,
+    energy: float,
+    nodes: Floats,
+    gain: Floats,
+    counts: Floats,
+    powers: Floats,
+    head: Floats,
+    variances: Floats,
+    pulls: Floats,
+    slopes: Floats,
+    gradient: Floats,
+) -> float:
+    count, size, fluid, n, cost = counts.shape[1], head.shape[1], len(of_rates) - 1, len(rates), 0.0
+    at, faster, blurred = np.empty((n, count + size)), np.empty((n, count + size)), np.empty((n, count + size))
+    shapes, shape_pulls = np.empty((n, size)), np.empty((n, size))
+    for i in range(n):
+        amplitude = energy * amplitudes[i]
+        _unit_mode(rates[i] * interval, duty, nodes, size, at[i])
+        _unit_mode(rates[i] * interval * math.exp(_STEP), duty, nodes, size, faster[i])
+        if duty_is_free:
+            _unit_mode(rates[i] * interval, longer, nodes, size, blurred[i])
+        for k in range(count + size):
+            scale = amplitude * gain[k] if k < count else math.sqrt(amplitude)
+            faster[i, k] = scale * (faster[i, k] - at[i, k]) / _STEP
+            blurred[i, k] = scale * (blurred[i, k] - at[i, k]) / _STEP if duty_is_free else 0.0
+            at[i, k] *= scale
+        for k in range(count):
+            variances[axis, k] += at[i, k]
+        for k in range(size):
+            shapes[i, k] = at[i, count + k]
+    for k in range(count):
+        if not variances[axis, k] > 0:
+            return np.inf
+        ratio = powers[axis, k] / (nodes[S, k] * variances[axis, k]) if k >= size else 0.0
+        cost += (counts[axis, k] * math.log(variances[axis, k]) + ratio) / 2
+        pulls[axis, k] = (counts[axis, k] - ratio) / (2 * variances[axis, k])
+    cost += _head_cost(head[axis], variances[axis], shapes, nodes[S], pulls[axis], shape_pulls)
+    if not cost < np.inf:
+        return np.inf
+    for i in range(n):
+        by_amplitude = by_rate = 0.0
+        for k in range(size):
+            by_amplitude += shape_pulls[i, k] * shapes[i, k] / 2
+            by_rate += shape_pulls[i, k] * faster[i, count + k]
+            gradient[fluid] += shape_pulls[i, k] * blurred[i, count + k]
+        for k in range(count):
+            slopes[fluid, axis, k] += blurred[i, k]
+        for p in range(fluid + 1):
+            row, a, b = p if p < fluid else fluid + 1 + axis, of_amplitudes[p, i], of_rates[p, i]
+            gradient[row] += a * by_amplitude + b * by_rate
+            out = slopes[row, axis]
+            for k in range(count):
+                out[k] += a * at[i, k] + b * faster[i, k]
+    return cost

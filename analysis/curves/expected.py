@@ -1,7 +1,6 @@
 """What a model predicts for each curve, with the same averaging as the correlator applies to the data."""
 
 from collections.abc import Sequence
-from typing import Any, cast
 
 import numpy as np
 
@@ -51,9 +50,8 @@ def spectrum(model: AxisModel, parts: Sequence[Bins]) -> Floats:
     widths = np.ldexp(1.0, levels)
     gains, half_steps = _block_gain(decays, widths), allan_variance(model, levels)
     points = [np.empty(0)]
-    spectra_of = cast(Any, mode_spectrum).py_func  # uncompiled, it takes arrays
     for bins, width, gain, half_step in zip(parts, widths, gains, half_steps, strict=True):
         s = 4 * np.sin(np.pi * bins.cycles[:, None]) ** 2
-        modes = spectra_of(lag_one * gain, -np.expm1(-width * decays), s)
+        modes = mode_spectrum(lag_one * gain, -np.expm1(-width * decays), s)
         points.append(2 * model.interval * width * bins.average(half_step + modes.sum(axis=1)))
     return np.concatenate(points)

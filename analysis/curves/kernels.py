@@ -7,9 +7,9 @@ columns repeat the last blocks of the call before.
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..compiled import kernel, summing_helper
 from ..trajectory import Floats
 
 Indices = NDArray[np.intp]
@@ -18,10 +18,8 @@ LEVELS = 36
 REACH = 16
 """The longest lag of a level, in blocks. Above level 0 the first half would repeat the level below."""
 
-_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
-
-@_kernel
+@summing_helper
 def _total(values: Floats) -> float:
     total = 0.0
     for i in range(len(values)):
@@ -29,7 +27,7 @@ def _total(values: Floats) -> float:
     return total
 
 
-@_kernel
+@summing_helper
 def _add_pairs(blocks: Floats, size: int, level: int, sums: Floats) -> None:
     """Row 0 of `sums` counts pairs of frames and row 1 adds up their squared distances, with a column for each lag.
 
@@ -54,7 +52,7 @@ def _add_pairs(blocks: Floats, size: int, level: int, sums: Floats) -> None:
     sums[1, 0] += squares
 
 
-@_kernel
+@summing_helper
 def _add_full_pairs(blocks: Floats, size: int, level: int, sums: Floats) -> None:
     """The same where no frame is missing, four lags at a time."""
     weight, now = 4.0**level, blocks[1, REACH:]
@@ -83,7 +81,7 @@ def _add_full_pairs(blocks: Floats, size: int, level: int, sums: Floats) -> None
         sums[1, lag] += weight * within
 
 
-@_kernel
+@summing_helper
 def _merge(blocks: Floats, start: int, merged: Floats, size: int) -> None:
     n, m, v = blocks[0, start:], blocks[1, start:], blocks[2, start:]
     count, mean, spread = merged[0, REACH:], merged[1, REACH:], merged[2, REACH:]
@@ -94,7 +92,7 @@ def _merge(blocks: Floats, start: int, merged: Floats, size: int) -> None:
         spread[i] = (1 - share) * (v[2 * i] + share * step * step) + share * v[2 * i + 1]
 
 
-@_kernel
+@summing_helper
 def _write_steps(blocks: Floats, start: int, level: int, values: Floats, weights: Floats) -> None:
     count, mean, per_pair = blocks[0, start - 1 :], blocks[1, start - 1 :], 0.25**level
     for i in range(len(values)):
@@ -102,7 +100,7 @@ def _write_steps(blocks: Floats, start: int, level: int, values: Floats, weights
         values[i] = weights[i] * (mean[i + 1] - mean[i])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def absorb(
     frames: Floats, axis: int, recent: Floats, seen: Indices, sums: Floats, steps: Floats, ends: Indices
 ) -> None:

@@ -8,9 +8,9 @@ import math
 from functools import partial
 
 import numpy as np
-from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ..compiled import kernel
 from ..trajectory import Complexes, Floats
 
 REACH = 5
@@ -22,7 +22,7 @@ HIGHEST = 2.0
 """Radians a frame. Above this, a delay by a part of a frame is not matched well."""
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def lagged(drive: Floats, decay: float, value: float) -> Floats:
     """A first-order lag that starts from `value`."""
     row, leak = np.empty(len(drive)), -math.expm1(-decay)

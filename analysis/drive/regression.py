@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.fft import dct
 
+from ..compiled import kernel
 from ..summary.spectrum_cells import squared_sines
 from ..trajectory import Floats
 
@@ -25,7 +25,7 @@ POOLED = 12
 """The coefficients on either side of a bin that its noise is taken from."""
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _bridge(row: Floats, seen: NDArray[np.bool_]) -> None:
     """Fill the gaps by one linear rule, so that what holds between the columns still holds there."""
     frames, start = len(seen), 0

@@ -4,26 +4,26 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from numba import njit
 
 from ..changes import Change, find_changes, story
+from ..compiled import kernel
 from ..notices import Caveat, Notice
 from ..trajectory import Floats
-from .screening import WINDOW, window_msd
+from .screening import WINDOW, window_msds
 
 STRETCHES = 128
 HARMLESS = 0.04
 """A change under about four times this is not called."""
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _tally(x: Floats, start: int, length: int, sums: Floats) -> None:
-    for window in range(x.shape[1] // WINDOW):
-        msd = window_msd(x, window, 1)
+@kernel
+def _tally(msds: Floats, axes: int, start: int, length: int, sums: Floats) -> None:
+    for window in range(len(msds)):
+        msd = msds[window]
         if msd > 0:
             stretch = (start + window * WINDOW) // length
-            sums[0, stretch] += len(x)
-            sums[1, stretch] += len(x) * math.log(msd)
+            sums[0, stretch] += axes
+            sums[1, stretch] += axes * math.log(msd)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Activity:
         length, sums = self.length, self.sums.copy()
         while start + x.shape[1] > length * STRETCHES:
             length, sums = 2 * length, np.pad(sums[:, ::2] + sums[:, 1::2], ((0, 0), (0, STRETCHES // 2)))
-        _tally(x, start, length, sums)
+        _tally(window_msds(x, 1), len(x), start, length, sums)
         return Activity(length, sums)
 
     def notice(self, rate: float, start: float = 0.0) -> Notice | None:

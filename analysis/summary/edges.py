@@ -8,9 +8,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..compiled import summing_helper, summing_kernel
 from ..trajectory import Floats
 
 _THINNING = 3.7
@@ -22,10 +22,9 @@ _USUAL = 3.0
 _CERTAIN = 10.0
 _FEWEST_FRAMES = 500
 _SIDES = 5
-_FAST = {"reassoc", "contract"}
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST)
+@summing_kernel
 def _roughness(x: Floats, lag: int) -> float:
     """The deviation of the white noise that has the same fourth differences. Smooth motion and jumps add nothing."""
     sizes, cap, mean = np.empty(min(len(x) - 4 * lag, 2048)), np.inf, 0.0
@@ -42,16 +41,16 @@ def _roughness(x: Floats, lag: int) -> float:
     return mean * math.sqrt(math.pi / 2 / 70)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
 def _thinning_distance(x: Floats) -> float:
-    near = _roughness(x, 1)
+    if not (near := _roughness(x, 1)) > 0:
+        return 0.0
     growth = _roughness(x, 2) / near
     # A random walk is rougher by √2 over two frames, and seldom comes back to its furthest point. More is no walk.
     walk = min(max((growth - 1) / 0.41, 0.0), 1.0) if growth < 2 else 0.0
     return near * (1 + 2.4 * walk**4) / _THINNING
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST)
+@summing_helper
 def _crowding(z: NDArray[np.float32], distance: float, floor: float) -> tuple[float, float]:
     """Minus the logarithm of the chance that the largest values lie so close together, and the largest of all."""
     tops, count = np.empty(len(z) + 1, np.float32), 0
@@ -76,15 +75,15 @@ def _crowding(z: NDArray[np.float32], distance: float, floor: float) -> tuple[fl
     return evidence, top
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST)
-def _walls(x: Floats, sums: Floats, out: Floats) -> None:
+@summing_kernel
+def _walls(x: Floats, sums: Floats, thinning: Floats, out: Floats) -> None:
     """For the two ends of each axis and for the radius: the evidence, and the frames that would lie beyond."""
     frames = sums[0, 0]
-    z, squares, nearest = np.empty(x.shape[1], np.float32), np.zeros(x.shape[1], np.float32), np.inf
+    z, squares, nearest = np.empty(x.shape[1], np.float32), np.empty(x.shape[1], np.float32), np.inf
     for axis in range(len(x)):
         row, mean = x[axis], sums[0, 2 + axis] / frames
         deviation = math.sqrt(sums[2 + axis, 2 + axis] / frames - mean**2)
-        distance = _thinning_distance(row) / deviation
+        distance = thinning[axis] / deviation
         if not distance > 0:
             return
         for side in range(2):
@@ -94,7 +93,7 @@ def _walls(x: Floats, sums: Floats, out: Floats) -> None:
             evidence, top = _crowding(z, distance, 1.0)
             out[0, 2 * axis + side], out[1, 2 * axis + side] = evidence, frames * math.erfc(top / math.sqrt(2)) / 2
         for t in range(len(z) * (len(x) > 1)):
-            squares[t] += z[t] * z[t]
+            squares[t] = z[t] * z[t] + (squares[t] if axis else np.float32(0))
         nearest = min(nearest, distance)
     if len(x) > 1:
         # Near the outermost radii, their square changes five times as fast.
@@ -115,7 +114,7 @@ class Edges:
         """With a segment (axes, frames), as the camera saw it, and its `moments`."""
         if sums[0, 0] < _FEWEST_FRAMES:
             return self
-        _walls(x, sums, found := np.zeros((2, _SIDES)))
+        _walls(x, sums, np.array([_thinning_distance(row) for row in x]), found := np.zeros((2, _SIDES)))
         evidence, suspected, hidden = [], [], self.hidden
         for old, earlier, new, beyond in zip(self.evidence, self.suspected, *found.tolist(), strict=True):
             total = min(max(old + new - _USUAL, 0.0), _CERTAIN)

@@ -7,9 +7,9 @@ import itertools
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..compiled import helper, kernel
 from ..trajectory import Floats
 
 RIVAL = 4
@@ -25,7 +25,7 @@ _WIDTHS = (1 / 32, 1 / 256, 1 / 4096)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _commonest(bits: NDArray[np.uint64], seen: NDArray[np.bool_]) -> tuple[NDArray[np.int64], NDArray[np.int64], int]:
     """Of the columns of `bits`: where the commonest first stand, how often they come, and how many differ."""
     shift = 64 - int(np.log2(len(seen)) + 2)
@@ -55,23 +55,26 @@ def _commonest(bits: NDArray[np.uint64], seen: NDArray[np.bool_]) -> tuple[NDArr
     return places, tops, distinct
 
 
-@njit(cache=True, nogil=True)
 def _beyond_chance(count: float, rival: float) -> bool:
     return count > 1.3 * rival + 5 * rival**0.5
 
 
-@njit(cache=True, nogil=True)
 def may_hold_fillers(x: Floats) -> bool:
     """A quick look, at whole positions and at each axis. Values that share a slot only make it less keen."""
-    bits, counts = x.view(np.uint64), np.empty(1 << 14, np.uint16)
+    return _has_crowded_slot(x, x.view(np.uint64), np.empty(1 << 14, np.uint16))
+
+
+@kernel
+def _has_crowded_slot(x: Floats, bits: NDArray[np.uint64], counts: NDArray[np.uint16]) -> bool:
     for first in range(2 * len(x) - 1):
         one, other, values = bits[first // 2], bits[(first + 1) // 2], x[first // 2]
-        counts[:] = 0
+        for slot in range(len(counts)):
+            counts[slot] = 0
         for t in range(len(one)):
             counts[((one[t] * _MIXER + other[t]) * _MIXER) >> np.uint64(50)] += values[t] == values[t]
         top = np.uint16(0)
         for slot in range(len(counts)):
-            top = max(top, counts[slot])
+            top = counts[slot] if counts[slot] > top else top
         if top > 8:
             # The count that would leave the top one just beyond chance.
             rival, rivals = np.uint16(((math.sqrt(25 + 5.2 * top) - 5) / 2.6) ** 2 + 1.5), 0
@@ -82,15 +85,15 @@ def may_hold_fillers(x: Floats) -> bool:
     return False
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _distance(x: Floats, t: int | np.intp, curve: Floats, steps: Floats) -> float:
+@helper
+def _distance(x: Floats, t: int, curve: Floats, steps: Floats) -> float:
     """In usual steps, along the axis where it is larger. The rows of `curve` multiply the powers of t."""
     first = abs(x[0, t] - curve[0, 0] - t * (curve[1, 0] + t * curve[2, 0])) / steps[0]
     last = abs(x[-1, t] - curve[0, -1] - t * (curve[1, -1] + t * curve[2, -1])) / steps[-1]
     return last if last > first else first
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _distances(x: Floats, curve: Floats, steps: Floats) -> Floats:
     out = np.empty(x.shape[1])
     for t in range(len(out)):
@@ -98,33 +101,43 @@ def _distances(x: Floats, curve: Floats, steps: Floats) -> Floats:
     return out
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _likeliest_line(x: Floats, cells: Floats, steps: Floats, best: Floats) -> int:
-    """The best of some lines through the cell that is most crowded for a while. Counts the cell's rows on it."""
-    slots, counts = np.zeros(x.shape[1], np.intp), np.zeros(1 << 12, np.float32)
-    fullest = most = 0
+@kernel
+def _fullest_cell(x: Floats, cells: Floats, steps: Floats, slots: NDArray[np.intp], counts: NDArray[np.float32]) -> int:
+    """Fill in each row's cell, and return the one that is most crowded for a while."""
+    fullest = 0
     for t in range(x.shape[1]):
         if x[0, t] == x[0, t]:
             cell = math.floor(x[0, t] / cells[0]) + 97 * math.floor(x[-1, t] / cells[-1]) + 1021 * (t // 700)
             slots[t] = cell & (len(counts) - 1) or 1
             # A slow bead crowds a cell by itself, but does not jump into it.
-            jump = ((x[0, t] - x[0, max(t - 1, 0)]) / steps[0]) ** 2
-            counts[slots[t]] += 1 + min(jump, 30.0) if jump > 6 else 1
+            jump = ((x[0, t] - x[0, t - (t > 0)]) / steps[0]) ** 2
+            counts[slots[t]] += 31.0 if jump > 30 else 1 + jump if jump > 6 else 1.0
             fullest = slots[t] if counts[slots[t]] > counts[fullest] else fullest
-    crowd, line = np.flatnonzero(slots == fullest), np.zeros_like(best)
-    half = len(crowd) // 2
+    return fullest
+
+
+@kernel
+def _best_line(x: Floats, crowd: NDArray[np.intp], steps: Floats, line: Floats, best: Floats) -> int:
+    half, most = len(crowd) // 2, 0
     for i in range(0, half, half // 16 + 1):
         early, late, count = crowd[i], crowd[i + half], 0
         for axis in range(len(x)):
             line[1, axis] = (x[axis, late] - x[axis, early]) / (late - early)
             line[0, axis] = x[axis, early] - line[1, axis] * early
-        for t in crowd:
-            count += _distance(x, t, line, steps) <= _WIDTHS[1]
+        for member in range(len(crowd)):
+            count += _distance(x, crowd[member], line, steps) <= _WIDTHS[1]
         if count > most:
             most = count
             for axis in range(len(x)):
                 best[0, axis], best[1, axis] = line[0, axis], line[1, axis]
     return most
+
+
+def _likeliest_line(x: Floats, cells: Floats, steps: Floats, best: Floats) -> int:
+    """The best of some lines through the most crowded cell. Counts the cell's rows on it."""
+    slots = np.zeros(x.shape[1], np.intp)
+    fullest = _fullest_cell(x, cells, steps, slots, np.zeros(1 << 12, np.float32))
+    return _best_line(x, np.flatnonzero(slots == fullest), steps, np.zeros_like(best), best)
 
 
 def _standing_out(distances: Floats, width: float, axes: int) -> bool:

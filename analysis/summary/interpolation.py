@@ -9,9 +9,9 @@ import itertools
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..compiled import kernel, summing_kernel
 from ..errors import AnalysisError
 from ..trajectory import Floats
 from .local_cubics import CUBIC, MISTAKES, RULES, filled_rows, lone_departures, lone_departures_of
@@ -48,7 +48,7 @@ _CERTAIN = 3e-4
 """Below this share, enough guesses can be afforded to find nearly every filled row."""
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _spread(row: Floats) -> float:
     """The standard deviation by an upper quantile, as most rows may be interpolated, and a few are glitches."""
     sample = np.abs(row[:: 9 + 2 * (len(row) // 500)] if len(row) > 400 else row)
@@ -56,7 +56,7 @@ def _spread(row: Floats) -> float:
     return np.partition(sample, 9 * len(sample) // 10)[9 * len(sample) // 10] / 1.645 if len(sample) > 10 else np.nan
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+@summing_kernel
 def _departures(x: Floats, taps: Floats) -> Floats:
     """By axis, for the frames that have all their neighbours."""
     out = np.zeros((len(x), x.shape[1] - len(taps) + 1))
@@ -69,7 +69,7 @@ def _departures(x: Floats, taps: Floats) -> Floats:
     return out
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _distances(departures: Floats, centre: Floats) -> Floats:
     distances = np.abs(departures[0] - centre[0])
     for axis in range(1, len(departures)):
@@ -79,7 +79,7 @@ def _distances(departures: Floats, centre: Floats) -> Floats:
     return distances
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _within(distances: Floats) -> Floats:
     """How many lie within each tolerance."""
     counts = np.zeros(len(_TOLERANCES))
@@ -91,7 +91,7 @@ def _within(distances: Floats) -> Floats:
     return counts
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _has_peak(counts: Floats, axes: int) -> bool:
     even = counts[-1] * (_TOLERANCES / _TOLERANCES[-1]) ** axes
     return bool((counts > even + 4 * np.sqrt(even) + 4).any())
@@ -103,7 +103,7 @@ def _in_deviations(departures: Floats) -> tuple[Floats, Floats]:
     return departures * (1 / spreads[:, None]), spreads
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@summing_kernel
 def _neighbourhoods(x: Floats, stride: int) -> NDArray[np.float32]:
     """(axes, places, lags): the rows about every `stride`-th, in nanometres from it. Those with a gap are left out."""
     out, count = np.empty((len(x), x.shape[1] // stride + 1, _WIDTH), np.float32), np.uint64(0)
@@ -119,7 +119,7 @@ def _neighbourhoods(x: Floats, stride: int) -> NDArray[np.float32]:
     return out[:, :count]
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@summing_kernel
 def _peaked(departures: NDArray[np.float32], chosen: NDArray[np.intp]) -> NDArray[np.bool_]:
     """For `departures` (axes, filters, places): which of the `chosen` filters may have a peak at zero."""
     axes, filters, places = len(departures), len(chosen), departures.shape[2]

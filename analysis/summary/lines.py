@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.fft import dct
 
+from ..compiled import summing_kernel
 from ..trajectory import Floats
 from .gaps import interpolated
 from .moments import add_line, moments, straight_line
@@ -25,7 +25,7 @@ class Sinusoid:
     """Its squared amplitude times the frames that it lasted."""
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@summing_kernel
 def _regress(x: Floats, omega: float, subtract: bool) -> tuple[float, float]:
     """Fit a cos ωt + b sin ωt to each axis by its steps, which leaves the slow thermal motion out of the fit.
 

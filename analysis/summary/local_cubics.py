@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from ..compiled import kernel
 from ..trajectory import Floats
 
 PCHIP, AKIMA, MAKIMA = RULES = range(3)
@@ -43,7 +44,7 @@ def _departure(rule: int, x: Floats, t: int, knots: tuple[Any, ...]) -> float:
     return x[t] - x[c] - (t - c) * (cd + (1 - along) * ((1 - along) * (start - cd) - along * (end - cd)))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def lone_departures(x: Floats, rule: int) -> Floats:
     """By axis, how far each row lies from where it would be filled in if it alone were lost."""
     out = np.empty((len(x), x.shape[1] - 6))
@@ -54,7 +55,7 @@ def lone_departures(x: Floats, rule: int) -> Floats:
     return out
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def lone_departures_of(rows: NDArray[np.float32], out: NDArray[np.float32]) -> None:
     """By rule, the same for the middle of seven `rows`, whose columns are places in the record."""
     for rule in range(len(out)):
@@ -65,7 +66,7 @@ def lone_departures_of(rows: NDArray[np.float32], out: NDArray[np.float32]) -> N
             own[t] = lost[t] - c[t] - cd - bend / 4
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _short_gaps(
     x: Floats, rule: int, tolerances: Floats, rows: NDArray[np.intp], length: int, strides: NDArray[np.intp]
 ) -> NDArray[np.bool_]:

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.special import chdtrc, chdtri, ndtr, ndtri, xlogy
 
+from ..compiled import summing_helper, summing_kernel
 from ..conditions import Conditions
 from ..errors import AnalysisError
 from ..notices import Caveat, Notice
@@ -189,7 +189,7 @@ def _beyond(x: Floats) -> Floats:
     return z.shape[1] * np.r_[ndtr(z.min(axis=1)), ndtr(-z.max(axis=1)), radial]
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@summing_helper
 def _tally(
     values: NDArray[np.float32],
     borders: NDArray[np.float32],
@@ -233,7 +233,7 @@ def _tally(
     return float(scatter / variance * len(values) / seen if variance > 0 else len(rows))
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@summing_helper
 def _mean_square(late: Floats, early: Floats, weight: float) -> float:
     total, count = 0.0, 0
     for t in range(len(late)):
@@ -243,7 +243,7 @@ def _mean_square(late: Floats, early: Floats, weight: float) -> float:
     return total / max(count, 1) + 1e-300
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@summing_kernel
 def _tally_all(x: Floats, missing: NDArray[np.intp], earlier: float, zones: Floats, terms: Floats) -> None:
     """By coordinate: its `zones`, and as `terms` the clustering, the memory and the squared correlation."""
     beside, lost, gaps = np.empty(2 * len(missing), np.intp), np.empty(2 * len(missing)), 0

@@ -1,12 +1,12 @@
 """Sums of products of 1, t and the channels over the frames with a position, and the straight line that they imply."""
 
 import numpy as np
-from numba import njit
 
+from ..compiled import kernel, summing_kernel
 from ..trajectory import Floats
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@summing_kernel
 def moments(positions: Floats) -> Floats:
     """The symmetric matrix for `positions` (channels, frames), with t counted from the first."""
     size = 2 + len(positions)
@@ -25,7 +25,7 @@ def moments(positions: Floats) -> Floats:
     return sums
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def delayed(sums: Floats, frames: int) -> Floats:
     """The same sums with t counted from `frames` earlier."""
     shifted = sums.copy()
@@ -36,7 +36,7 @@ def delayed(sums: Floats, frames: int) -> Floats:
     return shifted
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def straight_line(sums: Floats) -> Floats:
     """Rows: the offset at t = 0 and the slope per frame. Columns: the channels."""
     line = np.empty((2, len(sums) - 2))
@@ -52,7 +52,7 @@ def scatter(sums: Floats) -> Floats:
     return (sums[2:, 2:] - sums[2:, :2] @ straight_line(sums)) / sums[0, 0]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def add_line(positions: Floats, line: Floats) -> None:
     for axis in range(len(positions)):
         row, offset, slope = positions[axis], line[0, axis], line[1, axis]

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..compiled import kernel, summing_helper
 from ..trajectory import Floats
 from .spectrum_cells import CELLS
 
@@ -54,7 +54,7 @@ def _normals() -> Floats:
     return np.random.default_rng(0).standard_normal(10_007)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@summing_helper
 def _precision(x: Floats, out: Floats) -> None:
     """The band of the precision matrix, by Levinson's recursion on the steps."""
     steps, covariances = np.empty(len(x) - 1, np.float32), np.empty(ORDER + 1)
@@ -83,7 +83,7 @@ def _precision(x: Floats, out: Floats) -> None:
             out[lag] += taps[first] * taps[first + lag] / variance
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _bridge(x: Floats, rows: NDArray[np.intp], normals: Floats, start: int, draws: Floats, terms: Floats) -> None:
     """Fill one axis in place."""
     for i in range(len(rows)):

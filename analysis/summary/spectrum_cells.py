@@ -8,8 +8,8 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
+from ..compiled import helper, kernel, summing_kernel
 from ..trajectory import Floats
 
 CELLS = 1024
@@ -25,14 +25,13 @@ def squared_sines(length: int) -> Floats:
     return 4 * np.sin(np.arange(length) * (np.pi / (2 * length))) ** 2
 
 
-@njit(cache=True, nogil=True, inline="always")
+@helper
 def power_column(channels: int, first: int, second: int) -> int:
     """Pairs are in order of how far apart their channels are."""
     apart = abs(first - second)
     return KEPT + channels * (1 + apart) - apart * (apart - 1) // 2 + min(first, second)
 
 
-@njit(cache=True, nogil=True)
 def empty_cells(channels: int) -> Floats:
     return np.zeros((CELLS, power_column(channels, 0, channels - 1) + 1))
 
@@ -45,11 +44,15 @@ def own_powers_of(cells: Floats, channels: int) -> Floats:
     return cells[:, KEPT + channels : KEPT + 2 * channels]
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 def gather(coefficients: Floats, s: Floats, first: int) -> Floats:
     """Cells of the `coefficients` (channels, n) from number `first` on, as if there had been no gaps."""
+    _gather(coefficients, s, first, cells := empty_cells(len(coefficients)))
+    return cells
+
+
+@summing_kernel
+def _gather(coefficients: Floats, s: Floats, first: int, cells: Floats) -> None:
     channels, n = coefficients.shape
-    cells = empty_cells(channels)
     for a in range(channels):
         for b in range(a, channels):
             one, other, column, end = coefficients[a], coefficients[b], power_column(channels, a, b), first
@@ -61,10 +64,9 @@ def gather(coefficients: Floats, s: Floats, first: int) -> Floats:
                     power += s[k] * one[k] * other[k]
                 cells[c, COUNT] = cells[c, REACHABLE] = cells[c, KEPT + a] = end - begin
                 cells[c, SUM_S], cells[c, SUM_INVERSE_LENGTH], cells[c, column] = total, (end - begin) / n, power
-    return cells
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def strongest_peak(cells: Floats, axes: int, reach: int) -> int:
     """The cell that stands out most above the `reach` cells on each side of it, or −1 if none does beyond chance."""
     size = len(cells)

@@ -5,9 +5,9 @@ to the next level, which treats the means of 16 frames in the same way, and so o
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
+from ..compiled import kernel, summing_kernel
 from ..errors import AnalysisError
 from ..trajectory import Floats, Trajectory
 from .moments import delayed
@@ -27,7 +27,7 @@ Levels = tuple[list[LevelSpectrum], Segment | None, Floats]
 """Finest first; the segment that spans the record at the coarsest; the moments at the finest."""
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def take_columns(positions: Floats, origin: Floats, out: Floats, at: int) -> int:
     """Copy rows of positions into the columns of `out`, blanking all channels if one is absent. Counts the present."""
     frames = len(positions)
@@ -46,7 +46,7 @@ def take_columns(positions: Floats, origin: Floats, out: Floats, at: int) -> int
     return present
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})
+@summing_kernel
 def _block_means(path: Floats, measured: Floats) -> Floats:
     """Rows of means of `path` (axes, frames). A block without one `measured` frame stays a gap."""
     means = np.empty((path.shape[1] // BLOCK, len(path)))

@@ -5,9 +5,9 @@ Leaving out those that are found then sharpens it.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..compiled import kernel
 from ..trajectory import Floats
 
 WIDEST = 101
@@ -26,7 +26,7 @@ def _windows(widths: tuple[int, ...] | range) -> NDArray[np.intp]:
 GLANCE = _windows(_LADDER)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def from_means(x: Floats, used: NDArray[np.bool_], windows: NDArray[np.intp], stride: int) -> NDArray[np.float32]:
     """(axes, windows, places): how many nanometres every `stride`-th row lies from the mean of the `used` about it."""
     frames = x.shape[1]

@@ -4,7 +4,6 @@ import codecs
 import ctypes
 import difflib
 import functools
-import gc
 import importlib
 import io
 import logging
@@ -17,6 +16,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import USER_ERRORS, InputError, describe
+from ..garbage import search_regularly, spare_the_imports
 from ..log import start_log
 from .terminal import note, note_error
 
@@ -62,9 +62,9 @@ def _overview(
 def _announcing_compilation(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def announcing(**options: Any) -> None:
-        from .compiling import compilation_notice
+        from .compiling import watching_compilation
 
-        with compilation_notice():
+        with watching_compilation():
             command(**options)
 
     return announcing
@@ -92,6 +92,7 @@ def _open_window(arguments: Sequence[str]) -> int:
         raise InputError(f"There is no command or file named {arguments[0]}.{similar}")
     if len(arguments) > 1:
         raise InputError("The window opens one file and takes no options. For those, use rheotrap analyze.")
+    search_regularly()  # one long search would make the window stutter
     from ..gui.launch import launch
 
     return launch(path) or 0
@@ -133,9 +134,7 @@ def main() -> None:
             redirected = not stream.isatty() and "PYTHONIOENCODING" not in os.environ
             stream.reconfigure(encoding="utf-8" if redirected else None, errors="spell_out")
     start_log()
-    # Importing the numerical libraries makes a great many objects that live to the end. Searching them for garbage,
-    # on the way and once more at exit, would take a third of a short command's time.
-    gc.set_threshold(20_000)
-    code = run(sys.argv[1:])
-    gc.freeze()
-    sys.exit(code)
+    # The matrices are small. BLAS's threads would only take long to start, and then spin on cores that others need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    spare_the_imports()
+    sys.exit(run(sys.argv[1:]))

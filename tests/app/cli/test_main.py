@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from rheotrap.app.cli.main import COMMANDS
-from tests.app.sample_files import command
+from tests.app.sample_files import command, write_table
 
 
 def python(source, **environment):
@@ -68,13 +68,21 @@ def test_a_file_opens_in_the_window(capsys, monkeypatch, tmp_path):
 def test_compiling_is_announced_once(capsys):
     from numba import njit
 
-    from rheotrap.app.cli.compiling import compilation_notice
+    from rheotrap.app.cli.compiling import watching_compilation
 
     def kernel(x):
         return x
 
     kernel.__module__ = "rheotrap.analysis"
-    with compilation_notice():
+    with watching_compilation():
         njit(kernel)(1)
         njit(kernel)(1.0)
     assert capsys.readouterr().err.count("Compiling") == 1
+
+
+def test_a_short_table_is_analysed_without_the_libraries_of_other_inputs(tmp_path):
+    arguments = ["analyze", str(write_table(tmp_path / "run.csv", seconds=3)), "--radius", "1um"]
+    heavy = {"pandas", "h5py", "matplotlib", "scipy.optimize", "rheotrap.tracking.tracker"}
+    script = f"import sys; from rheotrap.app.cli.main import run; print(run({arguments}), {heavy} & set(sys.modules))"
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    assert ran.stdout.splitlines()[-1] == b"0 set()"

@@ -1,0 +1,20 @@
+"""How the analysis' inner loops are compiled.
+
+Every user waits for the first compilation. Inside a kernel, each NumPy function, array expression and assignment of
+an array to a slice adds tenths of a second to that, so kernels are plain loops.
+"""
+
+from typing import Any
+
+from numba import njit
+from numba.extending import register_jitable
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_SUMS = {"reassoc", "contract"}
+
+kernel: Any = njit(cache=True, nogil=True, **_OPTIONS)
+summing_kernel: Any = njit(cache=True, nogil=True, fastmath=_SUMS, **_OPTIONS)
+"""May reorder sums, which lets them use vector instructions."""
+helper: Any = register_jitable(**_OPTIONS)
+"""Compiled only as a part of the kernels that call it. To any other caller it is plain Python."""
+summing_helper: Any = register_jitable(fastmath=_SUMS, **_OPTIONS)
