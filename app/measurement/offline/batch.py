@@ -1,5 +1,6 @@
 """Many files: in this process, in spawned ones or on a Dask cluster. Outcomes come in the order of the inputs."""
 
+import collections
 import concurrent.futures
 import dataclasses
 import multiprocessing
@@ -8,13 +9,15 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.synchronize import Event
 from pathlib import Path
 from typing import Any
 
 from ...errors import USER_ERRORS, Cancelled, InputError, describe
+from ...garbage import spare_the_imports
 from ...results.analysed import Analysis, Failure, Request
 from ..opening import NO_OVERRIDES, OnProgress, Overrides, quiet
 from .analysing import DEFAULT_REQUEST, analyse_file
@@ -22,8 +25,9 @@ from .analysing import DEFAULT_REQUEST, analyse_file
 Outcomes = Generator[Analysis | Failure, None, None]
 
 MOST_WORKERS_ON_WINDOWS = 61
-WORTH_SPAWNING_SECONDS = 4.0
+WORTH_SPAWNING_SECONDS = 2.0
 """A new process needs about a second to import and load its kernels."""
+WORTH_SPAWNING_FILES = 50
 WORTH_SPAWNING_BYTES = 150e6
 MEMORY_PER_WORKER = 1.5e9
 POLL_INTERVAL = 0.2
@@ -47,13 +51,16 @@ def analyse_files(
     if workers > 1 and not jobs:
         workers = min(workers, _affordable_workers())
     large = sum(path.stat().st_size for path in paths if path.is_file()) > WORTH_SPAWNING_BYTES
-    if workers <= 1 or not (jobs or large):
+    if workers <= 1 or not (jobs or large or len(paths) >= WORTH_SPAWNING_FILES):
         yield from batch.here(until_spawning_pays=workers > 1)
+    # This process is one of the workers, unless a file might end it.
+    helping = not large
     while batch.done < len(paths):
         try:
-            yield from batch.in_processes(paths[batch.done :], workers)
+            yield from batch.in_processes(paths[batch.done :], workers - helping, helping)
         except BrokenProcessPool:
             # Any of the running files may have killed its process. The next one shows by itself whether it did.
+            helping = False
             try:
                 yield from batch.in_processes(paths[batch.done : batch.done + 1], 1)
             except BrokenProcessPool:
@@ -96,18 +103,49 @@ class _Batch:
             self.done += 1
             yield outcome
 
-    def in_processes(self, paths: Sequence[Path], workers: int) -> Outcomes:
+    def in_processes(self, paths: Sequence[Path], workers: int, helping: bool = False) -> Outcomes:
         workers = min(workers, MOST_WORKERS_ON_WINDOWS) if sys.platform == "win32" else workers
         context = multiprocessing.get_context("spawn")
         cancelled = context.Event()
         pool = concurrent.futures.ProcessPoolExecutor(workers, context, _start_worker, (cancelled,))
+        futures = [Future[Analysis | Failure]() for _ in paths]
+        waiting = collections.deque(zip(paths, futures, strict=True))
+
+        def take_next(attempt: Callable[[Path], Analysis | Failure]) -> bool:
+            try:
+                path, future = waiting.popleft()
+            except IndexError:
+                return False
+            try:
+                future.set_result(attempt(path))
+            except BaseException as error:
+                future.set_exception(error)
+                raise
+            return True
+
+        def in_the_pool(path: Path) -> Analysis | Failure:
+            return pool.submit(_attempt, path, self.overrides, self.request, _heed_cancelling).result()
+
+        def feed() -> None:
+            while take_next(in_the_pool):
+                pass
+
+        # Among many files, each worker has its next one ready. Among few, that would leave others without any.
+        in_flight = workers * (2 if len(paths) > 8 * workers else 1)
+        feeders = concurrent.futures.ThreadPoolExecutor(in_flight)
         try:
-            futures = [pool.submit(_attempt, path, self.overrides, self.request, _heed_cancelling) for path in paths]
+            for _ in range(in_flight):
+                feeders.submit(feed)
             for future in futures:
+                while helping and not future.done():
+                    if not take_next(lambda path: _attempt(path, self.overrides, self.request, self.show)):
+                        break
                 yield self.awaited(future)
         finally:
+            waiting.clear()
             cancelled.set()
-            pool.shutdown(cancel_futures=True)
+            feeders.shutdown()
+            pool.shutdown()
 
     def on_cluster(self, address: str) -> Outcomes:
         try:
@@ -165,6 +203,7 @@ _cancelled: Event | None = None
 def _start_worker(cancelled: Event) -> None:
     global _cancelled
     _cancelled = cancelled
+    spare_the_imports()
     # Ctrl-C reaches every process of the terminal; only the parent should answer it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -1,6 +1,9 @@
+import os
+
 import pytest
 
 from rheotrap.analysis import Fluid
+from rheotrap.app.measurement.offline import batch as batches
 from tests.app.sample_files import BEAD, command, read_csv, write_table
 
 
@@ -36,6 +39,27 @@ def test_the_terminal_gets_one_table(capsys, folder, monkeypatch):
 
 def test_processes_give_the_same(capsys, folder):
     assert batch(capsys, folder, "--jobs", "2") == batch(capsys, folder, "--jobs", "1")
+
+
+def test_this_process_works_while_the_others_start(capsys, folder, monkeypatch):
+    here, analyse_file = [], batches.analyse_file
+    monkeypatch.setattr(batches, "analyse_file", lambda path, *rest: here.append(path) or analyse_file(path, *rest))
+    monkeypatch.setattr(batches, "_affordable_workers", lambda: 2)
+    monkeypatch.setattr(batches, "WORTH_SPAWNING_FILES", 12)
+    files = [folder / "run10.csv", folder / "run2.csv"] * 6
+    ran = command(capsys, "analyze", *files, *BEAD, "--json")
+    assert [line["file"] for line in ran.objects] == list(map(str, files))
+    assert 0 < len(here) < len(files)
+
+
+def test_a_file_that_kills_its_process_costs_no_other(folder, monkeypatch):
+    class Fatal(type(folder)):
+        def __reduce__(self):
+            return os._exit, (1,)
+
+    monkeypatch.setattr(batches, "WORTH_SPAWNING_BYTES", 0)
+    outcomes = list(batches.analyse_files([Fatal(folder / "run1.csv"), folder / "run2.csv"], jobs=2))
+    assert ["died" in str(outcome.error) for outcome in outcomes] == [True, False]
 
 
 def test_a_cluster_gives_the_same(capsys, folder):
