@@ -68,7 +68,7 @@ def best_time(work, repeats=5):
     return min(times)
 
 
-def run_process(*command):
+def run_process(*command, worst_exit=0):
     """Wall time and the sampled peak resident memory of a command, with its children."""
     with tempfile.TemporaryFile("w+", encoding="utf-8") as out, tempfile.TemporaryFile("w+", encoding="utf-8") as err:
         start = time.perf_counter()
@@ -81,7 +81,7 @@ def run_process(*command):
         seconds = time.perf_counter() - start
         out.seek(0)
         err.seek(0)
-        if process.returncode:
+        if not 0 <= process.returncode <= worst_exit:
             raise RuntimeError(f"{command} failed:\n{err.read()}")
         return ProcessCost(seconds, peak, out.read())
 

@@ -3,17 +3,24 @@
 Wall time and peak memory of the installed `rheotrap` as a whole process, imports included, with its kernels already
 compiled. Inputs are CSV tables of two axes at 1 kHz, simulated with blur and noise: a Jeffreys fluid, but a Newtonian
 one for the network and the change test. Each cell gives 10,000 / 100,000 / 1,000,000 rows unless it says otherwise.
-Start-up figures are the best of three runs, and the others one run.
+Start-up figures and comparisons are the best of three runs, and the others one run. The pylake script reads the same
+table of a Newtonian fluid with NumPy, and fits a Lorentzian to each axis. A first run starts with an empty cache of
+kernels, where release 0.1.0 took 12 to 14 s; pylake compiles nothing. `check` films the simulated camera for 3 s.
 """
 
+import json
+import os
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
-from benchmarks.harness import Row, run_command
+from benchmarks.harness import RHEOTRAP, Row, duration, headline, ratio_row, run_command, run_process, run_python
 from rheotrap.analysis import Conditions, Fluid
 from rheotrap.app.files.series import Series
+from rheotrap.app.measurement import offline
+from rheotrap.app.measurement.offline.series_runs import WITH_CURVES
 from rheotrap.app.results.series import Amount, Sample
 from rheotrap.fake_hardware import Effects, Simulation, film, simulate
 
@@ -23,6 +30,16 @@ RATE = 1000.0
 CONDITIONS = Conditions(radius=1.2e-6, temperature=295.15, exposure=4e-4, noise=1.5e-9)
 JEFFREYS, NEWTONIAN = Fluid.jeffreys(1.1e-3, 14e-3, 0.07), Fluid(3e-3)
 BEAD = ("--radius", "1.2um", "--temperature", "22C", "--overwrite")
+KNOWN = offline.Overrides(radius=1.2e-6, temperature=295.15)
+GEL = Fluid.kelvin_voigt(3e-3, 0.2)
+PYLAKE = """
+import lumicks.pylake as lk
+import numpy as np
+
+for nanometres in np.loadtxt({path!r}, delimiter=",", skiprows=1).T[1:]:
+    spectrum = lk.calculate_power_spectrum(nanometres / 1e3, 1000, fit_range=(1, 490), num_points_per_block=15)
+    print(lk.fit_power_spectrum(spectrum, lk.PassiveCalibrationModel(2.4, temperature=22, fast_sensor=True)).stiffness)
+"""
 
 
 def write_table(path, rows, fluid=JEFFREYS, dropped=0.0, seed=0):
@@ -35,13 +52,25 @@ def write_table(path, rows, fluid=JEFFREYS, dropped=0.0, seed=0):
     return path
 
 
+def best_of_three(run, *arguments):
+    return min((run(*arguments) for _ in range(3)), key=lambda cost: cost.seconds)
+
+
 def timed(case, limit, *arguments):
-    cost = min((run_command(*arguments) for _ in range(3)), key=lambda cost: cost.seconds)
+    cost = best_of_three(run_command, *arguments)
     return Row(case, str(cost), f"≤ {limit} s" if limit else "", cost.seconds <= limit if limit else None)
 
 
 def scaled(case, commands):
     return Row(case, " / ".join(str(run_command(*command)) for command in commands))
+
+
+def first_run(folder, command, *arguments):
+    with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(folder / f"kernels of {command}")):
+        first, second = (run_command(command, *arguments) for _ in range(2))
+    compiling = first.seconds - second.seconds
+    text = f"{duration(compiling)} (first run {first}; second {second})"
+    return Row(f"compiling in the first `{command}` after installing", text, "≤ 6.5 s", compiling <= 6.5)
 
 
 def start_up(folder, sizes):
@@ -52,10 +81,15 @@ def start_up(folder, sizes):
     run_command("analyze", small, *BEAD, "--method", "acf")
     yield timed("`--help`", 0.3, "--help")
     yield timed("`plan`", None, "plan", "--polymer-viscosity", "14mPa.s", "--relaxation-time", "70ms")
-    yield timed(f"`analyze`, {USUAL_FILE:,} rows", 2, "analyze", small, *BEAD)
+    water = write_table(folder / "water.csv", USUAL_FILE, NEWTONIAN)
+    ours = best_of_three(run_command, "analyze", water, *BEAD)
+    peer = best_of_three(run_python, PYLAKE.format(path=str(water)))
+    case = f"`analyze` of {USUAL_FILE:,} rows as a whole process, beside a pylake script"
+    yield headline(ratio_row(case, ours.seconds, peer.seconds, 1.3))
+    yield Row("their peak memory", f"{ours.peak_bytes / 1e6:.0f} MB; peer {peer.peak_bytes / 1e6:.0f} MB")
+    yield first_run(folder, "analyze", water, *BEAD)
+    yield first_run(folder, "record", "--camera", "sim", "--duration", "1s", "-o", folder / "first.h5")
     yield timed(f"`analyze --model auto`, {sizes[-1]:,} rows", 3, "analyze", large, *BEAD)
-    longer = write_table(folder / "longer.csv", 3 * sizes[-1])
-    yield scaled(f"the same, {3 * sizes[-1]:,} rows", [["analyze", longer, *BEAD]])
 
 
 def features(folder, sizes):
@@ -67,12 +101,16 @@ def features(folder, sizes):
     sweep = np.column_stack([omega, JEFFREYS.modulus(omega).real, JEFFREYS.modulus(omega).imag])
     np.savetxt(folder / "sweep.csv", sweep, delimiter=",", header="omega_rad_s,storage_pa,loss_pa", comments="")
     curves = [word for name in ("moduli", "msd", "spectrum", "allan") for word in (f"--{name}", folder / f"{name}.csv")]
+    driven, tone = [folder / f"driven{rows}.csv" for rows in sizes], ("--move-stage", "sine,2Hz,1um")
+    for path, rows in zip(driven, sizes, strict=True):
+        run_command("simulate", *BEAD, *tone, "--rate", RATE, "--duration", rows / RATE, "-o", path)
+    run_command("analyze", driven[0], *BEAD, *curves)
     for case, paths, options in (
         ("`--model auto`", jeffreys, []),
         ("1% of frames missing", tables("sparse", dropped=0.01), []),
-        ("20% of frames missing", tables("sparser", dropped=0.2), []),
+        ("a table with a driven stage", driven, []),
+        ("a gel, with its moduli", tables("gel", fluid=GEL), ["--stiffness", "3uN/m", "--moduli", folder / "out.csv"]),
         ("`--model maxwell:4`", jeffreys, ["--model", "maxwell:4"]),
-        ("`--two-step`", jeffreys, ["--two-step"]),
         ("`--method acf`", jeffreys, ["--method", "acf"]),
         ("`--method cnn`", newtonian, ["--method", "cnn"]),
         ("`--changes`", newtonian, ["--changes"]),
@@ -100,27 +138,62 @@ def videos_and_free_beads(folder, sizes):
             [np.tile(np.arange(300), count), np.repeat(np.arange(count), 300), np.vstack(tracks[:count])]
         )
         np.savetxt(folder / f"free{count}.csv", rows, "%g", ",", header="frame,particle,x_m,y_m", comments="")
-    case = f"`--free-beads`, {' / '.join(map(str, counts))} tracks of 300 frames"
-    yield scaled(case, (["analyze", folder / f"free{n}.csv", *BEAD, "--rate", "25", "--free-beads"] for n in counts))
+    case = f"`--free-beads` with moduli, {' / '.join(map(str, counts))} tracks of 300 frames"
+    options = "--rate", "25", "--free-beads", "--moduli", folder / "out.csv"
+    run_command("analyze", folder / f"free{counts[0]}.csv", *BEAD, *options)
+    yield scaled(case, (["analyze", folder / f"free{count}.csv", *BEAD, *options] for count in counts))
 
 
 def batches(folder, sizes):
     files = sizes[-1] // 10_000
     paths = [write_table(folder / f"batch{seed}.csv", USUAL_FILE, seed=seed) for seed in range(files)]
-    counts = (files // 10, files)
     analyze = ["analyze", *BEAD, "-o", folder / "out.csv"]
-    case = f"a batch of {' / '.join(map(str, counts))} files of {USUAL_FILE:,} rows"
-    yield scaled(case, ([*analyze, *paths[:count]] for count in counts))
-    yield scaled(f"those {files} files with `--jobs 1`", [[*analyze, *paths, "--jobs", "1"]])
+    yield scaled(f"a batch of {files // 10} files of {USUAL_FILE:,} rows", [[*analyze, *paths[: files // 10]]])
+    alone, shared = run_command(*analyze, *paths, "--jobs", "1"), run_command(*analyze, *paths)
+    speed_up = alone.seconds / shared.seconds
+    text = f"{speed_up:.2f}× as fast ({shared}; on one core {alone})"
+    yield Row(f"{files} such files on {os.cpu_count()} cores, beside one", text, "≥ 1.7×", speed_up >= 1.7)
 
-    series = Series(folder / "series")
-    for number, path in enumerate(paths[:12]):
-        series.set_sample(Sample(f"sample {number // 3}", {"Concentration": Amount(number // 3)}))
-        series.add_run(path, f"sample {number // 3}", number % 3 + 1, None)
-    yield scaled("`report` of a series of 12 such runs", [["report", series.folder, *BEAD, "-o", folder / "out.pdf"]])
+
+def series(folder, sizes):
+    counts = [max(1, sizes[-1] // share) for share in (500_000, 250_000, 25_000)]
+    folders = [folder / f"series{number}" for number in range(len(counts))]
+    for place, count in zip(folders, counts, strict=True):
+        stored = Series(place)
+        place.mkdir()
+        for number in range(count):
+            stored.set_sample(Sample(name := f"sample {number // 4}", {"Concentration": Amount(1 + number // 4)}))
+            path = write_table(place / f"run{number}.csv", sizes[0], seed=number)
+            offline.add_to_series(offline.analyse_file(path, KNOWN, WITH_CURVES), stored, name, None)
+    runs = f"{' / '.join(map(str, counts))} analysed runs of {sizes[0]:,} rows"
+    workbook, report = ("--workbook", folder / "out.xlsx", "--overwrite"), ("-o", folder / "out.pdf", "--overwrite")
+    yield scaled(f"the workbook of a series of {runs}", (["series", place, *workbook] for place in folders))
+    yield scaled("the report of those series", (["report", place, *report] for place in folders))
+
+
+def camera_check(folder, sizes):
+    sides, costs = (48, 64, 200), []
+    for side in sides:
+        options = (
+            "--camera",
+            "sim",
+            "--duration",
+            "3s",
+            "--rate",
+            "500Hz",
+            "--roi",
+            f"{side}x{side}",
+            "--folder",
+            folder,
+            "--json",
+        )
+        # A fault that it finds makes the exit code 1, and is no fault of the command.
+        costs.append(run_process(RHEOTRAP, "check", *options, worst_exit=1))
+        assert json.loads(costs[-1].output)["findings"]
+    yield Row(f"`check`, regions of {' / '.join(map(str, sides))} pixels a side", " / ".join(map(str, costs)))
 
 
 def run(sizes=SIZES):
     with tempfile.TemporaryDirectory() as folder:
-        for part in (start_up, features, videos_and_free_beads, batches):
+        for part in (start_up, features, videos_and_free_beads, batches, series, camera_check):
             yield from part(Path(folder), sizes)

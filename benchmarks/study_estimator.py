@@ -4,7 +4,8 @@ Best of several runs, each beside its peer on the same array. One axis at 1 kHz 
 fastest peer, fits its Lorentzian to a spectrum of about 1,000 blocks, and Tweezepy its Allan variance with noise. Ours
 also searches for glitches, lines and wander, and under the default `auto` it weighs every model, which neither peer
 does. A live update takes in 0.1 s of two axes under `auto`, and is the median of 81. Memory is what NumPy and Python
-allocate at the peak, beyond the input.
+allocate at the peak, beyond the input. bayesmsd runs once, and finds the peak of its likelihood of a power law with
+noise, without the intervals that ours includes.
 """
 
 import tracemalloc
@@ -15,6 +16,7 @@ from time import perf_counter
 import lumicks.pylake
 import numpy as np
 import tweezepy
+from bayesmsd.lib import NPXFit
 from scipy.optimize import minimize
 
 from benchmarks.harness import Row, best_time, duration, headline, ratio_row
@@ -154,6 +156,18 @@ def power_law_rows():
     yield Row("live update of a power law", duration(np.median(times)), "< 20 ms", np.median(times) < 0.02)
 
 
+def bayesmsd_rows():
+    fluid, free = Fluid.power_law(1e-5, 0.05, 0.5), replace(CAMERA, exposure=0.0, stiffness=0.0, fluid_density=0.0)
+    track, told = simulate(fluid, 0.0, free, RATE, 3.0, 7, axes=1), replace(free, noise=None)
+    ours = best_time(lambda: fit(track, told, "power-law"))
+    start = perf_counter()
+    found = NPXFit([track.positions * 1e9], ss_order=1).run()
+    peer = perf_counter() - start
+    yield ratio_row("power-law fit of a free bead, 3,000 frames, beside bayesmsd", ours, peer, 2)
+    exponents = fit(track, told, "power-law").parameters["exponent"].value, found["params"]["α (dim 0)"]
+    yield Row("their exponents, where the truth is 0.5", "{:.3f}; peer {:.3f}".format(*exponents))
+
+
 def kalman_row():
     shifts = []
     for seed in range(10):
@@ -182,4 +196,5 @@ def run():
     yield from slow_path_rows()
     yield from live_rows()
     yield from power_law_rows()
+    yield from bayesmsd_rows()
     yield kalman_row()
