@@ -59,20 +59,22 @@ class Correlator:
         msd = np.column_stack(msds)[indices]
         models = [scatter.smooth_model(column, indices, frames) for column in msd.T]
         covariance = np.array([scatter.covariance(m, indices, pairs[indices], samples, frames) for m in models])
+        neighbours = np.array([cascade.neighbours() for cascade in self._cascades]).transpose(1, 2, 0)
         return Curves(
             self.rate,
             samples,
             frames - samples,
             variance,
             *_lag_curves(msd, variance, covariance, indices, frames, self.rate),
-            self._spectrum(),
-            self._allan(models),
+            self._spectrum(neighbours[1]),
+            self._allan(models, *neighbours),
             indices,
             covariance,
         )
 
     def _flush(self) -> None:
-        self._absorb(self._buffer[: self._buffered])
+        if self._buffered:
+            self._absorb(self._buffer[: self._buffered])
         self._buffered = 0
 
     def _absorb(self, frames: Floats) -> None:
@@ -82,10 +84,9 @@ class Correlator:
                     spectra.append(Welch(2 * level))
                 spectra[level].extend(steps)
 
-    def _spectrum(self) -> Curve:
+    def _spectrum(self, gaps_parts: Floats) -> Curve:
         parts, values, errors = [], [], []
-        for cascade, spectra in zip(self._cascades, self._spectra, strict=True):
-            from_gaps = cascade.neighbours()[1]
+        for from_gaps, spectra in zip(gaps_parts.T, self._spectra, strict=True):
             ready = [welch for welch in spectra if welch.ready] or [spectra[0].shortened()]
             parts, value, error = [], [np.empty(0)], [np.empty(0)]
             for welch in reversed(ready if ready[0].ready else []):
@@ -100,8 +101,7 @@ class Correlator:
         labels = "spectrum", "Power spectrum", "Frequency", "Hz", "m²/Hz"
         return Curve(*labels, x, np.array(values).T, np.array(errors).T, partial(expected.spectrum, parts=parts))
 
-    def _allan(self, models: list[AxisModel]) -> Curve:
-        raw, from_gaps, steps = np.array([cascade.neighbours() for cascade in self._cascades]).transpose(1, 2, 0)
+    def _allan(self, models: list[AxisModel], raw: Floats, from_gaps: Floats, steps: Floats) -> Curve:
         levels = np.flatnonzero((steps[:, 0] >= FEWEST_STEPS) & (raw >= from_gaps).all(axis=1))
         deviation = np.sqrt((raw - from_gaps)[levels])
         relative = np.column_stack([scatter.allan_scatter(model, levels, steps[levels, 0]) for model in models])

@@ -17,6 +17,8 @@ _LEVEL, _STEP = np.array(
 WIDTHS = 2.0**_LEVEL
 LAGS = _STEP * WIDTHS
 """In frames. Every curve against lag uses a subset of these, named by their indices."""
+_LEVEL_WIDTHS = 2.0 ** np.arange(LEVELS)
+_SHARES = np.tril(_LEVEL_WIDTHS / _LEVEL_WIDTHS[:, None], -1)
 
 
 class Cascade:
@@ -41,8 +43,9 @@ class Cascade:
         if not count.any():
             return 0, 0.0
         mean = mean - mean[np.argmax(count)]
-        mean -= np.average(mean, weights=count)
-        return int(count.sum()), float(np.average(spread + mean**2, weights=count))
+        total = count.sum()
+        mean -= mean @ count / total
+        return int(total), float((spread + mean**2) @ count / total)
 
     def msd(self) -> tuple[Floats, Floats]:
         """At each of `LAGS`: the mean squared displacement, and the number of pairs of frames behind it."""
@@ -53,12 +56,11 @@ class Cascade:
         """For each level: half the mean squared step between block means, the part of it that is due to missing
         frames, and the effective number of steps."""
         (weights, steps), (pairs, squares) = self._sums[:, :, 0].T, self._sums[:, :, 1].T
-        widths = 2.0 ** np.arange(LEVELS)
+        widths, shares = _LEVEL_WIDTHS, _SHARES
         half_msd = squares / np.maximum(2 * pairs, 1)
         # A block's variance is half the MSD averaged over its pairs of frames, of which `shares` part at each level.
         # Gaps thin out these pairs unevenly; what they take from the variance goes into the block's mean.
         density = pairs / widths**2 / np.maximum(self.blocks - 1, 1)
         present = self.moments()[0] / max(self.blocks[0], 1)
-        shares = np.tril(widths / widths[:, None], -1)
         as_seen = shares @ (density * half_msd) / np.maximum(shares @ density + present / widths, 1e-300)
         return steps / np.maximum(2 * weights, 1), shares @ half_msd - as_seen, pairs**2 / np.maximum(weights, 1)

@@ -5,7 +5,7 @@ leak is taken out in the lag domain, by dividing by the gaps' own autocorrelatio
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -47,8 +47,12 @@ class Bins:
     starts: Indices
     """The first bin of each point."""
 
+    @cached_property
+    def sizes(self) -> Indices:
+        return np.append(self.starts[1:], len(self.cycles)) - self.starts
+
     def average(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self.starts) / np.diff(self.starts, append=len(values))
+        return np.add.reduceat(values, self.starts) / self.sizes
 
 
 class Welch:
@@ -106,14 +110,14 @@ class Welch:
         cycles = numbers / self._length
         undo_steps = full[0] * 4 * np.sin(np.pi * cycles) ** 2
         corrected = np.fft.rfft(products / coverage).real[numbers] / undo_steps
-        with_leaks = self._power[numbers] * np.sqrt(np.average(coverage**-2, weights=full**2)) / undo_steps
+        with_leaks = self._power[numbers] * np.sqrt((full / coverage) @ (full / coverage) / (full @ full)) / undo_steps
 
         segments = self._filled**2 / self._filled_squares
         joined = 1 if segments >= LEAST_AVERAGE else int(np.ceil(1.25 * LEAST_AVERAGE / segments))
         starts = np.arange(0, max(len(numbers) - joined // 2, 1), joined)
         bins = Bins(self.level, cycles, starts)
         # A point that joins unequal bins scatters more, by the mean square of their expected values.
-        size = np.diff(starts, append=len(numbers))
+        size = bins.sizes
         correlated = 2 * np.maximum(size[:, None] - np.arange(4), 0) @ correlation[:4] - size
         unequal = bins.average(with_leaks**2) / (1 + (1 - correlated / size**2) / segments)
         return bins, bins.average(corrected), np.sqrt(unequal * correlated / size**2 / segments)

@@ -55,16 +55,20 @@ Jobs = Annotated[
 ]
 
 
-def expanded(paths: list[Path]) -> list[Path]:
-    """With wildcards expanded, which the shells of Windows leave to the program."""
+def _matching(pattern: Path) -> list[str]:
     from natsort import natsorted
 
+    return natsorted(glob.glob(str(pattern), recursive=True))  # noqa: PTH207
+
+
+def expanded(paths: list[Path]) -> list[Path]:
+    """With wildcards expanded, which the shells of Windows leave to the program."""
     from ..files.amendments import SUFFIX
     from ..files.series import INDEX_NAME, OWN_FOLDERS, is_series
 
     files = []
     for path in paths:
-        matches = [] if path.exists() else natsorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
+        matches = [] if path.exists() else _matching(path)
         files += map(Path, matches or [path])
     # `*` also catches the files that rheotrap keeps beside the data.
     data = [file for file in files if not (file.name in OWN_FOLDERS and is_series(file.parent))]
