@@ -70,7 +70,7 @@ def first_run(folder, command, *arguments):
         first, second = (run_command(command, *arguments) for _ in range(2))
     compiling = first.seconds - second.seconds
     text = f"{duration(compiling)} (first run {first}; second {second})"
-    return Row(f"compiling in the first `{command}` after installing", text, "≤ 6.5 s", compiling <= 6.5)
+    return Row(f"compiling in the first `{command}` after installing", text, "≤ 6 s", compiling <= 6)
 
 
 def start_up(folder, sizes):
@@ -174,21 +174,9 @@ def series(folder, sizes):
 def camera_check(folder, sizes):
     sides, costs = (48, 64, 200), []
     for side in sides:
-        options = (
-            "--camera",
-            "sim",
-            "--duration",
-            "3s",
-            "--rate",
-            "500Hz",
-            "--roi",
-            f"{side}x{side}",
-            "--folder",
-            folder,
-            "--json",
-        )
+        options = f"--camera sim --duration 3s --rate 500Hz --roi {side}x{side} --json".split()
         # A fault that it finds makes the exit code 1, and is no fault of the command.
-        costs.append(run_process(RHEOTRAP, "check", *options, worst_exit=1))
+        costs.append(run_process(RHEOTRAP, "check", *options, "--folder", folder, worst_exit=1))
         assert json.loads(costs[-1].output)["findings"]
     yield Row(f"`check`, regions of {' / '.join(map(str, sides))} pixels a side", " / ".join(map(str, costs)))
 
