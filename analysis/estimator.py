@@ -179,9 +179,16 @@ def tracking_noise(trajectory: Trajectory) -> Estimate:
     return Estimate(value, low, high, "m")
 
 
-def warm_up() -> None:
-    """Load the compiled kernels, or compile them on first use, so that no measurement waits for that."""
-    steps = np.random.default_rng(0).standard_normal((13000, 2))
+def warm_up(for_any_record: bool = True) -> None:
+    """Load the compiled kernels, or compile them on first use, so that no measurement waits for that.
+
+    Those for lines, glitches, gaps and drives take as long as all the others, and can be left until they are needed.
+    """
+    steps, noise = np.random.default_rng(0).standard_normal((2, 13000, 2))
+    positions = 1e-9 * (steps.cumsum(axis=0) + noise)
+    fit(Trajectory(positions, 1000.0), Conditions(radius=1e-6), "newtonian")
+    if not for_any_record:
+        return
     positions = 1e-9 * (steps.cumsum(axis=0) / 10 + 5 * np.sin(np.arange(len(steps)))[:, None])
     positions[500] += 1e-6
     positions[100] = positions[-100:-90] = np.nan

@@ -25,16 +25,27 @@ _WIDTHS = (1 / 32, 1 / 256, 1 / 4096)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-@kernel
 def _commonest(bits: NDArray[np.uint64], seen: NDArray[np.bool_]) -> tuple[NDArray[np.int64], NDArray[np.int64], int]:
     """Of the columns of `bits`: where the commonest first stand, how often they come, and how many differ."""
-    shift = 64 - int(np.log2(len(seen)) + 2)
-    slots = np.full(1 << (64 - shift), -1, np.int32)
-    keys, counts = np.zeros(len(seen), np.uint64), np.zeros(len(seen), np.int32)
+    keys = np.zeros(len(seen), np.uint64)
     for row in bits:
-        for t in range(len(row)):
-            key = (keys[t] ^ row[t]) * _MIXER
-            keys[t] = (key ^ (key >> np.uint64(32))) * _MIXER
+        keys = (keys ^ row) * _MIXER
+        keys = (keys ^ (keys >> np.uint64(32))) * _MIXER
+    size, (places, tops) = len(seen).bit_length() + 1, np.zeros((2, RIVAL), np.int64)
+    slots, counts = np.full(1 << size, -1, np.int32), np.zeros(len(seen), np.int32)
+    return places, tops, _rank(keys, seen, 64 - size, slots, counts, places, tops)
+
+
+@kernel
+def _rank(
+    keys: NDArray[np.uint64],
+    seen: NDArray[np.bool_],
+    shift: int,
+    slots: NDArray[np.int32],
+    counts: NDArray[np.int32],
+    places: NDArray[np.int64],
+    tops: NDArray[np.int64],
+) -> int:
     for t in range(len(seen)):
         if seen[t]:
             slot = np.int64(keys[t] >> np.uint64(shift))
@@ -43,7 +54,7 @@ def _commonest(bits: NDArray[np.uint64], seen: NDArray[np.bool_]) -> tuple[NDArr
             if slots[slot] < 0:
                 slots[slot] = t
             counts[slots[slot]] += 1
-    places, tops, distinct = np.zeros(RIVAL, np.int64), np.zeros(RIVAL, np.int64), 0
+    distinct = 0
     for t in range(len(seen)):
         distinct += counts[t] > 0
         if counts[t] > tops[-1]:
@@ -52,7 +63,7 @@ def _commonest(bits: NDArray[np.uint64], seen: NDArray[np.bool_]) -> tuple[NDArr
                 places[rank], tops[rank] = places[rank - 1], tops[rank - 1]
                 rank -= 1
             places[rank], tops[rank] = t, counts[t]
-    return places, tops, distinct
+    return distinct
 
 
 def _beyond_chance(count: float, rival: float) -> bool:

@@ -48,7 +48,6 @@ _CERTAIN = 3e-4
 """Below this share, enough guesses can be afforded to find nearly every filled row."""
 
 
-@kernel
 def _spread(row: Floats) -> float:
     """The standard deviation by an upper quantile, as most rows may be interpolated, and a few are glitches."""
     sample = np.abs(row[:: 9 + 2 * (len(row) // 500)] if len(row) > 400 else row)
@@ -71,11 +70,12 @@ def _departures(x: Floats, taps: Floats) -> Floats:
 
 @kernel
 def _distances(departures: Floats, centre: Floats) -> Floats:
-    distances = np.abs(departures[0] - centre[0])
-    for axis in range(1, len(departures)):
+    distances = np.empty(departures.shape[1])
+    for axis in range(len(departures)):
         row = departures[axis]
         for t in range(len(row)):
-            distances[t] = max(distances[t], abs(row[t] - centre[axis]))
+            distance = abs(row[t] - centre[axis])
+            distances[t] = max(distances[t], distance) if axis else distance
     return distances
 
 
@@ -91,7 +91,6 @@ def _within(distances: Floats) -> Floats:
     return counts
 
 
-@kernel
 def _has_peak(counts: Floats, axes: int) -> bool:
     even = counts[-1] * (_TOLERANCES / _TOLERANCES[-1]) ** axes
     return bool((counts > even + 4 * np.sqrt(even) + 4).any())
@@ -123,9 +122,11 @@ def _neighbourhoods(x: Floats, stride: int) -> NDArray[np.float32]:
 def _peaked(departures: NDArray[np.float32], chosen: NDArray[np.intp]) -> NDArray[np.bool_]:
     """For `departures` (axes, filters, places): which of the `chosen` filters may have a peak at zero."""
     axes, filters, places = len(departures), len(chosen), departures.shape[2]
-    peaked, distances = np.zeros(filters, np.bool_), np.empty(places, np.float32)
+    peaked, distances = np.empty(filters, np.bool_), np.empty(places, np.float32)
     for which in range(filters):
-        distances[:] = 0
+        peaked[which] = False
+        for t in range(places):
+            distances[t] = 0
         for axis in range(axes):
             row, total = departures[axis, chosen[which]], np.float32(0)
             for t in range(places):
@@ -176,7 +177,7 @@ def _in_peak(x: Floats, departures: Floats, gain: float, digits: Floats) -> NDAr
     beside = np.flatnonzero((distances > 0.45) & (distances < 0.75))[:_CONTROLS]
     if not len(beside):
         return none
-    chance = _NEAR * np.mean([_within(_distances(departures, departures[:, t])) - 1 for t in beside], axis=0)
+    chance = _NEAR * np.mean([_within(_distances(departures, departures[:, t].copy())) - 1 for t in beside], axis=0)
     excess = counts - chance
     # The peak is sharp if twice the tolerance adds little to it. A calm stretch makes a broad one.
     sharp = (excess[:-1] > chance[:-1] / 2 + 6 * np.sqrt(chance[:-1]) + 5) & (excess[1:] < 1.3 * excess[:-1])

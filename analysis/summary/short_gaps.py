@@ -40,7 +40,7 @@ class Bridges:
 
 def _waves(omegas: Floats) -> Floats:
     lags = np.arange(_BAND, dtype=np.float64)[:, None]
-    return np.cos(lags * omegas) * np.where(lags > 0, 2.0, 1.0)
+    return np.multiply(np.cos(lags * omegas), np.where(lags > 0, 2.0, 1.0))
 
 
 @cache

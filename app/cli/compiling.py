@@ -1,6 +1,7 @@
 """The first run after an installation: says why it is slow, and has a second core share the compiling."""
 
 import contextlib
+import gc
 import math
 import os
 import subprocess
@@ -36,6 +37,8 @@ class _Compilation(event.Listener):
                 stderr=subprocess.DEVNULL,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
+        if not self.kernels:
+            gc.freeze()  # or the collector would search the libraries again and again for the compiler's garbage
         if time.monotonic() - self.last_note > REMINDER_INTERVAL:
             first = "Compiling the numerical kernels. This happens once after an installation."
             note(f"Still compiling: {self.kernels} kernels so far." if self.kernels else first)

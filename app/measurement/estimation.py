@@ -30,7 +30,8 @@ RATE_SETTLES = 0.25
 
 
 def warm_up(plots: bool) -> None:
-    analysis.warm_up()
+    """With plots, a user sets up meanwhile. Without, the run itself waits, so it gets only what every run needs."""
+    analysis.warm_up(for_any_record=plots)
     if plots:
         moduli.warm_up()
 
