@@ -124,6 +124,8 @@ def _needs(result: Result, rule: StoppingRule, goal: str, precision: float | Non
         apart = result.posterior.precision(*result.posterior.within(*rule.band), within_reach=True)
         ((reason, needed),) = needs.items()
         needs[reason] = min(needed, max(LONGEST_DOUBT, elapsed * (apart / rule.precision) ** 2))
+    if result.warning(Caveat.NO_RESPONSE):
+        needs["the response to the drive to show"] = min(1.25 * elapsed, LONGEST_DOUBT)
     if result.model_was_chosen:
         hinted = result.has_few_parameters and result.richer_probability > (
             FURTHER_HINT if result.viscoelastic else FIRST_HINT

@@ -14,7 +14,7 @@ from .problem import Problem
 from .search import Comparison, best, compare, followed
 
 EVIDENCE = 4.0
-"""In logarithms: what activity must gain."""
+"""In logarithms: what activity must gain, and so must a drive that is not what its record says."""
 HOPELESS = 10.0
 """A response that is missed by this mean square is not that of a bead in a fluid, and is left out."""
 
@@ -38,7 +38,8 @@ def read_like(problem: Problem, peak: Peak) -> Problem:
 
 def _weight(comparison: Comparison) -> float:
     leader = best(comparison.peaks)
-    return leader.log_weight - EVIDENCE * bool(leader.problem.rig.activity)
+    in_doubt = leader.problem.driving is not None and leader.problem.driving.in_doubt
+    return leader.log_weight - EVIDENCE * (bool(leader.problem.rig.activity) + in_doubt)
 
 
 def _with_activity(problem: Problem, passive: Comparison, choice: ModelChoice) -> Comparison:
@@ -66,7 +67,7 @@ def _may_be_miscalibrated(comparison: Comparison) -> bool:
     loose = replace(problem, driving=replace(problem.driving, in_doubt=True))
     ranks = {peak.model.rank for peak in comparison.peaks if peak.model.rank < leader.model.rank}
     plainer = [best([peak for peak in comparison.peaks if peak.model.rank is rank]) for rank in ranks]
-    return any(peak.refitted(loose, 0.05).log_weight > leader.log_weight for peak in (leader, *plainer))
+    return any(peak.refitted(loose, 0.05).log_weight > leader.log_weight + 1 for peak in (leader, *plainer))
 
 
 def compare_with_drive(problem: Problem, choice: ModelChoice) -> Comparison:

@@ -18,6 +18,7 @@ from .response import DELAY, GAINS
 NEEDS_DRIVE = Equilibrium(
     reason="Passive motion cannot tell activity from elasticity. Driving the stage or the trap would settle it."
 )
+NEEDS_RESPONSE = Equilibrium(reason="The response could not be measured. A longer or stronger drive would settle it.")
 NARROWEST_BAND = 5.0
 """The ratio of frequencies over which the response must be known before a sample is called passive."""
 CLEAR_EXCESS = 1.5
@@ -40,11 +41,13 @@ def plateau_doubt(peak: Peak) -> float:
 
 
 def _is_linear(peak: Peak) -> bool:
-    if peak.problem.driving is None or peak.problem.response is None:
+    problem, driving, harmless = peak.problem, peak.problem.driving, 0.0
+    if driving is None or not driving.is_deliberate(problem.rate):
         return True
-    found, expected = peak.problem.driving.distortion()
-    by_stiffness = peak.posterior.response_misses(peak.theta)[1][peak.posterior.places[Part.STIFFNESS]]
-    harmless = HARMLESS_DISTORTION**2 * float((by_stiffness**2).sum())
+    found, expected = driving.distortion()
+    if problem.response:
+        by_stiffness = peak.posterior.response_misses(peak.theta)[1][peak.posterior.places[Part.STIFFNESS]]
+        harmless = HARMLESS_DISTORTION**2 * float((by_stiffness**2).sum()) * driving.doubt
     return not (expected and chdtrc(expected, found) < 1e-4 and found - expected > harmless)
 
 
@@ -62,10 +65,10 @@ def drive_corrections(peak: Peak) -> Iterator[Correction]:
         return
     (size, response, shift), name = driving.parted.sizes.tolist(), NAMES[driving.parted.mover]
     if shift > 3e-9:
-        text = f"Both beads drifted alike, by {shift * 1e9:.3g} nm. That is the camera's motion, and was subtracted."
+        text = f"Both beads drifted alike, by {shift * 1e9:,.0f} nm. That is the camera's motion, and was subtracted."
         yield Correction(Effect.CAMERA_MOTION, shift, "m", text)
     if size > 1e-9:
-        text = f"The {name} moved by {size * 1e9:,.3g} nm RMS, and the bead followed with {response * 1e9:,.3g} nm."
+        text = f"The {name} moved by {size * 1e9:,.0f} nm RMS, and the bead followed with {response * 1e9:,.0f} nm."
         use = "That response was fitted with" if peak.problem.response else "That was taken out of"
         yield Correction(Effect.DRIVE, response, "m", f"{text} {use} the thermal motion.")
 
@@ -85,9 +88,9 @@ def drive_warnings(peak: Peak) -> Iterator[Notice]:
         if driving.doubt == math.inf:
             text = f"No fluid follows a {name} as this bead does, so only its thermal motion was fitted."
             yield Notice(Caveat.NO_RESPONSE, f"{text} Check that both were recorded on one clock.")
-        elif parted.sizes[0] > 50e-9 and parted.mover is not Mover.REFERENCE:
+        elif driving.is_deliberate(problem.rate):
             text = f"The bead is not seen to follow the {name}, so only its thermal motion was fitted."
-            yield Notice(Caveat.NO_RESPONSE, f"{text} Check the columns, or drive it harder.")
+            yield Notice(Caveat.NO_RESPONSE, f"{text} Record for longer, or drive it harder.")
         return
     gain = math.exp(max(peak.parts[Part.DRIVE][GAINS:].tolist(), key=abs))
     if driving.in_doubt and abs(gain - 1) > 0.02:
@@ -132,13 +135,14 @@ def _may_be_drift(peak: Peak) -> bool:
 
 def equilibrium_of(peak: Peak, is_linear: bool) -> Equilibrium:
     problem, response = peak.problem, peak.problem.response
-    if response is None:
-        return NEEDS_DRIVE
     if not is_linear:
         return Equilibrium(reason="The response is not linear. A gentler drive would settle it.")
+    if response is None:
+        is_driven = problem.driving and problem.driving.is_deliberate(problem.rate)
+        return NEEDS_RESPONSE if is_driven else NEEDS_DRIVE
     low, high = response.band
     curve = [*zip(*_energies(peak, low / 1.5, high * 1.5), strict=True)] or [()] * 4
-    band = f"from {low * problem.rate:.3g} to {high * problem.rate:.3g} rad/s"
+    band = f"from {low * problem.rate:.3g} to {high * problem.rate:.4g} rad/s"
     if problem.rig.activity and not _may_be_drift(peak):
         most = f", up to {max(curve[1]):.3g} times as much" if curve[1] else ""
         reason = f"The bead moves more than heat explains{most}. The moduli come from its response to the drive."

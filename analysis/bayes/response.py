@@ -27,7 +27,7 @@ ROUGHNESS = 2e-4
 """No rig is linear, and no response is matched, to better than this share at one frequency."""
 DELIBERATE, SLOWEST_DELIBERATE = 40e-9, 0.1
 """Metres RMS above this many rad/s. A reference bead that moves by less shows a mixture of the camera's vibration and
-the stage's, which is taken out of the record but says nothing of the fluid."""
+the stage's, which is taken out of the record but says nothing of the fluid. A table needs an eighth of it."""
 CLEAR_RESPONSE = 200.0
 """The χ² by which the bead must be seen to follow."""
 
@@ -129,7 +129,8 @@ class Driving:
     def is_deliberate(self, rate: float) -> bool:
         omegas = self.sums.omegas
         squares = (self._power / (2 * np.sin(omegas / 2)) ** 2)[omegas * rate > SLOWEST_DELIBERATE].sum()
-        return self.parted.mover is not Mover.REFERENCE or squares > DELIBERATE**2 * self.parted.frames
+        least = DELIBERATE if self.parted.mover is Mover.REFERENCE else DELIBERATE / 8
+        return bool(squares > least**2 * self.parted.frames)
 
     def _normal(self, axis: int, kept: slice, eliminated: slice) -> Floats:
         """The normal equations of some columns and, last, of the bead along one of the trap's axes."""
@@ -152,10 +153,10 @@ class Driving:
 
     def distortion(self) -> tuple[float, int]:
         """The χ² of the harmonics that a linear response leaves empty, and their number."""
-        axes = self.parted.axes
+        axes, sure = self.parted.axes, replace(self, doubt=1.0)
         linear = slice(axes * (basis.SIZE + 1))
         added = slice(linear.stop, linear.stop + DISTORTIONS)
-        found = np.concatenate([self._independent(self._normal(axis, added, linear))[1] for axis in range(axes)])
+        found = np.concatenate([self._independent(sure._normal(axis, added, linear))[1] for axis in range(axes)])
         return float(found @ found), len(found)
 
     @cached_property
@@ -201,7 +202,8 @@ class Driving:
                 self._normal(axis, filters, slice(filters.stop, filters.stop + axes))
             )
             own = combinations.reshape(len(values), axes, basis.SIZE).transpose(1, 0, 2) @ match
-            spread = np.eye(len(values)) + ROUGHNESS**2 * (own @ own.conj().transpose(0, 2, 1)).real.sum(axis=0)
+            rough = ROUGHNESS * own * np.linalg.norm(self.parted.response_at(omegas), axis=(0, 1)).clip(0.02, 1)
+            spread = np.eye(len(values)) + (rough @ rough.conj().transpose(0, 2, 1)).real.sum(axis=0)
             whiten = np.linalg.inv(np.linalg.cholesky(spread))
             weights.append(whiten @ own)
             measured.append(whiten @ values)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.fft import dct, idct
 
 from ..summary.gaps import interpolated
-from ..summary.screening import WINDOW
+from ..summary.screening import WINDOW, drop_glitches
 from ..summary.spectrum_cells import squared_sines
 from ..trajectory import Floats
 
@@ -93,6 +93,14 @@ def drift_of(reference: Floats, noise: float) -> Floats:
     steady = np.convolve(np.r_[0, coefficients[1:] ** 2 / floor[1:]], np.ones(5) / 5, "same") < 8
     steady[0] = True
     return reference if steady.all() else np.asarray(idct(coefficients * steady, norm="ortho"))
+
+
+def glitches(reference: Floats) -> NDArray[np.bool_]:
+    """The odd frames that jump out and back. The edges of a square wave are odd too, but they stay."""
+    drop_glitches(screened := reference.copy(), bool(np.isnan(reference[0]).any()))
+    steps = np.diff(reference, prepend=np.nan, append=np.nan)
+    across = np.linalg.norm(steps[:, 1:] + steps[:, :-1], axis=0)
+    return np.isnan(screened[0]) & (across < 0.3 * np.linalg.norm(steps[:, 1:], axis=0))
 
 
 def _jiggles(reference: Floats, bead: Floats) -> NDArray[np.bool_]:

@@ -12,7 +12,7 @@ from scipy.fft import prev_fast_len
 from ..summary.screening import drop_glitches
 from ..trajectory import Complexes, Floats, Mover
 from . import basis
-from .channel import SHORT_GAP, denoised, drift_of, let_go, likely_delay, without_leak
+from .channel import SHORT_GAP, denoised, drift_of, glitches, let_go, likely_delay, without_leak
 from .regression import Column, Regression, Sums, regress, transformed
 
 FEWEST_FRAMES = 200
@@ -173,7 +173,7 @@ def _delayed(before: Parted, bead: Floats, drive: Floats) -> tuple[Parted, Float
     if before.mover is Mover.REFERENCE and bead.shape[1] >= FEWEST_FRAMES:
         stuck = 0 if before.loose else let_go(drive, bead)
         drive[:, stuck:] = np.nan
-        drop_glitches(drive, bool(np.isnan(drive[0]).any()))
+        drive[:, glitches(drive)] = np.nan
     bead[:, np.isnan(drive[0])] = np.nan
     before = replace(
         before,
