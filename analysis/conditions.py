@@ -96,6 +96,10 @@ class Conditions:
         }
         return tuple(calibration for calibration in Calibration if given[calibration])
 
+    def spanning(self, logs: float) -> "Conditions":
+        """With limits that hold all viscosities within this range of the logarithm, if the fit gives its middle."""
+        return replace(self, gain_uncertainty=math.hypot(self.gain_uncertainty, logs / 5.5)) if logs else self
+
     def without(self, *calibrations: Calibration) -> "Conditions":
         return replace(self, **dict.fromkeys(calibrations))
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 
+from ..fluid import drag_per_viscosity
 from ..model import AxisModel
 from ..notices import Caveat, Correction, Effect, Notice
 from ..result import Estimate, Goodness
@@ -117,6 +118,15 @@ def _mains(frequency: float, rate: float) -> str:
     return ""
 
 
+def may_be_stuck(peak: Peak, parameters: dict[str, Estimate]) -> bool:
+    """A stuck bead's tracking errors may last some frames, and then look like a very stiff trap in a thick fluid."""
+    problem, conditions = peak.problem, peak.problem.conditions
+    lows = [estimate.low or 0.0 for name, estimate in parameters.items() if name in STIFFNESSES]
+    is_thick = peak.ladder.drag > 10 * 1e-3 * (conditions.drag_per_viscosity or drag_per_viscosity(1e-6, None))
+    is_vouched_for = conditions.calibrations or conditions.noise == 0 or problem.response
+    return min(lows, default=0.0) > conditions.thermal_energy / 3e-9**2 and is_thick and not is_vouched_for
+
+
 def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah: float) -> Iterator[Notice]:
     summary, conditions = peak.problem.summary, peak.problem.conditions
     if notice := summary.findings.losses.notice(summary.samples):
@@ -134,18 +144,18 @@ def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah
     lows, highs = [e.low or 0 for e in stiffnesses], [e.high or math.inf for e in stiffnesses]
     # Two variances can be compared once each holds a hundred independent excursions.
     ratio = max(variances.max() / variances.min() * (deborah < 0.01), steps.max() / steps.min())
-    if ratio > 3 or max(lows) > 3 * min(highs):
+    if stretch := peak.problem.rig.stretch:
+        text = (
+            f"y shows {math.exp(stretch):.3g} times the motion of x in the same fluid, so the limits span both scales."
+        )
+        yield Notice(Caveat.AXES_DISAGREE, f"{text} Check the unit, the binning and the tracking of each axis.")
+    elif ratio > 3 or max(lows) > 3 * min(highs):
         ratio = max(ratio, variances.max() / variances.min())
         raw = variances + (summary.slope * summary.span) ** 2 / 12
         drifting = f" ({raw.max() / raw.min():.1f}-fold with their drift)" * bool(raw.max() / raw.min() > 1.2 * ratio)
         text = f"x and y disagree {ratio:.1f}-fold in variance{drifting}, more than an elliptical trap explains."
         yield Notice(
             Caveat.AXES_DISAGREE, f"{text} Check the tracking, the trap's alignment, and for drift along one axis."
-        )
-    if min(lows) > conditions.thermal_energy / 3e-9**2:
-        yield Notice(
-            Caveat.BARELY_MOVES,
-            "The bead moves by under 3 nm. Unless the trap is very stiff, or the sample a gel, it is stuck.",
         )
     viscosity = parameters.get("viscosity")
     if viscosity and viscosity.high and viscosity.high < 1e-4:

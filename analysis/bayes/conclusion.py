@@ -81,6 +81,9 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
         lambda p: p.model.rank > peak.model.rank and p.candidate.sluggish >= peak.candidate.sluggish
     )
     parameters, notices = reported_parameters(inference, posterior, conditions, richer)
+    if checks.may_be_stuck(peak, parameters):
+        text = "The bead moves by under 3 nm, as a stuck one seems to. If the sample is that stiff, give the noise too."
+        return replace(result, warnings=(Notice(Caveat.BARELY_MOVES, text),))
     samples = summary.samples - findings.left_out
     deborah = _slowest_time(peak, inference.reaches[peak.candidate]) * problem.rate / samples
     if peak.model.is_continuous or not conditions.has_trap:

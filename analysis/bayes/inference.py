@@ -15,6 +15,7 @@ from .parameters import estimate, hull, quantities
 from .posterior import Candidate, Peak
 from .problem import Problem
 from .search import Comparison, best, compare
+from .stretch import stretch_of
 
 HINTED = math.log(3)
 
@@ -75,6 +76,8 @@ def _with_sound_calibrations(
 
 def infer(problem: Problem, choice: ModelChoice) -> Inference:
     """Search, and search again whenever the record shows that something was wrongly taken for granted."""
+    if stretch := stretch_of(problem):
+        problem = problem.on(replace(problem.rig, stretch=stretch))
     comparison = compare_with_drive(problem, choice)
     hinted = None
     if is_suspect(best(comparison.peaks)):

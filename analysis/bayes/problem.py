@@ -107,7 +107,11 @@ class Problem:
 
     def on(self, rig: Rig) -> "Problem":
         summary = self.summary.within(rig.filtered_above, rig.filtered_below) if rig.is_filtered else self.summary
-        return replace(self, rig=rig, summary=summary.doubted(rig.doubt) if rig.doubt != self.rig.doubt else summary)
+        summary, conditions = summary.doubted(rig.doubt) if rig.doubt != self.rig.doubt else summary, self.conditions
+        if rig.stretch != self.rig.stretch:
+            summary = summary.mapped(np.diag(np.exp([rig.stretch / 2, -rig.stretch / 2])), summary.counts)
+            conditions = conditions.spanning(2 * rig.stretch).without(Calibration.NOISE)
+        return replace(self, rig=rig, summary=summary, conditions=conditions)
 
     def without(self, *calibrations: Calibration) -> "Problem":
         return replace(self, conditions=self.conditions.without(*calibrations))

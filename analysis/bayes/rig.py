@@ -38,6 +38,8 @@ class Rig:
     """That filter is less probable than none, but too probable to ignore."""
     filtered_above: float | None = None
     """Their slow motion was taken out, and they are fitted with that filter from this frequency on."""
+    stretch: float = 0.0
+    """ln of the factor by which y shows the same motion larger than x does. Half of it is taken off each."""
     activity: float | None = None
     """The sample pushes the bead, with a force whose spectrum is roughly this in N²/Hz. Only a drive can show that."""
     misfit: Goodness | None = None

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.fft import prev_fast_len
 
 from ..summary.screening import drop_glitches
+from ..summary.segment import drop_made_up
 from ..trajectory import Complexes, Floats, Mover
 from . import basis
 from .channel import SHORT_GAP, denoised, drift_of, glitches, let_go, likely_delay, without_leak
@@ -206,6 +207,10 @@ def _delayed(before: Parted, bead: Floats, drive: Floats) -> tuple[Parted, Float
 
 def part(before: Parted, bead: Floats, drive: Floats) -> tuple[Parted, Floats]:
     """Takes the next frames (axes, frames), and also gives their thermal motion."""
+    bead = bead.copy()
+    if bead.shape[1] >= FEWEST_FRAMES:
+        # Once the response is subtracted, rows that stand in for lost frames no longer look it.
+        drop_made_up(bead, 3)
     fit = _delayed(before if before.delay else replace(before, delay=0), bead, drive)
     if before.delay is None and before.mover is not Mover.REFERENCE and fit[0].sizes[0]:
         delay = likely_delay(drive, bead, before.mover is Mover.TRAP)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -46,8 +47,14 @@ class Activity:
         if not (changes := self.changes(rate, start)):
             return None
         text = f"The mean squared step between frames {story(changes)}: the sample, the focus or the light changed."
-        advice = "One fit may not describe this record: look at the viscosity against time."
+        advice = "The limits were widened to span that. Look at the viscosity against time."
         return Notice(Caveat.UNSTEADY, f"{text} {advice}")
+
+    @cached_property
+    def spread(self) -> float:
+        """Between the logarithms of the highest and the lowest level."""
+        levels = [level for change in self.changes(1.0) for level in (change.before, change.after)]
+        return math.log(max(levels) / min(levels)) if levels else 0.0
 
     def changes(self, rate: float, start: float = 0.0) -> tuple[Change, ...]:
         """Of the mean squared step."""

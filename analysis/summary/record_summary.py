@@ -111,13 +111,16 @@ class RecordSummary:
         """Seen from axes that are turned by `angle`."""
         if not angle:
             return self
-        turn = rotation(angle)
+        return self.mapped(turn := rotation(angle), turn**2 @ self.counts)
+
+    def mapped(self, matrix: Floats, counts: Floats) -> "RecordSummary":
+        """Of the positions times this matrix."""
         return replace(
             self,
-            counts=turn**2 @ self.counts,
-            powers=np.ascontiguousarray(np.einsum("ai,bj,ijn->abn", turn, turn, self.powers)),
-            head=turn @ self.head,
-            covariance=turn @ self.covariance @ turn.T,
+            counts=counts,
+            powers=np.ascontiguousarray(np.einsum("ai,bj,ijn->abn", matrix, matrix, self.powers)),
+            head=matrix @ self.head,
+            covariance=matrix @ self.covariance @ matrix.T,
         )
 
     @classmethod

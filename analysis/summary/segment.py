@@ -67,7 +67,7 @@ class Findings:
         # With a quarter of the rows in doubt, those that are missed or mistaken shift a viscosity by up to 10%.
         doubt = 0.15 * self.doubtful / max(samples, 1)
         conditions = replace(conditions, gain_uncertainty=math.hypot(conditions.gain_uncertainty, doubt))
-        return self.losses.allowed_for(conditions, samples)
+        return self.losses.allowed_for(conditions.spanning(1.6 * self.activity.spread), samples)
 
     def made_up(self) -> Iterator[Correction]:
         if self.fillers:

@@ -119,3 +119,32 @@ def test_more_blur_than_the_exposure_explains_widens_the_limits():
         plain, smoothed = (fit(Trajectory(x, 1000.0), told) for x in (clean, ndimage.gaussian_filter1d(clean, 0.4, 0)))
         assert smoothed.correction(Effect.FILTER) and not plain.correction(Effect.FILTER)
         assert smoothed.parameters["viscosity"].covers(1e-3)
+
+
+@pytest.mark.parametrize(("name", "scale"), [("water", 2.0), ("water", 0.9), ("Jeffreys", 1.2)])
+def test_axes_of_unequal_scale_get_limits_that_hold_either(name, scale):
+    sample = SAMPLES.get(name, WATER)
+    result = fitted(sample.record(7) * [1, scale])
+    found, truth = result.parameters["loss_modulus"], sample.modulus(10.0).imag
+    assert found.covers(truth) and found.covers(truth / scale**2)
+    assert result.warning("axes_disagree") and result.viscoelastic == (sample is not WATER)
+
+
+def test_an_elliptical_trap_is_no_unequal_scale():
+    x, y = (replace(WATER, stiffness=k).record(8)[:, axis] for axis, k in enumerate((4e-6, 9e-6)))
+    result = fitted(np.column_stack([x, y]))
+    assert not result.warnings and near(result.parameters["viscosity"], 1e-3, 0.03)
+
+
+@pytest.mark.parametrize("share", [0.5, 0.15])
+def test_limits_span_a_viscosity_that_changed(share):
+    thick = Sample(lambda w: 0.8e-3j * w)
+    result = fitted(np.vstack([WATER.record(9, 30 * (1 - share)), thick.record(10, 30 * share)]))
+    assert result.warning("unsteady")
+    assert result.parameters["viscosity"].covers(1e-3) and result.parameters["viscosity"].covers(1.8e-3)
+
+
+def test_a_stuck_beads_sluggish_noise_is_no_fluid():
+    errors = signal.lfilter([0.9e-9], [1, -0.6], np.random.default_rng(11).standard_normal((20_000, 2)), axis=0)
+    result = fitted(errors)
+    assert result.stuck_notice and result.parameters["viscosity"].low is None
