@@ -213,7 +213,7 @@ def features(folder, table, video, free_beads, rheometer):
     def show_every_plot():
         for plot in driver.instrument.plots.values():
             driver.show_tab(plot)
-            driver.until(lambda plot=plot: plot.plot)
+            driver.until(lambda plot=plot: plot.is_current or not plot.isVisible())  # some plots stay empty
 
     analysing("open a table: fit, curves, moduli", lambda: commands.open_path(Path(table)))
     analysing("the same with the viscosity against time", lambda: review.set_timeline(True))
