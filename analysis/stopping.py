@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from .digits import format_number
 from .errors import AnalysisError
 from .notices import Caveat, Effect
 from .result import Z95, Result
@@ -87,7 +88,7 @@ def _goal(result: Result, rule: StoppingRule, fastest_decay: float) -> tuple[str
     """What the rule waits for, and how well it is known. Errors that no longer record would shrink are left out."""
     if result.posterior and _waits_for_moduli(result):
         low, high = result.posterior.within(*rule.band)
-        return f"|G*| from {low:.3g} to {high:.3g} rad/s", result.posterior.precision(low, high)
+        return f"|G*| from {format_number(low)} to {format_number(high)} rad/s", result.posterior.precision(low, high)
     # Where a weak plateau may explain the stiffness, the zero-shear viscosity has no upper limit to wait for.
     open_ended = result.with_role(Role.PLATEAU) and result.with_role(Role.SOLVENT)
     names = awaited(list(result.parameters), 0.0 if open_ended and not result.viscoelastic else fastest_decay)

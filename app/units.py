@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ..analysis.digits import format_number
 from .errors import InputError
 
 if TYPE_CHECKING:
@@ -174,12 +175,6 @@ def lab_unit(unit: str, typical: float = 0.0) -> tuple[float, str]:
     """The size in SI and the name of the unit in which to show values near `typical`."""
     choices = _LAB_UNITS.get(unit.replace("^", "").replace("²", "2"), ((1.0, unit),))
     return next((choice for choice in reversed(choices) if abs(typical) >= 0.9995 * choice[0]), choices[0])
-
-
-def format_number(value: float, digits: int = 3) -> str:
-    """Significant digits, without an exponent in the range that people read at a glance."""
-    rounded = float(f"{value:.{digits}g}")
-    return f"{rounded:.{digits}g}" if abs(rounded) < 1 or abs(rounded) >= 1e7 else f"{rounded:.12g}"
 
 
 def format_value(value: float | None, unit: str, digits: int = 3) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 
+from ..digits import format_number
 from ..fluid import drag_per_viscosity
 from ..model import AxisModel
 from ..notices import Caveat, Correction, Effect, Notice
@@ -38,19 +39,22 @@ def _rig_corrections(peak: Peak) -> Iterator[Correction]:
     if peak.candidate.wander:
         size = math.sqrt(variances_of(peak, Part.WANDER).sum())
         what = "The trap's centre wandered" if problem.conditions.has_trap else "An uneven flow carried the beads"
-        yield Correction(Effect.WANDER, size, "m", f"{what} by about {size * 1e9:.2g} nm.")
+        yield Correction(Effect.WANDER, size, "m", f"{what} by about {format_number(size * 1e9, 2)} nm.")
     for number in range(len(rig.resonances)):
         size = math.sqrt(variances_of(peak, number).sum())
         hertz = Resonance.frequency(peak.parts[number]) * problem.rate / (2 * math.pi)
-        text = f"A resonance of the rig, {size * 1e9:.2g} nm near {hertz:.3g} Hz, was fitted beside the fluid."
+        resonance = f"{format_number(size * 1e9, 2)} nm near {format_number(hertz)} Hz"
+        text = f"A resonance of the rig, {resonance}, was fitted beside the fluid."
         yield Correction(Effect.RESONANCE, size, "m", text)
     if peak.candidate.sluggish:
         frames = math.exp(peak.parts[Part.SLUGGISHNESS][0])
-        text = f"The tracker seems sluggish, so an error that lasts {frames:.2g} frames was fitted beside the fluid."
+        error = f"an error that lasts {format_number(frames, 2)} frames"
+        text = f"The tracker seems sluggish, so {error} was fitted beside the fluid."
         yield Correction(Effect.SLUGGISHNESS, frames / problem.rate, "s", text)
     if rig.filtered_below:
         top = band(peak)[1]
-        text = f"The positions look smoothed or filtered, so a filter was fitted with them, up to {top:.3g} rad/s."
+        limit = f"up to {format_number(top)} rad/s"
+        text = f"The positions look smoothed or filtered, so a filter was fitted with them, {limit}."
         yield Correction(Effect.FILTER, top, "rad/s", text)
     if rig.filtered_above:
         bottom = rig.filtered_above * problem.rate
@@ -76,7 +80,9 @@ def corrections(peak: Peak, axes: tuple[AxisModel, ...], rotation: float) -> Ite
                 Effect.EXPOSURE, axes[0].exposure, "s", f"Blur from exposing for {share:.0%} of each frame."
             )
         if noise > 0:
-            yield Correction(Effect.NOISE, math.sqrt(noise), "m", f"Tracking noise of {math.sqrt(noise) * 1e9:.3g} nm.")
+            yield Correction(
+                Effect.NOISE, math.sqrt(noise), "m", f"Tracking noise of {format_number(math.sqrt(noise) * 1e9)} nm."
+            )
     if missing := summary.frames - summary.samples:
         yield Correction(Effect.GAPS, missing, "frames", f"{missing:,} frames without a position were treated as gaps.")
     yield from findings.made_up()
@@ -84,7 +90,7 @@ def corrections(peak: Peak, axes: tuple[AxisModel, ...], rotation: float) -> Ite
         text = f"{findings.glitches:,} glitches of up to {findings.largest_glitch * 1e9:,.0f} nm were treated as gaps."
         yield Correction(Effect.GLITCHES, findings.glitches, "frames", text)
     if findings.stuck:
-        text = f"{findings.stuck / rate:.3g} s during which the bead was stuck were left out."
+        text = f"{format_number(findings.stuck / rate)} s during which the bead was stuck were left out."
         yield Correction(Effect.STUCK, findings.stuck / rate, "s", text)
     if findings.sparse:
         text = f"{findings.sparse:,} positions were left out, from stretches where nearly all frames are missing."
@@ -92,14 +98,17 @@ def corrections(peak: Peak, axes: tuple[AxisModel, ...], rotation: float) -> Ite
     for line in findings.lines:
         amplitude = math.sqrt(line.power / summary.samples)
         where = f"{line.frequency * rate:.4g} Hz{_mains(line.frequency, rate)}"
-        text = f"A line of {amplitude * 1e9:.2g} nm at {where} was removed."
+        text = f"A line of {format_number(amplitude * 1e9, 2)} nm at {where} was removed."
         yield Correction(Effect.LINE, amplitude, "m", text)
     expected = peak.expected_powers
     speed = float(np.linalg.norm(summary.slope))
     # A line of slope v puts v N^1.5 / √12 into the first coefficient.
     if speed**2 * summary.span**3 / 12 > 12 * summary.nodes[BLOCK, 0] * expected[:, 0].max():
         yield Correction(
-            Effect.DRIFT, speed * rate, "m/s", f"A linear drift of {speed * rate * 1e9:.3g} nm/s was removed."
+            Effect.DRIFT,
+            speed * rate,
+            "m/s",
+            f"A linear drift of {format_number(speed * rate * 1e9)} nm/s was removed.",
         )
     yield from _rig_corrections(peak)
     if rotation:

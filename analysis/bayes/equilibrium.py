@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import chdtrc, chdtri
 
+from ..digits import format_number
 from ..drive.findings import DriveFindings, Equilibrium, State
 from ..ladder import ABSENT
 from ..notices import Caveat, Correction, Effect, Notice
@@ -79,10 +80,11 @@ def drive_warnings(peak: Peak) -> Iterator[Notice]:
         return
     parted, name = driving.parted, NAMES[driving.parted.mover]
     if parted.loose:
-        text = f"The reference bead came loose. The {parted.loose / problem.rate:.3g} s in which it moved by itself"
+        seconds = format_number(parted.loose / problem.rate)
+        text = f"The reference bead came loose. The {seconds} s in which it moved by itself"
         yield Notice(Caveat.REFERENCE_LOOSE, f"{text} were left out.")
     if parted.lost > 0.01 * parted.frames:
-        text = f"The {name} has no position for {parted.lost / problem.rate:.3g} s, which were left out."
+        text = f"The {name} has no position for {format_number(parted.lost / problem.rate)} s, which were left out."
         yield Notice(Caveat.DRIVE_LOST, text)
     if problem.response is None:
         if driving.doubt == math.inf:
@@ -142,9 +144,9 @@ def equilibrium_of(peak: Peak, is_linear: bool) -> Equilibrium:
         return NEEDS_RESPONSE if is_driven else NEEDS_DRIVE
     low, high = response.band
     curve = [*zip(*_energies(peak, low / 1.5, high * 1.5), strict=True)] or [()] * 4
-    band = f"from {low * problem.rate:.3g} to {high * problem.rate:.4g} rad/s"
+    band = f"from {format_number(low * problem.rate)} to {high * problem.rate:.4g} rad/s"
     if problem.rig.activity and not _may_be_drift(peak):
-        most = f", up to {max(curve[1]):.3g} times as much" if curve[1] else ""
+        most = f", up to {format_number(max(curve[1]))} times as much" if curve[1] else ""
         reason = f"The bead moves more than heat explains{most}. The moduli come from its response to the drive."
         return Equilibrium(State.ACTIVE, reason, *curve)
     if high < NARROWEST_BAND * low:

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..conditions import Calibration
+from ..digits import format_number
 from ..models.base import THINNEST_LIQUID
 from ..notices import Caveat, Notice
 from ..result import Z95, Estimate
@@ -91,5 +92,5 @@ def allow_for_fast_motion(peak: Peak, noise: float | None, parameters: dict[str,
         elif role is Role.STIFFNESS and conditions.stiffness is None:
             low /= 1 + share
         parameters[name] = estimate.reaching(low)
-    text = f"The fitted noise, {math.sqrt(white) * 1e9:.2g} nm, may be motion within a frame."
+    text = f"The fitted noise, {format_number(math.sqrt(white) * 1e9, 2)} nm, may be motion within a frame."
     return [Notice(Caveat.FAST_MOTION, f"{text} The lower limits allow for that. Give the noise and the exposure.")]

@@ -17,6 +17,7 @@ from scipy.special import chdtrc, chdtri, ndtr, ndtri, xlogy
 
 from ..compiled import summing_helper, summing_kernel
 from ..conditions import Conditions
+from ..digits import format_number
 from ..errors import AnalysisError
 from ..notices import Caveat, Notice
 from ..trajectory import Floats
@@ -155,7 +156,7 @@ class Losses:
         return self.edges.hidden > self.zones[0, LOST].sum() * 3
 
     def _cause(self, samples: int) -> str:
-        frames = f"Up to {100 * self._share(samples, self._selective):.2g}% of the frames"
+        frames = f"Up to {format_number(100 * self._share(samples, self._selective), 2)}% of the frames"
         if self._on_short_steps():
             return f"{frames} are repeats or gaps across which the bead moved too little"
         if self._ends_at_wall():

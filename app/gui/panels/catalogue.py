@@ -13,6 +13,7 @@ from ...results.driven import equilibrium_of
 from ...results.plots import curves, moduli, positions
 from ...results.plots.description import Plot
 from ...results.plots.equilibrium import energy_plot
+from ...results.wording import format_p_value
 from ..state.readings import Readings
 from .history_plots import estimates_plot, final_probabilities_plot, probabilities_plot
 
@@ -154,7 +155,7 @@ def _timeline(readings: Readings) -> tuple[Plot, str] | None:
         return None
     verdict = f"⚠ {timeline.notice.message}" if timeline.notice else "Too few windows to test for a change."
     if timeline.p_value is not None and not timeline.notice:
-        verdict = f"No change was found (p = {timeline.p_value:.2g})."
+        verdict = f"No change was found ({format_p_value(timeline.p_value)})."
     if readings.result and readings.result.viscoelastic:
         verdict += " Each window is fitted as Newtonian, so this is not the zero-shear viscosity."
     return positions.timeline_plot(timeline), verdict

@@ -11,7 +11,7 @@ from ....drivers.limits import RATE_TOLERANCE
 from ...errors import InputError, describe
 from ...files.empty_field import read_background
 from ...files.recording import DiskForecast, Ending, Header, JournalWriter, forecast_disk
-from ...units import format_duration
+from ...units import format_duration, format_number
 from ..settings import CameraChoice, RunSettings
 from ..status import Alarm, Finish
 from .recorder import Recorder
@@ -113,8 +113,8 @@ class Run:
         if not stated or seconds < RATE_KNOWN_AFTER or abs(number / seconds / stated - 1) <= RATE_TOLERANCE:
             return self._shortfalls
         message = (
-            f"The camera films at {number / seconds:.3g} Hz, though it is set to {stated:.5g} Hz. The measured rate is "
-            "used. For the full rate, shorten the exposure, or use fewer rows or 8 bits."
+            f"The camera films at {format_number(number / seconds)} Hz, though it is set to {stated:.5g} Hz. "
+            "The measured rate is used. For the full rate, shorten the exposure, or use fewer rows or 8 bits."
         )
         return (*self._shortfalls, Notice("rate_not_held", message))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...errors import describe
 from ...files.recording import forecast_disk
+from ...units import format_number
 from .findings import Finding, Grade
 
 CHUNK_BYTES, MOST_CHUNKS, MOST_SECONDS = 2**22, 32, 2.0
@@ -22,7 +23,8 @@ def check_disk(folder: Path, rate: float, frame_bytes: int) -> Finding:
         speed = _writing_speed(folder)
     except OSError as error:
         return Finding("disk", Grade.FAULT, f"{folder} cannot be written to: {describe(error)}", LOCAL_DISK)
-    measured = f"It writes {speed / 1e6:.3g} MB/s, and video needs {forecast.bytes_per_second / 1e6:.3g} MB/s."
+    writes, needs = format_number(speed / 1e6), format_number(forecast.bytes_per_second / 1e6)
+    measured = f"It writes {writes} MB/s, and video needs {needs} MB/s."
     if forecast.seconds < LEAST_ROOM:
         return Finding("disk", Grade.FAULT, f"{measured} {forecast}", "Free some space, or record without video.")
     slow = speed < HEADROOM * forecast.bytes_per_second

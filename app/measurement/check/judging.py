@@ -7,6 +7,7 @@ import numpy as np
 from ....drivers import Shortfall
 from ....drivers.limits import RATE_TOLERANCE
 from ....tracking import Flag, usable
+from ...units import format_number
 from ..health import FLAG_ALARMS
 from .filming import Footage
 from .findings import Finding, Grade
@@ -143,7 +144,7 @@ def _bead(footage: Footage, rate: float) -> Iterator[Finding]:
     rows = footage.rows[usable(flags)]
 
     def length(pixels: float) -> str:
-        return f"{pixels:.2g} pixels" + (f" ({pixels * pixel * 1e9:.3g} nm)" if pixel else "")
+        return f"{pixels:.2g} pixels" + (f" ({format_number(pixels * pixel * 1e9)} nm)" if pixel else "")
 
     distinct = flags[flags & Flag.REPEATED == 0]
     unusable = 1 - float(np.mean(usable(distinct))) if len(distinct) else 1.0

@@ -9,6 +9,7 @@ from ...files.output import unused
 from ...files.recording import is_recording
 from ...files.series import IMPORTED, Series
 from ...results.recipe import Settings
+from ...units import format_number
 from ..opening import OnProgress, quiet
 
 _CHUNK_BYTES = 2**24
@@ -52,8 +53,9 @@ def _copy(files: dict[Path, Path], folder: Path, progress: OnProgress) -> None:
     size, done = sum(file.stat().st_size for file in files.values()), 0
     if size > (free := shutil.disk_usage(folder).free):
         raise InputError(
-            f"A copy of the video needs {size / 1e9:.3g} GB, but the series' disk has {free / 1e9:.3g} GB free. "
-            "Move the video into the series' folder, or track it and add its positions."
+            f"A copy of the video needs {format_number(size / 1e9)} GB, but the series' disk has "
+            f"{format_number(free / 1e9)} GB free. Move the video into the series' folder, or track it and add its "
+            "positions."
         )
     for name, file in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
