@@ -59,7 +59,7 @@ class Case:
 
     @cached_property
     def waveform(self):
-        return design_drive(*self.setting)
+        return design_drive(*self.setting, reach=2e-6)
 
     @property
     def truth(self):

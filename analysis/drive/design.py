@@ -17,6 +17,10 @@ from ..stopping import SHORTEST_WATCH, StoppingRule
 from ..trajectory import Complexes, Floats, Mover
 from .waveform import Tone, Waveform
 
+REACH = 5e-6
+"""Of a stage or a trap to either side, unless the user knows better."""
+RESPONSE = 200e-9
+"""The bead's RMS motion about the trap's centre, which must stay within the trap's linear range."""
 TONES = 18
 HIGHEST = 0.2
 """Of the frame rate."""
@@ -96,8 +100,8 @@ def design_drive(
     conditions: Conditions,
     rate: float,
     mover: Mover = Mover.STAGE,
-    reach: float = 2e-6,
-    response: float = 200e-9,
+    reach: float = REACH,
+    response: float = RESPONSE,
     rule: StoppingRule | None = None,
 ) -> Waveform:
     """Odd harmonics of one period, for a drive along x.

@@ -76,8 +76,9 @@ def plan(
     """
     from ... import analysis
     from ...analysis.conditions import ROOM_TEMPERATURE
+    from ...analysis.drive.design import REACH, RESPONSE
     from ..files.waveforms import check_waveform, full_scale, save_waveform
-    from ..measurement.drive_plan import REACH, RESPONSE, Setting, design
+    from ..measurement.drive_plan import Experiment, design
 
     if not drive and (reach or bead_motion or waveform):
         raise InputError("The reach, the bead's motion and the waveform belong to a drive.", "drive")
@@ -95,9 +96,9 @@ def plan(
     if calibrated:
         conditions = dataclasses.replace(conditions, stiffness=stiffness, stiffness_uncertainty=calibrated)
     rule = analysis.StoppingRule(precision, stop_de, stop_band or analysis.StoppingRule.band)
-    setting = Setting(sample, stiffness, conditions, rate, rule, duration)
-    designed = design(setting, analysis.Mover(drive), reach or REACH, bead_motion or RESPONSE) if drive else None
-    forecast, more = designed.driven if designed else setting.plan(), {}
+    experiment = Experiment(sample, stiffness, conditions, rate, rule, duration)
+    designed = design(experiment, analysis.Mover(drive), reach or REACH, bead_motion or RESPONSE) if drive else None
+    forecast, more = designed.driven if designed else experiment.plan(), {}
     if designed:
         for path in waveform or []:
             save_waveform(designed.waveform, path, overwrite)

@@ -142,12 +142,12 @@ class Commands(QObject):
         ask_where_to_save(self._window, state.preferences, "rheotrap-bug-report", text, state.checks.save_bug_report)
 
     def _design(self) -> None:
-        from ..measurement.drive_plan import Setting
+        from ..measurement.drive_plan import Experiment
         from .dialogs.drive import DriveQuestion
 
         state = self._state
         try:
-            DriveQuestion(self._window, state, Setting.of(state.readings.result, state.runs.options.rule)).open()
+            DriveQuestion(self._window, state, Experiment.of(state.readings.result, state.runs.options.rule)).open()
         except InputError as error:
             state.notices.report(error)
 

@@ -6,17 +6,14 @@ import numpy as np
 
 from ... import analysis
 from ...analysis import Conditions, Fluid, Mover, Plan, Result, StoppingRule, Waveform
+from ...analysis.drive.design import REACH, RESPONSE
 from ..errors import InputError
 from ..files.waveforms import full_scale
 from ..units import format_duration, format_number, format_value
 
-REACH = 5e-6
-"""Of a stage or a trap to either side, unless the user knows better."""
-RESPONSE = 200e-9
-
 
 @dataclass(frozen=True)
-class Setting:
+class Experiment:
     """What a plan starts from."""
 
     fluid: Fluid
@@ -27,7 +24,7 @@ class Setting:
     duration: float | None = None
 
     @classmethod
-    def of(cls, result: Result | None, rule: StoppingRule) -> "Setting":
+    def of(cls, result: Result | None, rule: StoppingRule) -> "Experiment":
         """As far as a run has shown it. A rough estimate is enough, since the tones cover a wide band."""
         if result and result.conditions.radius is None:
             raise InputError("A drive cannot be designed without the bead's radius.", "radius")
@@ -79,10 +76,10 @@ class DrivePlan:
         return format_duration(slow) + (f", {format_number(slow / fast, 2)} times as long" if fast else "")
 
 
-def design(setting: Setting, mover: Mover, reach: float = REACH, response: float = RESPONSE) -> DrivePlan:
-    if not setting.stiffness:
+def design(experiment: Experiment, mover: Mover, reach: float = REACH, response: float = RESPONSE) -> DrivePlan:
+    if not experiment.stiffness:
         raise InputError("A bead without a trap just goes with the fluid, so a drive shows nothing.")
-    known = setting.fluid, setting.stiffness, setting.conditions, setting.rate
-    waveform = analysis.design_drive(*known, mover=mover, reach=reach, response=response, rule=setting.rule)
-    hidden = setting.fluid.plateau_modulus and setting.conditions.stiffness is None
-    return DrivePlan(mover, waveform, setting.plan((mover, waveform)), None if hidden else setting.plan())
+    known = experiment.fluid, experiment.stiffness, experiment.conditions, experiment.rate
+    waveform = analysis.design_drive(*known, mover=mover, reach=reach, response=response, rule=experiment.rule)
+    hidden = experiment.fluid.plateau_modulus and experiment.conditions.stiffness is None
+    return DrivePlan(mover, waveform, experiment.plan((mover, waveform)), None if hidden else experiment.plan())

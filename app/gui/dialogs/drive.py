@@ -3,9 +3,10 @@
 from PyQt6.QtWidgets import QWidget
 
 from ....analysis import Mover
+from ....analysis.drive.design import REACH, RESPONSE
 from ... import units
 from ...errors import InputError, describe
-from ...measurement.drive_plan import REACH, RESPONSE, DrivePlan, Setting, design
+from ...measurement.drive_plan import DrivePlan, Experiment, design
 from ..state.tasks import Task
 from ..state.window_state import WindowState
 from ..widgets.fields import Button, Choice, QuantityField
@@ -22,9 +23,9 @@ INTRODUCTION = (
 
 
 class DriveQuestion(Question):
-    def __init__(self, parent: QWidget, state: WindowState, setting: Setting) -> None:
+    def __init__(self, parent: QWidget, state: WindowState, experiment: Experiment) -> None:
         super().__init__(parent, "Design a drive", INTRODUCTION, "Save the waveform…", "Close")
-        self._state, self._setting = state, setting
+        self._state, self._experiment = state, experiment
         self._task: Task | None = None
         self.plan: DrivePlan | None = None
         movers = [("The stage", Mover.STAGE), ("The trap", Mover.TRAP)]
@@ -55,7 +56,7 @@ class DriveQuestion(Question):
     def _design(self, _changed: object = None) -> None:
         if not (self.reach.value and self.response.value):
             raise InputError("Give a length.")
-        wishes = self._setting, self.mover.value, self.reach.value, self.response.value
+        wishes = self._experiment, self.mover.value, self.reach.value, self.response.value
         self._show(None, "Designing…")
         self._state.tasks.cancel(self._task)
         self._task = self._state.tasks.run(lambda _: design(*wishes), self._show, otherwise=self._fail)
