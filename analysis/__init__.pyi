@@ -18,6 +18,7 @@ from .fluid import PowerLaw as PowerLaw
 from .fluid import water_viscosity as water_viscosity
 from .kalman import innovations as innovations
 from .kalman import log_likelihood as log_likelihood
+from .method import Method as Method
 from .model import AxisModel as AxisModel
 from .notices import Caveat as Caveat
 from .notices import Correction as Correction

@@ -14,6 +14,7 @@ from ..curves.curve import Curves
 from ..errors import AnalysisError
 from ..fluid import Fluid
 from ..log_normal import LogNormal
+from ..method import Method
 from ..model import AxisModel
 from ..models.catalogue import ModelChoice
 from ..moduli.corrected_msd import exposure_doubt
@@ -154,7 +155,7 @@ def fit_acf(trajectory: Trajectory, conditions: Conditions | None = None, model:
         fluid = Fluid(values[-1]) if reference.model == "newtonian" else Fluid.jeffreys(*values[-3:])
     return replace(
         reference,
-        method="acf",
+        method=Method.ACF,
         conditions=conditions,
         parameters=parameters,
         deborah=max(axis.slowest_time for axis in axes) * reference.rate / record.curves.samples,

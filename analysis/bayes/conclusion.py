@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from ..conditions import Conditions
+from ..method import Method
 from ..notices import Caveat, Correction, Effect, Notice
 from ..result import Z95, Estimate, Result
 from ..roles import STIFFNESSES, unit_of
@@ -45,7 +46,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     drive = drive_findings(peak)
     is_linear = drive is None or drive.is_linear
     result = Result(
-        method="bayes",
+        method=Method.BAYES,
         model="undetermined",
         samples=summary.samples,
         missing=summary.frames - summary.samples,

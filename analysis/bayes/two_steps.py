@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..conditions import Conditions
 from ..errors import AnalysisError
+from ..method import Method
 from ..result import Estimate, Result
 from .conclusion import conclude
 from .inference import Inference
@@ -44,7 +45,7 @@ def in_two_steps(joint: Inference, conditions: Conditions) -> Result:
     }
     return replace(
         centre,
-        method="two-step",
+        method=Method.TWO_STEP,
         parameters=parameters | first.equipartition,
         probabilities=first.probabilities,
         richer_probability=first.richer_probability,

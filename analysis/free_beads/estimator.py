@@ -12,6 +12,7 @@ from ..bayes.parameters import quantities
 from ..bayes.posterior import Peak
 from ..conditions import Conditions
 from ..errors import AnalysisError
+from ..method import Method
 from ..models.catalogue import ModelChoice
 from ..notices import Caveat, Correction, Effect, Notice
 from ..result import Z95, Estimate, Result
@@ -98,7 +99,7 @@ class FreeBeads:
         text = "Too few beads were in view at once to remove more than a steady drift."
         return replace(
             result,
-            method="free",
+            method=Method.FREE_BEADS,
             samples=self.samples,
             missing=self.missing,
             deborah=None,

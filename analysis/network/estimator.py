@@ -9,6 +9,7 @@ import numpy as np
 from ..conditions import Conditions
 from ..errors import AnalysisError
 from ..fluid import Fluid
+from ..method import Method
 from ..notices import Caveat, Effect, Notice
 from ..prepared import Prepared
 from ..result import Z95, Estimate, Result
@@ -113,7 +114,7 @@ def fit_network(
         )
     return replace(
         screening,
-        method="cnn",
+        method=Method.NETWORK,
         parameters=stiffnesses
         | {name: replace(likely, value=value, low=low, high=high).widened(2 * screening.conditions.gain_uncertainty)},
         warnings=tuple(warnings),

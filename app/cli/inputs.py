@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ...analysis.method import Method
 from .. import units
 from ..errors import InputError
 from . import options
@@ -19,10 +20,10 @@ if TYPE_CHECKING:
 FILES, CALIBRATION, ANALYSIS = "Tables and videos", "Calibrations and their uncertainties (1 SD)", "Analysis"
 
 
-class Method(enum.StrEnum):
-    bayes = "bayes"
-    acf = "acf"
-    cnn = "cnn"
+class MethodChoice(enum.StrEnum):
+    bayes = Method.BAYES
+    acf = Method.ACF
+    cnn = Method.NETWORK
 
 
 def _option(panel: str, text: str, metavar: str | None = None, *flags: str, **settings: Any) -> Any:
@@ -129,7 +130,7 @@ def known_settings(
         options.checked(options.read_model, "MODEL", options.MODELS, "--model", rich_help_panel=ANALYSIS),
     ] = None,
     method: Annotated[
-        Method | None, _option(ANALYSIS, "Bayesian fit (the default), conventional fit or network.")
+        MethodChoice | None, _option(ANALYSIS, "Bayesian fit (the default), conventional fit or network.")
     ] = None,
     two_step: Annotated[
         bool, _option(ANALYSIS, "Stiffness by equipartition first, then the fluid.", None, "--two-step")

@@ -13,7 +13,7 @@ from .spreadsheet import column_name, write_records
 def result_cells(result: Result) -> dict[str, Any]:
     cells: dict[str, Any] = {
         "model": result.model,
-        "method": result.method,
+        "method": str(result.method),
         "samples": result.samples,
         "missing": result.missing,
         "rate_hz": result.rate,

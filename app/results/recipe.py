@@ -8,16 +8,18 @@ from enum import StrEnum
 from typing import Any, Self
 
 from ...analysis import Conditions, Notice
+from ...analysis.method import Method
 from ..errors import InputError
-from .wording import METHODS
 
 CONDITIONS = tuple(field.name for field in dataclasses.fields(Conditions))
-METHOD = ("method", "two_step", "free_beads")
+METHODS = (Method.BAYES, Method.ACF, Method.NETWORK)
+"""Those that `method` names. The others have a setting of their own."""
+PROCEDURE = ("method", "two_step", "free_beads")
 STRETCH = ("start", "end")
 _FITTING = (*CONDITIONS, *STRETCH, "model", "method", "two_step", "changes", "window")
 """These leave the positions as they are."""
 _NEWTONIAN = (None, "auto", "newtonian")
-_TOGETHER = (METHOD, STRETCH)
+_TOGETHER = (PROCEDURE, STRETCH)
 _CALIBRATIONS = {"stiffness": "stiffness_uncertainty", "noise": "noise_uncertainty"}
 
 
@@ -82,14 +84,14 @@ class Settings:
     """Of the viscosity against time, in seconds."""
 
     def __post_init__(self) -> None:
-        method = self.method or "bayes"
+        method = self.method or Method.BAYES
         if method not in METHODS:
             raise InputError(f"The method '{method}' is none of {', '.join(METHODS)}.")
-        if self.two_step and method != "bayes":
+        if self.two_step and method != Method.BAYES:
             raise InputError("The two-step procedure belongs to the Bayesian method.")
         if self.model not in _NEWTONIAN and self.is_newtonian_only:
             raise InputError(f"The network knows only Newtonian fluids, not {self.model}.")
-        if self.free_beads and (method != "bayes" or self.two_step or self.changes):
+        if self.free_beads and (method != Method.BAYES or self.two_step or self.changes):
             raise InputError("Free beads are analysed by the Bayesian fit, with no other method or test.")
         if not 0 <= (self.start or 0.0) < (math.inf if self.end is None else self.end):
             raise InputError("A stretch must start at 0 s or later, and end after its start.")
@@ -102,7 +104,7 @@ class Settings:
 
     @property
     def is_newtonian_only(self) -> bool:
-        return self.method == "cnn"
+        return self.method == Method.NETWORK
 
     def said(self) -> dict[str, Any]:
         names = (field.name for field in dataclasses.fields(Settings))
@@ -169,10 +171,10 @@ def _void_under(above: Settings, layer: Settings, origin: Origin) -> set[str]:
     void = {name for group in _TOGETHER if said.keys() & group for name in group}
     void |= {uncertainty for name, uncertainty in _CALIBRATIONS.items() if name in said}
     if above.model not in _NEWTONIAN and layer.is_newtonian_only:
-        void.update(METHOD)
+        void.update(PROCEDURE)
     if above.changes:
         void.add("free_beads")
-    if above.is_newtonian_only or (origin is Origin.FILE and above.method == "acf"):
+    if above.is_newtonian_only or (origin is Origin.FILE and above.method == Method.ACF):
         void.add("model")
     if above.free_beads:
         # A rig's calibrations are those of a trapped bead and its tracker.

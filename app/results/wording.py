@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...analysis.method import Method
 from ...analysis.notices import Caveat
 from ..units import estimate_parts, format_duration, format_estimate, format_number, format_percent, format_value
 from .answer import answer_notes, parameter_label, worth_showing
@@ -11,8 +12,6 @@ from .driven import drive_facts
 
 if TYPE_CHECKING:
     from ...analysis import Conditions, Estimate, Notice, Result
-
-METHODS = {"bayes": "Bayesian fit", "acf": "conventional ACF fit", "cnn": "neural network"}
 
 
 class ParameterRow(NamedTuple):
@@ -28,6 +27,13 @@ COMPARISON_HEADINGS = ("Parameter", "Tweezers", "Rheometer")
 
 FINDINGS = (Caveat.PLATEAU_FOUND,)
 """The warnings that tell something about the sample, and nothing against the run."""
+_METHODS: dict[str, str] = {
+    Method.BAYES: "Bayesian fit",
+    Method.TWO_STEP: "two-step Bayesian fit",
+    Method.FREE_BEADS: "Bayesian fit of free beads",
+    Method.ACF: "conventional ACF fit",
+    Method.NETWORK: "neural network",
+}
 _MODEL_LABELS = {"auto": "Automatic", "kelvin-voigt": "Kelvin-Voigt", "power-law": "Power law"}
 _FLUIDS = {"kelvin-voigt": "Kelvin-Voigt gel", "spectrum": "Fluid with a spectrum of relaxation times"}
 
@@ -53,7 +59,7 @@ def format_p_value(p_value: float) -> str:
 
 
 def headline(result: "Result") -> str:
-    method = (METHODS | {"two-step": "two-step Bayesian fit", "free": "Bayesian fit of free beads"}).get(result.method)
+    method = _METHODS.get(result.method)
     name, _, modes = result.model.partition(":")
     fluid = _FLUIDS.get(name, f"{name.capitalize()} fluid") + f" of {modes} modes" * bool(modes)
     fluid += " with a plateau" * (result.is_gel and result.model != "kelvin-voigt")
@@ -110,7 +116,7 @@ def result_facts(result: "Result", every_detail: bool = False) -> list[tuple[str
     """What stands behind the parameters, as pairs of label and text."""
     data = f"{result.samples:,} positions at {format_value(result.rate, 'Hz', 5)}"
     # Free beads are seen side by side, so their number of positions says nothing of the duration.
-    data += f", {format_duration(result.duration)}" * (result.method != "free")
+    data += f", {format_duration(result.duration)}" * (result.method != Method.FREE_BEADS)
     facts = [("Data", data + (f"; {result.missing:,} missing" if result.missing else ""))]
     if result.deborah is not None:
         bound = "at least " if result.deborah_is_lower_bound else ""

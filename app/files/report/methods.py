@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from ....analysis import Calibration, Caveat, Effect, Result
+from ....analysis.method import Method
 from ...results.analysed import Analysis
 from ...results.driven import drive_method, equilibrium_method
 from ...results.recipe import Origin
@@ -17,21 +18,21 @@ REFERENCES = (
     "AIP Advances (2023). doi:10.1063/5.0161014",
 )
 
-_METHODS = {
-    "bayes": (
+_METHODS: dict[str, str] = {
+    Method.BAYES: (
         "The fluid was inferred by Bayesian analysis of the bead's thermal motion, which extends [1] to any linear "
         "fluid: the Gaussian likelihood of the positions was evaluated on their spectrum, with the camera's exposure, "
         "aliasing and tracking noise in the model, and with weak priors. Intervals are 95% limits of the posterior"
     ),
-    "acf": (
+    Method.ACF: (
         "The trap's stiffness and the fluid's parameters were fitted to the autocorrelation function of the "
         "positions [1, 2]. Intervals are 95% limits that allow for the correlation between lags"
     ),
-    "cnn": (
+    Method.NETWORK: (
         "The viscosity was estimated by a convolutional neural network after [2], trained on simulated traces and "
         "averaged over windows of the record. Its 95% intervals were calibrated on held-out simulated traces"
     ),
-    "free": (
+    Method.FREE_BEADS: (
         "The fluid was inferred from the likelihood of the free beads' displacements, allowing for the camera's "
         "exposure, tracking noise and the beads' common drift. Intervals are 95% limits"
     ),
@@ -122,7 +123,9 @@ def _recording(runs: _Runs) -> list[str]:
         " ({})": runs.labelled("Bead type"),
         " of radius {}": runs.span(lambda result: result.conditions.radius, "m"),
         " were recorded at {}": runs.span(lambda result: result.rate, "Hz"),
-        " for {}": _span((a.result.duration if a.result.method != "free" else None for a in analyses), format_duration),
+        " for {}": _span(
+            (a.result.duration if a.result.method != Method.FREE_BEADS else None for a in analyses), format_duration
+        ),
         ", with an exposure of {}": runs.span(lambda result: result.conditions.exposure, "s"),
         ", at {} a pixel": _span((a.pixel_size for a in analyses), lambda size: format_value(size, "m", 4)),
         ", at a temperature of {}": runs.span(lambda result: result.conditions.temperature, "K"),
@@ -156,7 +159,7 @@ def _stiffness(analysis: Analysis) -> str | None:
 
 def _noise(analysis: Analysis) -> str | None:
     if Calibration.NOISE not in analysis.result.calibrations:
-        return "The tracking noise was fitted" if analysis.result.method in ("bayes", "two-step") else None
+        return "The tracking noise was fitted" if analysis.result.method in (Method.BAYES, Method.TWO_STEP) else None
     if analysis.recipe.origin("noise") is Origin.FRAMES:
         return "The tracking noise was measured by tracking the even and the odd rows of each frame apart"
     return "The tracking noise was taken from a calibration"
@@ -182,7 +185,7 @@ def _models(runs: _Runs) -> list[str]:
 
 def _moduli(analysis: Analysis) -> str | None:
     is_stored = "moduli" in analysis.plots and not (analysis.moduli or analysis.rheometer)
-    if analysis.result.moduli or (is_stored and analysis.result.method not in ("acf", "cnn")):
+    if analysis.result.moduli or (is_stored and analysis.result.method not in (Method.ACF, Method.NETWORK)):
         averaged = ", averaged over the models by their evidence" * analysis.result.model_was_chosen
         return f"The moduli and their pointwise 95% bands come from the posterior{averaged}"
     transformed = "The moduli come from the Fourier transform of the mean squared displacement [2]"
@@ -195,7 +198,7 @@ def methods_paragraphs(analyses: Sequence[Analysis], software: str) -> list[str]
     inference = [
         f"The data were analysed with {software}.",
         runs.where(lambda a: a.recipe.settings.start or a.recipe.settings.end, "Only a stretch of the record was used"),
-        *runs.each(lambda a: _METHODS.get(a.result.method.replace("two-step", "bayes"))),
+        *runs.each(lambda a: _METHODS.get(Method.BAYES if a.result.method == Method.TWO_STEP else a.result.method)),
         *runs.each(lambda a: drive_method(a.result)),
         *runs.each(lambda a: equilibrium_method(a.result)),
         *_models(runs),

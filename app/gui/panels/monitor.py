@@ -6,6 +6,7 @@ from dataclasses import replace
 from PyQt6.QtWidgets import QGridLayout
 
 from ....analysis import Outlook, Result, StoppingRule, Verdict, judge
+from ....analysis.method import Method
 from ....analysis.stopping import awaited
 from ...measurement.status import Finish, Outcome, State
 from ...results.answer import answer_precision, leading, parameter_label
@@ -74,7 +75,7 @@ class MonitorCard(Card):
         if _is_whole_file(readings) and (result := readings.result):
             # The answer on show may be of a stretch, or by another method than the replay's.
             verdict, fraction = judge(result, readings.rule), 1.0
-            elapsed = elapsed if result.method == "free" else result.duration
+            elapsed = elapsed if result.method == Method.FREE_BEADS else result.duration
             said = said if outcome is FREE_BEADS_PLAYED else _length_of_file(result, verdict, readings.rule)
         failed = status.state is State.FAILED or (outcome is not None and not outcome.success)
         self.state.setText(_state(readings))
@@ -130,7 +131,7 @@ def _waiting(readings: Readings) -> str:
 def _length_of_file(result: Result, verdict: Verdict, rule: StoppingRule) -> str:
     if verdict.outlook is Outlook.DONE:
         return f"The record is long enough. {verdict.message}"
-    if result.stuck_notice or result.method != "bayes":
+    if result.stuck_notice or result.method != Method.BAYES:
         return ""
     if verdict.time_left is None or verdict.outlook is Outlook.HOPELESS:
         return "The record leaves part of the fluid open. A longer one would tell more."

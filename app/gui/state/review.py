@@ -8,6 +8,7 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
+from ....analysis.method import Method
 from ....drivers.video import WhichStack
 from ...errors import MissingInput, describe
 from ...files.amendments import Amendments, read_amendments
@@ -164,7 +165,7 @@ class Review(QObject):
         if self.wants_timeline is None:
             self.wants_timeline = dataset.trajectory.duration <= TIMELINE_UNASKED
         settings = dataset.recipe.settings
-        scan = settings.method == "acf" and settings.model == "jeffreys"
+        scan = settings.method == Method.ACF and settings.model == "jeffreys"
         self.request = request = Request(curves=True, scan=scan, timeline=self.wants_timeline)
         self._begin(lambda task: offline.analyse(dataset, request, task.report), self._show)
 

@@ -5,11 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ....analysis.method import Method
 from ... import units
 from ...files.names import safe_stem
 from ...measurement import offline
 from ...measurement.opening import Kind
-from ...results.recipe import METHOD, Settings
+from ...results.recipe import PROCEDURE, Settings
 from ...results.wording import shortened
 from ..commands import Commands
 from ..dialogs.adding import AddQuestion
@@ -23,11 +24,11 @@ from .page import DENSITY_TIP, FREQUENCY_TIP, MODEL_TIP, MODELS, TRACKERS, Page
 from .reference_row import ReferenceRow
 
 METHODS = [
-    ("Bayesian fit", ("bayes", False, False)),
-    ("Bayesian, in two steps", ("bayes", True, False)),
-    ("Conventional ACF fit", ("acf", False, False)),
-    ("Neural network", ("cnn", False, False)),
-    ("Free beads, no trap", ("bayes", False, True)),
+    ("Bayesian fit", (Method.BAYES, False, False)),
+    ("Bayesian, in two steps", (Method.BAYES, True, False)),
+    ("Conventional ACF fit", (Method.ACF, False, False)),
+    ("Neural network", (Method.NETWORK, False, False)),
+    ("Free beads, no trap", (Method.BAYES, False, True)),
 ]
 """The method, two_step and free_beads of the settings."""
 METHOD_TIP = "The Bayesian fit is the most precise. The others are the papers' procedures, for comparison."
@@ -144,7 +145,7 @@ class ReviewPage(Page):
         settings, analysis, dataset = review.settings, review.analysis, review.dataset
         for form in self._forms:
             form.setEnabled(review.file is not None)
-        self.method.show_value((settings.method or "bayes", bool(settings.two_step), bool(settings.free_beads)))
+        self.method.show_value((settings.method or Method.BAYES, bool(settings.two_step), bool(settings.free_beads)))
         self.model.show_value(settings.model or (dataset and dataset.recipe.settings.model) or "auto")
         self.model.setEnabled(not settings.is_newtonian_only)
         self.again.setVisible(review.file is not None and analysis is None and not review.is_busy)
@@ -201,7 +202,7 @@ class ReviewPage(Page):
         self.refresh()
 
     def _choose_method(self, chosen: tuple[str, bool, bool]) -> None:
-        review, changes = self.state.review, dict[str, Any](zip(METHOD, chosen, strict=True))
+        review, changes = self.state.review, dict[str, Any](zip(PROCEDURE, chosen, strict=True))
         review.change(**changes, model=None if Settings(**changes).is_newtonian_only else review.overrides.model)
 
     def _correct(self, name: str, value: float | None) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from .... import analysis as physics
 from ....analysis import AnalysisError, Conditions, Estimate, Notice, Result, Trajectory
+from ....analysis.method import Method
 from ....analysis.notices import Caveat
 from ....analysis.roles import STIFFNESSES, unit_of
 from ...errors import InputError
@@ -94,11 +95,11 @@ def _fit(dataset: Dataset, trajectory: Trajectory) -> Result:
     settings, conditions = dataset.recipe.settings, dataset.conditions
     if dataset.spoiled:
         return _nothing(trajectory, conditions)
-    if settings.method == "acf":
+    if settings.method == Method.ACF:
         from ....analysis.acf import fit_acf
 
         return fit_acf(trajectory, conditions, settings.model or "auto")
-    if settings.method == "cnn":
+    if settings.method == Method.NETWORK:
         from ....analysis.network import fit_network
 
         return fit_network(trajectory, conditions)
@@ -121,7 +122,9 @@ def _nothing(trajectory: Trajectory, conditions: Conditions) -> Result:
     names = *STIFFNESSES[: trajectory.axes], conditions.friction_name
     parameters = {name: Estimate(None, None, None, unit_of(name)) for name in names}
     samples = trajectory.samples
-    return Result("none", "undetermined", samples, len(trajectory) - samples, trajectory.rate, conditions, parameters)
+    return Result(
+        Method.NONE, "undetermined", samples, len(trajectory) - samples, trajectory.rate, conditions, parameters
+    )
 
 
 def _with_curves(analysis: Analysis, trajectory: Trajectory, request: Request) -> Analysis:

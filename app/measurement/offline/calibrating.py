@@ -7,14 +7,14 @@ from pathlib import Path
 from .... import analysis as physics
 from ....analysis import Estimate
 from ...errors import USER_ERRORS, InputError, describe
-from ...results.recipe import METHOD, STRETCH
+from ...results.recipe import PROCEDURE, STRETCH
 from ...results.water_check import WaterCheck, check_water
 from ...units import format_estimate
 from ..opening import NO_OVERRIDES, OnProgress, Overrides
 from .analysing import analyse, stretch_of
 from .loading import Dataset, load
 
-_OF_THE_SAMPLE = dict.fromkeys((*METHOD, *STRETCH, "model", "changes", "background"))
+_OF_THE_SAMPLE = dict.fromkeys((*PROCEDURE, *STRETCH, "model", "changes", "background"))
 
 
 def measure_noise_floor(path: Path, given: Overrides = NO_OVERRIDES, progress: OnProgress | None = None) -> Estimate:
@@ -24,7 +24,7 @@ def measure_noise_floor(path: Path, given: Overrides = NO_OVERRIDES, progress: O
 def measure_water(path: Path, given: Overrides = NO_OVERRIDES, progress: OnProgress | None = None) -> WaterCheck:
     dataset = _load(path, given, progress)
     # A recording may carry the stiffness of an earlier calibration, which this one replaces.
-    settings = replace(dataset.recipe.settings, stiffness=None, model="auto", **dict.fromkeys(METHOD))
+    settings = replace(dataset.recipe.settings, stiffness=None, model="auto", **dict.fromkeys(PROCEDURE))
     dataset = replace(dataset, recipe=replace(dataset.recipe, settings=settings))
     return check_water(analyse(dataset, progress=progress).result)
 
