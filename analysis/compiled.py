@@ -14,7 +14,8 @@ _SUMS = {"reassoc", "contract"}
 
 kernel: Any = njit(cache=True, nogil=True, **_OPTIONS)
 summing_kernel: Any = njit(cache=True, nogil=True, fastmath=_SUMS, **_OPTIONS)
-"""May reorder sums, which lets them use vector instructions."""
+"""May reorder sums, which lets them use vector instructions. Sum into local variables, never into an array's element:
+that sum's order is chosen at run time, by where the arrays lie, so equal records would not give equal fits."""
 helper: Any = register_jitable(**_OPTIONS)
 """Compiled only as a part of the kernels that call it. To any other caller it is plain Python."""
 summing_helper: Any = register_jitable(fastmath=_SUMS, **_OPTIONS)

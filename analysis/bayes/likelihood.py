@@ -196,11 +196,12 @@ def _axis_cost(
     if not cost < np.inf:
         return np.inf
     for i in range(n):
-        by_amplitude = by_rate = 0.0
+        by_amplitude = by_rate = by_duty = 0.0
         for k in range(size):
             by_amplitude += shape_pulls[i, k] * shapes[i, k] / 2
             by_rate += shape_pulls[i, k] * faster[i, count + k]
-            gradient[fluid] += shape_pulls[i, k] * blurred[i, count + k]
+            by_duty += shape_pulls[i, k] * blurred[i, count + k]
+        gradient[fluid] += by_duty
         for k in range(count):
             slopes[fluid, axis, k] += blurred[i, k]
         for p in range(fluid + 1):
