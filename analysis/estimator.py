@@ -160,7 +160,7 @@ def fit(
     inference = infer(problem, choice)
     if two_step and trajectory.drive and (cause := conclude(inference, conditions).why_not_thermal):
         raise AnalysisError(f"{cause}, so the variance does not give the stiffness. Use the joint fit.")
-    result = in_two_steps(inference, conditions) if two_step else conclude(inference, conditions)
+    result = in_two_steps(inference, conditions) if two_step else conclude(inference, conditions, choice.is_auto)
     return replace(result, model_was_chosen=choice.is_auto)
 
 

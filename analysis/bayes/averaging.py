@@ -10,7 +10,7 @@ from ..moduli.posterior import FluidPosterior, ModelFit
 from ..result import Z95, Estimate
 from ..trajectory import Floats
 from .checks import band
-from .equilibrium import plateau_doubt
+from .equilibrium import fast_doubt, plateau_doubt
 from .fast_motion import hidden_compliance
 from .intervals import FURTHEST
 from .parameters import stated
@@ -47,7 +47,7 @@ def fluid_posterior(comparison: Comparison, rival: Peak | None = None) -> FluidP
     hidden_plateau = -min(chosen.ladder.plateau, (TRANSFER - 1) * trap)
     if problem.response or Calibration.STIFFNESS not in conditions.calibrations:
         hidden_plateau = plateau_doubt(chosen) * trap * (1 + Z95 * deviations[stiffness].mean())
-    unknowns = hidden_plateau, hidden_compliance(chosen)
+    unknowns = hidden_plateau, min(hidden_compliance(chosen), fast_doubt(chosen))
     return FluidPosterior(fits, conditions, band(chosen), problem.span.duration, trap, *unknowns)
 
 

@@ -106,7 +106,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
         parameters=parameters,
         deborah=deborah,
         deborah_is_lower_bound=not settled,
-        warnings=(*checks.warnings(peak, parameters, fit, deborah), *drive_warnings(peak), *notices),
+        warnings=(*checks.warnings(peak, parameters, fit, deborah), *drive_warnings(peak, model_was_chosen), *notices),
         probabilities=comparison.probabilities,
         richer_probability=richer,
         equipartition=by_variance,

@@ -30,15 +30,30 @@ HARMLESS_DISTORTION = 0.01
 NAMES = {Mover.STAGE: "stage", Mover.TRAP: "trap", Mover.REFERENCE: "reference bead"}
 
 
+def _unfitted_share(peak: Peak, row: int) -> tuple[float, float]:
+    """Its value and its standard deviation, were it fitted too."""
+    misses, rows = peak.posterior.response_misses(peak.theta)
+    shared = rows[:-2] @ rows[row]
+    variance = 1 / max(rows[row] @ rows[row] - shared @ peak.covariance @ shared, 1e-12)
+    return float(-variance * rows[row] @ misses), math.sqrt(variance)
+
+
+def fast_doubt(peak: Peak) -> float:
+    """The most compliance, in m/N, that could be over within a frame, as far as the response can tell."""
+    if peak.problem.response is None:
+        return math.inf
+    value, deviation = _unfitted_share(peak, -2)
+    share = max(value, 0.0) + Z95 * deviation
+    return share / (1 - share) / math.exp(peak.parts[Part.STIFFNESS].min()) if share < 1 else math.inf
+
+
 def plateau_doubt(peak: Peak) -> float:
     """The most of the trap's stiffness that could be the sample's own, as far as the response can tell."""
     if peak.problem.response is None:
         return 1.0
     if peak.model.has_plateau:
         return 0.0
-    rows = peak.posterior.response_misses(peak.theta)[1]
-    shared = rows[:-1] @ rows[-1]
-    return min(Z95 / math.sqrt(max(rows[-1] @ rows[-1] - shared @ peak.covariance @ shared, 1e-12)), 1.0)
+    return min(Z95 * _unfitted_share(peak, -1)[1], 1.0)
 
 
 def _is_linear(peak: Peak) -> bool:
@@ -74,7 +89,7 @@ def drive_corrections(peak: Peak) -> Iterator[Correction]:
         yield Correction(Effect.DRIVE, response, "m", f"{text} {use} the thermal motion.")
 
 
-def drive_warnings(peak: Peak) -> Iterator[Notice]:
+def drive_warnings(peak: Peak, model_was_chosen: bool) -> Iterator[Notice]:
     problem = peak.problem
     if (driving := problem.driving) is None:
         return
@@ -87,14 +102,20 @@ def drive_warnings(peak: Peak) -> Iterator[Notice]:
         text = f"The {name} has no position for {format_number(parted.lost / problem.rate)} s, which were left out."
         yield Notice(Caveat.DRIVE_LOST, text)
     if problem.response is None:
-        if driving.doubt == math.inf:
+        if driving.doubt == math.inf and not model_was_chosen:
+            text = f"The model that you named does not follow a {name} as this bead does, so its numbers are in doubt."
+            yield Notice(Caveat.NO_RESPONSE, f"{text} Only the thermal motion was fitted. Try the model auto.")
+        elif driving.doubt == math.inf:
             text = f"No fluid follows a {name} as this bead does, so only its thermal motion was fitted."
             yield Notice(Caveat.NO_RESPONSE, f"{text} Check that both were recorded on one clock.")
         elif driving.is_deliberate(problem.rate):
             text = f"The bead is not seen to follow the {name}, so only its thermal motion was fitted."
             yield Notice(Caveat.NO_RESPONSE, f"{text} Record for longer, or drive it harder.")
         return
-    gain = math.exp(max(peak.parts[Part.DRIVE][GAINS:].tolist(), key=abs))
+    logs, deviations = (
+        x[peak.posterior.places[Part.DRIVE]][GAINS:] for x in (peak.theta, np.sqrt(np.diag(peak.covariance)))
+    )
+    gain = math.exp(max((logs * (np.abs(logs) > Z95 * deviations)).tolist(), key=abs))
     if driving.in_doubt and abs(gain - 1) > 0.02:
         text = f"The {name} seems to move {gain:.3g} times as far as was recorded, so that factor was fitted."
         yield Notice(Caveat.DRIVE_SCALE, f"{text} If it is the pixel size that is off, so are all results.")

@@ -138,7 +138,7 @@ class Posterior:
         return cost, gradient[self.free] + slopes @ pulls.ravel(), variances, slopes
 
     def response_misses(self, theta: Floats) -> tuple[Floats, Floats]:
-        """In standard deviations, and their slopes: in all of θ, and last in the share of the trap that is plateau."""
+        """In standard deviations, and their slopes: in all of θ, and in the two shares that `Response` names."""
         problem, places, response = self.problem, self.places, self.problem.response
         assert response
         omega = response.omegas * problem.rate
@@ -149,8 +149,8 @@ class Posterior:
             force, slopes = force + strength * inertial, np.vstack([slope * inertial, slopes])
             parts.insert(0, Part.INERTIA)
         misses, own = response.misses(theta[places[Part.DRIVE]], force, slopes, np.exp(theta[places[Part.STIFFNESS]]))
-        rows = np.zeros((len(theta) + 1, len(misses)))
-        rows[[*(i for part in parts for i in range(places[part].start, places[part].stop)), -1]] = own
+        rows = np.zeros((len(theta) + 2, len(misses)))
+        rows[[*(i for part in parts for i in range(places[part].start, places[part].stop)), -2, -1]] = own
         return misses, rows
 
     def slopes(self, theta: Floats) -> Slopes:

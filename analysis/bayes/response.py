@@ -1,7 +1,7 @@
 """The likelihood of the bead's response to a drive: H = k / (k + K) for the trap, and 1 − H for the stage.
 
-The drive's own instrument comes with it. θ holds its delay in frames, its blur, the angle of its axes, and
-ln of the gain of each.
+The drive's own instrument comes with it. θ holds its delay in frames, its blur, the frames of a first-order lag that
+are a part of that delay, the angle of its axes, and ln of the gain of each.
 """
 
 import math
@@ -17,17 +17,23 @@ from ..drive.regression import PRIOR_SPREAD, Sums
 from ..priors import Normal, known
 from ..trajectory import Complexes, Floats, Mover, rotation
 
-DELAY, BLUR, ANGLE, GAINS = range(4)
+DELAY, BLUR, LAG, ANGLE, GAINS = range(5)
 USUAL_DELAY = 2.0
 SCALE_OF_TABLE, SCALE_OF_REFERENCE = 0.025, 0.003
 """How well the drive's unit is taken to match the bead's."""
 IN_DOUBT = 15.0, 0.2, 0.7
 """The spreads of the delay, the blur and the gains, where the usual ones do not fit."""
+LAG_IN_DOUBT = known(1.5, 5.0)
+"""Of a stage whose table holds only what it was told to do, or of a filter that only the bead went through."""
 ROUGHNESS = 2e-4
 """No rig is linear, and no response is matched, to better than this share at one frequency."""
 DELIBERATE, SLOWEST_DELIBERATE = 40e-9, 0.1
 """Metres RMS above this many rad/s. A reference bead that moves by less shows a mixture of the camera's vibration and
 the stage's, which is taken out of the record but says nothing of the fluid. A table needs an eighth of it."""
+RINGING, SLOWEST_RINGING = 100e-9, 15.0
+"""The same where tables and mounts ring."""
+BEYOND_ANY_CAMERA = 300e-9
+"""Metres RMS. A smaller motion that both beads make alike is the camera's, however much it looks like a stiff gel."""
 CLEAR_RESPONSE = 200.0
 """The χ² by which the bead must be seen to follow."""
 
@@ -58,12 +64,13 @@ class Response:
         axes, filmed = len(self.measured), self.mover is Mover.REFERENCE
         # A table may or may not be averaged over the exposure, as the frames are.
         blur = 0.0 if filmed else (1.0 if conditions.exposure is None else conditions.exposure * rate) ** 2 / 48
-        scale = SCALE_OF_REFERENCE if filmed else math.hypot(SCALE_OF_TABLE, conditions.gain_uncertainty)
+        scale = math.hypot(SCALE_OF_REFERENCE if filmed else SCALE_OF_TABLE, conditions.gain_uncertainty)
         spreads = 0.5 if filmed else USUAL_DELAY, blur + 1e-3, scale
         delay, blurs, scale = IN_DOUBT if self.in_doubt else spreads
         return [
             known(0.0, delay),
             known(blur, blurs),
+            LAG_IN_DOUBT if self.in_doubt and not filmed else known(0.0),
             known(self.angle, (axes > 1) * (scale if filmed else 0.1)),
             *[known(0.0, scale)] * axes,
         ]
@@ -71,27 +78,43 @@ class Response:
     def misses(self, theta: Floats, force: Complexes, slopes: Complexes, traps: Floats) -> tuple[Floats, Floats]:
         """Expected less measured, for the fluid's `force` K at `omegas`.
 
-        Their slopes follow: in what K's `slopes` are in, in each ln k, in θ, and last in the share of the trap that
-        is really the sample's plateau.
+        Their slopes follow: in what K's `slopes` are in, in each ln k, in θ, in the share of the compliance that is
+        over within a frame, and last in the share of the trap that is really the sample's plateau.
         """
         axes, fluid, omegas = len(traps), len(slopes), self.omegas
         turn, across = (rotation(-theta[ANGLE] - side)[:axes, :axes] for side in (0, math.pi / 2))
-        instrument = np.exp(omegas * (1j * theta[DELAY] - theta[BLUR] * omegas))
+        lag = 1 / (1 + 1j * omegas * theta[LAG])
+        instrument = lag * np.exp(omegas * (1j * (theta[DELAY] + theta[LAG]) - theta[BLUR] * omegas))
         scales, misses, rows = np.exp(theta[GAINS:]) * self.signs[:axes], [], []
         for axis, (weights, measured) in enumerate(zip(self.weights, self.measured, strict=True)):
             follows = traps[axis] / (traps[axis] + force)
             signed = instrument * (follows if self.mover is Mover.TRAP else -follows)
             h = signed if self.mover is Mover.TRAP else instrument + signed
-            of_h = np.zeros((fluid + axes + len(theta) + 1, len(omegas)), complex)
+            of_h = np.zeros((fluid + axes + len(theta) + 2, len(omegas)), complex)
             of_h[:fluid], of_h[fluid + axis] = slopes * (-signed * follows / traps[axis]), signed * (1 - follows)
             of_h[fluid + axes + DELAY], of_h[fluid + axes + BLUR], of_h[-1] = 1j * omegas * h, -(omegas**2) * h, -signed
+            of_h[fluid + axes + LAG], of_h[-2] = (
+                1j * omegas * (1 - lag) * h,
+                instrument * (self.mover is Mover.TRAP) - h,
+            )
             by_channel, gains = (weights @ h).real, turn[axis] * scales
             row = np.real(of_h @ (weights.T @ gains))
             row[fluid + axes + ANGLE] = across[axis] * scales @ by_channel
-            row[fluid + axes + GAINS : -1] = gains[:, None] * by_channel
+            row[fluid + axes + GAINS : -2] = gains[:, None] * by_channel
             misses.append(gains @ by_channel - measured)
             rows.append(row)
         return np.concatenate(misses), np.hstack(rows)
+
+    @cached_property
+    def slips(self) -> bool:
+        """Whether the bead moves at all otherwise than a reference bead does."""
+        priors, axes = self.priors(Conditions(), 1.0), len(self.measured)
+        theta, spreads = np.array([(prior.centre, prior.spread) for prior in priors]).T
+        rigid = np.full(len(self.omegas), 1e9 + 0j)
+        misses, rows = self.misses(theta, rigid, rigid[None][:0], np.ones(axes))
+        rows = rows[axes:-2] * spreads[:, None]
+        left = misses @ np.linalg.solve(np.eye(self.size) + rows.T @ rows, misses)
+        return bool(left > self.size + 6 * math.sqrt(2 * self.size))
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,9 +151,14 @@ class Driving:
 
     def is_deliberate(self, rate: float) -> bool:
         omegas = self.sums.omegas
-        squares = (self._power / (2 * np.sin(omegas / 2)) ** 2)[omegas * rate > SLOWEST_DELIBERATE].sum()
-        least = DELIBERATE if self.parted.mover is Mover.REFERENCE else DELIBERATE / 8
-        return bool(squares > least**2 * self.parted.frames)
+        squares = (
+            self._power / (2 * np.sin(omegas / 2)) ** 2 * (omegas * rate > SLOWEST_DELIBERATE) / self.parted.frames
+        )
+        if self.parted.mover is not Mover.REFERENCE:
+            return bool(squares.sum() > (DELIBERATE / 8) ** 2)
+        if squares @ np.where(omegas * rate > SLOWEST_RINGING, RINGING, DELIBERATE) ** -2 < 1:
+            return False
+        return bool(squares.sum() > BEYOND_ANY_CAMERA**2 or self.response is None or self.response.slips)
 
     def _normal(self, axis: int, kept: slice, eliminated: slice) -> Floats:
         """The normal equations of some columns and, last, of the bead along one of the trap's axes."""

@@ -22,19 +22,32 @@ LONGEST_DELAY, LONGEST_SEARCH = 500, 2**15 + 1
 _MEDIAN_SQUARE = 0.455
 
 
-def _bridged(drive: Floats) -> Floats:
+def _within_gaps(known: NDArray[np.bool_], longest: int) -> NDArray[np.intp]:
+    """The frames in gaps of at most this length, with a known frame on either side."""
+    seen, missing = np.flatnonzero(known), np.flatnonzero(~known)
+    return missing[np.diff(seen, prepend=-np.inf, append=np.inf)[seen.searchsorted(missing)] <= longest + 1]
+
+
+def _bridged(drive: Floats, short_gap: int = SHORT_GAP) -> Floats:
     """A spline runs through the short gaps, and a straight line through the others."""
-    seen, missing = np.flatnonzero(np.isfinite(drive)), np.flatnonzero(~np.isfinite(drive))
-    if not len(missing):
+    if len(seen := np.flatnonzero(np.isfinite(drive))) == len(drive):
         return drive
     from scipy.interpolate import CubicSpline
 
     whole = np.interp(np.arange(len(drive)), seen, drive[seen])
-    short = missing[
-        np.diff(seen, prepend=-SHORT_GAP - 2, append=2 * len(drive))[seen.searchsorted(missing)] <= SHORT_GAP + 1
-    ]
+    short = _within_gaps(np.isfinite(drive), short_gap)
     whole[short] = CubicSpline(seen, drive[seen])(short)
     return whole
+
+
+def at_every_frame(drive: Floats, bead: Floats) -> Floats:
+    """A drive (axes, frames) that was logged more slowly than the bead, with the frames between its samples filled."""
+    known = np.isfinite(drive[0] + drive[-1])
+    if not 3 < known.sum() < 0.9 * np.isfinite(bead[0]).sum():
+        return drive
+    spacing = int(np.quantile(np.diff(np.flatnonzero(known)), 0.9))
+    known[_within_gaps(known, 2 * (spacing - 1))] = True
+    return np.where(known, [_bridged(row, 2 * (spacing - 1)) for row in drive], np.nan)
 
 
 def _local_mean(values: Floats, *widths: int) -> Floats:

@@ -13,7 +13,7 @@ from ..summary.screening import drop_glitches
 from ..summary.segment import drop_made_up
 from ..trajectory import Complexes, Floats, Mover
 from . import basis
-from .channel import SHORT_GAP, denoised, drift_of, glitches, let_go, likely_delay, without_leak
+from .channel import SHORT_GAP, at_every_frame, denoised, drift_of, glitches, let_go, likely_delay, without_leak
 from .regression import Column, Regression, Sums, regress, transformed
 
 FEWEST_FRAMES = 200
@@ -208,6 +208,8 @@ def _delayed(before: Parted, bead: Floats, drive: Floats) -> tuple[Parted, Float
 def part(before: Parted, bead: Floats, drive: Floats) -> tuple[Parted, Floats]:
     """Takes the next frames (axes, frames), and also gives their thermal motion."""
     bead = bead.copy()
+    if before.mover is not Mover.REFERENCE:
+        drive = at_every_frame(drive, bead)
     if bead.shape[1] >= FEWEST_FRAMES:
         # Once the response is subtracted, rows that stand in for lost frames no longer look it.
         drop_made_up(bead, 3)

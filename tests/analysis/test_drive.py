@@ -29,7 +29,7 @@ from rheotrap.analysis.bayes.problem import Problem
 from rheotrap.analysis.bayes.search import with_inertia
 from rheotrap.analysis.drive import basis, stream
 from rheotrap.analysis.models.maxwell import Maxwell
-from tests.analysis.driven import POLYMER, TONES, ActiveSample, driven, rumble, square, wandering, with_drive
+from tests.analysis.driven import POLYMER, TONES, ActiveSample, driven, rumble, square, wandering, waves, with_drive
 from tests.analysis.spectral import KELVIN, WATER, Sample
 
 TOLD = Conditions(1e-6, KELVIN, exposure=1e-3, fluid_density=0)
@@ -145,6 +145,45 @@ def test_a_reference_bead_tells_the_camera_from_the_stage(shaken):
         assert found.precision < 1.2 * wanted.precision
     assert bool(result.correction(Effect.CAMERA_MOTION)) == (shaken == "camera")
     assert not result.was_driven
+
+
+@pytest.mark.parametrize(("hertz", "size"), [(1.5, 7e-8), (23.0, 1.5e-7)])
+def test_a_camera_that_shakes_hard_is_no_stiff_gel(hertz, size):
+    record = driven(POLYMER, 12, 20, [(1.0, 0.0, 0.0)], Mover.REFERENCE)
+    shaking = waves(rumble(12, hertz, size), len(record), 500, np.ones_like)
+    result = fit(record.mapped(lambda rows: rows + np.outer(shaking, [0.8, 0.6])), TOLD)
+    assert not result.was_driven and result.equilibrium.verdict == "unknown"
+    assert result.parameters["stiffness_x"].covers(2e-6)
+
+
+def test_a_stage_may_lag_behind_what_it_was_told():
+    record = driven(POLYMER, 13, 30)
+    told = waves(TONES, len(record), 500, lambda w: 1 + 1j * w / 200)
+    result = fit(with_drive(record, np.outer(told, [1, 0])), TOLD)
+    assert_right(result)
+    assert (result.model, result.equilibrium.verdict, result.warnings) == ("jeffreys", "passive", ())
+
+
+def test_a_stage_may_be_logged_more_slowly_than_the_bead():
+    record = driven(POLYMER, 14, 30, TONES[:6])
+    moved = record.drive.positions.copy()
+    moved[np.diff(np.arange(len(moved)) // 8.3, prepend=-1) == 0] = np.nan
+    result = fit(with_drive(record, moved), TOLD)
+    assert_right(result)
+    assert result.was_driven and not result.warnings
+
+
+def test_a_response_rules_out_motion_within_a_frame():
+    result = fit(
+        driven(WATER, 15, 20, [(f, 2e-7, f) for f in (1.1, 7.3, 29.0, 81.0)], Mover.REFERENCE),
+        replace(TOLD, exposure=None),
+    )
+    loss = result.parameters["loss_modulus"]
+    assert loss.covers(0.01) and loss.precision < 1.5 * result.parameters["viscosity"].precision
+
+
+def test_a_named_model_is_blamed_for_a_response_that_it_misses():
+    assert "you named" in fit(driven(POLYMER, 16, 30), TOLD, "newtonian").warning(Caveat.NO_RESPONSE).message
 
 
 def test_a_reference_bead_that_lets_go_is_left_out_from_then_on():
