@@ -86,10 +86,10 @@ def simulated_sample(
 
 def filming(camera: "CameraChoice", sample: Any, more_options: bool = False, **rig: Any) -> "CameraChoice":
     """The camera on its full field, where the bead is looked for, and with the `sample` if it is the simulated one."""
-    from ..measurement.settings import SIMULATED, CameraChoice
+    from ..measurement.settings import CameraChoice, is_simulator
 
     asked, simulation = dataclasses.replace(camera.settings, roi=None), None
-    if camera.name.lower() == SIMULATED:
+    if is_simulator(camera.name):
         simulation = sample()(rate=asked.rate, exposure=asked.exposure, **rig)
     elif more_options or any(value is not None for value in sample.keywords.values()):
         raise InputError("The options of the simulated sample apply only to --camera sim.")

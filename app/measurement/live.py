@@ -7,7 +7,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from ...drivers import CameraSettings
+from ... import drivers
+from ...drivers import CameraSettings, SourceError
 from ..errors import InputError, describe
 from ..files.recording import check_free
 from .acquisition.link import Link
@@ -15,7 +16,7 @@ from .acquisition.messages import Centre, Configure, Refused, Start, Started, Vi
 from .check.asking import ask_for_check
 from .check.findings import CheckReport, CheckSettings
 from .session import DRAWING_INTERVAL, UPDATE_INTERVAL, Session
-from .settings import CameraChoice, Point, RunSettings, new_run_path
+from .settings import CameraChoice, Point, RunSettings, is_simulator, new_run_path
 from .status import Finish, Outcome, Progress, State, Status
 
 LOADING = "Loading the estimator. The first start compiles it, which takes longer…"
@@ -188,6 +189,11 @@ def measure(camera: CameraChoice, settings: RunSettings, on_status: Callable[[St
     """One run from start to end. Ctrl-C ends it as `stop` does."""
     if settings.path:
         check_free(Path(settings.path))  # before a camera is opened in vain
+    if not is_simulator(camera.name):
+        try:
+            drivers.read_address(camera.name)  # or a slip of the pen would have to wait for the compiler
+        except SourceError as error:
+            return Outcome(Finish.CAMERA, describe(error))
     with LiveCamera(camera, preview=False) as live:
         live.start(settings)
         try:

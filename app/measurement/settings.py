@@ -17,6 +17,10 @@ SIMULATED = "sim"
 Point = tuple[float, float]
 
 
+def is_simulator(address: str) -> bool:
+    return address.lower() == SIMULATED
+
+
 @dataclass(frozen=True)
 class CameraChoice:
     name: str = SIMULATED

@@ -29,14 +29,19 @@ SEARCH_SECONDS = 60.0
 SDKS = {"basler": ("Basler", ["pypylon"]), "gentl": ("GenTL", ["genicam", "harvesters"])}
 
 
-def open_camera(address: str) -> GenICamCamera:
-    """`basler[:SERIAL]` or `gentl[:PRODUCER][#SERIAL]`, then any features to set, each as `,Name=value`."""
+def read_address(address: str) -> tuple[str, str, dict[str, str]]:
+    """The kind of camera, which one of that kind, and the features to set. No SDK is loaded for this."""
     place, *settings = re.split(r",\s*(?=\w+=)", address.strip())
     assignments = dict(setting.split("=", 1) for setting in settings)
     match = re.fullmatch(r"(basler|gentl)(?::|(?=#)|$)(.*)", place, re.IGNORECASE)
     if match is None:
         raise SourceError(f"There is no camera {place!r}. Use sim, basler, basler:SERIAL or gentl:PRODUCER.")
-    kind, rest = match[1].lower(), match[2].strip()
+    return match[1].lower(), match[2].strip(), assignments
+
+
+def open_camera(address: str) -> GenICamCamera:
+    """`basler[:SERIAL]` or `gentl[:PRODUCER][#SERIAL]`, then any features to set, each as `,Name=value`."""
+    kind, rest, assignments = read_address(address)
     if kind == "basler":
         arguments = (rest or None,)
     else:

@@ -12,7 +12,7 @@ from ....analysis import Conditions, Waveform
 from ....fake_hardware import Course, Movement, Simulation
 from ...errors import InputError
 from ...files.profiles import ProfileStore, RigProfile
-from ...measurement.settings import SIMULATED, CameraChoice
+from ...measurement.settings import CameraChoice, is_simulator
 from .preferences import Preferences
 from .simulated_samples import SIMULATED_SAMPLES
 
@@ -40,7 +40,7 @@ class Rig(QObject):
 
     @property
     def is_simulated(self) -> bool:
-        return self.profile.camera == SIMULATED
+        return is_simulator(self.profile.camera)
 
     @property
     def camera(self) -> CameraChoice:
@@ -62,7 +62,7 @@ class Rig(QObject):
 
     def choose_camera(self, address: str, name: str) -> None:
         """Another camera gets a blank profile: the last one's pixel size and calibrations would be wrong for it."""
-        if address == SIMULATED:
+        if is_simulator(address):
             self.select(SIMULATOR)
             return
         if address != self.profile.camera:

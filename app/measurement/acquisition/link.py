@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ....drivers.cameras.crashes import crash_of, driver_crashed
-from ..settings import SIMULATED, CameraChoice
+from ..settings import CameraChoice, is_simulator
 from ..status import Finish
 from .channel import Channel
 from .messages import Alive, Gone, Open, View
@@ -108,6 +108,6 @@ class Link:
     def _name_a_crash(self) -> None:
         with contextlib.suppress(subprocess.TimeoutExpired):
             how = crash_of(self.process.wait(2))
-            if how and self._camera.name.lower() != SIMULATED:
+            if how and not is_simulator(self._camera.name):
                 self.why_gone = Finish.CAMERA, driver_crashed(self._camera.name, how)
                 log.error(self.why_gone[1])

@@ -12,7 +12,7 @@ from ....drivers import Camera, CameraSettings, Roi, SourceError
 from ....tracking import Bead, choose_beads, region_size, region_with_reference
 from ...errors import InputError
 from ..following import beads_in
-from ..settings import SIMULATED, CameraChoice, Point, RunSettings
+from ..settings import CameraChoice, Point, RunSettings, is_simulator
 from ..status import Preview
 
 PAUSE = 0.015
@@ -26,7 +26,7 @@ SILENT = "The camera sends no frames. Check its cable, power and trigger mode."
 
 
 def open_source(camera: CameraChoice) -> Camera:
-    if camera.name.lower() == SIMULATED:
+    if is_simulator(camera.name):
         from ....fake_hardware import SimulatedCamera, Simulation
 
         return SimulatedCamera(camera.simulation or Simulation())

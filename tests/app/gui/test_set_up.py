@@ -33,3 +33,10 @@ def test_a_rate_that_cannot_be_met_is_said_before_a_run_and_a_pixel_size_knows_i
     user.state.rig.change(rate=1000.0, exposure=3e-3)
     user.state.camera.apply_settings()
     user.until(lambda: "The exposure is too long" in user.banners)
+
+
+def test_the_simulator_is_not_taken_for_a_real_camera_when_its_address_has_capitals(open_window):
+    state = open_window().state
+    state.rig.choose_camera("Sim", "Sim")
+    assert state.rig.is_simulated
+    assert state.series.folder.name.startswith("simulated")

@@ -10,7 +10,7 @@ from rheotrap.app.errors import InputError
 from rheotrap.app.files.amendments import amend
 from rheotrap.app.files.recording import read_recording
 from rheotrap.app.measurement import offline
-from rheotrap.app.measurement.live import LiveCamera
+from rheotrap.app.measurement.live import LiveCamera, measure
 from rheotrap.app.measurement.replay import Replay
 from rheotrap.app.measurement.settings import CameraChoice, RunSettings
 from rheotrap.app.measurement.status import Finish, State
@@ -128,3 +128,10 @@ def test_closing_finishes_the_file(tmp_path):
     assert camera.status.state is State.CLOSED
     assert [path.name for path in tmp_path.iterdir()] == ["run.h5"]
     assert read_recording(tmp_path / "run.h5").finish == Finish.USER
+
+
+def test_an_unknown_camera_is_refused_before_anything_is_started(monkeypatch, tmp_path):
+    monkeypatch.delattr("rheotrap.app.measurement.live.LiveCamera")
+    outcome = measure(CameraChoice("webcam"), RunSettings(tmp_path / "run.h5"))
+    assert (outcome.reason, outcome.path) == (Finish.CAMERA, None)
+    assert "no camera 'webcam'" in outcome.message
