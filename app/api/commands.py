@@ -13,6 +13,7 @@ from ..files.output import check_new
 from ..files.series import is_series
 from ..measurement import offline
 from ..measurement.opening import Overrides, resolve
+from ..progress import quiet
 from .calling import as_library, call, options_of
 from .data import Data, as_file, is_path, load, temporary_folder
 from .results import Plan, Result, Results, result_of
@@ -180,5 +181,5 @@ def report(source: Any, output: AnyPath, overwrite: bool = False, **options: Any
     with as_library():
         check_new(output, overwrite)
         result = source if isinstance(source, Result) else analyze(source, **options)
-        save_report([result._with("curves")], None, [], output, overwrite, lambda *_: None)
+        save_report([result._with("curves")], None, [], output, overwrite, quiet)
     return output

@@ -3,12 +3,13 @@
 import contextlib
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .. import units
 from ..files.result_json import json_line
 from ..measurement.status import Outcome, Progress, State, Status
+from ..progress import OnProgress
 from ..results.answer import answer_text
 from .simulated import describe_truth
 from .terminal import console, note, print_json, print_result, progress_bar, say
@@ -23,7 +24,7 @@ LOG_INTERVAL = 5.0
 class Watcher:
     """Called with each status. Shows a bar on a terminal, and a line now and then in a log."""
 
-    def __init__(self, show: Callable[[str, float | None], None]) -> None:
+    def __init__(self, show: OnProgress) -> None:
         self._show = show
         self._began, self._logged = False, ""
         self._alarmed: set[str] = set()

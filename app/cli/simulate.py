@@ -1,7 +1,7 @@
 """`rheotrap simulate`."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,6 +10,7 @@ import typer
 from .. import units
 from ..errors import InputError
 from ..files.output import new_file
+from ..progress import OnProgress
 from . import options, simulated
 from .terminal import progress_bar, say
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 BLOCK = 2**16
 MOST_FRAMES = 10**9
-Show = Callable[[str, float | None], None]
 
 
 @options.including(sample=simulated.simulated_sample)
@@ -102,7 +102,7 @@ def simulate(
 
 
 def _write_trajectory(
-    path: Path, simulation: "Simulation", frames: int, exposure: float | None, noise: float | None, show: Show
+    path: Path, simulation: "Simulation", frames: int, exposure: float | None, noise: float | None, show: OnProgress
 ) -> None:
     import numpy as np
 
@@ -124,7 +124,7 @@ def _write_trajectory(
             show("Simulating", start / frames)
 
 
-def _write_video(path: Path, simulation: "Simulation", frames: int, show: Show) -> None:
+def _write_video(path: Path, simulation: "Simulation", frames: int, show: OnProgress) -> None:
     import numpy as np
 
     from ...fake_hardware import SimulatedCamera

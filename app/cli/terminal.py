@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ import typer
 
 from ..errors import describe
 from ..files.result_json import json_line, result_object
+from ..progress import OnProgress, quiet
 from ..results import wording
 
 if TYPE_CHECKING:
@@ -132,10 +133,10 @@ def print_result(result: "Result", title: str = "", more_facts: Sequence[tuple[s
 
 
 @contextlib.contextmanager
-def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
+def progress_bar() -> Iterator[OnProgress]:
     """Yields `show(text, fraction)`; a fraction of None means unknown. Silent unless on a terminal."""
     if not console(stderr=True).is_terminal:
-        yield lambda text, fraction: None
+        yield quiet
         return
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError, describe
+from ..progress import OnProgress
 from ..results.analysed import Analysis, Failure, Request
 from ..results.plots.description import Plot
 from ..results.series import SeriesContents
@@ -51,7 +52,7 @@ class Exports:
     def write(
         self,
         outcomes: Sequence[Analysis | Failure],
-        progress: Callable[[str, float | None], None],
+        progress: OnProgress,
         series: SeriesContents | None = None,
     ) -> list[InputError]:
         """Writes all that can be written, and returns why the rest could not."""

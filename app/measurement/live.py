@@ -11,6 +11,7 @@ from ... import drivers
 from ...drivers import CameraSettings, SourceError
 from ..errors import InputError, describe
 from ..files.recording import check_free
+from ..progress import OnProgress
 from .acquisition.link import Link
 from .acquisition.messages import Centre, Configure, Refused, Start, Started, View
 from .check.asking import ask_for_check
@@ -67,7 +68,7 @@ class LiveCamera(Session):
             self._refresh(path=path, outcome=None)
         self._runs.put(replace(settings, path=path))
 
-    def check(self, settings: CheckSettings, progress: Callable[[str, float | None], None]) -> CheckReport:
+    def check(self, settings: CheckSettings, progress: OnProgress) -> CheckReport:
         """Blocks until the check has ended, or `progress` has raised."""
         with self._lock:
             self._require_idle()

@@ -1,7 +1,6 @@
 """The one way in: any input is opened here, and its settings are resolved here."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
@@ -18,12 +17,6 @@ from ..results.recipe import Origin, Recipe, Settings
 
 if TYPE_CHECKING:
     from ..files.profiles import RigProfile
-
-OnProgress = Callable[[str, float | None], None]
-
-
-def quiet(text: str, fraction: float | None) -> None:
-    """The progress callback of those who give none."""
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,11 @@ from ...tracking import Flag, TrackingError, usable
 from ..errors import InputError
 from ..files import recording
 from ..files.empty_field import read_background
+from ..progress import OnProgress, quiet
 from ..results.codes import InputCaveat
 from ..results.recipe import Origin
 from .following import Follower
-from .opening import NO_OVERRIDES, Input, Kind, OnProgress, Overrides, open_input, quiet
+from .opening import NO_OVERRIDES, Input, Kind, Overrides, open_input
 from .settings import RunSettings
 
 BLOCK_FRAMES = 2048

@@ -2,12 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Callable
 
 import numpy as np
 import torch  # pyright: ignore[reportMissingImports]  # only in the train extra
 
 from ...analysis.network.trained import Network
+from ..progress import OnProgress, quiet
 from .calibrate import calibrate
 from .optimise import optimise
 
@@ -16,9 +16,7 @@ HELD_OUT_TRACES = 2400
 FEWEST_HELD_OUT_TRACES = 100
 
 
-def train_networks(
-    seed: int = 0, effort: float = 1.0, progress: Callable[[str, float], None] = lambda text, fraction: None
-) -> dict[int, Network]:
+def train_networks(seed: int = 0, effort: float = 1.0, progress: OnProgress = quiet) -> dict[int, Network]:
     """`effort` scales the number of steps and of held-out traces. On one machine, a seed gives the same weights."""
     # The layers are too small to gain from more threads, and one keeps the sums in a fixed order.
     torch.set_num_threads(1)

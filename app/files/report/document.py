@@ -1,13 +1,14 @@
 """What a report holds, and in which order."""
 
 import datetime
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 from matplotlib.backends.backend_pdf import PdfPages
 
+from ...progress import OnProgress
 from ...results import series_curves, series_statistics, wording
 from ...results.analysed import Analysis, Failure
 from ...results.answer import answer_text
@@ -35,7 +36,7 @@ def save_report(
     failures: Sequence[Failure],
     path: Path,
     overwrite: bool,
-    progress: Callable[[str, float | None], None],
+    progress: OnProgress,
     is_refitted: bool = False,
 ) -> None:
     title = series.name if series else analyses[0].path.name
@@ -115,7 +116,7 @@ def _series(
     analyses: Sequence[Analysis],
     failures: Sequence[Failure],
     software: str,
-    progress: Callable[[str, float | None], None],
+    progress: OnProgress,
 ) -> None:
     status, runs = statuses(series), {run.path: run for run in series.runs}
     if missing := sum(runs[failure.path].rejected is None for failure in failures):

@@ -10,8 +10,9 @@ from PyQt6.QtWidgets import QCompleter, QWidget
 from ....analysis import Conditions
 from ... import units
 from ...errors import InputError
-from ...measurement.opening import OnProgress, Overrides
+from ...measurement.opening import Overrides
 from ...measurement.series_editing import SeriesEditor
+from ...progress import OnProgress
 from ...results.series import CONCENTRATION, Amount, Sample, SeriesRun, name_key
 from ..state.window_state import WindowState
 from ..widgets.fields import Button, Choice, FlatButton, QuantityField, StiffnessField, TextField

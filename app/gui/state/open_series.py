@@ -12,8 +12,8 @@ from PyQt6.QtCore import QObject, pyqtSignal
 from ...errors import InputError
 from ...files.series import Series
 from ...measurement import offline
-from ...measurement.opening import OnProgress
 from ...measurement.series_editing import SeriesEditor
+from ...progress import OnProgress
 from ...results.analysed import Failure
 from ...results.series import CONCENTRATION, USUAL_UNIT, Amount, Sample, SeriesContents, SeriesRun
 from ...results.series_beads import dispute_message, disputed_beads

@@ -13,8 +13,9 @@ from ....drivers.video import WhichStack
 from ...errors import MissingInput, describe
 from ...files.amendments import Amendments, read_amendments
 from ...measurement import offline
-from ...measurement.opening import Input, Kind, OnProgress, Overrides, open_input, resolve
+from ...measurement.opening import Input, Kind, Overrides, open_input, resolve
 from ...measurement.status import Moment
+from ...progress import OnProgress
 from ...results.analysed import Analysis, Request
 from ...results.plots.description import Plot
 from ...results.plots.positions import trace_plot

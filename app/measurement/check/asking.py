@@ -1,14 +1,11 @@
 """A check as the main process sees it. The camera is filmed in the acquisition process, as in a run."""
 
-from collections.abc import Callable
-
+from ...progress import OnProgress
 from ..acquisition.link import Link
 from ..acquisition.messages import Check, Refused, Stop
 from ..session import UPDATE_INTERVAL
 from ..settings import CameraChoice
 from .findings import CheckReport, CheckSettings, Finding, Grade
-
-OnProgress = Callable[[str, float | None], None]
 
 
 def check(camera: CameraChoice, settings: CheckSettings, progress: OnProgress) -> CheckReport:

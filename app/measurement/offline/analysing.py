@@ -12,6 +12,7 @@ from ....analysis.notices import Caveat
 from ....analysis.roles import STIFFNESSES, unit_of
 from ...errors import InputError
 from ...files.rheometer import read_rheometer
+from ...progress import OnProgress, quiet
 from ...results.analysed import Analysis, Request
 from ...results.codes import InputCaveat, Label
 from ...results.driven import equilibrium_of
@@ -21,7 +22,7 @@ from ...results.plots import positions as position_plots
 from ...results.plots.equilibrium import energy_plot
 from ...results.wording import with_warnings
 from ...units import format_duration
-from ..opening import NO_OVERRIDES, OnProgress, Overrides, quiet
+from ..opening import NO_OVERRIDES, Overrides
 from .free_beads import free_beads_of, with_displacements, with_steps
 from .loading import Dataset, load
 
@@ -36,14 +37,14 @@ def analyse_file(
     path: Path,
     overrides: Overrides = NO_OVERRIDES,
     request: Request = DEFAULT_REQUEST,
-    progress: OnProgress | None = None,
+    progress: OnProgress = quiet,
 ) -> Analysis:
     return analyse(load(path, overrides, progress), request, progress)
 
 
-def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnProgress | None = None) -> Analysis:
+def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnProgress = quiet) -> Analysis:
     """By the dataset's recipe. Every number, table, figure and sentence about a run comes from what this returns."""
-    progress, recipe = progress or quiet, dataset.recipe
+    recipe = dataset.recipe
     trajectory = stretch_of(dataset)
     rheometer = read_rheometer(request.rheometer) if request.rheometer else None
 

@@ -18,8 +18,9 @@ from typing import Any
 
 from ...errors import USER_ERRORS, Cancelled, InputError, describe
 from ...garbage import spare_the_imports
+from ...progress import OnProgress, quiet
 from ...results.analysed import Analysis, Failure, Request
-from ..opening import NO_OVERRIDES, OnProgress, Overrides, quiet
+from ..opening import NO_OVERRIDES, Overrides
 from .analysing import DEFAULT_REQUEST, analyse_file
 
 Outcomes = Generator[Analysis | Failure, None, None]
@@ -37,13 +38,13 @@ def analyse_files(
     paths: Sequence[Path],
     overrides: Overrides = NO_OVERRIDES,
     request: Request = DEFAULT_REQUEST,
-    progress: OnProgress | None = None,
+    progress: OnProgress = quiet,
     *,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Outcomes:
     """A file that cannot be analysed gives a `Failure`. Without `jobs`, processes are spawned only if that pays."""
-    batch = _Batch(paths, overrides, request, progress or quiet)
+    batch = _Batch(paths, overrides, request, progress)
     if scheduler:
         yield from batch.on_cluster(scheduler)
         return

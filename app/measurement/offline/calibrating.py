@@ -7,21 +7,22 @@ from pathlib import Path
 from .... import analysis as physics
 from ....analysis import Estimate
 from ...errors import USER_ERRORS, InputError, describe
+from ...progress import OnProgress, quiet
 from ...results.recipe import PROCEDURE, STRETCH
 from ...results.water_check import WaterCheck, check_water
 from ...units import format_estimate
-from ..opening import NO_OVERRIDES, OnProgress, Overrides
+from ..opening import NO_OVERRIDES, Overrides
 from .analysing import analyse, stretch_of
 from .loading import Dataset, load
 
 _OF_THE_SAMPLE = dict.fromkeys((*PROCEDURE, *STRETCH, "model", "changes", "background"))
 
 
-def measure_noise_floor(path: Path, given: Overrides = NO_OVERRIDES, progress: OnProgress | None = None) -> Estimate:
+def measure_noise_floor(path: Path, given: Overrides = NO_OVERRIDES, progress: OnProgress = quiet) -> Estimate:
     return physics.tracking_noise(stretch_of(_load(path, given, progress)))
 
 
-def measure_water(path: Path, given: Overrides = NO_OVERRIDES, progress: OnProgress | None = None) -> WaterCheck:
+def measure_water(path: Path, given: Overrides = NO_OVERRIDES, progress: OnProgress = quiet) -> WaterCheck:
     dataset = _load(path, given, progress)
     # A recording may carry the stiffness of an earlier calibration, which this one replaces.
     settings = replace(dataset.recipe.settings, stiffness=None, model="auto", **dict.fromkeys(PROCEDURE))
@@ -30,7 +31,7 @@ def measure_water(path: Path, given: Overrides = NO_OVERRIDES, progress: OnProgr
 
 
 def with_calibrations(
-    given: Overrides, stuck: Path | None, water: Path | None, tell: Callable[[str], None], progress: OnProgress | None
+    given: Overrides, stuck: Path | None, water: Path | None, tell: Callable[[str], None], progress: OnProgress
 ) -> Overrides:
     """With the noise that is measured in the file `stuck`, and the stiffness in `water`."""
     if (water and given.stiffness is not None) or (stuck and given.noise is not None):
@@ -54,7 +55,7 @@ def with_calibrations(
     return given
 
 
-def _load(path: Path, given: Overrides, progress: OnProgress | None) -> Dataset:
+def _load(path: Path, given: Overrides, progress: OnProgress) -> Dataset:
     dataset = load(path, replace(given, **_OF_THE_SAMPLE), progress)
     if dataset.spoiled:
         raise InputError(dataset.spoiled.message)

@@ -13,9 +13,10 @@ from ...files.amendments import amend, find_amendments
 from ...files.empty_field import save_background
 from ...files.output import check_new, new_file
 from ...files.recording import write_stack, write_track_table
+from ...progress import OnProgress, quiet
 from ...results.codes import InputCaveat, Label
 from ...results.recipe import Origin, Recipe
-from ..opening import Input, OnProgress, open_input, quiet
+from ..opening import Input, open_input
 from ..video_tracking import Tracked
 
 _OF_THE_FRAMES = "rate", "rate_of_images", "bead_at", "reference_at", "tracker", "background", "free_beads"

@@ -8,9 +8,9 @@ from ...errors import InputError
 from ...files.output import unused
 from ...files.recording import is_recording
 from ...files.series import IMPORTED, Series
+from ...progress import OnProgress, quiet
 from ...results.recipe import Settings
 from ...units import format_number
-from ..opening import OnProgress, quiet
 
 _CHUNK_BYTES = 2**24
 
@@ -20,7 +20,7 @@ def is_footage(path: Path) -> bool:
     return not is_recording(path) and is_video(path)
 
 
-def copy_into(series: Series, path: Path, settings: Settings, progress: OnProgress | None = None) -> Path:
+def copy_into(series: Series, path: Path, settings: Settings, progress: OnProgress = quiet) -> Path:
     """A video gets a folder of its own, with the other files of its set and the image of its empty field."""
     if not is_footage(path):
         return series.copy_in(path, IMPORTED, share=False)
@@ -32,7 +32,7 @@ def copy_into(series: Series, path: Path, settings: Settings, progress: OnProgre
     folder = unused(series.folder / IMPORTED / path.stem)
     folder.mkdir(parents=True)
     try:
-        _copy(files, folder, progress or quiet)
+        _copy(files, folder, progress)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise

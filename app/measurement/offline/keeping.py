@@ -8,10 +8,11 @@ from typing import Any
 from ...errors import InputError
 from ...files.amendments import amend, find_amendments, fingerprint, read_amendments
 from ...files.series import Entry, Series, is_series
+from ...progress import OnProgress, quiet
 from ...results.analysed import Analysis
 from ...results.recipe import STRETCH, Origin, Settings
 from ...results.series import Sample
-from ..opening import OnProgress, Overrides
+from ..opening import Overrides
 from .analysing import analyse_file
 from .importing import copy_into, is_footage
 from .series_runs import WITH_CURVES, curves_of
@@ -41,7 +42,7 @@ def keep(analysis: Analysis) -> None:
 
 
 def add_to_series(
-    analysis: Analysis, series: Series, sample: str, bead: int | None = None, progress: OnProgress | None = None
+    analysis: Analysis, series: Series, sample: str, bead: int | None = None, progress: OnProgress = quiet
 ) -> Path:
     """File it with its recipe, and return its path in the series. No `bead` means a new one."""
     if entry := _entry_of(analysis, series) or _twin_of(analysis, series):

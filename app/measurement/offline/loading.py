@@ -12,10 +12,11 @@ from ....analysis.trajectory import Floats
 from ...errors import InputError, MissingInput
 from ...files import recording
 from ...files.amendments import Amendments
+from ...progress import OnProgress, quiet
 from ...results.codes import InputCaveat
 from ...results.recipe import Origin, Recipe, Settings
 from ...results.tracking_errors import TrackingErrors
-from ..opening import NO_OVERRIDES, Input, Kind, OnProgress, Overrides, open_input, quiet
+from ..opening import NO_OVERRIDES, Input, Kind, Overrides, open_input
 
 if TYPE_CHECKING:
     from ..video_tracking import Tracked
@@ -58,10 +59,9 @@ class Dataset:
 
 
 def load(
-    path: Path, overrides: Overrides = NO_OVERRIDES, progress: OnProgress | None = None, earlier: Dataset | None = None
+    path: Path, overrides: Overrides = NO_OVERRIDES, progress: OnProgress = quiet, earlier: Dataset | None = None
 ) -> Dataset:
     """The positions of an `earlier` load of the same file are used again if the settings leave them as they were."""
-    progress = progress or quiet
     progress(f"Reading {Path(path).name}", None)
     with open_input(path, overrides) as opened:
         if earlier and opened.recipe.settings.gives_the_positions_of(earlier.recipe.settings):

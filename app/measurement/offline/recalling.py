@@ -7,13 +7,13 @@ from .... import analysis as physics
 from ....analysis import AnalysisError, Notice
 from ...errors import USER_ERRORS, describe
 from ...files.series import OTHER_DATA
+from ...progress import OnProgress
 from ...results.analysed import Analysis
 from ...results.plots.curves import spectrum_plot
 from ...results.plots.positions import trace_plot
 from ...results.plots.stored_curves import plots_of_curves, with_fitted_spectrum
 from ...results.recipe import Recipe
 from ...results.series import SeriesRun
-from ..opening import OnProgress
 from .analysing import stretch_of, unadorned
 from .loading import load
 

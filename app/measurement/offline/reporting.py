@@ -8,9 +8,10 @@ from pathlib import Path
 from ...errors import InputError
 from ...files.output import check_new
 from ...files.series import Series, is_series
+from ...progress import OnProgress, quiet
 from ...results.analysed import Analysis, Failure, Request
 from ...results.series import SeriesRun
-from ..opening import NO_OVERRIDES, OnProgress, Overrides, quiet
+from ..opening import NO_OVERRIDES, Overrides
 from .analysing import DEFAULT_REQUEST
 from .batch import analyse_files
 from .recalling import recalled
@@ -43,13 +44,12 @@ def write_report(
     overrides: Overrides = NO_OVERRIDES,
     request: Request = DEFAULT_REQUEST,
     overwrite: bool = False,
-    progress: OnProgress | None = None,
+    progress: OnProgress = quiet,
     jobs: int | None = None,
 ) -> list[Failure]:
     """Returns the runs that could not be analysed and are not rejected. If none could be, nothing is written."""
     from ...files.report.document import save_report
 
-    progress = progress or quiet
     files = list({file.resolve(): file for file in data_files(paths)}.values())
     if out.suffix.lower() != ".pdf":
         raise InputError(f"A report is a PDF file: name it {out.stem}.pdf.")

@@ -11,11 +11,12 @@ from ....analysis import AnalysisError, Result
 from ...errors import USER_ERRORS
 from ...files.recording.recognition import journal_folder
 from ...files.series import IMPORTED, Series, is_series
+from ...progress import OnProgress, quiet
 from ...results.analysed import Analysis, Failure, Request
 from ...results.series import Sample, SeriesContents, SeriesRun, TrendAxes, spelled_alike
 from ...results.series_beads import disagree
 from ...results.series_curves import RunCurves
-from ..opening import NO_OVERRIDES, OnProgress
+from ..opening import NO_OVERRIDES
 from .batch import analyse_files
 from .loading import load
 
@@ -49,7 +50,7 @@ def lacking_curves(series: SeriesContents) -> list[Path]:
 
 
 def complete(
-    series: Series, paths: Collection[Path] | None = None, progress: OnProgress | None = None, jobs: int | None = None
+    series: Series, paths: Collection[Path] | None = None, progress: OnProgress = quiet, jobs: int | None = None
 ) -> list[Failure]:
     """Compute the curves that are missing. A stored result stays as it is: it may have been published."""
     contents = series.contents()

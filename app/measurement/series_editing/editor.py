@@ -10,6 +10,7 @@ from typing import Any
 from ...errors import InputError
 from ...files.amendments import amend, read_amendments
 from ...files.series import RHEOMETER, Entry, Index, Series, identity
+from ...progress import OnProgress, quiet
 from ...results.analysed import Analysis, Failure
 from ...results.series import Sample, Sweep
 from ...results.stored import store_result
@@ -17,7 +18,7 @@ from ..offline.batch import analyse_files
 from ..offline.importing import copy_into
 from ..offline.keeping import kept_fields
 from ..offline.series_runs import WITH_CURVES, curves_of
-from ..opening import OnProgress, Overrides
+from ..opening import Overrides
 from .history import Edit, Kept
 from .leaving import without_settings_of
 
@@ -50,7 +51,7 @@ class SeriesEditor:
         self.done: list[Edit] = []
         self.undone: list[Edit] = []
 
-    def describe(self, name: str, progress: OnProgress | None = None, /, **fields: Any) -> None:
+    def describe(self, name: str, progress: OnProgress = quiet, /, **fields: Any) -> None:
         """Set fields of a sample, which may be new. A new `name` renames it; new settings apply to its runs."""
         index = self.series.index()
         was = _sample(index, name) or Sample(name)
@@ -83,7 +84,7 @@ class SeriesEditor:
         )
         return Sweep(self.series.file_of(self.series.copy_in(path, RHEOMETER)), *columns)
 
-    def merge(self, name: str, into: str, progress: OnProgress | None = None) -> None:
+    def merge(self, name: str, into: str, progress: OnProgress = quiet) -> None:
         """The beads of `name` become further beads of `into`, which also takes what only `name` has."""
         index = self.series.index()
         source, target = _known_sample(index, name), _known_sample(index, into)
@@ -106,9 +107,7 @@ class SeriesEditor:
         runs = [(entry, source) for entry in index.runs if entry.sample == name]
         self._apply(f"Merge {name} into {into}", change, self._resettled(runs, merged, progress))
 
-    def move(
-        self, runs: Iterable[Path], sample: str, bead: int | None = None, progress: OnProgress | None = None
-    ) -> None:
+    def move(self, runs: Iterable[Path], sample: str, bead: int | None = None, progress: OnProgress = quiet) -> None:
         """To that bead of a sample, which may be new. Without a `bead`, each of theirs becomes a new one."""
         Sample(sample).check()
         if bead is not None and bead < 1:
@@ -148,7 +147,7 @@ class SeriesEditor:
 
         self._apply(f"{verb} {_counted(kept)}", change, _Analysed(kept=kept))
 
-    def correct(self, runs: Iterable[Path], given: Overrides, progress: OnProgress | None = None) -> list[Failure]:
+    def correct(self, runs: Iterable[Path], given: Overrides, progress: OnProgress = quiet) -> list[Failure]:
         """Analyse runs again with these settings, and keep them. Returns the runs that had to stay as they were."""
         analysed = self._analysed(self._entries(self.series.index(), runs), given, progress)
         if not analysed.results:
@@ -156,7 +155,7 @@ class SeriesEditor:
         self._apply(f"Correct {_counted(analysed.results)}", lambda index: index, analysed)
         return analysed.failures
 
-    def gather(self, progress: OnProgress | None = None) -> None:
+    def gather(self, progress: OnProgress = quiet) -> None:
         """Copy in the files that lie elsewhere, so that the folder can be moved."""
         series, copies = self.series, {}
         for run, entry in zip(series.contents().runs, series.index().runs, strict=True):
@@ -194,7 +193,7 @@ class SeriesEditor:
         origins = {e.file: _known_sample(now, e.sample) for e in now.runs if e.file not in known}
         for sample in then.samples:
             if runs := [(e, origins[e.file]) for e in then.runs if e.sample == sample.name and e.file in origins]:
-                analysed = self._resettled(runs, sample, None)
+                analysed = self._resettled(runs, sample, quiet)
                 later.results |= analysed.results
                 later.kept |= analysed.kept
         return later
@@ -225,7 +224,7 @@ class SeriesEditor:
             raise InputError(f"{unknown[0]} is not a run of this series.")
         return [known[file] for file in files]
 
-    def _analysed(self, entries: list[Entry], given: Overrides, progress: OnProgress | None) -> _Analysed:
+    def _analysed(self, entries: list[Entry], given: Overrides, progress: OnProgress) -> _Analysed:
         paths, analysed = [self.series.folder / entry.file for entry in entries], _Analysed()
         with contextlib.closing(analyse_files(paths, given, WITH_CURVES, progress, jobs=self._jobs)) as batch:
             for entry, outcome in zip(entries, batch, strict=True):
@@ -240,7 +239,7 @@ class SeriesEditor:
                     analysed.failures.append(outcome)
         return analysed
 
-    def _resettled(self, runs: list[tuple[Entry, Sample]], sample: Sample, progress: OnProgress | None) -> _Analysed:
+    def _resettled(self, runs: list[tuple[Entry, Sample]], sample: Sample, progress: OnProgress) -> _Analysed:
         """The runs that leave a sample for one with another stiffness or density of its own."""
         entries, cleared = [], {}
         for entry, was in runs:
