@@ -21,7 +21,8 @@ from rheotrap.analysis import Conditions, Fluid
 from rheotrap.app.files.series import Series
 from rheotrap.app.measurement import offline
 from rheotrap.app.measurement.offline.series_runs import WITH_CURVES
-from rheotrap.app.results.series import Amount, Sample
+from rheotrap.app.measurement.series_editing import SeriesEditor
+from rheotrap.app.results.series import Amount
 from rheotrap.fake_hardware import Effects, Simulation, film, simulate
 
 SIZES = (10_000, 100_000, 1_000_000)
@@ -162,7 +163,8 @@ def series(folder, sizes):
         stored = Series(place)
         place.mkdir()
         for number in range(count):
-            stored.set_sample(Sample(name := f"sample {number // 4}", {"Concentration": Amount(1 + number // 4)}))
+            name = f"sample {number // 4}"
+            SeriesEditor(stored).describe(name, variables={"Concentration": Amount(1 + number // 4)})
             path = write_table(place / f"run{number}.csv", sizes[0], seed=number)
             offline.add_to_series(offline.analyse_file(path, KNOWN, WITH_CURVES), stored, name, None)
     runs = f"{' / '.join(map(str, counts))} analysed runs of {sizes[0]:,} rows"

@@ -9,7 +9,7 @@ from ..cli.inputs import known_settings
 from ..cli.terminal import warn
 from ..errors import InputError
 from ..files.amendments import read_amendments
-from ..files.output import check_new
+from ..files.output import check_report
 from ..files.series import is_series
 from ..measurement import offline
 from ..measurement.opening import Overrides, resolve
@@ -176,10 +176,8 @@ def report(source: Any, output: AnyPath, overwrite: bool = False, **options: Any
         return output
     if isinstance(source, Results) or (isinstance(source, Result) and options):
         raise InputError("Give one result as it is, or the files with their options.")
-    if output.suffix.lower() != ".pdf":
-        raise InputError(f"A report is a PDF file: name it {output.stem}.pdf.")
     with as_library():
-        check_new(output, overwrite)
+        check_report(output, overwrite)
         result = source if isinstance(source, Result) else analyze(source, **options)
         save_report([result._with("curves")], None, [], output, overwrite, quiet)
     return output

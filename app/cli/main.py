@@ -18,6 +18,7 @@ import typer
 from ..errors import USER_ERRORS, InputError, describe
 from ..garbage import search_regularly, spare_the_imports
 from ..log import start_log
+from ..version import software
 from .terminal import note, note_error
 
 log = logging.getLogger(__name__)
@@ -42,9 +43,7 @@ _SETTINGS: dict[str, Any] = {"help_option_names": ["-h", "--help"]}
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"rheotrap {version('rheotrap')}")
+        print(software())
         raise typer.Exit
 
 

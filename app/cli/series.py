@@ -32,7 +32,7 @@ def series(
     """List a series' samples, and save its main figure, its trend or its workbook."""
     from ..files import series_tables
     from ..files.figures import save_figure
-    from ..files.output import check_new, check_table
+    from ..files.output import check_distinct, check_new, check_table
     from ..files.series import require_series
     from ..measurement import offline
     from ..results.plots.series import main_figure, series_label, series_plot, trend_caption
@@ -41,8 +41,7 @@ def series(
 
     stored, failures = require_series(folder), []
     outputs = [path for path in (figure, table, trend, workbook) if path]
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise InputError("Two outputs have the same name. Give each its own.")
+    check_distinct(outputs)
     data = [run.path for run in stored.runs] + [stored.folder / s.rheometer.file for s in stored.samples if s.rheometer]
     for path in outputs:
         (check_table if path is table else check_new)(path, overwrite, data)

@@ -9,12 +9,10 @@ from ..results.analysed import Analysis
 from ..results.codes import InputCaveat
 from ..results.plots.positions import AXIS_NAMES
 from .result_table import estimate_cells
-from .spreadsheet import column_name, write_records
+from .spreadsheet import Records, column_name, joined_on, write_records
 
 if TYPE_CHECKING:
     from ...analysis.curves import Curve
-
-Records = list[dict[str, Any]]
 
 
 def _records(columns: dict[str, Any]) -> Records:
@@ -22,8 +20,7 @@ def _records(columns: dict[str, Any]) -> Records:
 
 
 def _curve_records(analysis: Analysis, x_name: str, *names: str) -> Records:
-    """Curves side by side, joined on their x."""
-    rows: dict[float, dict[str, Any]] = {}
+    records: Records = []
     for name in names:
         curve: Curve | None = getattr(analysis.curves or analysis.displacements, name, None)
         if curve is None:
@@ -32,9 +29,8 @@ def _curve_records(analysis: Analysis, x_name: str, *names: str) -> Records:
         for part, values in (("", curve.value), ("_sd", curve.error), ("_fit", curve.model(analysis.result))):
             for axis, column in zip(AXIS_NAMES, () if values is None else values.T, strict=False):
                 columns[column_name(f"{name}_{axis}{part}", curve.unit)] = column
-        for record in _records(columns):
-            rows.setdefault(record[x_name], {}).update(record)
-    return [rows[x] for x in sorted(rows)]
+        records += _records(columns)
+    return joined_on(x_name, records)
 
 
 def _bead_msd_records(analysis: Analysis) -> Records:

@@ -12,7 +12,7 @@ from ..results.plots.description import Plot
 from ..results.series import SeriesContents
 from .curve_tables import save_curve_table
 from .figures import save_figure
-from .output import check_new, check_table
+from .output import check_distinct, check_new, check_table
 from .position_table import save_positions_csv
 from .result_table import save_results_csv
 
@@ -40,8 +40,7 @@ class Exports:
     def check(self, inputs: Sequence[Path]) -> None:
         """Refuse now what would fail after the analyses."""
         outputs = [path for path in (self.results, *self.tables.values()) if path]
-        if len({path.resolve() for path in outputs}) < len(outputs):
-            raise InputError("Two outputs have the same name. Give each its own.")
+        check_distinct(outputs)
         for path in outputs:
             check_table(path, self.overwrite, inputs)
         if self.figures:

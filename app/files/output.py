@@ -5,7 +5,7 @@ import os
 import shutil
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
 from typing import TypeVar
@@ -37,6 +37,17 @@ def check_table(path: Path, overwrite: bool, inputs: Iterable[Path]) -> None:
     if path.suffix.lower() != ".csv":
         raise InputError(f"Tables are written as CSV: name {path.name} {path.stem}.csv.")
     check_new(path, overwrite, inputs)
+
+
+def check_report(path: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+    if path.suffix.lower() != ".pdf":
+        raise InputError(f"A report is a PDF file: name it {path.stem}.pdf.")
+    check_new(path, overwrite, inputs)
+
+
+def check_distinct(outputs: Sequence[Path]) -> None:
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError("Two outputs have the same name. Give each its own.")
 
 
 @contextlib.contextmanager

@@ -61,6 +61,9 @@ class Index:
     """Names given out for recordings that are not filed yet."""
     axes: TrendAxes = field(default_factory=TrendAxes)
 
+    def sample(self, name: str) -> Sample | None:
+        return next((sample for sample in self.samples if sample.name == name), None)
+
     def with_sample(self, sample: Sample) -> "Index":
         return replace(self, samples=tuple(({s.name: s for s in self.samples} | {sample.name: sample}).values()))
 
@@ -119,7 +122,7 @@ class Series:
 
     def sample(self, name: str) -> Sample:
         """A blank one if the name is new."""
-        return next((sample for sample in self.samples if sample.name == name), Sample(name))
+        return self.index().sample(name) or Sample(name)
 
     def index(self) -> Index:
         path = self.folder / INDEX_NAME
@@ -153,10 +156,6 @@ class Series:
     def file_of(self, path: Path) -> str:
         path = path.resolve()
         return (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
-
-    def set_sample(self, sample: Sample) -> None:
-        sample.check()
-        self.change(lambda index: index.with_sample(sample))
 
     def next_bead(self, sample: str, index: Index | None = None) -> int:
         """Counts the recordings that another process has begun, too."""

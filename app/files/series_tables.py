@@ -1,7 +1,6 @@
 """A series as tables, in SI units: one at a time as CSV, or all in one workbook."""
 
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,14 +14,14 @@ from ..results.series_beads import statuses
 from ..results.series_curves import MODULI, PER_DECADE, sample_curves
 from ..results.series_statistics import parameter_names, summarise
 from ..results.series_trend import power_laws, trend_variable
+from ..version import software
 from .result_table import result_cells
-from .spreadsheet import write_records
+from .spreadsheet import Records, joined_on, write_records
 from .workbook import write_workbook
 
 if TYPE_CHECKING:
     from .profiles import RigProfile
 
-Records = list[dict[str, Any]]
 _UNITS = {"storage": "pa", "loss": "pa", "viscosity": "pa_s", "msd": "m2"}
 
 
@@ -88,14 +87,6 @@ def _rows(lead: dict[str, Any], columns: dict[str, Any]) -> Records:
     return [lead | dict(zip(columns, row, strict=True)) for row in rows]
 
 
-def _joined(x_name: str, records: Records) -> Records:
-    """The rows of one sample's or run's curves, side by side."""
-    rows: dict[float, dict[str, Any]] = {}
-    for record in records:
-        rows.setdefault(record[x_name], {}).update(record)
-    return [rows[x] for x in sorted(rows)]
-
-
 def _mean_records(series: SeriesContents, x_name: str, names: Sequence[str]) -> Records:
     records = []
     for one in sample_curves(series):
@@ -106,7 +97,7 @@ def _mean_records(series: SeriesContents, x_name: str, names: Sequence[str]) -> 
                 columns = {f"{name}{part}_{_UNITS[name]}": column for part, column in values.items()}
                 columns = {x_name: curve.x} | columns | {f"{name}_beads": curve.measured}
                 parts += _rows({"sample": one.sample.name}, columns)
-        records += _joined(x_name, parts)
+        records += joined_on(x_name, parts)
     return records
 
 
@@ -120,7 +111,7 @@ def _run_curve_records(series: SeriesContents, x_name: str, names: Sequence[str]
                 parts += _rows(
                     lead, {x_name: 10 ** (table[0] / PER_DECADE)} | dict(zip(headings, table[1:], strict=True))
                 )
-        records += _joined(x_name, parts)
+        records += joined_on(x_name, parts)
     return records
 
 
@@ -191,7 +182,7 @@ def save_workbook(
         raise InputError(f"{path.name} was not written: the series has no runs yet.")
     about = [
         ("Series", series.name),
-        ("Software", f"rheotrap {version('rheotrap')}"),
+        ("Software", software()),
         ("Units", "SI, as each heading ends. An empty cell is not determined."),
         ("Columns", "low and high are 95% limits, sd is the scatter between beads, and beads counts those measured."),
         ("Means", series_statistics.METHOD),

@@ -10,12 +10,23 @@ from typing import Any
 
 from .output import new_file
 
+Records = list[dict[str, Any]]
+"""The rows of a table, each with its cells by their headings."""
+
 _UNIT_SUFFIXES = str.maketrans({" ": "_", "/": "_", "²": "2", "^": None})
 
 
 def column_name(name: str, unit: str) -> str:
     """`stiffness_x` in `N/m` is `stiffness_x_n_m`."""
     return f"{name}_{unit.translate(_UNIT_SUFFIXES).lower()}" if unit else name
+
+
+def joined_on(heading: str, records: Records) -> Records:
+    """Curves side by side: one row for each value under this heading, in rising order."""
+    rows: dict[float, dict[str, Any]] = {}
+    for record in records:
+        rows.setdefault(record[heading], {}).update(record)
+    return [rows[x] for x in sorted(rows)]
 
 
 def _cell(value: Any) -> Any:

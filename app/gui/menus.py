@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 
 from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QMenu, QMenuBar, QSizePolicy, QToolBar, QWidget
 
 from ..results.wording import shortened
+from ..version import software
 from .commands import Commands, action
 from .panels.instrument import Instrument
 from .state.simulated_samples import SIMULATED_SAMPLES
@@ -79,7 +79,7 @@ class MenuBar(QMenuBar):
 
 
 def _about(state: WindowState) -> Callable[[], None]:
-    return lambda: state.notices.tell("about", f"rheotrap {version('rheotrap')}: microrheology with optical tweezers.")
+    return lambda: state.notices.tell("about", f"{software()}: microrheology with optical tweezers.")
 
 
 class ToolBar(QToolBar):

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...analysis import Conditions, StoppingRule
 from ...drivers import CameraSettings, SourceInfo
+from ..files.output import unused
 from ..folders import data_folder
 
 if TYPE_CHECKING:
@@ -75,6 +75,4 @@ def new_run_path(folder: Path | None = None) -> Path:
     if folder is None:
         folder = data_folder() / "runs"
         folder.mkdir(parents=True, exist_ok=True)
-    stem = datetime.now().strftime("run-%Y%m%d-%H%M%S")
-    paths = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.h5" for n in count(1))
-    return next(path for path in paths if not path.exists())
+    return unused(folder / datetime.now().strftime("run-%Y%m%d-%H%M%S.h5"))

@@ -3,7 +3,6 @@
 import datetime
 from collections.abc import Sequence
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 from matplotlib.backends.backend_pdf import PdfPages
@@ -14,6 +13,7 @@ from ...results.analysed import Analysis, Failure
 from ...results.answer import answer_text
 from ...results.series import SeriesContents, SeriesRun
 from ...results.series_beads import statuses
+from ...version import software
 from ..figures import figure_style
 from ..output import new_file
 from .methods import REFERENCES, methods_paragraphs
@@ -40,27 +40,26 @@ def save_report(
     is_refitted: bool = False,
 ) -> None:
     title = series.name if series else analyses[0].path.name
-    software = f"rheotrap {version('rheotrap')}"
-    metadata = {"Title": title, "Creator": software}
+    metadata = {"Title": title, "Creator": software()}
     with new_file(path, overwrite) as temporary, figure_style(), PdfPages(temporary, metadata=metadata) as pdf:
         progress("Drawing the report", 0.0)
         simulated = sum(analysis.is_simulated for analysis in analyses)
         pages = Pages(pdf, "Simulated data  ·  " * bool(simulated) + title)
         pages.heading(wording.shortened(title, 120), 16)
-        pages.paragraph(f"Microrheology report, {datetime.date.today().isoformat()}, {software}", FAINT)
+        pages.paragraph(f"Microrheology report, {datetime.date.today().isoformat()}, {software()}", FAINT)
         if simulated:
             which = "These data are" if simulated == len(analyses) else f"{simulated} of these {len(analyses)} runs are"
             pages.paragraph(f"{which} simulated, and not measured.", ALERT, 10, bold=True)
         if is_refitted:
             pages.paragraph(_REFITTED, ALERT)
         if series:
-            _series(pages, series, analyses, failures, software, progress)
+            _series(pages, series, analyses, failures, progress)
         else:
-            _single_run(pages, analyses[0], software)
+            _single_run(pages, analyses[0])
         pages.end_page()
 
 
-def _single_run(pages: Pages, analysis: Analysis, software: str) -> None:
+def _single_run(pages: Pages, analysis: Analysis) -> None:
     result, plots = analysis.result, analysis.plots
     pages.heading(wording.headline(result))
     pages.paragraph(answer_text(result), size=10)
@@ -70,7 +69,7 @@ def _single_run(pages: Pages, analysis: Analysis, software: str) -> None:
         pages.paragraph(text, colour)
     pages.table(wording.result_facts(result) + analysis.facts())
     _rheometer(pages, analysis)
-    _methods(pages, [analysis], software)
+    _methods(pages, [analysis])
     if others := [plot for name, plot in plots.items() if name not in _MAIN_PLOTS]:
         pages.heading("Further figures", room=PLOT_HEIGHT + 30)
         pages.paragraph(f"{_BANDS} The position is shown as it was tracked.", FAINT)
@@ -92,11 +91,11 @@ def _rheometer(pages: Pages, analysis: Analysis) -> None:
             pages.paragraph(f"Warning: {warning.message}", ALERT)
 
 
-def _methods(pages: Pages, analyses: Sequence[Analysis], software: str, *more: str) -> None:
+def _methods(pages: Pages, analyses: Sequence[Analysis], *more: str) -> None:
     pages.heading("Set-up and calibrations")
     pages.table(set_up_facts(analyses))
     pages.heading("Methods")
-    *first, last = paragraphs = [*methods_paragraphs(analyses, software), *more]
+    *first, last = paragraphs = [*methods_paragraphs(analyses, software()), *more]
     cited = "".join(paragraphs)
     for paragraph in first:
         pages.paragraph(paragraph)
@@ -115,7 +114,6 @@ def _series(
     series: SeriesContents,
     analyses: Sequence[Analysis],
     failures: Sequence[Failure],
-    software: str,
     progress: OnProgress,
 ) -> None:
     status, runs = statuses(series), {run.path: run for run in series.runs}
@@ -124,7 +122,7 @@ def _series(
         pages.paragraph(text, ALERT)
     summary(pages, series)
     averaging = f"{series_statistics.METHOD} {series_curves.METHOD}"
-    _methods(pages, [a for a in analyses if not runs[a.path].rejected] or analyses, software, averaging)
+    _methods(pages, [a for a in analyses if not runs[a.path].rejected] or analyses, averaging)
     pages.heading("Runs")
     rows = [(run.path.name, answer_text(run.result), wording.shortened(status[run.path], 120)) for run in series.runs]
     pages.table(rows, ("File", "Result (95% interval)", "Status"))

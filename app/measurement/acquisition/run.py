@@ -3,7 +3,6 @@
 import dataclasses
 import time
 from datetime import datetime
-from importlib.metadata import version
 
 from ....analysis import Notice
 from ....drivers import Camera
@@ -12,6 +11,7 @@ from ...errors import InputError, describe
 from ...files.empty_field import read_background
 from ...files.recording import DiskForecast, Ending, Header, JournalWriter, forecast_disk
 from ...units import format_duration, format_number
+from ...version import software
 from ..settings import CameraChoice, RunSettings
 from ..status import Alarm, Finish
 from .recorder import Recorder
@@ -48,7 +48,7 @@ class Run:
             reference=settings.reference,
             save_video=settings.save_video,
             started=datetime.now().astimezone().isoformat(timespec="seconds"),
-            software=f"rheotrap {version('rheotrap')}",
+            software=software(),
             labels=settings.labels,
             simulation=camera.simulation and dataclasses.asdict(camera.simulation),
         )

@@ -18,6 +18,8 @@ def noise_correlations(frames: NDArray) -> tuple[float, float] | None:
     A sensor gives about zero for both. Smoothing raises the first, sharpening lowers it, and averaging frames raises
     the second.
     """
+    from scipy.ndimage import uniform_filter
+
     flat = frames.reshape(len(frames), -1).astype(np.float32)
     flat -= flat.mean(axis=0)
     patterns = np.linalg.eigh(flat @ flat.T)[1][:, -SCENE_PATTERNS:]
@@ -27,7 +29,8 @@ def noise_correlations(frames: NDArray) -> tuple[float, float] | None:
     noise -= noise.mean(axis=1, keepdims=True)
     noise -= noise.mean(axis=2, keepdims=True)
     # The bead's rings hold the rest of its motion. Judged by whole blocks, so that no pixel is picked for its noise.
-    quiet = _block_means(motion) <= np.median(_block_means(motion))
+    blocks = uniform_filter(motion, 7)
+    quiet = blocks <= np.median(blocks)
     steps = np.diff(noise, axis=0)
     variance = float(np.mean(steps[:, quiet] ** 2))
     if variance < 0.05:
@@ -58,9 +61,3 @@ def strongest_line(ids: NDArray[np.int64], values: NDArray[np.float64]) -> tuple
     near = peaks[np.abs(peaks - peaks[amplitudes.argmax()]) <= 2]
     best = near[power[near].argmax()]
     return float(frequencies[best]), float(amplitudes[peaks == best][0])
-
-
-def _block_means(image: NDArray) -> NDArray:
-    from scipy.ndimage import uniform_filter
-
-    return uniform_filter(image, 7)

@@ -57,7 +57,8 @@ def add_to_series(
         rig.pop("stiffness_uncertainty" if "stiffness" in own else "", None)
         analysis = analyse_file(path, Overrides(**rig | own | given), WITH_CURVES, progress)
     # What the file cannot say of itself must reach its copy, such as that it is simulated.
-    about = {name: getattr(find_amendments(path)[0], name) for name in ("source", "withdrawn", "simulated")}
+    kept, _ = find_amendments(path)
+    about = {name: getattr(kept, name) for name in ("source", "withdrawn", "simulated")}
     if not path.is_relative_to(series.folder):
         original, path = path, copy_into(series, path, analysis.recipe.settings, progress)
         origin = {"source": str(original)}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...errors import InputError
-from ...files.output import check_new
+from ...files.output import check_report
 from ...files.series import Series, is_series
 from ...progress import OnProgress, quiet
 from ...results.analysed import Analysis, Failure, Request
@@ -51,9 +51,7 @@ def write_report(
     from ...files.report.document import save_report
 
     files = list({file.resolve(): file for file in data_files(paths)}.values())
-    if out.suffix.lower() != ".pdf":
-        raise InputError(f"A report is a PDF file: name it {out.stem}.pdf.")
-    check_new(out, overwrite, files)
+    check_report(out, overwrite, files)
     is_as_stored = not (overrides.said() or overrides.profile or request.rheometer)
     stored = _stored_runs(paths, progress, jobs) if is_as_stored else {}
     others, request = [file for file in files if file not in stored], dataclasses.replace(request, curves=True)

@@ -54,15 +54,15 @@ class SeriesEditor:
     def describe(self, name: str, progress: OnProgress = quiet, /, **fields: Any) -> None:
         """Set fields of a sample, which may be new. A new `name` renames it; new settings apply to its runs."""
         index = self.series.index()
-        was = _sample(index, name) or Sample(name)
+        was = index.sample(name) or Sample(name)
         wanted = replace(was, **fields)
         wanted.check()
         runs = [entry for entry in index.runs if entry.sample == name]
 
         def change(index: Index) -> Index:
-            if wanted.name != name and _sample(index, wanted.name):
+            if wanted.name != name and index.sample(wanted.name):
                 raise InputError(f"There is a sample named {wanted.name} already. Merge the two if they are one.")
-            index = index if _sample(index, name) else index.with_sample(was)
+            index = index if index.sample(name) else index.with_sample(was)
             samples = tuple(replace(s, **fields) if s.name == name else s for s in index.samples)
             renamed = tuple(replace(e, sample=wanted.name) if e.sample == name else e for e in index.runs)
             return replace(index, samples=samples, runs=renamed)
@@ -115,7 +115,7 @@ class SeriesEditor:
         index = self.series.index()
         entries = self._entries(index, runs)
         origins = [(entry, _known_sample(index, entry.sample)) for entry in entries]
-        analysed = self._resettled(origins, _sample(index, sample) or Sample(sample), progress)
+        analysed = self._resettled(origins, index.sample(sample) or Sample(sample), progress)
         files = {entry.file for entry in entries}
         self._apply(f"Move {_counted(files)}", lambda index: _moved(index, files, sample, bead), analysed)
 
@@ -260,7 +260,8 @@ def _amended(kept: Kept, for_good: bool = True) -> Iterator[Kept]:
     before: Kept = {}
     with contextlib.ExitStack() as back:
         for path, fields in kept.items():
-            before[path] = {name: getattr(read_amendments(path), name) for name in fields}
+            stored = read_amendments(path)
+            before[path] = {name: getattr(stored, name) for name in fields}
             amend(path, **fields)
             back.callback(amend, path, **before[path])
         yield before
@@ -276,12 +277,8 @@ def _counted(runs: Collection[Any]) -> str:
     return f"{len(runs)} runs" if len(runs) != 1 else Path(next(iter(runs))).name
 
 
-def _sample(index: Index, name: str) -> Sample | None:
-    return next((sample for sample in index.samples if sample.name == name), None)
-
-
 def _known_sample(index: Index, name: str) -> Sample:
-    if sample := _sample(index, name):
+    if sample := index.sample(name):
         return sample
     raise InputError(f"The series has no sample named {name}.")
 

@@ -6,7 +6,8 @@ from rheotrap.app.files.amendments import amend
 from rheotrap.app.files.profiles import RigProfile
 from rheotrap.app.files.series import Series
 from rheotrap.app.measurement import offline
-from rheotrap.app.results.series import Amount, Sample
+from rheotrap.app.measurement.series_editing import SeriesEditor
+from rheotrap.app.results.series import Amount
 from rheotrap.app.results.water_check import check_water
 from tests.app.sample_files import BEAD, JEFFREYS, command, pdf_text, write_table
 
@@ -47,7 +48,7 @@ def test_a_series_states_its_rig_its_calibration_and_that_it_is_simulated(capsys
 def test_a_series_with_odd_names_a_rejected_run_and_a_lost_file(capsys, tmp_path):
     series = Series(tmp_path / "day")
     for number, name in enumerate(["=1+1", "<b>$x_$"]):
-        series.set_sample(Sample(name, {"Concentration": Amount(number, "%")}))
+        SeriesEditor(series).describe(name, variables={"Concentration": Amount(number, "%")})
         path = series.next_path(name, 1).with_suffix(".csv")
         series.add_run(write_table(path, fluid=Fluid(1e-3 * (number + 1)), seconds=3), name, 1, None)
     amend(path, rejected="a $bubble$")

@@ -32,7 +32,7 @@ def test_names_are_new_and_inside_the_folder(tmp_path):
 
 def test_a_moved_series_keeps_its_notes_and_its_rejected_runs(tmp_path):
     series = Series(tmp_path / "day")
-    series.set_sample(Sample("=1+1"))
+    series.change(lambda index: index.with_sample(Sample("=1+1")))
     good, bad = add(series, "=1+1", 1, 1e-3), add(series, "=1+1", 2, 9e-3)
     amend(good, notes="+fine")
     amend(bad, rejected="dust")
