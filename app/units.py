@@ -156,6 +156,7 @@ def format_band(band: tuple[float, float]) -> str:
     return f"{format_number(band[0])} to {format_value(band[1], 'rad/s')}"
 
 
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LAB_UNITS = {
     "m": ((1e-9, "nm"), (1e-6, "µm"), (1e-3, "mm"), (1.0, "m")),
     "m/s": ((1e-9, "nm/s"), (1e-6, "µm/s")),
@@ -187,6 +188,12 @@ def format_value(value: float | None, unit: str, digits: int = 3) -> str:
     return f"{format_number(value / size, digits)} {name}".strip()
 
 
+def format_power_of_ten(value: float) -> str:
+    """`2×10⁻⁵` or `10⁶`, for an axis."""
+    digits, power = f"{value:.2e}".split("e")
+    return f"{float(digits):g}×10".removeprefix("1×") + str(int(power)).translate(_SUPERSCRIPTS)
+
+
 def format_percent(fraction: float, digits: int = 2) -> str:
     return f"{format_number(100 * fraction, digits)}%"
 
@@ -196,6 +203,11 @@ def format_duration(seconds: float) -> str:
         return format_value(seconds, "s")
     size, name = (60, "min") if seconds < 7200 else (3600, "h") if seconds < 172_800 else (86_400, "days")
     return f"{format_number(seconds / size, 2 if seconds < 100 * size else 3)} {name}"
+
+
+def format_planned_duration(seconds: float | None) -> str:
+    """A plan has none if a day is not enough."""
+    return format_duration(seconds) if seconds else "more than a day"
 
 
 def estimate_parts(estimate: "Estimate") -> tuple[str, str]:

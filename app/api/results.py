@@ -14,7 +14,7 @@ from ..measurement import offline
 from ..results import wording
 from ..results.analysed import Analysis, Request
 from ..results.answer import answer_text
-from ..units import NOT_DETERMINED, format_duration, format_percent
+from ..units import NOT_DETERMINED, format_percent, format_planned_duration
 from .calling import as_library
 from .data import Data
 from .display import Display, Displayed
@@ -131,5 +131,5 @@ class Plan(Displayed, physics.Plan):
             (wording.parameter_label(name), NOT_DETERMINED if reached is None else f"±{format_percent(reached)}")
             for name, reached in self.precision.items()
         ]
-        takes = format_duration(self.duration) if self.duration else "more than a day"
+        takes = format_planned_duration(self.duration)
         return Display(f"A measurement of {takes}", [("Parameter", "95% interval"), *rows])

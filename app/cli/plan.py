@@ -125,7 +125,7 @@ def _print_plan(forecast: "Plan", band: tuple[float, float], of_drive: list[tupl
     labels[MODULI] = f"|G*| from {units.format_band(band)}"
     limits = _LIMITS | {MODULI: labels[MODULI]}
     limit = limits.get(forecast.limited_by, f"the {parameter_label(forecast.limited_by).lower()}")
-    takes = time(forecast.duration) if forecast.duration else "more than a day"
+    takes = units.format_planned_duration(forecast.duration)
     facts = [("Duration", takes if forecast.limited_by == "duration" else f"{takes}, set by {limit}")]
     if of_drive:
         facts += of_drive

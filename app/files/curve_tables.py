@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ...analysis.roles import AXES
 from ..errors import InputError
 from ..results.analysed import Analysis
 from ..results.codes import InputCaveat
-from ..results.plots.positions import AXIS_NAMES
 from .result_table import estimate_cells
 from .spreadsheet import Records, column_name, joined_on, write_records
 
@@ -27,7 +27,7 @@ def _curve_records(analysis: Analysis, x_name: str, *names: str) -> Records:
             continue
         columns = {x_name: curve.x}
         for part, values in (("", curve.value), ("_sd", curve.error), ("_fit", curve.model(analysis.result))):
-            for axis, column in zip(AXIS_NAMES, () if values is None else values.T, strict=False):
+            for axis, column in zip(AXES, () if values is None else values.T, strict=False):
                 columns[column_name(f"{name}_{axis}{part}", curve.unit)] = column
         records += _records(columns)
     return joined_on(x_name, records)
@@ -38,7 +38,7 @@ def _bead_msd_records(analysis: Analysis) -> Records:
         return []
     beads, lags = found.bead_counts.nonzero()
     columns = {"bead": [found.beads[bead] for bead in beads], "lag_s": found.msd.x[lags]}
-    columns |= {f"msd_{axis}_m2": msd for axis, msd in zip(AXIS_NAMES, found.bead_msds[beads, lags].T, strict=False)}
+    columns |= {f"msd_{axis}_m2": msd for axis, msd in zip(AXES, found.bead_msds[beads, lags].T, strict=False)}
     return _records(columns | {"displacements": found.bead_counts[beads, lags].tolist()})
 
 

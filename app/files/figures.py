@@ -13,6 +13,7 @@ import numpy as np
 from ..errors import InputError
 from ..results.plots.description import GREY, Axis, Layer, Plot
 from ..results.wording import printable, shortened
+from ..units import format_power_of_ten
 from .output import new_file
 from .spreadsheet import write_csv
 
@@ -52,7 +53,6 @@ _STYLE: Any = {
     "pdf.fonttype": 42,
     "svg.fonttype": "none",
 }
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @contextlib.contextmanager
@@ -113,9 +113,8 @@ def _draw_layer(layer: Layer, axes: "Axes") -> Any:
     if layer.style == "rings":
         return axes.plot(x, y, "o", color=colour, markersize=3, markerfacecolor="none", markeredgewidth=0.6)[0]
     if layer.style in ("above", "below"):
-        return axes.plot(x, y, "^" if layer.style == "above" else "v", color=colour, markersize=4.5, markeredgewidth=0)[
-            0
-        ]
+        marker = "^" if layer.style == "above" else "v"
+        return axes.plot(x, y, marker, color=colour, markersize=4.5, markeredgewidth=0)[0]
     if layer.style == "points":
         if low is not None and high is not None:
             axes.vlines(x, low, high, color=colour, linewidth=0.9)
@@ -149,8 +148,7 @@ def _mark_ticks(axis: Axis, drawn: Any) -> None:
 def _log_label(value: float) -> str:
     if 0.00099 < value < 10_001:
         return f"{value:g}"
-    power = math.floor(math.log10(value) + 1e-9)
-    return f"{value / 10.0**power:g}×10".removeprefix("1×") + str(power).translate(_SUPERSCRIPTS)
+    return format_power_of_ten(value)
 
 
 def save_figure(plot: Plot | Sequence[Plot], path: Path, overwrite: bool = False) -> None:

@@ -9,7 +9,7 @@ from ...analysis import Conditions, Fluid, Mover, Plan, Result, StoppingRule, Wa
 from ...analysis.drive.design import REACH, RESPONSE
 from ..errors import InputError
 from ..files.waveforms import full_scale
-from ..units import format_duration, format_number, format_value
+from ..units import format_number, format_planned_duration, format_value
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,8 @@ class DrivePlan:
             worst = max(reached, default=np.inf)
             return f"intervals of up to ±{worst:.0%}" if worst < 1 else "not every parameter is determined"
         slow, fast = self.passive.duration, self.driven.duration
-        if not slow:
-            return "more than a day"
-        return format_duration(slow) + (f", {format_number(slow / fast, 2)} times as long" if fast else "")
+        ratio = f", {format_number(slow / fast, 2)} times as long" if slow and fast else ""
+        return format_planned_duration(slow) + ratio
 
 
 def design(experiment: Experiment, mover: Mover, reach: float = REACH, response: float = RESPONSE) -> DrivePlan:

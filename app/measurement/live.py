@@ -18,10 +18,9 @@ from .check.asking import ask_for_check
 from .check.findings import CheckReport, CheckSettings
 from .session import DRAWING_INTERVAL, UPDATE_INTERVAL, Session
 from .settings import CameraChoice, Point, RunSettings, is_simulator, new_run_path
-from .status import Finish, Outcome, Progress, State, Status
+from .status import STOPPED, Finish, Outcome, Progress, State, Status
 
 LOADING = "Loading the estimator. The first start compiles it, which takes longer…"
-STOPPED = Finish.USER, "Stopped by the user."
 
 
 class LiveCamera(Session):

@@ -40,6 +40,10 @@ class Finish(StrEnum):
     ERROR = "error"
 
 
+STOPPED = Finish.USER, "Stopped by the user."
+SILENT = "The camera sends no frames. Check its cable, power and trigger mode."
+
+
 @dataclass(frozen=True)
 class Outcome:
     reason: Finish

@@ -68,7 +68,7 @@ class DriveQuestion(Question):
     def _show(self, plan: DrivePlan | None, text: str = "") -> None:
         self.plan = plan
         if plan:
-            takes = units.format_duration(plan.driven.duration) if plan.driven.duration else "more than a day"
+            takes = units.format_planned_duration(plan.driven.duration)
             text = "\n".join(f"{label}: {fact}." for label, fact in [("With the drive", takes), *plan.facts()])
         self.outcome.say(text)
         self.problem.say("")

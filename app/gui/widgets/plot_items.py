@@ -10,10 +10,10 @@ from PyQt6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
 from ...results.plots.description import Axis, Layer
 from ...results.wording import shortened
+from ...units import format_power_of_ten
 
 SMOOTH_UP_TO = 400
 """Points. Longer lines are drawn one pixel wide without antialiasing, which is many times cheaper."""
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def scaled(values: np.ndarray, axis: Axis) -> np.ndarray:
@@ -176,5 +176,4 @@ def _round_values(low: float, high: float, most: float) -> list[float]:
 def _tick_text(value: float) -> str:
     if value == 0 or 0.00099 < abs(value) < 99_999:
         return f"{value:.6g}".replace("-", "−")
-    digits, power = f"{value:.2e}".split("e")
-    return f"{float(digits):g}×10".removeprefix("1×") + str(int(power)).translate(_SUPERSCRIPTS)
+    return format_power_of_ten(value)

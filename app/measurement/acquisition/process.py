@@ -17,7 +17,7 @@ from ...errors import describe
 from ...files.recording import Ending, Event
 from ..check.findings import CheckSettings
 from ..settings import RunSettings
-from ..status import Finish, Outcome, Preview
+from ..status import SILENT, STOPPED, Finish, Outcome, Preview
 from .channel import Channel
 from .messages import (
     Alive,
@@ -36,7 +36,7 @@ from .messages import (
     View,
 )
 from .run import Run
-from .viewfinder import SILENT, Viewfinder, open_source
+from .viewfinder import Viewfinder, open_source
 
 log = logging.getLogger(__name__)
 
@@ -158,7 +158,7 @@ class AcquisitionProcess:
         while not run.recorder.wait(0):
             match self._command(VIEW_INTERVAL):
                 case Stop():
-                    run.recorder.stop(Finish.USER, "Stopped by the user.")
+                    run.recorder.stop(*STOPPED)
                 case Extend(duration):
                     run.recorder.duration = duration
                 case Gone():

@@ -13,7 +13,7 @@ from ....tracking import Bead, choose_beads, region_size, region_with_reference
 from ...errors import InputError
 from ..following import beads_in
 from ..settings import CameraChoice, Point, RunSettings, is_simulator
-from ..status import Preview
+from ..status import SILENT, Preview
 
 PAUSE = 0.015
 WATCH, WATCHED_FRAMES, WATCHED_REACH = 0.2, 400, 64
@@ -22,7 +22,6 @@ SWING = (15e-6, 2e-6)
 """The room that a reference bead gets to either side, along x and y. Rows cost a camera speed, and columns little."""
 USUAL_PIXEL = 100e-9
 SILENCE = 3.0
-SILENT = "The camera sends no frames. Check its cable, power and trigger mode."
 
 
 def open_source(camera: CameraChoice) -> Camera:

@@ -12,7 +12,7 @@ from ...errors import describe
 from ...files.recording import blank_rows
 from ..following import Follower, preview_of
 from ..settings import Point
-from ..status import Preview
+from ..status import SILENT, Preview
 
 BLOCK_PIXELS = 2**20
 TICK, GATHER = 0.05, 0.005
@@ -55,7 +55,7 @@ def film(source: FrameSource, duration: float, bead: Point | None, go_on: Callab
                 waited += time.perf_counter() - asked
             if block is None or not len(block.ids):
                 if waited > max(PATIENCE, 3 / (info.rate or 1)):
-                    raise SourceError("The camera sends no frames. Check its cable, power and trigger mode.")
+                    raise SourceError(SILENT)
                 continue
             footage.arrivals.append((float(block.times[-1]), time.perf_counter()))
             footage.longest_wait, waited = max(footage.longest_wait, waited if parts else 0.0), 0.0

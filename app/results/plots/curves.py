@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from ....analysis.roles import AXES
 from ..water_check import Z95
-from .description import PALETTE, Axis, Layer, Plot
-from .positions import AXIS_NAMES
+from .description import NANOMETRE, PALETTE, SQUARE_NANOMETRE, Axis, Layer, Plot
 
 if TYPE_CHECKING:
     from ....analysis import Result
@@ -12,13 +12,13 @@ if TYPE_CHECKING:
 
 
 def curve_plot(curve: "Curve", result: "Result | None", label: str, log: bool = True) -> Plot:
-    size = 1e-18 if curve.unit.startswith("m²") else 1e-9 if curve.unit == "m" else 1.0
+    size = SQUARE_NANOMETRE if curve.unit.startswith("m²") else NANOMETRE if curve.unit == "m" else 1.0
     model = curve.model(result)
     layers = []
     for i, (value, error) in enumerate(zip(curve.value.T / size, Z95 * curve.error.T / size, strict=True)):
         # Among hundreds of points, their scatter shows the error better than bars would.
         limits = () if len(value) > 200 else (value - error, value + error)
-        layers.append(Layer(AXIS_NAMES[i], curve.x, value, "points", PALETTE[i], *limits))
+        layers.append(Layer(AXES[i], curve.x, value, "points", PALETTE[i], *limits))
     if model is not None:
         name = "heat alone" if result and result.why_not_thermal else "fit"
         layers += [Layer("" if i else name, curve.x, y, "line", PALETTE[i]) for i, y in enumerate(model.T / size)]

@@ -29,6 +29,13 @@ class Axis:
         return f"{self.label} ({self.unit})" if self.unit else self.label
 
 
+OMEGA = Axis("Angular frequency", "rad/s", log=True)
+LAG = Axis("Lag", "s", log=True)
+MODULUS = Axis("Modulus", "Pa", log=True)
+MSD_PER_AXIS = Axis("MSD per axis", "nm²", log=True)
+NANOMETRE, SQUARE_NANOMETRE = 1e-9, 1e-18
+
+
 @dataclass(frozen=True, eq=False)
 class Layer:
     """Values in the units of the axes. NaN is a gap. An empty label stays out of the legend."""

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .description import BLUE, GREY, Axis, Layer, Plot
+from .description import BLUE, GREY, OMEGA, Axis, Layer, Plot
 
 if TYPE_CHECKING:
     from ....analysis.drive.findings import Equilibrium
@@ -21,5 +21,5 @@ def energy_plot(found: "Equilibrium") -> Plot | None:
         Layer("measured, 95% band", omegas, energy, "points", BLUE, *((low, high) if len(omegas) == 1 else ())),
         Layer("heat alone", np.array([omegas.min() / 1.5, omegas.max() * 1.5]), np.ones(2), "dashed", GREY),
     )
-    axes = Axis("Angular frequency", "rad/s", log=True), Axis("Effective energy", "kBT", log=True)
+    axes = OMEGA, Axis("Effective energy", "kBT", log=True)
     return Plot(f"Equilibrium: {found.verdict}", *axes, layers)

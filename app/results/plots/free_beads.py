@@ -4,8 +4,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .description import BLUE, GREY, PALETTE, Axis, Layer, Plot
-from .positions import NANOMETRE
+from .description import (
+    BLUE,
+    GREY,
+    LAG,
+    MSD_PER_AXIS,
+    PALETTE,
+    SQUARE_NANOMETRE,
+    Axis,
+    Layer,
+    Plot,
+)
 
 if TYPE_CHECKING:
     from ....analysis.free_beads import Displacements
@@ -22,10 +31,10 @@ def bead_msd_plot(found: "Displacements") -> Plot:
     x, y = np.tile(np.r_[lags, np.nan], len(shown)), np.column_stack([msds, np.full(len(shown), np.nan)]).ravel()
     label = "each bead" if len(shown) == len(found.beads) else f"the {len(shown)} longest tracks"
     layers = (
-        Layer(label, x, y / NANOMETRE**2, "line", GREY),
-        Layer("all beads", lags, found.msd.value.mean(axis=1) / NANOMETRE**2, "points", BLUE),
+        Layer(label, x, y / SQUARE_NANOMETRE, "line", GREY),
+        Layer("all beads", lags, found.msd.value.mean(axis=1) / SQUARE_NANOMETRE, "points", BLUE),
     )
-    return Plot("MSD of each bead", Axis("Lag", "s", log=True), Axis("MSD per axis", "nm²", log=True), layers)
+    return Plot("MSD of each bead", LAG, MSD_PER_AXIS, layers)
 
 
 def steps_plot(found: "Displacements") -> Plot:

@@ -6,14 +6,23 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ....analysis.trajectory import Floats
-from .description import BLUE, GREEN, GREY, ORANGE, PURPLE, Axis, Layer, Plot
+from .description import (
+    BLUE,
+    GREEN,
+    GREY,
+    MODULUS,
+    OMEGA,
+    ORANGE,
+    PURPLE,
+    Axis,
+    Layer,
+    Plot,
+)
 
 if TYPE_CHECKING:
     from ....analysis import Result
     from ....analysis.moduli import Band, FluidCurves, Moduli
     from ..rheometry import Rheometry
-
-_OMEGA = Axis("Angular frequency", "rad/s", log=True)
 
 
 def _measured(label: str, x: Floats, band: "Band", colour: str, size: float = 1.0) -> Layer:
@@ -62,7 +71,7 @@ def moduli_plot(moduli: "Moduli | None", result: "Result | None" = None, rheomet
         ]
     if rheometer:
         layers += _sweep(rheometer, "storage", "G′", GREEN) + _sweep(rheometer, "loss", "G″", PURPLE)
-    return Plot("Storage and loss moduli", _OMEGA, Axis("Modulus", "Pa", log=True), tuple(layers))
+    return Plot("Storage and loss moduli", OMEGA, MODULUS, tuple(layers))
 
 
 def complex_viscosity_plot(
@@ -76,7 +85,7 @@ def complex_viscosity_plot(
     # A Newtonian fluid's curve is flat, and a log axis over a few percent would have no ticks.
     values = np.concatenate([[], *(layer.y if layer.high is None else layer.high for layer in layers)])
     log = bool(np.fmax.reduce(values, initial=0.0) > 5 * np.fmin.reduce(values, initial=np.inf))
-    return Plot("Complex viscosity", _OMEGA, Axis("|η*|", "mPa·s", log), tuple(layers))
+    return Plot("Complex viscosity", OMEGA, Axis("|η*|", "mPa·s", log), tuple(layers))
 
 
 def compliance_plot(
@@ -103,7 +112,7 @@ def loss_tangent_plot(
     if rheometer and rheometer.storage is not None and rheometer.loss is not None:
         tangent = rheometer.loss / np.where(rheometer.storage > 0, rheometer.storage, np.nan)
         layers.append(Layer("rheometer", rheometer.omega, tangent, "points", GREEN))
-    return Plot("Loss tangent", _OMEGA, Axis("tan δ", log=True), tuple(layers))
+    return Plot("Loss tangent", OMEGA, Axis("tan δ", log=True), tuple(layers))
 
 
 def transform_plot(moduli: "Moduli | None", transform: "Moduli") -> Plot:
@@ -114,7 +123,7 @@ def transform_plot(moduli: "Moduli | None", transform: "Moduli") -> Plot:
             layers.append(_measured(symbol, moduli.omega, getattr(moduli, name), colour))
         points = _measured(f"{symbol} transform", transform.omega, getattr(transform, name), colour)
         layers.append(replace(points, style="points"))
-    return Plot("Moduli beside the MSD's transform", _OMEGA, Axis("Modulus", "Pa", log=True), tuple(layers))
+    return Plot("Moduli beside the MSD's transform", OMEGA, MODULUS, tuple(layers))
 
 
 def moduli_plots(moduli: "Moduli | None", result: "Result", rheometer: "Rheometry | None") -> dict[str, Plot]:

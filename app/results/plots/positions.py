@@ -4,16 +4,23 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ....analysis.roles import AXES
 from ....analysis.trajectory import Floats
 from ...units import lab_unit
-from .description import BLUE, PALETTE, Axis, Layer, Mark, Plot
+from .description import (
+    BLUE,
+    NANOMETRE,
+    PALETTE,
+    Axis,
+    Layer,
+    Mark,
+    Plot,
+)
 
 if TYPE_CHECKING:
     from ....analysis.living import Timeline
 
-AXIS_NAMES = ("x", "y")
 MOST_POINTS = 2000
-NANOMETRE = 1e-9
 
 
 def _finite(positions: Floats, most: int) -> Floats:
@@ -36,7 +43,7 @@ def trace_plot(positions: Floats, rate: float, start: float = 0.0) -> Plot:
         extremes = np.fmin.reduceat(positions, edges), np.fmax.reduceat(positions, edges)
         frames, shown = np.repeat(edges, 2), np.stack(extremes, axis=1).reshape(-1, positions.shape[1])
     shown = (shown - _centre(positions)) / NANOMETRE
-    layers = (Layer(AXIS_NAMES[i], start + frames / rate, x, colour=PALETTE[i]) for i, x in enumerate(shown.T))
+    layers = (Layer(AXES[i], start + frames / rate, x, colour=PALETTE[i]) for i, x in enumerate(shown.T))
     return Plot("Position", Axis("Time", "s"), Axis("Position", "nm"), tuple(layers))
 
 
@@ -56,8 +63,8 @@ def histogram_plot(positions: Floats) -> Plot:
             density = counts / (len(x) * np.diff(edges))
             grid = np.linspace(edges[0], edges[-1], 200)
             gaussian = np.exp(-0.5 * (grid / spread) ** 2) / (spread * np.sqrt(2 * np.pi))
-            layers.append(Layer(AXIS_NAMES[i], (edges[1:] + edges[:-1]) / 2, density, "points", PALETTE[i]))
-            layers.append(Layer(f"Gaussian {AXIS_NAMES[i]}", grid, gaussian, "line", PALETTE[i]))
+            layers.append(Layer(AXES[i], (edges[1:] + edges[:-1]) / 2, density, "points", PALETTE[i]))
+            layers.append(Layer(f"Gaussian {AXES[i]}", grid, gaussian, "line", PALETTE[i]))
     return Plot("Histogram", Axis("Position", "nm"), Axis("Probability density", "1/nm"), tuple(layers))
 
 

@@ -13,7 +13,18 @@ from ..series_curves import MeanCurve, SampleCurves, sample_curves
 from ..series_statistics import SampleSummary, summarise, usual_frequency
 from ..series_trend import FEWEST_VALUES, PowerLaw, power_laws, trend_variable
 from ..wording import parameter_label, shortened
-from .description import GREY, PALETTE, Axis, Layer, Plot, Style
+from .description import (
+    GREY,
+    LAG,
+    MSD_PER_AXIS,
+    OMEGA,
+    PALETTE,
+    SQUARE_NANOMETRE,
+    Axis,
+    Layer,
+    Plot,
+    Style,
+)
 
 LOG_BEYOND = 30
 """The ratio of the largest value to the smallest from which an axis is logarithmic."""
@@ -71,7 +82,7 @@ def main_figure(series: SeriesContents, only: Sequence[str] | None = None) -> Ma
         moduli += _mean_layers(f"G′ of {name}", one.curves.get("storage"), "line", colour, alone)
         moduli += _mean_layers(f"G″ of {name}", one.curves.get("loss"), "dashed", colour, alone)
         moduli += _sweep_layers(name, one.sample.rheometer, colour)
-        msd += _mean_layers(name, one.curves.get("msd"), "line", colour, alone, 1e-18)
+        msd += _mean_layers(name, one.curves.get("msd"), "line", colour, alone, SQUARE_NANOMETRE)
 
     named = [found[round(place)] for place in np.linspace(0, len(found) - 1, min(len(found), MOST_NAMED))]
     keys = tuple(_key(f"{shortened(o.sample.name, 28)} (n = {o.beads})", "line", colours[o.sample.name]) for o in named)
@@ -79,10 +90,9 @@ def main_figure(series: SeriesContents, only: Sequence[str] | None = None) -> Ma
     meanings |= {"points": "G′ rheometer", "rings": "G″ rheometer", "below": "|G*| rheometer"}
     drawn = {layer.style for layer in moduli if (layer.y > 0).any()}
     styles = [_key(label, style) for style, label in meanings.items() if style in drawn]
-    omega, lag = Axis("Angular frequency", "rad/s", log=True), Axis("Lag", "s", log=True)
     plots = (
-        Plot("Storage and loss moduli", omega, Axis("G′, G″", "Pa", log=True), tuple(moduli), keys=(*keys, *styles)),
-        Plot("Mean squared displacement", lag, Axis("MSD per axis", "nm²", log=True), tuple(msd), keys=keys),
+        Plot("Storage and loss moduli", OMEGA, Axis("G′, G″", "Pa", log=True), tuple(moduli), keys=(*keys, *styles)),
+        Plot("Mean squared displacement", LAG, MSD_PER_AXIS, tuple(msd), keys=keys),
     )
     legend = "Lines are means over n beads, and bands the SD between them"
     legend += " (for one bead, its 95% interval)" * any(one.beads == 1 for one in found)

@@ -3,9 +3,7 @@
 from dataclasses import replace
 
 from ..series_curves import PER_DECADE, RunCurves
-from .description import BLUE, ORANGE, Axis, Layer, Plot
-
-NM2 = 1e-18
+from .description import BLUE, LAG, MODULUS, MSD_PER_AXIS, OMEGA, ORANGE, SQUARE_NANOMETRE, Layer, Plot
 
 
 def plots_of_curves(curves: RunCurves) -> dict[str, Plot]:
@@ -17,13 +15,10 @@ def plots_of_curves(curves: RunCurves) -> dict[str, Plot]:
         value, low, high = table[1:] / size
         return (Layer(label, 10 ** (table[0] / PER_DECADE), value, "line", colour, low, high),)
 
-    omega, lag = Axis("Angular frequency", "rad/s", log=True), Axis("Lag", "s", log=True)
     moduli = layers("storage", "G′", BLUE) + layers("loss", "G″", ORANGE)
     plots = {
-        "moduli": Plot("Storage and loss moduli", omega, Axis("Modulus", "Pa", log=True), moduli),
-        "msd": Plot(
-            "Mean squared displacement", lag, Axis("MSD per axis", "nm²", log=True), layers("msd", "", BLUE, NM2)
-        ),
+        "moduli": Plot("Storage and loss moduli", OMEGA, MODULUS, moduli),
+        "msd": Plot("Mean squared displacement", LAG, MSD_PER_AXIS, layers("msd", "", BLUE, SQUARE_NANOMETRE)),
     }
     return {name: plot for name, plot in plots.items() if plot.layers}
 
@@ -33,5 +28,5 @@ def with_fitted_spectrum(spectrum: Plot, curves: RunCurves | None) -> Plot:
     if curves is None or curves.fitted_spectrum is None or curves.outdated:
         return spectrum
     frequencies, *axes = curves.fitted_spectrum
-    fit = (Layer("" if i else "fit", frequencies, y / NM2, "line", "#000000") for i, y in enumerate(axes))
+    fit = (Layer("" if i else "fit", frequencies, y / SQUARE_NANOMETRE, "line", "#000000") for i, y in enumerate(axes))
     return replace(spectrum, layers=(*spectrum.data, *fit))
