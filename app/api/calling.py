@@ -3,6 +3,7 @@
 import contextlib
 import difflib
 import functools
+import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -33,7 +34,7 @@ def call(function: Callable[..., Any], options: Mapping[str, Any]) -> Any:
             similar = "".join(f" Did you mean {other}?" for other in difflib.get_close_matches(name, known, 1))
             raise InputError(f"There is no option named {name} here.{similar}")
         if value is not None:
-            values[name] = [value] if known[name].multiple and isinstance(value, str) else value
+            values[name] = [value] if known[name].multiple and isinstance(value, str | os.PathLike) else value
     with as_library(), _command(function).make_context("rheotrap", [], default_map=values) as context:
         return context.command.invoke(context)
 

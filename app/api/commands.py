@@ -15,14 +15,12 @@ from ..measurement import offline
 from ..measurement.opening import Overrides, resolve
 from ..progress import quiet
 from .calling import as_library, call, options_of
-from .data import Data, as_file, is_path, load, temporary_folder
+from .data import AnyPath, Data, as_file, is_path, load, temporary_folder
 from .results import Plan, Result, Results, result_of
 from .series import Series
 
 if TYPE_CHECKING:
     import pandas as pd
-
-AnyPath = str | os.PathLike[str]
 
 
 def _paths(source: Any) -> list[str] | None:
@@ -154,8 +152,6 @@ def plan(**options: Any) -> Plan:
     """
     from ..cli.plan import plan as command
 
-    if is_path(options.get("waveform")):
-        options["waveform"] = [options["waveform"]]
     forecast, of_drive = call(command, options)
     return Plan(**vars(forecast), **of_drive)
 

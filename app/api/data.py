@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+AnyPath = str | os.PathLike[str]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Data(Displayed):
     """What `load` returns: positions on a regular clock, with the options that they were loaded with."""

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def _frame(records: Iterable[dict[str, Any]]) -> "pd.DataFrame":
+def data_frame(records: Iterable[dict[str, Any]]) -> "pd.DataFrame":
     import pandas as pd
 
     return pd.DataFrame([{key: float("nan") if cell is None else cell for key, cell in r.items()} for r in records])
@@ -64,10 +64,12 @@ class Result(Displayed, physics.Result):
         timeline, scan and, for free beads, bead_msd and steps.
         """
         if table == "parameters":
-            return _frame({"parameter": name} | vars(e) for name, e in self.parameters.items()).set_index("parameter")
+            return data_frame({"parameter": name} | vars(e) for name, e in self.parameters.items()).set_index(
+                "parameter"
+            )
         if table not in TABLES:
             raise InputError(f"There is no table named '{table}'. Choose from parameters, {', '.join(TABLES)}.")
-        return _frame(TABLES[table](self._with(table)))
+        return data_frame(TABLES[table](self._with(table)))
 
     def _with(self, part: str) -> Analysis:
         """The analysis with a curve or plot of this name, which is computed when it is first asked for."""
@@ -102,7 +104,7 @@ class Results(Displayed, tuple[Result, ...]):
 
     def to_frame(self) -> "pd.DataFrame":
         """One row a file, with the columns of `rheotrap analyze -o`."""
-        return _frame(result_table.result_records([result._analysis for result in self]))
+        return data_frame(result_table.result_records([result._analysis for result in self]))
 
     def _display(self) -> Display:
         rows = [("File", "Model", "Result", "Status")]
@@ -124,7 +126,7 @@ class Plan(Displayed, physics.Plan):
     def to_frame(self) -> "pd.DataFrame":
         """One row a parameter."""
         records = ({"parameter": name, "precision": reached} for name, reached in self.precision.items())
-        return _frame(records).set_index("parameter")
+        return data_frame(records).set_index("parameter")
 
     def _display(self) -> Display:
         rows = [

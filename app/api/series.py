@@ -19,13 +19,13 @@ from ..results.series import Amount, Sample, SeriesContents, SeriesRun, name_key
 from ..results.series_listing import sample_listing
 from ..results.series_statistics import main_parameter
 from .calling import as_library, call
+from .data import AnyPath
 from .display import Display, Displayed
-from .results import _frame
+from .results import data_frame
 
 if TYPE_CHECKING:
     import pandas as pd
 
-AnyPath = str | os.PathLike[str]
 Runs = SeriesRun | AnyPath | Iterable[SeriesRun | AnyPath]
 
 
@@ -51,7 +51,9 @@ class Series(Displayed, SeriesContents):
         """
         if table not in series_tables.TABLES:
             raise InputError(f"There is no table named '{table}'. Choose from {', '.join(series_tables.TABLES)}.")
-        return _frame(series_tables.TABLES[table](self._with_curves() if table.startswith(("moduli", "msd")) else self))
+        return data_frame(
+            series_tables.TABLES[table](self._with_curves() if table.startswith(("moduli", "msd")) else self)
+        )
 
     def summary(self) -> "pd.DataFrame":
         """One row for each sample and parameter: the mean over the beads, its interval, and their scatter."""

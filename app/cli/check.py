@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..files.result_json import json_line
 from . import options, simulated
 from .record import BeadAt, Region, camera_settings, region_size
-from .terminal import print_table, progress_bar, say
+from .terminal import FAILED, print_table, progress_bar, say
 
 
 @options.including(rig=camera_settings, sample=simulated.simulated_sample)
@@ -62,4 +62,4 @@ def check(
         if not as_json:
             say(f"Saved {bug_report}.")
     if not report.passed:
-        raise typer.Exit(1)
+        raise typer.Exit(FAILED)

@@ -19,7 +19,7 @@ from ..errors import USER_ERRORS, InputError, describe
 from ..garbage import search_regularly, spare_the_imports
 from ..log import start_log
 from ..version import software
-from .terminal import note, note_error
+from .terminal import FAILED, INTERRUPTED, MISUSED, note, note_error
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,6 @@ COMMANDS = (
     "shortcut",
     "train",
 )
-FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 _SETTINGS: dict[str, Any] = {"help_option_names": ["-h", "--help"]}
 
 

@@ -12,7 +12,7 @@ from ..errors import InputError
 from . import options, simulated
 from .inputs import load_profile, read_point
 from .record_display import print_outcome, watching
-from .terminal import note
+from .terminal import INTERRUPTED, note
 
 if TYPE_CHECKING:
     from ..files.profiles import RigProfile
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from ..measurement.status import Outcome
 
 FULL_FIELD = "full"
-INTERRUPTED = 130
 
 
 def _read_roi(text: str) -> Any:
@@ -93,11 +92,11 @@ def known_of_the_rig(
     return Overrides(**known)
 
 
-@options.including(rig=camera_settings, known=known_of_the_rig, stage=simulated.simulated_sample)
+@options.including(rig=camera_settings, known=known_of_the_rig, simulator=simulated.simulated_sample)
 def record(
     rig: Any,
     known: Any,
-    stage: Any,
+    simulator: Any,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The recording. Default: run-DATE-TIME.h5 in this folder.")
     ] = None,
@@ -166,7 +165,7 @@ def record(
     for_simulator = {"radius": conditions.radius, "temperature": conditions.temperature, "real_time": not fast}
     trap = conditions.stiffness if sim_stiffness is None else sim_stiffness
     for_simulator |= {"pixel_size": settings.pixel_size, "stiffness": trap}
-    camera = simulated.filming(camera, stage, sim_stiffness is not None or fast, **for_simulator)
+    camera = simulated.filming(camera, simulator, sim_stiffness is not None or fast, **for_simulator)
     if simulation := camera.simulation:
         # What the user of a real rig would know. The fluid and the trap stay with the simulator.
         conditions = dataclasses.replace(conditions, radius=simulation.radius, temperature=simulation.temperature)

@@ -60,7 +60,7 @@ def simulate(
         radius=radius,
         temperature=temperature,
         rate=rate,
-        exposure=exposure or (1e-9 if exposure == 0 else None),
+        exposure=1e-9 if exposure == 0 else exposure,
         pixel_size=pixel_size,
         bit_depth=bit_depth,
         sensor=roi or (64, 64),

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
     from ...analysis import Notice, Result
 
+FAILED, MISUSED, INTERRUPTED = 1, 2, 130
+"""The exit codes."""
+
 _HOW_TO_GIVE = {
     "rate": "Give the frame rate with --rate, such as 500Hz.",
     "rate_of_images": "Give the rate of the images or rows themselves with --rate, and add --rate-of-images.",
@@ -98,7 +101,7 @@ def note_error(error: BaseException, path: Path | None = None) -> None:
 def exit_as_failed() -> None:
     """After the errors of single files. A caller in Python is given those, and decides for itself."""
     if not _SILENT.get():
-        raise typer.Exit(1)
+        raise typer.Exit(FAILED)
 
 
 def print_json(result: "Result", **more: Any) -> None:

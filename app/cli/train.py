@@ -8,6 +8,7 @@ import typer
 
 from ..errors import InputError
 from ..files.output import new_file
+from . import options
 from .terminal import progress_bar, say
 
 
@@ -15,7 +16,7 @@ def train(
     output: Annotated[Path, typer.Option("--output", "-o", help="The .npz file for the weights.")],
     seed: Annotated[int, typer.Option(min=0, help="The shipped weights come from seed 0.")] = 0,
     effort: Annotated[float, typer.Option(min=0.001, max=100, help="Scales the length of the training.")] = 1.0,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Train the network of --method cnn on simulated traces. Needs PyTorch."""
     if importlib.util.find_spec("torch") is None:

@@ -22,7 +22,7 @@ from .files import ask_for_file
 from .question import Question
 
 AS_IT_IS = "as it is"
-_MAY_BE_ZERO = ("exposure", "noise", "fluid_density")
+MAY_BE_ZERO = ("exposure", "noise", "fluid_density")
 
 
 def offering(field: TextField, names: Sequence[str]) -> TextField:
@@ -171,7 +171,7 @@ class CorrectionQuestion(Question):
         self._series, self._paths = state.series, [run.path for run in runs]
         self.model = Choice([("As it is", None), *models], "The fluid's model.")
         self.fields = {
-            name: QuantityField(kind, unit, "", empty=AS_IT_IS, zero=name in _MAY_BE_ZERO)
+            name: QuantityField(kind, unit, "", empty=AS_IT_IS, zero=name in MAY_BE_ZERO)
             for _, name, kind, unit in settings
         }
         self.fields["stiffness"] = StiffnessField("For these runs only.", empty=AS_IT_IS)

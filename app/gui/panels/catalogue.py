@@ -89,11 +89,10 @@ def _need_equilibrium(readings: Readings) -> None:
 def _equilibrium(readings: Readings) -> tuple[Plot, str] | None:
     if not (result := readings.result):
         return None
-    if not (plot := energy_plot(equilibrium_of(result))):
-        raise InputError(
-            equilibrium_of(result).reason or "Only a driven run shows whether the sample is in equilibrium."
-        )
-    return plot, equilibrium_of(result).reason
+    found = equilibrium_of(result)
+    if not (plot := energy_plot(found)):
+        raise InputError(found.reason or "Only a driven run shows whether the sample is in equilibrium.")
+    return plot, found.reason
 
 
 def _transform(readings: Readings) -> "Moduli | None":

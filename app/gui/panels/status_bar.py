@@ -50,8 +50,7 @@ class StatusBar(QStatusBar):
         self.activity.setToolTip(tooltip(str(status.path or "")))
         self.rate.setText(format_value(status.rate, "Hz", 4) if status.rate else "")
         progress = status.progress
-        counts = f"{progress.frames:,} frames, {progress.lost:,} lost" + f", {progress.flagged:,} unusable" * bool(
-            progress.flagged
-        )
+        counts = f"{progress.frames:,} frames, {progress.lost:,} lost"
+        counts += f", {progress.flagged:,} unusable" if progress.flagged else ""
         self.lost.setText(counts if progress.frames else "")
         set_role(self.lost, "bad" if progress.lost or progress.flagged else "")

@@ -67,14 +67,11 @@ class Runs(QObject):
         self._camera.ensure_connected()
         self._series.make_ready_for_run()
         try:
-            ticket, folder, settings = (
-                Ticket(purpose, self._series.sample.name, rig=self._rig.profile),
-                self._series.folder,
-                self._for(purpose),
-            )
+            settings = self._settings_for(purpose)
         except InputError as error:
             self._notices.report(error)
             return
+        ticket, folder = Ticket(purpose, self._series.sample.name, rig=self._rig.profile), self._series.folder
         ticket.is_endless = settings.duration == math.inf
         held = None if next_bead else self._held
 
@@ -146,7 +143,7 @@ class Runs(QObject):
 
             self._camera.command(finish)
 
-    def _for(self, purpose: Purpose) -> RunSettings:
+    def _settings_for(self, purpose: Purpose) -> RunSettings:
         size = self._camera.roi_size
         reference = None if purpose is Purpose.NOISE_FLOOR else self._camera.reference
         options = replace(self.options, bead=self._camera.bead, reference=reference, roi_size=(size, size))

@@ -25,7 +25,7 @@ class CalibratePage(Page):
             lambda: commands.run(Purpose.WATER),
         )
         self.film_field = Button(
-            "Film empty field", "Takes a few seconds, in the full field.", lambda: state.calibrations.film_empty_field()
+            "Film empty field", "Takes a few seconds, in the full field.", state.calibrations.film_empty_field
         )
         self.forget_field = Button(
             "Forget", "Track the frames as they are.", lambda: state.rig.change(empty_field=None)

@@ -2,12 +2,13 @@
 
 from PyQt6.QtCore import Qt
 
+from ... import units
 from ...measurement.lab_rules import Purpose
 from ..commands import Commands
 from ..dialogs.files import ask_for_folder
 from ..dialogs.series import SampleQuestion
 from ..state.window_state import WindowState
-from ..widgets.fields import NUMBER, ActionButton, Button, QuantityField, TextField
+from ..widgets.fields import ActionButton, Button, QuantityField, TextField
 from ..widgets.layout import Form, row
 from ..widgets.text import ElidedLabel
 from .page import Page
@@ -25,7 +26,7 @@ class MeasurePage(Page):
         self.choose = Button("Choose…", "The folder that holds this series, new or old.", self._ask_folder)
         self.sample = TextField("A new name starts a new sample; a known one goes on with it.", series.choose_sample)
         self.concentration = QuantityField(
-            NUMBER,
+            units.NUMBER,
             "",
             "For the plot of the series.",
             lambda value: series.set_concentration(value, series.unit),

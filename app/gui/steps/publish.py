@@ -4,14 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import QUrl
-from PyQt6.QtGui import QDesktopServices
-
 from ...files.names import safe_stem
 from ...measurement.opening import Overrides
 from ...results.analysed import Request
 from ..commands import Commands, action
-from ..dialogs.files import CSV, PDF, ask_where_to_save
+from ..dialogs.files import CSV, FIGURES, PDF, ask_where_to_save
 from ..dialogs.series import CorrectionQuestion, MergeQuestion, MoveQuestion, SampleQuestion
 from ..panels.series_view import SeriesView
 from ..state.window_state import WindowState
@@ -20,8 +17,6 @@ from ..widgets.layout import Form, row
 from ..widgets.text import ElidedLabel, tooltip
 from .page import MODELS, Page
 from .review import CORRECTIONS, FURTHER
-
-MAIN_FIGURE = {".pdf": "PDF figure", ".svg": "SVG figure", ".png": "PNG figure", ".csv": "Its numbers as CSV"}
 
 
 class PublishPage(Page):
@@ -38,7 +33,7 @@ class PublishPage(Page):
         self.report = Button("Report…", "A PDF with figures, results, settings and methods.", self._save_report)
         self.samples = Button("Samples…", "CSV, with each mean and its scatter.", partial(self._save, "summary"))
         self.runs = Button("Runs…", "CSV, with one row a run.", partial(self._save, "runs"))
-        self.folder = Button("Show the folder", "Open the series in the file manager.", self._show_folder)
+        self.folder = Button("Show the folder", "Open the series in the file manager.", commands.show_folder.trigger)
         self.gather = Button(
             "Copy in outside runs",
             "Copy the tables and recordings that lie elsewhere into the folder, so that it can be moved.",
@@ -159,13 +154,10 @@ class PublishPage(Page):
 
     def _save_figure(self) -> None:
         write = partial(self.state.exports.main_figure, self.state.series.folder, self._view.shown.value)
-        self._ask("moduli", MAIN_FIGURE, write)
+        self._ask("moduli", FIGURES, write)
 
     def _save_workbook(self) -> None:
         self._ask("tables", {".xlsx": "Excel workbook"}, partial(self.state.exports.workbook, self.state.series.folder))
 
     def _save_report(self) -> None:
         self._ask("report", PDF, partial(self.state.exports.report, self.state.series.folder, Overrides(), Request()))
-
-    def _show_folder(self) -> None:
-        QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.state.series.folder)))

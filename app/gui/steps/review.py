@@ -16,6 +16,7 @@ from ..commands import Commands
 from ..dialogs.adding import AddQuestion
 from ..dialogs.files import CSV, PDF, ask_for_file, ask_where_to_save
 from ..dialogs.importing import ask_about_file
+from ..dialogs.series import MAY_BE_ZERO
 from ..state.window_state import WindowState
 from ..widgets.fields import ActionButton, Button, Check, Choice, Fold, QuantityField, StiffnessField
 from ..widgets.layout import Form, row
@@ -179,9 +180,7 @@ class ReviewPage(Page):
         tip = "One standard deviation." if is_uncertainty else TIPS.get(name, "Replaces the file's own value.")
         if name == "stiffness":
             return StiffnessField(tip, changed)
-        return QuantityField(
-            kind, unit, tip, changed, zero=is_uncertainty or name in ("exposure", "noise", "fluid_density")
-        )
+        return QuantityField(kind, unit, tip, changed, zero=is_uncertainty or name in MAY_BE_ZERO)
 
     def _use_profile(self, name: str | None) -> None:
         self.state.review.change(profile=name and self.state.rig.load(name))

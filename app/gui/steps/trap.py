@@ -7,7 +7,7 @@ from ...measurement.status import Preview
 from ..commands import Commands
 from ..state.window_state import WindowState
 from ..theme import Theme
-from ..widgets.fields import NUMBER, ActionButton, Button, Choice, QuantityField
+from ..widgets.fields import ActionButton, Button, Choice, QuantityField
 from ..widgets.layout import Form, row
 from ..widgets.meters import Bar, GreyHistogram
 from ..widgets.text import Label, Paragraph
@@ -35,7 +35,7 @@ class TrapPage(Page):
             name: QuantityField(kind, unit, tip, partial(self._configure, name), zero=name == "gain")
             for name, kind, unit, tip in (
                 ("exposure", units.TIME, "ms", "The fit allows for the blur that it causes."),
-                ("gain", NUMBER, "dB", "It amplifies the noise too: more light is better."),
+                ("gain", units.NUMBER, "dB", "It amplifies the noise too: more light is better."),
                 ("rate", units.RATE, "Hz", "The rate to ask for. The camera may deliver less."),
             )
         }

@@ -227,9 +227,6 @@ class Fold(FlatButton):
         self._content.setVisible(wanted)
 
 
-NUMBER = units.NUMBER
-
-
 def commit_fields(parent: QWidget) -> None:
     """Take in what is being typed, since a shortcut does not end an edit. Raises if a field is in error."""
     for field in parent.findChildren(TextField):
