@@ -74,7 +74,7 @@ class Series(Displayed, SeriesContents):
         if not offline.lacking_curves(self):
             return self
         with as_library():
-            _warn_of(offline.complete(series := stored.Series(self.folder), jobs=1))
+            _warn_of(offline.complete_curves(series := stored.Series(self.folder), jobs=1))
             return replace(series.contents(), axes=self.axes)
 
     def _display(self) -> Display:

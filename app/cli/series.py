@@ -47,7 +47,7 @@ def series(
         (check_table if path is table else check_new)(path, overwrite, data)
     if figure or table or workbook:
         with terminal.progress_bar() as show:
-            failures = offline.complete(stored, progress=show, jobs=jobs)
+            failures = offline.complete_curves(stored, progress=show, jobs=jobs)
     contents = with_axes(stored.contents(), against, power_law)
     if parameter and parameter not in (names := parameter_names(contents)):
         raise InputError(f"No run has the parameter {parameter}. Choose from {', '.join(names)}.")

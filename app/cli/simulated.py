@@ -11,7 +11,7 @@ from .. import units
 from ..errors import InputError
 from . import options
 from .fluids import describe_fluid, describe_trap, described_fluid
-from .simulated_drive import driven
+from .simulated_drive import simulated_effects
 from .terminal import note
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def _read_fault(text: str) -> "Fault":
     return Fault(kind, start or 0.0, length or None, size or None)
 
 
-@options.including(fluid=described_fluid, drive=driven)
+@options.including(fluid=described_fluid, drive=simulated_effects)
 def simulated_sample(
     fluid: Any,
     drive: Any,

@@ -50,7 +50,7 @@ def _waveform(text: str) -> Any:
     return options.checked(_read_course, "WAVEFORM", text, read_numbers=True, rich_help_panel=PANEL)
 
 
-def driven(
+def simulated_effects(
     move_stage: Annotated[
         Any, _waveform("Along x: a CSV file from plan, or sine, square, jumps or chirp, as in sine,2Hz,1um.")
     ] = None,

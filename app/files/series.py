@@ -187,7 +187,7 @@ class Series:
         """No `bead` means a new one. A run that is filed already keeps its place, and gets the rest."""
         Sample(sample).check()
         file, stored = self.file_of(path), result and store_result(result)
-        more = (identity(path) if result else {}) | more
+        more = (identity_of_data(path) if result else {}) | more
         if curves:
             self.save_curves(file, stored, curves)
 
@@ -238,7 +238,7 @@ class Series:
         return [read_profile(path) for path in paths if path.is_file()]
 
 
-def identity(path: Path) -> dict[str, str | None]:
+def identity_of_data(path: Path) -> dict[str, str | None]:
     """The fields by which an entry knows the data of its result."""
     written = _written(path)
     return {"content": _content(path, written), "written": written}

@@ -11,7 +11,7 @@ from ... import analysis
 from ...analysis import AnalysisError, LiveEstimator, Notice, Outlook, Result, Verdict, curves, living, moduli
 from ...drivers import SourceInfo
 from ..errors import describe
-from ..files.recording import RateMeter, spread, spread_drive
+from ..files.recording import RateMeter, drive_by_frame, positions_by_frame
 from ..results.recipe import Origin, Recipe, Settings
 from ..results.tracking_errors import TrackingErrors
 from ..results.wording import with_warnings
@@ -83,8 +83,8 @@ class Estimation:
         self.errors = TrackingErrors.of(rows) or self.errors
         if not (pixel_size := self.settings.completed_by(self._source).pixel_size):
             return
-        positions = (spread(rows, first, pixel_size) / self.gain)[:, : self._axes]
-        drive = spread_drive(rows, first, pixel_size)
+        positions = (positions_by_frame(rows, first, pixel_size) / self.gain)[:, : self._axes]
+        drive = drive_by_frame(rows, first, pixel_size)
         self._has_drive = drive is not None
         if self.settings.estimate:
             self._estimator.extend(positions, drive and replace(drive, positions=drive.positions[:, : self._axes]))

@@ -27,7 +27,7 @@ class Supervisor:
         self._journal = Journal(settings.path)
         self._records: Records | None = None
         self._read = 0
-        self._source, self._plots, self._regain_at = started.source, plots, 0
+        self._source, self._plots, self._next_gain_check = started.source, plots, 0
         self._estimation = Estimation(settings, started.source, plots)
         self._stopped_for: tuple[Finish, str] | None = None
         self._last_alarmed: dict[str, float] = {}
@@ -52,7 +52,7 @@ class Supervisor:
         """Wait a moment and catch up. `None` once the acquisition has ended."""
         if self._await_end(self._pause):
             return None
-        if self._read > self._regain_at:
+        if self._read > self._next_gain_check:
             self._follow_gain(GAIN_TOLERANCE)
         self._read_journal(time.monotonic() + 5 * UPDATE_INTERVAL)
         progress = self._estimation.update(want_curves)
@@ -88,7 +88,7 @@ class Supervisor:
         old, gain = self._estimation, self._estimation.errors.gain
         if max(abs(now - before) for now, before in zip(gain, old.gain, strict=True)) > tolerance:
             self._estimation = Estimation(old.settings, self._source, self._plots, gain=gain)
-            self._read, self._regain_at = 0, 2 * self._read
+            self._read, self._next_gain_check = 0, 2 * self._read
 
     def _await_end(self, timeout: float | None) -> Ended | None:
         if self._ended is None and (reply := self._link.reply(timeout)) is not None:

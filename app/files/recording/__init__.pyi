@@ -20,8 +20,8 @@ from .track import ROW as ROW
 from .track import RateMeter as RateMeter
 from .track import Track as Track
 from .track import blank_rows as blank_rows
+from .track import drive_by_frame as drive_by_frame
+from .track import positions_by_frame as positions_by_frame
 from .track import rows_of as rows_of
-from .track import spread as spread
-from .track import spread_drive as spread_drive
 from .track_table import csv_lines as csv_lines
 from .track_table import write_track_table as write_track_table

@@ -73,7 +73,7 @@ class RateMeter:
         return float(f"{frames / seconds:.9g}") if seconds > 0 else None
 
 
-def spread(rows: NDArray[np.void], first: int | None, pixel_size: float) -> NDArray[np.float64]:
+def positions_by_frame(rows: NDArray[np.void], first: int | None, pixel_size: float) -> NDArray[np.float64]:
     """A position in metres for each frame number from `first`, or the first row's, on. NaN if lost or flagged."""
     if not len(rows):
         return np.empty((0, 2))
@@ -86,7 +86,7 @@ def spread(rows: NDArray[np.void], first: int | None, pixel_size: float) -> NDAr
     return positions
 
 
-def spread_drive(rows: NDArray[np.void], first: int | None, pixel_size: float) -> Drive | None:
+def drive_by_frame(rows: NDArray[np.void], first: int | None, pixel_size: float) -> Drive | None:
     """The same for the channels of a reference bead, a stage or a trap, if the rows have them."""
     mover = next((mover for mover in Mover if f"{mover}_x" in (rows.dtype.names or ())), None)
     if mover is None or not len(rows):
@@ -135,6 +135,6 @@ class Track:
             raise MissingInput("The frames carry no times, so the true frame rate is needed.", "rate")
         if not pixel_size:
             raise MissingInput("The positions are in pixels, so the size of a pixel is needed.", "pixel_size")
-        drive = spread_drive(self.rows, None, pixel_size)
+        drive = drive_by_frame(self.rows, None, pixel_size)
         was_seen = drive and np.isfinite(drive.positions).any()
-        return Trajectory(spread(self.corrected, None, pixel_size), rate, drive if was_seen else None)
+        return Trajectory(positions_by_frame(self.corrected, None, pixel_size), rate, drive if was_seen else None)

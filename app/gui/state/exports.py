@@ -23,7 +23,7 @@ def _left_out(failures: Sequence[Failure]) -> str:
 
 
 def _completed(series: Series, task: Task) -> tuple[SeriesContents, str]:
-    failures = offline.complete(series, progress=task.report)
+    failures = offline.complete_curves(series, progress=task.report)
     return series.contents(), _left_out(failures)
 
 

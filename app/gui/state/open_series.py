@@ -142,7 +142,7 @@ class OpenSeries(QObject):
         series = self.editor.series
         self._tried |= paths
         self._completing = self._tasks.run(
-            lambda task: offline.complete(series, paths, task.report),
+            lambda task: offline.complete_curves(series, paths, task.report),
             partial(self._tell_of, "not drawn"),
             "Computing the curves of earlier runs",
         )

@@ -15,5 +15,5 @@ from .loading import load as load
 from .reporting import data_files as data_files
 from .reporting import write_report as write_report
 from .series_runs import as_series as as_series
-from .series_runs import complete as complete
+from .series_runs import complete_curves as complete_curves
 from .series_runs import lacking_curves as lacking_curves

@@ -53,7 +53,7 @@ def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnPr
         result = free.fit(dataset.conditions, recipe.settings.model or "auto")
     else:
         result = _on_the_files_clock(_fit(dataset, trajectory), trajectory, recipe.settings.start)
-    analysis = dataclasses.replace(unadorned(dataset, with_warnings(result, dataset.warnings)), rheometer=rheometer)
+    analysis = dataclasses.replace(bare_analysis(dataset, with_warnings(result, dataset.warnings)), rheometer=rheometer)
     if request.positions and not dataset.spoiled:
         analysis = dataclasses.replace(analysis, tracks=dataset.tracks, drive=dataset.trajectory.drive)
     if free:
@@ -75,7 +75,7 @@ def analyse(dataset: Dataset, request: Request = DEFAULT_REQUEST, progress: OnPr
     return analysis
 
 
-def unadorned(dataset: Dataset, result: Result) -> Analysis:
+def bare_analysis(dataset: Dataset, result: Result) -> Analysis:
     """A result with what is known of its file, and no curves."""
     recipe, kept = dataset.recipe, dataset.kept
     provenance = dataset.provenance | ({Label.SIMULATED.value: "yes"} if kept.simulated else {})
@@ -95,7 +95,7 @@ def stretch_of(dataset: Dataset) -> Trajectory:
 def _fit(dataset: Dataset, trajectory: Trajectory) -> Result:
     settings, conditions = dataset.recipe.settings, dataset.conditions
     if dataset.spoiled:
-        return _nothing(trajectory, conditions)
+        return _undetermined(trajectory, conditions)
     if settings.method == Method.ACF:
         from ....analysis.acf import fit_acf
 
@@ -118,7 +118,7 @@ def _on_the_files_clock(result: Result, stretch: Trajectory, start: float | None
     return dataclasses.replace(result, warnings=tuple(notice if w is early else w for w in result.warnings))
 
 
-def _nothing(trajectory: Trajectory, conditions: Conditions) -> Result:
+def _undetermined(trajectory: Trajectory, conditions: Conditions) -> Result:
     """A result in which no parameter is determined."""
     names = *STIFFNESSES[: trajectory.axes], conditions.friction_name
     parameters = {name: Estimate(None, None, None, unit_of(name)) for name in names}

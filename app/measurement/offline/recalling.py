@@ -14,7 +14,7 @@ from ...results.plots.positions import trace_plot
 from ...results.plots.stored_curves import plots_of_curves, with_fitted_spectrum
 from ...results.recipe import Recipe
 from ...results.series import SeriesRun
-from .analysing import stretch_of, unadorned
+from .analysing import bare_analysis, stretch_of
 from .loading import load
 
 
@@ -38,4 +38,4 @@ def recalled(run: SeriesRun, progress: OnProgress) -> Analysis:
         with contextlib.suppress(AnalysisError):
             spectrum = spectrum_plot(model_free.curves_of(physics.cleaned(trajectory)))
             plots["spectrum"] = with_fitted_spectrum(spectrum, run.curves)
-    return replace(unadorned(dataset, run.result), plots=plots)
+    return replace(bare_analysis(dataset, run.result), plots=plots)

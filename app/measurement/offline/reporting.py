@@ -15,7 +15,7 @@ from ..opening import NO_OVERRIDES, Overrides
 from .analysing import DEFAULT_REQUEST
 from .batch import analyse_files
 from .recalling import recalled
-from .series_runs import as_series, complete
+from .series_runs import as_series, complete_curves
 
 
 def data_files(paths: Sequence[Path]) -> list[Path]:
@@ -33,7 +33,7 @@ def _stored_runs(paths: Sequence[Path], progress: OnProgress, jobs: int | None) 
     """Those of the series among `paths` that have a result, just as the figures and the workbook have them."""
     runs = {}
     for series in map(Series, filter(is_series, paths)):
-        complete(series, progress=progress, jobs=jobs)
+        complete_curves(series, progress=progress, jobs=jobs)
         runs |= {run.path: run for run in series.contents().runs if run.result}
     return runs
 

@@ -49,7 +49,7 @@ def lacking_curves(series: SeriesContents) -> list[Path]:
     return [run.path for run in lacking if run.result or (run.path.exists() and not journal_folder(run.path).exists())]
 
 
-def complete(
+def complete_curves(
     series: Series, paths: Collection[Path] | None = None, progress: OnProgress = quiet, jobs: int | None = None
 ) -> list[Failure]:
     """Compute the curves that are missing. A stored result stays as it is: it may have been published."""

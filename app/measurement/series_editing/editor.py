@@ -9,7 +9,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...files.amendments import amend, read_amendments
-from ...files.series import RHEOMETER, Entry, Index, Series, identity
+from ...files.series import RHEOMETER, Entry, Index, Series, identity_of_data
 from ...progress import OnProgress, quiet
 from ...results.analysed import Analysis, Failure
 from ...results.series import Sample, Sweep
@@ -151,7 +151,7 @@ class SeriesEditor:
         """Analyse runs again with these settings, and keep them. Returns the runs that had to stay as they were."""
         analysed = self._analysed(self._entries(self.series.index(), runs), given, progress)
         if not analysed.results:
-            raise _about(analysed.failures[0])
+            raise _refusal_for(analysed.failures[0])
         self._apply(f"Correct {_counted(analysed.results)}", lambda index: index, analysed)
         return analysed.failures
 
@@ -230,7 +230,7 @@ class SeriesEditor:
             for entry, outcome in zip(entries, batch, strict=True):
                 if isinstance(outcome, Analysis):
                     stored = store_result(outcome.result)
-                    analysed.results[entry.file] = {"result": stored, **identity(outcome.path)}
+                    analysed.results[entry.file] = {"result": stored, **identity_of_data(outcome.path)}
                     analysed.kept[outcome.path] = kept = kept_fields(outcome)
                     if given.profile is None:  # A calibration that is overruled today is needed if that is taken back.
                         del kept["profile"]
@@ -250,7 +250,7 @@ class SeriesEditor:
         with _amended(cleared, for_good=False):
             analysed = self._analysed(entries, Overrides(**sample.settings), progress)
         if analysed.failures:
-            raise _about(analysed.failures[0])
+            raise _refusal_for(analysed.failures[0])
         return replace(analysed, kept={path: cleared[path] | fields for path, fields in analysed.kept.items()})
 
 
@@ -269,7 +269,7 @@ def _amended(kept: Kept, for_good: bool = True) -> Iterator[Kept]:
             back.pop_all()
 
 
-def _about(failure: Failure) -> InputError:
+def _refusal_for(failure: Failure) -> InputError:
     return InputError(f"Nothing was changed, since {failure.path.name} cannot be analysed. {failure.error}")
 
 

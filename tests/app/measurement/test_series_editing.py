@@ -175,7 +175,7 @@ def test_a_series_of_the_first_release_gets_its_curves_and_keeps_its_results(tmp
     index["runs"].append(index["runs"][0] | {"file": outside.as_posix(), "bead": 2})
     (series.folder / "series.json").write_text(text := json.dumps(index))
     assert "curves are missing" in main_figure(series.contents()).caption
-    assert not offline.complete(series, jobs=1)
+    assert not offline.complete_curves(series, jobs=1)
     assert (series.folder / "series.json").read_text() == text
     SeriesEditor(series).gather()
     outside.unlink()
