@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum, auto
 
+from .digits import format_number
 from .errors import AnalysisError
 from .fluid import BOLTZMANN, drag_per_viscosity
 
@@ -109,7 +110,10 @@ class Conditions:
 
     def check_rate(self, rate: float) -> None:
         if self.exposure and self.exposure * rate > 1.02:
-            raise AnalysisError(f"An exposure of {self.exposure * 1e3:.3g} ms is longer than a frame at {rate:.4g} Hz.")
+            milliseconds = format_number(self.exposure * 1e3)
+            raise AnalysisError(
+                f"An exposure of {milliseconds} ms is longer than a frame at {format_number(rate, 4)} Hz."
+            )
 
     def stiffness_of(self, axis: int) -> float | None:
         return self.stiffness[axis] if isinstance(self.stiffness, tuple) else self.stiffness

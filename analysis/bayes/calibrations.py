@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..conditions import Calibration, Conditions
+from ..digits import format_number
 from ..models.base import Rank
 from ..notices import Caveat, Notice
 from ..result import Estimate
@@ -56,11 +57,11 @@ def allow_for_calibrations(peak: Peak, given: Conditions, parameters: dict[str, 
     calibrated = [given.stiffness_of(axis) or 0.0 for axis in range(len(names))]
     trap, scale = float(np.mean(calibrated)), given.drag_per_viscosity or 1.0
     if peak.problem.response:
-        ratio = np.exp(peak.parts[Part.STIFFNESS]).mean() / trap
-        text = f"The drive shows a trap that is {ratio:.3g} times as stiff as the calibration says, so that was used."
+        ratio = format_number(np.exp(peak.parts[Part.STIFFNESS]).mean() / trap)
+        text = f"The drive shows a trap that is {ratio} times as stiff as the calibration says, so that was used."
         return notices + [Notice(Caveat.STIFFNESS_MISMATCH, text)] * (used.stiffness is None)
     ratio = (np.exp(peak.parts[Part.STIFFNESS]).mean() + peak.ladder.plateau) / trap
-    held = f"The bead is held {ratio:.3g} times as stiffly as the calibration says."
+    held = f"The bead is held {format_number(ratio)} times as stiffly as the calibration says."
     if used.stiffness is None and ratio < 1:
         causes = "The laser or the refractive index may differ, or the sample may be active."
         text = (

@@ -71,7 +71,8 @@ def corrections(peak: Peak, axes: tuple[AxisModel, ...], rotation: float) -> Ite
     findings = summary.findings
     noise = float(np.mean([axis.noise_variance for axis in axes]))
     if conditions.exposure is None:
-        text = f"The exposure is not known, so blur and noise were fitted as one white term, {noise * 1e18:+.3g} nm²."
+        white = "+" * (noise >= 0) + format_number(noise * 1e18)
+        text = f"The exposure is not known, so blur and noise were fitted as one white term, {white} nm²."
         yield Correction(Effect.BLUR_AND_NOISE, noise, "m2", text)
     else:
         if conditions.exposure:

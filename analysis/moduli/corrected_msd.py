@@ -128,6 +128,7 @@ def corrected_axis(curves: Curves, axis: int, conditions: Conditions, result: Re
     denoise, shifts = np.eye(len(filmed)), np.zeros((len(CAUSES), len(filmed)))
 
     if conditions.noise is not None and conditions.exposure is not None and Caveat.NOISE_MISMATCH not in codes:
+        conditions.check_rate(curves.rate)
         fastest = scatter.FASTEST
         exposure, noise_variance = conditions.exposure, conditions.noise**2
         shifts[NOISE] = 2 * conditions.noise_uncertainty * noise_variance * per_noise
@@ -139,8 +140,6 @@ def corrected_axis(curves: Curves, axis: int, conditions: Conditions, result: Re
         shifts[FAST_MODE] = _perhaps_a_fast_mode(result.axes[axis], filmed[0], conditions) * per_noise
     else:
         raise AnalysisError("Moduli need the exposure and the tracking noise, or a fit that has estimated them.")
-    if exposure * curves.rate > 1.02:
-        raise AnalysisError(f"An exposure of {exposure * 1e3:.3g} ms is longer than a frame at {curves.rate:.4g} Hz.")
     if result and codes & DISTURBANCES:
         surplus = filmed[:-1] - expected.msd(result.axes[axis], curves.indices)
         if Effect.WANDER in codes or (surplus > 3 * curves.msd.error[:, axis]).any():
