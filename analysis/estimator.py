@@ -96,8 +96,9 @@ class LiveEstimator:
         """An update, and whether to stop. Only a thorough update ends a run."""
         result = self.update()
         fresh = self._searched is not None and self._searched[0] == self._stream.samples
-        if judge(result, rule).outlook is not Outlook.WAIT and not fresh:
-            result = self.update(thorough=True)
+        if (verdict := judge(result, rule)).outlook is Outlook.WAIT or fresh:
+            return result, verdict
+        result = self.update(thorough=True)
         return result, judge(result, rule)
 
     def _searched_afresh(self) -> Inference:

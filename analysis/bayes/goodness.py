@@ -1,6 +1,7 @@
 """How well a fit describes the record."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import chdtrc
@@ -28,6 +29,7 @@ def _deviance(counts: Floats, ratios: Floats) -> float:
     return float((counts * (ratios - 1 - np.log(ratios)) / (1 + 1 / (3 * np.maximum(counts, 1)))).sum())
 
 
+@lru_cache(maxsize=1)  # the search, its checks and its conclusion all ask about the same peak
 def goodness(peak: Peak) -> Goodness:
     """The innovations' spectrum is the record's over the model's, so their whiteness is tested on the whole record."""
     counts, ratios = _ratios(peak.problem.summary, peak.expected_powers)

@@ -37,6 +37,7 @@ class _Residuals:
 
     def __init__(self, peak: Peak) -> None:
         problem, summary = peak.problem, peak.problem.summary
+        self.peak = peak
         self.variances, slopes = peak.variances
         self._weights = problem.weights * (np.arange(summary.counts.shape[1]) >= summary.head.shape[1])
         observed = summary.own_powers / (summary.counts * summary.nodes[S] * problem.unit)
@@ -52,29 +53,27 @@ class _Residuals:
         return terms @ self._values / squares, terms @ self._values / np.sqrt(squares)
 
 
-def _hump(peak: Peak) -> tuple[float, ...] | None:
+def _hump(residuals: _Residuals) -> tuple[float, ...] | None:
     """The start for a resonance, if one would help."""
-    if not peak.problem.feels_vibration:
+    problem, summary = residuals.peak.problem, residuals.peak.problem.summary
+    if not problem.feels_vibration:
         return None
-    summary = peak.problem.summary
     tangents = np.tan(summary.omegas / 2)
     centres, qualities = (grid.reshape(-1, 1) for grid in np.meshgrid(tangents[summary.head.shape[1] :], [2.5, 7.0]))
     shapes = 1 / (1 + (qualities * (tangents / centres - centres / tangents)) ** 2) / summary.nodes[BLOCK]
     # Along both axes, or along one.
     ways = np.vstack([np.ones(summary.axes), np.eye(summary.axes)])
-    heights, scores = _Residuals(peak).sizes(
-        (shapes[:, None, None] * ways[:, :, None]).reshape(-1, *summary.counts.shape)
-    )
+    heights, scores = residuals.sizes((shapes[:, None, None] * ways[:, :, None]).reshape(-1, *summary.counts.shape))
     if not scores.max(initial=0) > HUMP_DEVIATIONS:
         return None
     shape, way = divmod(int(scores.argmax()), len(ways))
-    height = heights[scores.argmax()] * peak.problem.unit
+    height = heights[scores.argmax()] * problem.unit
     return Resonance.start(centres[shape, 0], qualities[shape, 0], height * (ways[way] + 0.1))
 
 
-def _bends(peak: Peak) -> bool:
+def _bends(residuals: _Residuals) -> bool:
     """A mild filter passes for blur to first order. What is left bends the spectrum's top upwards, or is a lag."""
-    residuals, s = _Residuals(peak), 4 * np.sin(peak.problem.summary.omegas / 2) ** 2
+    s = residuals.peak.problem.summary.frame_sines
     shapes = np.array([s**2, -np.log1p(s), -np.log1p(4 * s)])
     return bool(residuals.sizes(residuals.variances * shapes[:, None])[1].max() > BEND_DEVIATIONS)
 
@@ -109,12 +108,14 @@ def _misses(peak: Peak) -> bool:
 def is_suspect(peak: Peak) -> bool:
     if peak.problem.summary.samples < FEWEST_SAMPLES:
         return False
-    impossible = falls_to(peak.problem) or rises_until(peak.problem)
-    return bool(impossible or _misses(peak) or _is_smoothed(peak) or _bends(peak) or _hump(peak))
+    if falls_to(peak.problem) or rises_until(peak.problem) or _misses(peak) or _is_smoothed(peak):
+        return True
+    residuals = _Residuals(peak)
+    return _bends(residuals) or _hump(residuals) is not None
 
 
 def _with_resonances(peak: Peak) -> Peak:
-    while len((rig := peak.problem.rig).resonances) < MOST_RESONANCES and (start := _hump(peak)):
+    while len((rig := peak.problem.rig).resonances) < MOST_RESONANCES and (start := _hump(_Residuals(peak))):
         ringing = peak.refitted(peak.problem.on(replace(rig, resonances=(*rig.resonances, start))))
         if _misses(ringing):
             # A strong hump has bent the fluid too far for it to find its own way back.
@@ -157,7 +158,7 @@ def _rig_with_filter(filtered: Peak, plain: Peak) -> Rig:
         # What is just too faint to show is not too faint to bias the result.
         return replace(rig, filtered_below=0.85 * rig.filtered_below)
     # A filter can mimic a faint hump, and moves the fluid the other way. Where both are plausible, both are fitted.
-    if not rig.resonances and (start := _hump(plain)):
+    if not rig.resonances and (start := _hump(_Residuals(plain))):
         ringing = plain.refitted(plain.problem.on(replace(plain.problem.rig, resonances=(start,))))
         if ringing.log_weight > filtered.log_weight - IN_THE_RUNNING:
             return replace(rig, resonances=_rig_of(ringing).resonances)
@@ -179,7 +180,7 @@ def explaining_rig(peaks: tuple[Peak, ...]) -> Rig:
     if peak is not plain and (filtered := _filtered(plain, True, CUTS[:1])) and filtered.log_weight > bar:
         return _rig_with_filter(filtered, plain)
     is_smoothed, misses = _is_smoothed(peak), _misses(peak)
-    filtered = _filtered(peak) if is_smoothed or misses or _bends(peak) else None
+    filtered = _filtered(peak) if is_smoothed or misses or _bends(_Residuals(peak)) else None
     # A misfit that only a narrower band cures, with no sign of smoothing, is better left to wider limits.
     if not filtered or not (is_smoothed or filtered.problem.rig.filtered_below == CUTS[0]):
         return _rig_of(peak)

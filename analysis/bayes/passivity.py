@@ -29,7 +29,7 @@ def falls_to(problem: Problem, share: float = STEEP) -> float | None:
     A whole frame's blur and all of inertia are allowed for.
     """
     (powers, counts), omegas = _spectrum(problem), problem.summary.omegas
-    s, margins = 4 * np.sin(omegas / 2) ** 2, 2 * np.sqrt(2 / counts)
+    s, margins = problem.summary.frame_sines, 2 * np.sqrt(2 / counts)
     logs = np.log(powers * s / (1 - s / 6)) - (problem.inertia.in_bulk if problem.inertia else 0.0)
     before = (omegas <= omegas[:, None]) & (omegas >= omegas[:, None] / 3)
     sustained = np.maximum.accumulate(np.where(before, logs - margins, np.inf).min(axis=1))

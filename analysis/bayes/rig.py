@@ -192,7 +192,7 @@ class LowPass:
     """
 
     def __init__(self, summary: RecordSummary) -> None:
-        self._s = 4 * np.sin(summary.omegas / 2) ** 2
+        self._s = summary.frame_sines
         self._series = (self._s / self._s.max()) ** np.arange(1, 4)[:, None]
         self.priors = [log_normal(1 / self._s.max(), 2.5), *[known(0.0, 2.0)] * 3]
 

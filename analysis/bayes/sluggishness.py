@@ -46,7 +46,7 @@ class Sluggishness:
     """
 
     def __init__(self, summary: RecordSummary) -> None:
-        self._s, self._blocks = 4 * np.sin(summary.omegas / 2) ** 2, summary.nodes[BLOCK]
+        self._s, self._blocks = summary.frame_sines, summary.nodes[BLOCK]
         along_y = Normal(0.0, 0.05, {1: 1.0}, weak=False)
         self.priors = [MEMORY, known(0.0, USUAL_SIZE), *[along_y] * (summary.axes - 1)]
 

@@ -26,7 +26,7 @@ class Scatter:
         labels, beads = np.unique(walks.beads, return_inverse=True)
         self.beads, self._owners = len(labels), beads.reshape(-1, 2)
         problem, posterior = peak.problem, peak.posterior
-        _, _, variances, slopes = posterior.evaluate(peak.theta)
+        variances, slopes = peak.variances
         # A filter's fit leaves out some bins.
         nodes = np.isin(pool.summary.nodes[S], problem.summary.nodes[S])
         counts, powers = pool.counts[..., nodes], pool.powers[..., nodes] / (problem.summary.nodes[S] * problem.unit)

@@ -28,7 +28,7 @@ def _room(peak: Peak) -> float:
     slow = summary.omegas * problem.rate < 2 * math.pi / PERIOD
     slow[np.flatnonzero(problem.weights[0])[:FEWEST_NODES]] = True
     slow &= problem.weights[0] > 0
-    expected = peak.posterior.evaluate(peak.theta)[2] * summary.nodes[S] * problem.unit
+    expected = peak.variances[0] * summary.nodes[S] * problem.unit
     return float(chdtri(summary.counts[:, slow].sum(), 0.025) / (summary.own_powers / expected)[:, slow].sum())
 
 

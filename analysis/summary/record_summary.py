@@ -88,6 +88,11 @@ class RecordSummary:
         return 2 * np.arcsin(np.sqrt(self.nodes[S]) / 2) / self.nodes[BLOCK]
 
     @cached_property
+    def frame_sines(self) -> Floats:
+        """4 sin²(ω/2) for a step of one frame. In `nodes[S]` the step is one block."""
+        return 4 * np.sin(self.omegas / 2) ** 2
+
+    @cached_property
     def half_steps(self) -> Floats:
         """Roughly half the mean squared step between frames, by axis."""
         fine = self.nodes[BLOCK] == 1
