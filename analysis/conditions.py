@@ -80,6 +80,11 @@ class Conditions:
         return None if self.radius is None else drag_per_viscosity(self.radius, self.height)
 
     @property
+    def drag_per_friction(self) -> float:
+        """From a result's viscosities and moduli to what the bead feels. Without a radius, results hold the latter."""
+        return self.drag_per_viscosity or 1.0
+
+    @property
     def has_trap(self) -> bool:
         return any(self.stiffness) if isinstance(self.stiffness, tuple) else bool(self.stiffness != 0)
 

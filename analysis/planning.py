@@ -45,7 +45,7 @@ class Plan:
     """The learning paper's 17 minutes × (η / η_water)³, which is too long: the time really goes as η."""
 
 
-def _foreseen(peak: Peak, drive: Driven | None) -> Peak:
+def _with_drive(peak: Peak, drive: Driven | None) -> Peak:
     if drive is None:
         return peak
     hertz, amplitudes = np.array([(tone.frequency, tone.amplitude) for tone in drive[1].tones]).reshape(-1, 2).T
@@ -76,7 +76,7 @@ def cramer_rao(
     """
     given = replace(conditions, stiffness=stiffness, stiffness_uncertainty=0.0) if stiffness_known else conditions
     given = replace(given, noise=(conditions.noise or 0.0) if noise_known else None, noise_uncertainty=0)
-    return _deviations(_foreseen(foreseen(fluid, stiffness, conditions, given, rate, duration, axes), drive))
+    return _deviations(_with_drive(foreseen(fluid, stiffness, conditions, given, rate, duration, axes), drive))
 
 
 def plan(
@@ -98,7 +98,7 @@ def plan(
 
     def precision_after(seconds: float) -> dict[str, float]:
         given = conditions.without(Calibration.NOISE) if has_few_parameters else conditions
-        peak = _foreseen(foreseen(fluid, stiffness, conditions, given, rate, seconds, 2), drive)
+        peak = _with_drive(foreseen(fluid, stiffness, conditions, given, rate, seconds, 2), drive)
         reached = {name: Z95 * deviation for name, deviation in _deviations(peak).items()}
         if has_few_parameters:
             return reached

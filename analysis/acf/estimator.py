@@ -67,7 +67,7 @@ class _Screened:
         return cls(reference, curves_of(prepared.trajectory), duty, names)
 
     def named(self, quantities: Sequence[LogNormal]) -> dict[str, LogNormal]:
-        per_viscosity = self.reference.conditions.drag_per_viscosity or 1.0
+        per_viscosity = self.reference.conditions.drag_per_friction
         return {
             name: replace(quantity, value=quantity.value / per_viscosity) if unit_of(name) == "Pa s" else quantity
             for name, quantity in zip(self.names, quantities, strict=True)

@@ -34,21 +34,25 @@ def _model_fit(peak: Peak, weight: float) -> ModelFit:
     return ModelFit(weight, _along_errors(peak, own), _along_errors(peak, own - explained), peak.model.is_continuous)
 
 
+def _plateau_shift(peak: Peak, trap: float) -> float:
+    if Calibration.STIFFNESS in peak.problem.conditions.calibrations and not peak.problem.response:
+        # The trap may be stiffer than it was in water, and so be a part of what was read as a plateau.
+        return -min(peak.ladder.plateau, (TRANSFER - 1) * trap)
+    # A plateau may be a part of what was read as the trap.
+    deviation = np.sqrt(np.diag(peak.covariance))[peak.posterior.places[Part.STIFFNESS]].mean()
+    return plateau_doubt(peak) * trap * (1 + Z95 * deviation)
+
+
 def fluid_posterior(comparison: Comparison, rival: Peak | None = None) -> FluidPosterior:
     """A `rival` is a reading of the rig that the bands must allow for as well."""
     chosen, weights = comparison.chosen, comparison.weights
-    problem, conditions = chosen.problem, chosen.problem.conditions
+    problem = chosen.problem
     others = [p for p in comparison.peaks if p is not chosen and weights[p] > (1e-9 if p.model.is_continuous else 1e-3)]
     fits = tuple(_model_fit(peak, weights[peak]) for peak in (chosen, *others))
     fits += (_model_fit(rival, RIVAL_WEIGHT),) if rival else ()
-    deviations = np.sqrt(np.diag(chosen.covariance))
-    stiffness = chosen.posterior.places[Part.STIFFNESS]
-    trap = math.exp(chosen.theta[stiffness].mean())
-    hidden_plateau = -min(chosen.ladder.plateau, (TRANSFER - 1) * trap)
-    if problem.response or Calibration.STIFFNESS not in conditions.calibrations:
-        hidden_plateau = plateau_doubt(chosen) * trap * (1 + Z95 * deviations[stiffness].mean())
-    unknowns = hidden_plateau, min(hidden_compliance(chosen), fast_doubt(chosen))
-    return FluidPosterior(fits, conditions, band(chosen), problem.span.duration, trap, *unknowns)
+    trap = math.exp(chosen.parts[Part.STIFFNESS].mean())
+    unknowns = _plateau_shift(chosen, trap), min(hidden_compliance(chosen), fast_doubt(chosen))
+    return FluidPosterior(fits, problem.conditions, band(chosen), problem.span.duration, trap, *unknowns)
 
 
 def from_logs(name: str, logs: Floats, posterior: FluidPosterior) -> Estimate:

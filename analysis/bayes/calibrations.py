@@ -48,14 +48,14 @@ def is_contradicted(comparison: Comparison, calibration: Calibration) -> bool:
 def allow_for_calibrations(peak: Peak, given: Conditions, parameters: dict[str, Estimate]) -> list[Notice]:
     """Move the limits in `parameters` so that they hold whichever explanation is right."""
     used, notices = peak.problem.conditions, []
-    if Calibration.NOISE in set(given.calibrations) - set(used.calibrations) and not peak.problem.rig.filtered_below:
+    if Calibration.NOISE in set(given.calibrations) - set(used.calibrations) and not peak.problem.rig.low_pass_top:
         text = "The noise that was given does not match this record, so it was fitted instead."
         notices.append(Notice(Caveat.NOISE_MISMATCH, f"{text} A relaxation faster than a frame would look the same."))
     if not given.stiffness or not given.has_trap:
         return notices
     names = [name for name in STIFFNESSES if name in parameters]
     calibrated = [given.stiffness_of(axis) or 0.0 for axis in range(len(names))]
-    trap, scale = float(np.mean(calibrated)), given.drag_per_viscosity or 1.0
+    trap, scale = float(np.mean(calibrated)), given.drag_per_friction
     if peak.problem.response:
         ratio = format_number(np.exp(peak.parts[Part.STIFFNESS]).mean() / trap)
         text = f"The drive shows a trap that is {ratio} times as stiff as the calibration says, so that was used."

@@ -21,10 +21,10 @@ TEMPERATURE_ASSUMED = Notice(Caveat.TEMPERATURE_ASSUMED, "No temperature was giv
 
 def band(peak: Peak) -> tuple[float, float]:
     """From one cycle in the record, or from where thermal motion outweighs the wander, to the highest fitted."""
-    summary, rate = peak.problem.summary, peak.problem.rate
+    summary, rate, rig = peak.problem.summary, peak.problem.rate, peak.problem.rig
     drowned = (2 * peak.powers_of(Part.WANDER) > peak.expected_powers).all(axis=0)
-    lowest = float(summary.omegas[drowned].max(initial=peak.problem.rig.filtered_above or 2 * math.pi / summary.span))
-    return lowest * rate, min(peak.problem.rig.filtered_below or math.pi, math.pi) * rate
+    lowest = float(summary.omegas[drowned].max(initial=rig.high_pass_bottom or 2 * math.pi / summary.span))
+    return lowest * rate, min(rig.low_pass_top or math.pi, math.pi) * rate
 
 
 def variances_of(peak: Peak, *parts: Hashable) -> Floats:
@@ -51,13 +51,13 @@ def _rig_corrections(peak: Peak) -> Iterator[Correction]:
         error = f"an error that lasts {format_number(frames, 2)} frames"
         text = f"The tracker seems sluggish, so {error} was fitted beside the fluid."
         yield Correction(Effect.SLUGGISHNESS, frames / problem.rate, "s", text)
-    if rig.filtered_below:
+    if rig.low_pass_top:
         top = band(peak)[1]
         limit = f"up to {format_number(top)} rad/s"
         text = f"The positions look smoothed or filtered, so a filter was fitted with them, {limit}."
         yield Correction(Effect.FILTER, top, "rad/s", text)
-    if rig.filtered_above:
-        bottom = rig.filtered_above * problem.rate
+    if rig.high_pass_bottom:
+        bottom = rig.high_pass_bottom * problem.rate
         text = f"The positions look detrended or high-pass filtered, so they were fitted from {bottom:.3g} rad/s on."
         yield Correction(Effect.DETRENDING, bottom, "rad/s", text)
     size = -float(np.average(problem.inertia.in_bulk, weights=problem.summary.counts[0])) if problem.inertia else 0.0

@@ -41,7 +41,7 @@ def hidden_compliance(peak: Peak) -> float:
     """The most that the noise, or the error of its calibration, could hide."""
     problem, (white, deviation) = peak.problem, _white(peak)
     calibrated = Calibration.NOISE in problem.conditions.calibrations
-    if problem.rig.filtered_below:
+    if problem.rig.low_pass_top:
         return 0.0
     if peak.model.is_continuous:
         # Its own fastest modes hide what they can, so only the noise itself is left to doubt.
@@ -73,7 +73,7 @@ def allow_for_fast_motion(peak: Peak, noise: float | None, parameters: dict[str,
     # A known stiffness leaves no room for more compliance, unless a plateau was fitted beside it. A response
     # to a drive would show it.
     pinned = problem.response or (conditions.stiffness is not None and not peak.model.has_plateau)
-    if pinned or Calibration.NOISE in conditions.calibrations or problem.rig.filtered_below:
+    if pinned or Calibration.NOISE in conditions.calibrations or problem.rig.low_pass_top:
         return []
     motion = peak.posterior.axis_model(peak.theta, 0)
     # So much of the white term may only be undoing a blur that the fit assumed.
@@ -88,7 +88,7 @@ def allow_for_fast_motion(peak: Peak, noise: float | None, parameters: dict[str,
         if role in (Role.ZERO_SHEAR, Role.SOLVENT, Role.POLYMER):
             low /= (1 + share) ** 2
         elif role is Role.PLATEAU:
-            low = (low - share * trap / (conditions.drag_per_viscosity or 1.0)) / (1 + share)
+            low = (low - share * trap / conditions.drag_per_friction) / (1 + share)
         elif role is Role.STIFFNESS and conditions.stiffness is None:
             low /= 1 + share
         parameters[name] = estimate.reaching(low)

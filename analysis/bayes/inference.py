@@ -83,11 +83,10 @@ def infer(problem: Problem, choice: ModelChoice) -> Inference:
     if is_suspect(best(comparison.peaks)):
         # A model that the user fixed, or a drive, may be what misses, and the rig must not be blamed for that.
         is_free = choice.is_auto and problem.response is None
-        rig = explaining_rig((comparison if is_free else compare(problem.thermal_only, ModelChoice("auto"))).peaks)
-        if rig.is_only_hinted:
-            hinted, rig = rig.filtered_below, replace(rig, filtered_below=None, is_only_hinted=False)
+        any_fluid = comparison if is_free else compare(problem.thermal_only, ModelChoice("auto"))
+        rig, hinted = explaining_rig(any_fluid.peaks)
         if rig.resonances or rig.is_filtered:
-            problem = problem.on(rig).without(*[Calibration.NOISE] * bool(rig.filtered_below))
+            problem = problem.on(rig).without(*[Calibration.NOISE] * bool(rig.low_pass_top))
             comparison = compare_with_drive(problem, choice)
     problem, comparison = _with_sound_calibrations(problem, comparison, choice)
     if (fit := goodness(peak := best(comparison.peaks))).p_value < UNLIKELY:

@@ -92,11 +92,11 @@ def _is_smoothed(peak: Peak) -> bool:
 def exceeds_exposure(peak: Peak) -> bool:
     """Whether the positions are more blurred than the exposure explains: by a longer one, or by a mild filter."""
     problem = peak.problem
-    return problem.conditions.exposure is not None and not problem.rig.filtered_below and _whitest(peak) < -0.02
+    return problem.conditions.exposure is not None and not problem.rig.low_pass_top and _whitest(peak) < -0.02
 
 
 def behind_filter(peak: Peak, top: float) -> Peak:
-    problem = peak.problem.on(replace(_rig_of(peak), filtered_below=top)).without(Calibration.NOISE)
+    problem = peak.problem.on(replace(_rig_of(peak), low_pass_top=top)).without(Calibration.NOISE)
     return Posterior(problem, peak.candidate).refined(peak.parts | {Part.NOISE: 0 * peak.parts[Part.NOISE]})
 
 
@@ -136,9 +136,7 @@ def _filtered(peak: Peak, afresh: bool = False, cuts: list[float] = CUTS) -> Pea
     stopband = falls_to(peak.problem, 2 * PASSBAND) or math.inf
     for top in (cut for cut in cuts if cut < stopband):
         if afresh:
-            found = best(
-                compare(peak.problem.on(replace(_rig_of(peak), filtered_below=top)), ModelChoice("auto")).peaks
-            )
+            found = best(compare(peak.problem.on(replace(_rig_of(peak), low_pass_top=top)), ModelChoice("auto")).peaks)
         else:
             found = behind_filter(peak, top)
         if goodness(found).p_value > 10 * UNLIKELY and _passed(found) > PASSBAND:
@@ -154,9 +152,9 @@ def _passed(peak: Peak) -> float:
 
 def _rig_with_filter(filtered: Peak, plain: Peak) -> Rig:
     rig = _rig_of(filtered)
-    if rig.filtered_below and rig.filtered_below < CUTS[0]:
+    if rig.low_pass_top and rig.low_pass_top < CUTS[0]:
         # What is just too faint to show is not too faint to bias the result.
-        return replace(rig, filtered_below=0.85 * rig.filtered_below)
+        return replace(rig, low_pass_top=0.85 * rig.low_pass_top)
     # A filter can mimic a faint hump, and moves the fluid the other way. Where both are plausible, both are fitted.
     if not rig.resonances and (start := _hump(_Residuals(plain))):
         ringing = plain.refitted(plain.problem.on(replace(plain.problem.rig, resonances=(start,))))
@@ -165,27 +163,32 @@ def _rig_with_filter(filtered: Peak, plain: Peak) -> Rig:
     return rig
 
 
-def explaining_rig(peaks: tuple[Peak, ...]) -> Rig:
-    """The plainest rig on which some fluid fits. Calibrations are left out, since a wrong one is a misfit too."""
+def explaining_rig(peaks: tuple[Peak, ...]) -> tuple[Rig, float | None]:
+    """The plainest rig on which some fluid fits. Calibrations are left out, since a wrong one is a misfit too.
+
+    Also gives the top of the band for a filter that is less probable than none, but too probable to ignore.
+    """
     problem = peaks[0].problem.without(*Calibration)
     if lowest := rises_until(problem):
-        problem = problem.on(replace(problem.rig, filtered_above=lowest))
+        problem = problem.on(replace(problem.rig, high_pass_bottom=lowest))
         peaks = compare(problem, ModelChoice("auto")).peaks
     plain = best(peaks).refitted(problem)
     if falls_to(problem) and (filtered := _filtered(plain, afresh=True)):
-        return _rig_with_filter(filtered, plain)
+        return _rig_with_filter(filtered, plain), None
     peak = _with_resonances(plain)
     # Several humps can mimic a filter, the plainer cause. Their priors were centred on what the record showed.
     bar = peak.log_weight - COST_OF_RESONANCE * (len(peak.problem.rig.resonances) - 1)
     if peak is not plain and (filtered := _filtered(plain, True, CUTS[:1])) and filtered.log_weight > bar:
-        return _rig_with_filter(filtered, plain)
+        return _rig_with_filter(filtered, plain), None
     is_smoothed, misses = _is_smoothed(peak), _misses(peak)
     filtered = _filtered(peak) if is_smoothed or misses or _bends(_Residuals(peak)) else None
     # A misfit that only a narrower band cures, with no sign of smoothing, is better left to wider limits.
-    if not filtered or not (is_smoothed or filtered.problem.rig.filtered_below == CUTS[0]):
-        return _rig_of(peak)
+    if not filtered or not (is_smoothed or filtered.problem.rig.low_pass_top == CUTS[0]):
+        return _rig_of(peak), None
     rig = _rig_with_filter(filtered, plain)
-    return replace(rig, is_only_hinted=not (is_smoothed or misses) and filtered.log_weight < peak.log_weight)
+    if is_smoothed or misses or filtered.log_weight >= peak.log_weight:
+        return rig, None
+    return replace(rig, low_pass_top=None), rig.low_pass_top
 
 
 def doubt_in(peak: Peak) -> float:

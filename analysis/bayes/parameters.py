@@ -43,7 +43,7 @@ def systematic(unit: str, conditions: Conditions) -> float | None:
 def stated(name: str, low: float | None, value: float | None, high: float | None, conditions: Conditions) -> Estimate:
     """From numbers for the force on the bead. A value needs both its limits."""
     unit = unit_of(name)
-    scale = (conditions.drag_per_viscosity or 1.0) if unit in OF_FLUID else 1.0
+    scale = conditions.drag_per_friction if unit in OF_FLUID else 1.0
     low, value, high = (float(number / scale) if number is not None else None for number in (low, value, high))
     return Estimate(None if None in (low, high) else value, low, high, unit, systematic(unit, conditions))
 

@@ -78,10 +78,10 @@ class Posterior:
             self.terms[Part.SLUGGISHNESS] = Sluggishness(summary)
         self.terms |= {number: Resonance(summary, start, unit) for number, start in enumerate(problem.rig.resonances)}
         self._factors: dict[Part, Factor] = {Part.INERTIA: problem.inertia} if problem.inertia else {}
-        if problem.rig.filtered_below:
+        if problem.rig.low_pass_top:
             self._factors[Part.LOW_PASS] = LowPass(summary)
-        if problem.rig.filtered_above:
-            self._factors[Part.HIGH_PASS] = HighPass(summary, problem.rig.filtered_above)
+        if problem.rig.high_pass_bottom:
+            self._factors[Part.HIGH_PASS] = HighPass(summary, problem.rig.high_pass_bottom)
         exposure = conditions.exposure
         blocks = {
             Part.FLUID: candidate.model.priors(conditions),

@@ -77,11 +77,12 @@ class Problem:
 
     @property
     def feels_vibration(self) -> bool:
+        """Whether a resonance of the rig can show. Among free beads it may cancel."""
         return True
 
     @property
     def span(self) -> Span:
-        frames = 2 * math.pi / self.rig.filtered_above if self.rig.filtered_above else self.summary.frames
+        frames = 2 * math.pi / self.rig.high_pass_bottom if self.rig.high_pass_bottom else self.summary.frames
         return Span(1 / self.rate, max(frames, FEWEST_FRAMES) / self.rate)
 
     @cached_property
@@ -106,7 +107,7 @@ class Problem:
         return self.inertia.force(self.response.omegas * self.rate)
 
     def on(self, rig: Rig) -> "Problem":
-        summary = self.summary.within(rig.filtered_above, rig.filtered_below) if rig.is_filtered else self.summary
+        summary = self.summary.within(rig.high_pass_bottom, rig.low_pass_top) if rig.is_filtered else self.summary
         summary, conditions = summary.doubted(rig.doubt) if rig.doubt != self.rig.doubt else summary, self.conditions
         if rig.stretch != self.rig.stretch:
             summary = summary.mapped(np.diag(np.exp([rig.stretch / 2, -rig.stretch / 2])), summary.counts)

@@ -32,11 +32,9 @@ class Rig:
     """A rough drag and stiffness, which give the shape of inertia's small effect."""
     resonances: tuple[tuple[float, ...], ...] = ()
     """The parameters from which each is started."""
-    filtered_below: float | None = None
+    low_pass_top: float | None = None
     """The positions were filtered, and are fitted with a filter up to this frequency, in radians a frame."""
-    is_only_hinted: bool = False
-    """That filter is less probable than none, but too probable to ignore."""
-    filtered_above: float | None = None
+    high_pass_bottom: float | None = None
     """Their slow motion was taken out, and they are fitted with that filter from this frequency on."""
     stretch: float = 0.0
     """ln of the factor by which y shows the same motion larger than x does. Half of it is taken off each."""
@@ -49,7 +47,7 @@ class Rig:
 
     @property
     def is_filtered(self) -> bool:
-        return bool(self.filtered_below or self.filtered_above)
+        return bool(self.low_pass_top or self.high_pass_bottom)
 
 
 class Added(Protocol):
@@ -157,7 +155,7 @@ class Inertia:
     def __init__(
         self, summary: RecordSummary, rate: float, conditions: Conditions, drag: float, stiffness: float
     ) -> None:
-        self._conditions, self._viscosity = conditions, drag / (conditions.drag_per_viscosity or 1.0)
+        self._conditions, self._viscosity = conditions, drag / conditions.drag_per_friction
         omega = np.abs(summary.omegas + _ALIASES) * rate
         force = self.force(omega)
         exposure = 0.7 / rate if conditions.exposure is None else conditions.exposure

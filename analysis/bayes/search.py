@@ -160,7 +160,7 @@ def _with_sluggishness(plain: Comparison, choice: ModelChoice, rough: Peak) -> C
     if (
         problem.conditions.has_trap
         or Calibration.NOISE in problem.conditions.calibrations
-        or problem.rig.filtered_below
+        or problem.rig.low_pass_top
         # A sluggish error would stand in for the flanks of a resonance, and take a part of the fluid with them.
         or problem.rig.resonances
     ):

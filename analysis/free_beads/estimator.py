@@ -129,7 +129,7 @@ def _diffusion(result: Result) -> dict[str, Estimate]:
     conditions, friction = result.conditions, result.zero_shear
     if friction is None or (result.viscoelastic and friction.value is None):
         return {}
-    scale = conditions.thermal_energy / (conditions.drag_per_viscosity or 1.0)
+    scale = conditions.thermal_energy / conditions.drag_per_friction
     value, low, high = (number and scale / number for number in (friction.value, friction.high, friction.low))
     return {"diffusion": Estimate(value, low, high, "m2/s", 2 * conditions.pixel_size_uncertainty)}
 

@@ -95,7 +95,7 @@ class ViscosityMonitor:
 
     def timeline(self) -> Timeline:
         log_drags, errors, log_stiffnesses, stiffness_errors = np.array(self._fits).reshape(-1, 4).T
-        logs = log_drags - math.log(self.conditions.drag_per_viscosity or 1.0)
+        logs = log_drags - math.log(self.conditions.drag_per_friction)
         step = self._step / self.rate
         start = self._forgotten * step
         changes, p_value = find_changes(logs, errors, start, step, _DRAG_BIAS)

@@ -74,8 +74,8 @@ class FluidPosterior:
     band: tuple[float, float]
     duration: float
     trap: float
-    hidden_plateau: float
-    """How much of `trap` could be the sample's own plateau. Negative: how much of its plateau could be the trap."""
+    plateau_shift: float
+    """What the other way to share the bead's spring between the trap and the sample would add to the plateau."""
     hidden_compliance: float
     """In series with the bead, in m/N: what motion within a frame could hide."""
 
@@ -106,7 +106,7 @@ class FluidPosterior:
         compliances = self.hidden_compliance * np.geomspace(1e-3, 1.0, 7)
         in_series = [1 / (1 / (best + self.trap) + compliance) - self.trap for compliance in compliances]
         found = _spanning(found, _parts(best), [_parts(reading) for reading in in_series])
-        wider = _spanning(found, _parts(best), [_parts(best + self.hidden_plateau)])
+        wider = _spanning(found, _parts(best), [_parts(best + self.plateau_shift)])
         return [Band.within(*found[:, part]).reaching(wider[0, part], wider[2, part]) for part in range(4)]
 
     def creep(self, time: Floats) -> Band:
@@ -117,7 +117,7 @@ class FluidPosterior:
         found, ladder = np.exp(self._mixed(log_creep, 1.0)), self.fits[0].ladder
         best = ladder.creep(time)[0]
         found = _spanning(found, best, [best + self.hidden_compliance])
-        wider = _spanning(found, best, [ladder.creep(time, max(self.hidden_plateau, -0.99 * ladder.plateau))[0]])
+        wider = _spanning(found, best, [ladder.creep(time, max(self.plateau_shift, -0.99 * ladder.plateau))[0]])
         return Band.within(*found).reaching(wider[0], wider[2])
 
     def _flows(self, ladder: Ladder) -> bool:

@@ -16,7 +16,7 @@ from ..result import Z95, Estimate, Result
 from ..roles import Role
 from ..trajectory import Trajectory
 from .layers import WINDOWS
-from .trained import FASTEST_DECAY, Calibration, Network, loudest_noise, shipped_networks
+from .trained import FASTEST_DECAY, ErrorTable, Network, loudest_noise, shipped_networks
 from .windows import Prediction, Tiling, predict_windows
 
 SURELY_VISCOELASTIC = 0.99
@@ -67,7 +67,7 @@ def _choose_window(trajectory: Trajectory, screening: Result, wanted: int | None
     return max(n for n in usable if covered[n] >= _ENOUGH_COVER * max(covered[n] for n in usable))
 
 
-def _error(prediction: Prediction, calibration: Calibration, conditions: Conditions, screening: Result) -> float:
+def _error(prediction: Prediction, calibration: ErrorTable, conditions: Conditions, screening: Result) -> float:
     """The average's relative standard error. On a long record the network's bias is most of it."""
     given = [value is not None for value in (conditions.stiffness, conditions.exposure, conditions.noise)]
     scatters, biases = np.transpose(
@@ -97,7 +97,7 @@ def fit_network(
     error = _error(prediction, networks[window].calibration, trusted, screening)
 
     name = conditions.friction_name
-    value = math.exp(prediction.log_drags.mean()) / (conditions.drag_per_viscosity or 1.0)
+    value = math.exp(prediction.log_drags.mean()) / conditions.drag_per_friction
     likely = screening.parameters[name]
     if likely.value is None or likely.precision is None:
         raise _refusal(f"This record does not determine the {name}.")

@@ -29,7 +29,7 @@ def loudest_noise(window: int, decay: float) -> float:
 
 
 @dataclass(frozen=True)
-class Calibration:
+class ErrorTable:
     """The errors on held-out traces: a row for each `case`, a column for each range of the claimed error."""
 
     edges: Floats
@@ -64,7 +64,7 @@ def run_layers(weights: Mapping[str, NDArray], correlations: Singles, side: Sing
 @dataclass(frozen=True)
 class Network:
     weights: Mapping[str, NDArray]
-    calibration: Calibration
+    calibration: ErrorTable
 
 
 def save_networks(path: Path, networks: Mapping[int, Network]) -> None:
@@ -85,7 +85,7 @@ def load_networks(path: Path) -> dict[int, Network]:
         def under(prefix: str) -> dict[str, NDArray]:
             return {name.removeprefix(prefix): file[name] for name in file if name.startswith(prefix)}
 
-        return {n: Network(under(f"{n}.weights."), Calibration(**under(f"{n}.calibration."))) for n in WINDOWS}
+        return {n: Network(under(f"{n}.weights."), ErrorTable(**under(f"{n}.calibration."))) for n in WINDOWS}
 
 
 @functools.cache

@@ -129,17 +129,17 @@ class RecordSummary:
         )
 
     @classmethod
-    def of(cls, frames: int, samples: int, bands: list[LevelSpectrum], top: Segment, sums: Floats) -> "RecordSummary":
-        """From the `bands`, finest first, and the segment that spans the record at the coarsest."""
+    def of(cls, frames: int, samples: int, levels: list[LevelSpectrum], top: Segment, sums: Floats) -> "RecordSummary":
+        """From the `levels`, finest first, and the segment that spans the record at the coarsest."""
         axes, size = top.head.shape
         s = 4 * np.sin(np.pi * np.arange(1, size + 1) / (2 * top.length)) ** 2
-        nodes = [np.array([s, np.full(size, bands[-1].block), np.full(size, 1 / top.length)])]
+        nodes = [np.array([s, np.full(size, levels[-1].block), np.full(size, 1 / top.length)])]
         counts, powers = [top.head_kept], [top.head[:, None] * top.head * s]
         lines: tuple[Sinusoid, ...] = ()
         pairs = np.array([[power_column(axes, a, b) for b in range(axes)] for a in range(axes)])
-        for band in reversed(bands):
-            bins, lines = band.bins, merged(lines, band.findings.lines)
-            nodes.append(np.array([bins[SUM_S], band.block * bins[COUNT], bins[SUM_INVERSE_LENGTH]]) / bins[COUNT])
+        for level in reversed(levels):
+            bins, lines = level.bins, merged(lines, level.findings.lines)
+            nodes.append(np.array([bins[SUM_S], level.block * bins[COUNT], bins[SUM_INVERSE_LENGTH]]) / bins[COUNT])
             kept = bins[KEPT : KEPT + axes]
             # Scattered gaps also mix the frequencies, which costs as much information again.
             trust = np.minimum(kept.mean(axis=0) / bins[REACHABLE], 1.0)
@@ -154,7 +154,7 @@ class RecordSummary:
             np.ascontiguousarray(top.head),
             scatter(sums),
             straight_line(sums)[1],
-            replace(bands[0].findings, lines=lines),
+            replace(levels[0].findings, lines=lines),
         )
 
     @classmethod

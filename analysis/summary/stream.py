@@ -101,15 +101,15 @@ class _Level:
         self.filled -= SEGMENT
         self.open[:, : self.filled] = self.open[:, SEGMENT:]
 
-    def bands(self, pending: Floats, exact: bool) -> Levels:
-        """This level's band and the coarser ones, as if the record ended after `pending`."""
+    def spectra(self, pending: Floats, exact: bool) -> Levels:
+        """This level's spectrum and the coarser ones, as if the record ended after `pending`."""
         frames = self.closed + self.filled + len(pending)
         if not exact and self._last is not None and frames < self._last[0] * (1 + STALE):
             return self._last[1]
-        self._last = frames, self.fresh_bands(pending, exact)
+        self._last = frames, self.fresh_spectra(pending, exact)
         return self._last[1]
 
-    def fresh_bands(self, pending: Floats, exact: bool) -> Levels:
+    def fresh_spectra(self, pending: Floats, exact: bool) -> Levels:
         x = np.hstack([self.open[:, : self.filled], pending.T])
         segment, findings = self._digest(x, self.coarser is None)
         cells, sums = self.cells, self.sums
@@ -117,7 +117,7 @@ class _Level:
             cells, sums = cells + segment.cells, sums + delayed(segment.moments, self.closed)
         coarser, top = [], segment
         if self.coarser is not None:
-            coarser, top, _ = self.coarser.bands(_block_means(x if segment is None else segment.path, x[0]), exact)
+            coarser, top, _ = self.coarser.spectra(_block_means(x if segment is None else segment.path, x[0]), exact)
             if top is None:
                 # So little was measured that the block means are too few: this level has to stand alone.
                 coarser, top = [], _headless(len(x))
@@ -161,8 +161,8 @@ class RecordStream:
         """`None` while there are too few positions."""
         if self._level is None:
             return None
-        bands, top, sums = self._level.fresh_bands(np.empty((0, len(self._level.open))), exact)
-        findings = bands[0].findings
+        spectra, top, sums = self._level.fresh_spectra(np.empty((0, len(self._level.open))), exact)
+        findings = spectra[0].findings
         if 2 * findings.sparse > self.samples - findings.fillers - findings.interpolated:
             if 4 * findings.interpolated > self.samples:
                 raise AnalysisError("Most rows are interpolated. Export the positions at the rate of the camera.")
@@ -171,4 +171,6 @@ class RecordStream:
                 "Lower the frame rate to one that the camera can deliver."
             )
         findings.losses.check(self.samples)
-        return None if top is None or not sums[0, 0] else RecordSummary.of(self.frames, self.samples, bands, top, sums)
+        if top is None or not sums[0, 0]:
+            return None
+        return RecordSummary.of(self.frames, self.samples, spectra, top, sums)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from ...analysis.network.trained import Calibration, run_layers
+from ...analysis.network.trained import ErrorTable, run_layers
 from ...analysis.trajectory import Floats
 from .examples import simulate_examples
 
@@ -31,7 +31,7 @@ def _bias(errors: Floats) -> float:
     return math.sqrt(max(typical, np.quantile(squares / _NORMAL_95**2 - chance, 0.96)))
 
 
-def calibrate(window: int, weights: Mapping[str, NDArray], traces: int, random: np.random.Generator) -> Calibration:
+def calibrate(window: int, weights: Mapping[str, NDArray], traces: int, random: np.random.Generator) -> ErrorTable:
     cases, outcomes = [], []
     for first in range(0, traces, _TRACES_AT_ONCE):
         rows = np.arange(min(_TRACES_AT_ONCE, traces - first))
@@ -41,11 +41,11 @@ def calibrate(window: int, weights: Mapping[str, NDArray], traces: int, random: 
                 run_layers(weights, *examples.inputs(rows, np.array(given))), (2, len(rows), -1)
             )
             outcomes.append(np.stack([estimates - examples.targets(rows), claimed], axis=1))
-            cases.append(Calibration.case(given, examples.decays))
+            cases.append(ErrorTable.case(given, examples.decays))
     case_of, outcome_of = np.concatenate(cases), np.concatenate(outcomes)
-    shape = Calibration.CASES, RANGES
-    table = Calibration(np.empty((Calibration.CASES, RANGES - 1)), np.empty(shape), np.empty(shape))
-    for case in range(Calibration.CASES):
+    shape = ErrorTable.CASES, RANGES
+    table = ErrorTable(np.empty((ErrorTable.CASES, RANGES - 1)), np.empty(shape), np.empty(shape))
+    for case in range(ErrorTable.CASES):
         errors, claimed = outcome_of[case_of == case].transpose(1, 0, 2)
         typical = np.sqrt(np.mean(claimed**2, axis=1))
         ranges = np.array_split(np.argsort(typical), RANGES)

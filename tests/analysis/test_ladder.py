@@ -81,7 +81,7 @@ def test_the_simulator_agrees_with_records_drawn_from_the_spectrum(fluid, name):
 )
 def test_the_slopes_are_those_of_the_cost(fluid, frames):
     positions = SAMPLES["Rouse chain"].record(0, frames / 1000)
-    rig = Rig((3e-8, 2e-6), (Resonance.start(0.5, 3, np.array([1e-17, 2e-17])),), filtered_below=3.0)
+    rig = Rig((3e-8, 2e-6), (Resonance.start(0.5, 3, np.array([1e-17, 2e-17])),), low_pass_top=3.0)
     problem = Problem.posed(RecordStream(positions), 1000.0, replace(BEAD, height=2e-5)).on(rig)
     model, theta = model_of(fluid or Fluid.jeffreys(1e-3, 0.02, 0.1), BEAD.drag_per_viscosity, problem.span)
     if fluid is None:
