@@ -81,7 +81,7 @@ class Conditions:
 
     @property
     def drag_per_friction(self) -> float:
-        """From a result's viscosities and moduli to what the bead feels. Without a radius, results hold the latter."""
+        # From a result's viscosities and moduli to what the bead feels. Without a radius, results hold the latter.
         return self.drag_per_viscosity or 1.0
 
     @property

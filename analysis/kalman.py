@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
+from .compiled import kernel, summing_kernel
 from .model import AxisModel
 from .trajectory import Floats
 
@@ -29,7 +29,7 @@ class DiagonalForm:
         return cls(decays, lag_one * np.exp(decays), half_step - float(lag_one @ np.expm1(decays)))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def run_filter(
     y: Floats, decays: Floats, amplitudes: Floats, white: float, until_steady: bool
 ) -> tuple[int, Floats, Floats, Floats]:
@@ -78,7 +78,7 @@ def run_filter(
     return frames, predictions, variances, gains
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+@summing_kernel
 def _steady_squares(y: Floats, phi: tuple[float, ...], gain: tuple[float, ...], memory: int, span: int) -> float:
     """Σ innovation² over the last `LANES` × `span` frames, for a gain that has converged.
 
@@ -107,7 +107,7 @@ def _steady_squares(y: Floats, phi: tuple[float, ...], gain: tuple[float, ...], 
     return squares.sum()
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _smooth_back(y: Floats, phi: Floats, predictions: Floats, variances: Floats, gains: Floats) -> Floats:
     filled = y.copy()
     series, n = y.shape[1], len(phi)

@@ -1,10 +1,8 @@
 """Padding among positions that also repeat by chance, or are missing. No single row shows it, but its rhythm does."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Integers = NDArray[np.int64]
-Mask = NDArray[np.bool_]
+from .trajectory import Floats, Integers, Mask
 
 _FEWEST_MOVES = 30
 
@@ -36,7 +34,7 @@ def padding_among(frames: Integers, moved: Mask) -> tuple[Integers, Mask] | None
     return None
 
 
-def _fundamental(signal: NDArray[np.float64]) -> float:
+def _fundamental(signal: Floats) -> float:
     """The lowest of the strong lines, in cycles a frame. The harmonics of rare copies are as strong as it is."""
     size = 2 ** int(np.log2(8 * len(signal)))
     spectrum = np.pad(np.abs(np.fft.rfft(signal, size)), 1, "reflect")

@@ -5,14 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .notices import Notice
 from .padding import padding_among
-from .trajectory import Floats
+from .trajectory import Floats, Integers, Mask
 
-Integers = NDArray[np.int64]
-Mask = NDArray[np.bool_]
 Beads = Sequence[tuple[Integers, Floats]]
 
 _SAMPLE = 200_000

@@ -87,7 +87,7 @@ class Result:
     """
 
     method: str
-    """`bayes`, `acf`, `cnn` or, for free beads, `free`."""
+    """`bayes`, `two-step`, `acf`, `cnn` or, for free beads, `free`."""
     model: str
     """`newtonian`, `jeffreys`, `maxwell:N`, `kelvin-voigt`, `power-law`, `spectrum` or `undetermined`."""
     samples: int

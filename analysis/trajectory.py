@@ -12,6 +12,8 @@ from .errors import AnalysisError
 
 Floats = NDArray[np.float64]
 Complexes = NDArray[np.complex128]
+Integers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 
 def rotation(angle: float) -> Floats:

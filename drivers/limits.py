@@ -36,10 +36,10 @@ def check_settings(settings: CameraSettings) -> None:
         raise SourceError("The region of interest must have a positive width and height.")
 
 
-def inside_sensor(roi: Roi | None, sensor_width: int, sensor_height: int) -> Roi:
+def inside_sensor(roi: Roi | None, sensor_width: int, sensor_height: int, min_side: int = MIN_SIDE) -> Roi:
     """The region, shrunk and then moved as little as will make it fit."""
     roi = roi or Roi(0, 0, sensor_width, sensor_height)
-    width, height = min(max(roi.width, MIN_SIDE), sensor_width), min(max(roi.height, MIN_SIDE), sensor_height)
+    width, height = min(max(roi.width, min_side), sensor_width), min(max(roi.height, min_side), sensor_height)
     x, y = min(max(roi.x, 0), sensor_width - width), min(max(roi.y, 0), sensor_height - height)
     return Roi(int(x), int(y), int(width), int(height))
 

@@ -134,9 +134,8 @@ def climb_into(
             fix.amplitude = sums[BEAD] / (template.energy * template.amplitude)
             fix.brightest, fix.checksum = sums[BRIGHTEST], sums[SLOPE_X] + sums[SLOPE_Y] + sums[SQUARES]
 
-            parity = 1 - 2 * (
-                row & 1
-            )  # of the sensor's rows, so that a pattern on them does not flip as the bead moves
+            # Of the sensor's rows, so that a pattern on them does not flip as the bead moves.
+            parity = 1 - 2 * (row & 1)
             curvature, leak = -(xx + yy) / 2, leaks[node]
             bend = 2 * curvature * template.overshoot
             to_peak = (sums[SLOPE_X] * step_x + sums[SLOPE_Y] * step_y) / (2 * template.curvature)
@@ -151,7 +150,8 @@ def climb_into(
         if not square > 0:
             return
         scale = max(0.8 / template.wavenumber, 1 / nodes) / math.sqrt(square)
-        scale = min(scale, 1.0 if peaked else scale)
+        if peaked:
+            scale = min(scale, 1.0)
         x, y = fix.x + scale * step_x, fix.y + scale * step_y
 
 

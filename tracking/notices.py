@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 NOTICEABLE, RUINOUS = 0.015, 0.15
 """Uncertainties of the gain: one that is worth a warning, and the most that the law of a codec's damage holds for."""
-MANY_FLAGGED, MANY_SATURATED = 0.05, 0.01
+MANY_FLAGGED, MANY_SATURATED, MANY_NEAR = 0.05, 0.01, 0.01
 LOSSES = {"second_bead": "a second bead was in or near the trap", "defocused": "the bead was out of focus"}
 
 Warnings = Iterator[tuple[str, str]]
@@ -57,7 +57,7 @@ def reference_warnings(found: bool, lost: int, near: int, frames: int) -> Warnin
     elif lost > MANY_FLAGGED * frames:
         causes = "It may have come loose, gone out of focus or left the frame."
         yield "reference_lost", f"The reference bead has no position in {lost / frames:.0%} of the frames. {causes}"
-    if near > MANY_SATURATED * frames:
+    if near > MANY_NEAR * frames:
         remedy = "Choose one that is further away, or to the side of the stage's motion."
         yield "reference_near", f"The reference bead comes so near that it disturbs the trapped bead's image. {remedy}"
 

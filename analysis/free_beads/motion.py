@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..curves.curve import Curve
-from ..trajectory import Floats
+from ..trajectory import Floats, Integers, Mask
 from .estimator import FreeBeads
-from .steps import Integers, Mask
 
 PER_DECADE = 8
 STEP_LAGS = (1, 10, 100)

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..summary.moments import moments, straight_line
-from ..trajectory import Floats
-from .steps import BeadPath, Integers, Mask
+from ..trajectory import Floats, Integers, Mask
+from .steps import BeadPath
 
 REACH = 4
 """Each bead has up to twice this many partners, which brings the error within 6% of what all pairs would give."""

@@ -4,14 +4,11 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
-from numba import njit
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from ..compiled import kernel
 from ..errors import AnalysisError
-from ..trajectory import Floats
-
-Integers = NDArray[np.int64]
-Mask = NDArray[np.bool_]
+from ..trajectory import Floats, Integers, Mask
 
 FEWEST_STEPS = 8
 """In a shorter track a stuck bead cannot be told from a free one."""
@@ -90,7 +87,7 @@ class Steps:
         return sorted(tracks, key=lambda track: track.start)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _mobilities(counts: Integers, spans: Integers, moves: Floats) -> Floats:
     """Each bead's variance about a straight line, over its duration. Noise adds little to it, and drift nothing."""
     mobilities, end = np.zeros(len(counts)), 0

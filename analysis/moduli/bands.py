@@ -45,8 +45,7 @@ class Band:
     @classmethod
     def within(cls, low: Floats, value: Floats, high: Floats) -> "Band":
         known = (high < low * np.exp(2 * WIDEST)) & (value > 1e-50) & (value < 1e50)
-        bounded = (high > 1e-50) & (high < 1e50)
-        return cls(np.where(known, value, np.nan), np.where(known, low, np.nan), np.where(bounded, high, np.nan))
+        return cls(np.where(known, value, np.nan), low, high).reaching(low, high)
 
     @property
     def known(self) -> NDArray[np.bool_]:

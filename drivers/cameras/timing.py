@@ -35,8 +35,9 @@ def set_timing(features: Features, rate: float | None, exposure: float | None, b
 
     Returns what keeps the camera below the rate, if anything does.
     """
-    for name in {*BANDWIDTH, *READOUT} - features.assigned:
-        features.put_back(name)  # so that the same request always gives the same state
+    for name in (*BANDWIDTH, *READOUT):
+        if name not in features.assigned:
+            features.put_back(name)  # so that the same request always gives the same state
     if not rate:
         _set(features, None, exposure)
         return None

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import SourceError
+from ..limits import inside_sensor
 from ..source import CameraSettings, FrameBlock, Roi, SourceInfo
 from .clock import RATE_TOLERANCE, ClockError, fit_clock
 from .pixels import Levels
@@ -118,11 +119,8 @@ class Video:
 
     def configure(self, settings: CameraSettings) -> SourceInfo:
         """Only the region of interest applies to a file."""
-        full_width, full_height = self._info.sensor_width, self._info.sensor_height
-        roi = settings.roi or Roi(0, 0, full_width, full_height)
-        width, height = min(max(roi.width, 1), full_width), min(max(roi.height, 1), full_height)
-        x, y = min(max(roi.x, 0), full_width - width), min(max(roi.y, 0), full_height - height)
-        self._info = replace(self._info, roi=Roi(x, y, width, height))
+        roi = inside_sensor(settings.roi, self._info.sensor_width, self._info.sensor_height, min_side=1)
+        self._info = replace(self._info, roi=roi)
         return self._info
 
     def start(self) -> None:
