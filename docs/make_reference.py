@@ -27,10 +27,11 @@ UNDERNEATH = (
     rt.analysis.tracking_noise,
     rt.analysis.water_viscosity,
 )
-INTERNAL = re.compile(
-    "_|widened|reaching|mapped|ladder|friction_name|richer_probability|has_few_parameters|why_not_thermal|stuck_notice"
+FOR_USERS = re.compile(
+    "precision|covers|moduli|stiffness_includes_plateau|zero_shear|warning|duration|samples|between|"
+    "extend|update|check|jeffreys|kelvin_voigt|power_law|viscosity|modulus"
 )
-"""Members that serve rheotrap itself. Whatever the manual shows has to keep working, so it leaves these out."""
+"""The methods of the estimator's own classes that are shown. Whatever the manual shows has to keep working."""
 SHOWN_BASES = ("Result", "Plan")
 """Bases whose members belong to the public class that derives from them."""
 
@@ -56,8 +57,9 @@ def members(cls: type) -> Iterator[tuple[str, str]]:
                 case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
                     yield name, text
                 case ast.FunctionDef(name=name), _ if text := ast.get_docstring(node):
-                    member = getattr(base, name)
-                    yield name + (call_of(member) if callable(member) else ""), text
+                    if base.__module__.startswith("rheotrap.app.api") or FOR_USERS.fullmatch(name):
+                        member = getattr(base, name)
+                        yield name + (call_of(member) if callable(member) else ""), text
 
 
 def entry(prefix: str, name: str, subject: Any) -> str:
@@ -67,7 +69,7 @@ def entry(prefix: str, name: str, subject: Any) -> str:
     if not isinstance(subject, type):
         return head
     cells = {member: " ".join(text.split()).replace("|", r"\|") for member, text in members(subject)}
-    rows = [f"| `{member}` | {text} |\n" for member, text in cells.items() if not INTERNAL.match(member)]
+    rows = [f"| `{member}` | {text} |\n" for member, text in cells.items() if not member.startswith("_")]
     table = "\n| member | meaning |\n| --- | --- |\n" + "".join(rows) if rows else ""
     return head + table
 
