@@ -17,8 +17,8 @@ _WITNESSES = 5
 """So many ticks would overflow, on average, if the rate were higher by that much."""
 _FULL = 0.45
 """The least share of full ticks. With fewer, the fullest may be no more than chance."""
-_FINE = 0.5
-"""In frames. A stamp that is rounded to less names its frame."""
+_FINE = 0.45
+"""In frames. A stamp that is rounded to less names its frame. At a half, any stamp lies near some frame."""
 _STRETCH = 256
 """The ticks over which the order of the counts keeps its phase, although the rate is not exact."""
 _PHASES = 64

@@ -111,6 +111,13 @@ def test_a_computer_s_coarse_clock_loses_no_frames(rate, tick, scatter):
     assert clock.rate == pytest.approx(rate, rel=1e-4)
 
 
+def test_two_and_a_half_ticks_to_a_frame_are_not_taken_for_two():
+    for seed in range(40):
+        frames = np.flatnonzero(np.random.default_rng(seed).random(300) >= 0.3)
+        clock = fit_clock((np.floor(frames * 2.501 + 0.1) / 64).round(6))
+        assert clock.is_guess or clock.rate == pytest.approx(64 / 2.501, rel=0.02)
+
+
 def test_a_rate_from_coarse_stamps_is_right_or_called_a_guess():
     for seed in range(90):
         random, share = np.random.default_rng(seed), (0, 0.05, 0.25)[seed % 3]
