@@ -218,12 +218,14 @@ def _filled(channels: Floats) -> NDArray[np.bool_]:
     # Adding zero makes −0 and 0 the same.
     places, counts, distinct = _commonest((channels + 0.0).view(np.uint64), seen)
     filled = np.zeros(len(seen), bool)
+    # Glitches add many different values to the coarsest numbers, whose commonest then still hold a large share each.
+    is_fine = distinct >= FINE and counts[-1] * FINE < RIVAL * np.count_nonzero(seen)
     for place, count in zip(places.tolist(), counts.tolist(), strict=True):
-        if not _beyond_chance(count, max(counts[-1], 1) if distinct >= FINE else 0):
+        if not _beyond_chance(count, max(counts[-1], 1) if is_fine else 0):
             break
         value = channels[:, place, None]
         same = (channels == value).all(axis=0)
-        if distinct < FINE:
+        if not is_fine:
             filled |= same & _stands_apart(value[:, 0], channels[:, seen & ~same])
         elif counts[-1] <= RARE or _is_out_of_step(channels, same):
             filled |= same

@@ -15,8 +15,9 @@ from ..compiled import kernel, summing_kernel
 from ..errors import AnalysisError
 from ..trajectory import Floats
 from .local_cubics import CUBIC, MISTAKES, RULES, filled_rows, lone_departures, lone_departures_of
+from .scales import irregular_spread, last_digit
 from .weighted_fills import FILLS, REACH, weighted_rows
-from .wide_means import GLANCE, from_means, wide_departures
+from .wide_means import GLANCE, from_means, leaps_to_the_mean, wide_departures
 
 _LINE = np.array([1.0, -2.0, 1.0])
 _SPLINE = np.convolve([1.0, -4.0, 6.0, -4.0, 1.0], (math.sqrt(3) - 2) ** np.abs(np.arange(-8, 9)))
@@ -46,13 +47,6 @@ _COARSEST = 0.02
 """The share of measured rows that may lie on a local cubic, to within their rounding, by chance."""
 _CERTAIN = 3e-4
 """Below this share, enough guesses can be afforded to find nearly every filled row."""
-
-
-def _spread(row: Floats) -> float:
-    """The standard deviation by an upper quantile, as most rows may be interpolated, and a few are glitches."""
-    sample = np.abs(row[:: 9 + 2 * (len(row) // 500)] if len(row) > 400 else row)
-    sample = sample[sample > 0]
-    return np.partition(sample, 9 * len(sample) // 10)[9 * len(sample) // 10] / 1.645 if len(sample) > 10 else np.nan
 
 
 @summing_kernel
@@ -98,7 +92,7 @@ def _has_peak(counts: Floats, axes: int) -> bool:
 
 def _in_deviations(departures: Floats) -> tuple[Floats, Floats]:
     """And those, by axis."""
-    spreads = np.array([_spread(row) for row in departures])
+    spreads = np.array([irregular_spread(row) for row in departures])
     return departures * (1 / spreads[:, None]), spreads
 
 
@@ -161,8 +155,8 @@ def suspected_fillings(x: Floats, stride: int = 1) -> NDArray[np.bool_]:
 
 
 def may_hold_wide_means(x: Floats) -> bool:
-    """A quick look."""
-    departures = from_means(x, ~np.isnan(x[0]), GLANCE, x.shape[1] // 2000 * 2 + 1)
+    """A quick look. Along one axis far more rows lie near the mean by chance, so it takes more of them."""
+    departures = from_means(x, ~np.isnan(x[0]), GLANCE, x.shape[1] // (2000 if len(x) > 1 else 8000) * 2 + 1)
     return bool(_peaked(departures, np.arange(len(GLANCE))).any())
 
 
@@ -234,14 +228,6 @@ def _swaying(x: Floats, rows: NDArray[np.intp], least: float) -> int:
     return count
 
 
-def _last_digit(row: Floats) -> float:
-    """The rounding of the numbers or, if that is finer, the usual distance between two of their steps."""
-    steps = np.diff(row)
-    distances = np.diff(np.sort(steps))
-    distances = distances[distances > 1e-7 * _spread(steps)]
-    return float(np.median(distances)) if len(distances) else math.inf
-
-
 def _filter_peak(x: Floats, taps: Floats, digits: Floats) -> NDArray[np.intp]:
     return _in_peak(x, _departures(x, taps), math.sqrt(taps @ taps), digits)
 
@@ -268,12 +254,31 @@ def _weighted(x: Floats, digits: Floats, suspected: NDArray[np.bool_]) -> tuple[
     return weighted_rows(x, digits, spreads)
 
 
+def _missed_means(found: int, axes: int, frames: int) -> float:
+    """One axis leaves up to as many unfound. Two do so only where the filled rows blur the mean itself."""
+    return found * (1 if axes == 1 else 2.5 * (found / frames) ** 2)
+
+
+def _on_wide_mean(x: Floats, digits: Floats, explained: int) -> NDArray[np.intp]:
+    """None unless they are clearly more than the rows that other fillings have `explained`."""
+    departures = wide_departures(x)
+    rows = _in_peak(x, departures, 1.0, digits)
+    unfound = leaps_to_the_mean(departures, digits) * x.shape[1] - 1.5 * max(len(rows), explained)
+    rows = rows if len(rows) > 1.1 * explained else rows[:0]
+    if max(_missed_means(len(rows), *x.shape), unfound) > _MOST_MISSED * x.shape[1]:
+        raise AnalysisError(
+            "Lost rows were filled with a running mean, and too many of them cannot be told from measured ones. "
+            "Export the positions with those rows left empty."
+        )
+    return rows
+
+
 def drop_interpolated(x: Floats, suspected: NDArray[np.bool_], wide: bool) -> tuple[int, int]:
     """Blank the frames of `x` (axes, frames) that follow from their neighbours by one of the `suspected` fillings.
 
     With `wide`, also by the mean of a wide window. Counts them, and the rows that coarse numbers leave in doubt.
     """
-    digits, doubtful = np.array([_last_digit(row) for row in x]), 0
+    digits, doubtful = np.array([last_digit(row) for row in x]), 0
     rows = max((_filter_peak(x, taps, digits) for taps in (_LINE, _SPLINE)), key=len)
     # The other fillings have more ways to match by chance, so they have to explain clearly more.
     local, chance = _on_local_cubics(x, digits)
@@ -283,14 +288,8 @@ def drop_interpolated(x: Floats, suspected: NDArray[np.bool_], wide: bool) -> tu
     if len(np.setdiff1d(weighted, rows)) > 0.1 * len(rows) + MISTAKES * x.shape[1] * (len(rows) > len(weighted) / 2):
         # A row that stays does several times the harm of one that is mistaken.
         rows, doubtful = weighted if len(weighted) > len(rows) else np.union1d(rows, weighted), 3 * missed
-    if wide and len(more := _in_peak(x, wide_departures(x), 1.0, digits)) > 1.1 * len(rows):
-        # One axis leaves up to as many unfound. Two do so only where the filled rows blur the mean itself.
-        missed = len(more) * (1 if len(x) == 1 else 2.5 * (len(more) / x.shape[1]) ** 2)
-        if missed > _MOST_MISSED * x.shape[1]:
-            raise AnalysisError(
-                "Lost rows were filled with a running mean, and too many of them cannot be told from measured ones. "
-                "Export the positions with those rows left empty."
-            )
+    if wide and len(more := _on_wide_mean(x, digits, len(rows))):
+        missed = _missed_means(len(more), *x.shape)
         rows, doubtful = np.union1d(rows, more), len(more) + round(5 * missed)
     x[:, rows] = np.nan
     return len(rows), doubtful

@@ -21,6 +21,7 @@ from .interpolation import drop_interpolated, may_hold_wide_means, suspected_fil
 from .lines import Sinusoid, merged, slow_line, strongest_in, subtract_line
 from .losses import Losses
 from .moments import add_line, delayed, moments, straight_line
+from .near_copies import near_copies
 from .screening import drop_glitches, drop_stuck
 from .short_gaps import Bridges, bridges
 from .spectrum_cells import CELLS, COUNT, REACHABLE, gather, kept_of, reach_for, squared_sines, strongest_peak
@@ -176,6 +177,9 @@ def drop_made_up(x: Floats, stride: int = 1) -> tuple[int, int, int]:
     if (count := int(np.count_nonzero(held))) >= FEWEST_HELD:
         x[:, held] = np.nan
         fillers += count
+    if stride <= 3 or suspected.any():
+        x[:, copies := near_copies(x)] = np.nan
+        fillers += len(copies)
     wide = stride <= 3 and may_hold_wide_means(x)
     interpolated, doubtful = drop_interpolated(x, suspected, wide) if wide or suspected.any() else (0, 0)
     return fillers, interpolated, doubtful

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from ..compiled import kernel
 from ..trajectory import Floats
+from .scales import irregular_spread, spread
 
-WIDEST = 101
 _NARROWEST = 8
-_LADDER = (12, 15, 18, 21, 25, 30, 40, 50, 100)
-"""The widths that people choose. One that is a row or two off still comes close enough for a quick look."""
+_LADDER = (12, 15, 18, 21, 25, 30, 35, 42, 50, 60, 72, 85, 100, 120, 145, 170, 200, 250, 300, 360, 420, 500, 600, 720)
+_LADDER += (850, 1000)
+"""A width that is a tenth off still comes close enough for a quick look."""
+_RUNG = 1.25
 _TOLERANCES = ((0.3, 0.25, 0.2), (0.2, 0.15, 0.12), (0.12, 0.1, 0.08), (0.08, 0.06, 0.05, 0.05, 0.05))
 """In mean departures, round by round."""
 
@@ -50,14 +52,39 @@ def _distances(departures: NDArray[np.float32]) -> NDArray[np.float32]:
     return (np.abs(departures) / (sizes.mean(axis=-1, keepdims=True) + 1e-30)).max(axis=0)
 
 
+def _best(x: Floats, used: NDArray[np.bool_], windows: NDArray[np.intp], tolerance: float) -> NDArray[np.intp]:
+    nearness = np.exp(-((_distances(from_means(x, used, windows, 3)) / tolerance * 2) ** 2))
+    return windows[None, np.argmax(np.nansum(nearness, axis=1))]
+
+
+def leaps_to_the_mean(departures: Floats, digits: Floats) -> float:
+    """The share of rows, beyond chance, that lie at the mean while both their neighbours lie far to one side of it.
+
+    This shows filled rows even where they are so many that the mean, and so each single one, stays blurred.
+    """
+    sizes = np.nanmean(np.abs(departures), axis=1, keepdims=True)
+    # Coarse numbers have nothing around the mean, and the troughs of a fast vibration may all touch it.
+    if (sizes[:, 0] < 4 * digits).any() or any(irregular_spread(row) < spread(row) for row in departures):
+        return 0.0
+    scaled = departures / sizes
+    distances = np.linalg.norm(scaled, axis=0)
+    reach = np.minimum(distances[:-2], distances[2:])
+    aside = (reach > 1) & ((scaled[:, :-2] * scaled[:, 2:]).sum(axis=0) > 0)
+    inner, outer = (np.count_nonzero(aside & (distances[1:-1] < share * reach)) for share in (0.25, 0.5))
+    # Measured rows are no denser at the mean than around it. Twice that density is allowed.
+    chance = 2 * (outer - inner) / (2 ** len(sizes) - 1)
+    return (inner - chance - 4 * np.sqrt(chance) - 10) / max(np.count_nonzero(aside), 1)
+
+
 def wide_departures(x: Floats) -> Floats:
     """By axis and in metres, from the running mean that the most rows follow."""
-    seen, windows = ~np.isnan(x[0]), _windows(range(_NARROWEST, WIDEST + 1))
+    seen = ~np.isnan(x[0])
     used, departures = seen, np.empty(0)
     # The window and the filled rows each come out clearer once the other is roughly known.
     for tolerances in _TOLERANCES:
-        nearness = np.exp(-((_distances(from_means(x, used, windows, 3)) / tolerances[0] * 2) ** 2))
-        window = windows[None, np.argmax(np.nansum(nearness, axis=1))]
+        width = int(_best(x, used, GLANCE, tolerances[0]).sum()) + 1
+        widths = range(int(width / _RUNG) if width > _LADDER[0] else _NARROWEST, int(width * _RUNG) + 1)
+        window = _best(x, used, _windows(widths), tolerances[0])
         for tolerance in tolerances:
             departures = from_means(x, used, window, 1)
             used = seen & ~(_distances(departures)[0] < tolerance)

@@ -55,7 +55,7 @@ def _through(curve):
     return filled
 
 
-def _running_mean(before, after):
+def running_mean(before, after):
     """As `fillna(rolling().mean())` and `fillmissing` do. Rows without a measured neighbour stay empty."""
 
     def filled(x, lost):
@@ -89,11 +89,11 @@ FILLINGS = {
     "filled by Akima's rule": _through(interpolate.Akima1DInterpolator),
     "filled by makima": _through(lambda t, x: interpolate.Akima1DInterpolator(t, x, method="makima")),
     "filled by a quadratic spline": _through(lambda t, x: interpolate.interp1d(t, x, "quadratic", axis=0)),
-    "filled by a mean of 5": _running_mean(2, 2),
-    "filled by a mean of 10": _running_mean(5, 4),
-    "filled by a mean of 25": _running_mean(12, 12),
-    "filled by a mean of the last 40": _running_mean(40, 0),
-    "filled by a mean of the last 4": _running_mean(4, 0),
+    "filled by a mean of 5": running_mean(2, 2),
+    "filled by a mean of 10": running_mean(5, 4),
+    "filled by a mean of 25": running_mean(12, 12),
+    "filled by a mean of the last 40": running_mean(40, 0),
+    "filled by a mean of the last 4": running_mean(4, 0),
     "written as 0,0 and detrended": _detrended(0.0, 1),
     "written as 0,0 and detrended by a parabola": _detrended(60e-9, 2),
     "under a running median": lambda x, lost: ndimage.median_filter(FILLINGS["held"](x, lost), (5, 1)),

@@ -9,7 +9,7 @@ from rheotrap.analysis.summary.short_gaps import bridges
 from rheotrap.analysis.summary.stream import RecordStream
 from rheotrap.analysis.trajectory import rotation
 from rheotrap.fake_hardware import simulate
-from tests.analysis.lost_frames import FILLINGS, LOSSES, spoiled
+from tests.analysis.lost_frames import FILLINGS, LOSSES, running_mean, spoiled
 
 STIFFNESS, VISCOSITY, RATE = 1.2e-6, 1.5e-3, 300.0
 LOCAL = ("filled by pchip", "filled by Akima's rule", "filled by makima")
@@ -113,6 +113,44 @@ def test_a_drive_that_dwarfs_the_thermal_steps_makes_up_no_row(course, rounding,
     positions = signal.lfilter([1e-9], [1, -0.6], np.random.default_rng(5).standard_normal((8000, 2)), 0)
     positions += course(2 * np.pi * np.arange(8000) / period)[:, None] * [250e-9, 60e-9]
     assert not blanked(np.rint(positions / rounding) * rounding).any()
+
+
+@pytest.mark.parametrize(("period", "rounding"), [(7.3137, 1e-20), (10, 1e-9), (170.3, 1e-9)])
+@pytest.mark.parametrize("course", [np.sin, signal.square, lambda phase: signal.sawtooth(phase, 0.5)])
+def test_a_fast_drive_along_a_single_axis_makes_up_no_row(course, period, rounding):
+    positions = signal.lfilter([1e-9], [1, -0.6], np.random.default_rng(5).standard_normal((8000, 1)), 0)
+    positions += 1e-6 * course(2 * np.pi * np.arange(8000) / period)[:, None]
+    assert not blanked(np.rint(positions / rounding) * rounding).any()
+
+
+@pytest.mark.parametrize("period", [5.3, 9.1, 14.7])
+def test_a_fast_vibration_on_a_drift_is_no_running_mean(period):
+    frames = np.arange(6000)[:, None]
+    positions = np.random.default_rng(1).standard_normal((6000, 2)) + 20 * np.sin(2 * np.pi * frames / period)
+    assert not blanked(5e-9 * (positions + 0.3 * frames)).any()
+
+
+@pytest.mark.parametrize("window", [(30, 30), (65, 0), (110, 110)])
+def test_a_running_mean_of_any_width_becomes_gaps_or_gives_no_value(window):
+    positions, chances = motion(7, viscosity=20e-3), np.random.default_rng(0).random(len(motion(7)))
+    assert np.mean(blanked(running_mean(*window)(positions, chances < 0.1))[chances < 0.1]) > 0.9
+    with pytest.raises(AnalysisError, match="running mean"):
+        blanked(running_mean(*window)(positions, chances < 0.45))
+
+
+@pytest.mark.parametrize(("axes", "error"), [(2, 0.02), (2, 0.001), (1, 0.001)])
+def test_copies_that_compression_has_changed_a_little_become_gaps(axes, error):
+    positions, random = motion(8)[:, :axes], np.random.default_rng(1)
+    lost = random.random(len(positions)) < 0.2
+    changes = error * np.diff(positions, axis=0).std() * random.standard_normal(positions.shape)
+    assert np.count_nonzero(blanked(FILLINGS["held"](positions, lost) + changes) != lost) < 0.1 * lost.sum()
+
+
+@pytest.mark.parametrize("digit", [0.5, 3])
+def test_glitches_among_coarse_numbers_make_no_fillers(digit):
+    random = np.random.default_rng(2)
+    positions = random.standard_normal((8000, 2)) * np.where(random.random((8000, 1)) < 0.03, 60, 1)
+    assert not blanked(np.rint(positions / digit) * 1e-8).any()
 
 
 @pytest.mark.parametrize(
