@@ -66,9 +66,9 @@ def scaled(case, commands):
     return Row(case, " / ".join(str(run_command(*command)) for command in commands))
 
 
-def first_run(folder, command, *arguments):
+def first_run(folder, suffix, command, *arguments):
     with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(folder / f"kernels of {command}")):
-        first, second = (run_command(command, *arguments) for _ in range(2))
+        first, second = (run_command(command, *arguments, "-o", folder / f"{n}{suffix}") for n in ("first", "second"))
     compiling = first.seconds - second.seconds
     text = f"{duration(compiling)} (first run {first}; second {second})"
     return Row(f"compiling in the first `{command}` after installing", text, "≤ 6 s", compiling <= 6)
@@ -88,8 +88,8 @@ def start_up(folder, sizes):
     case = f"`analyze` of {USUAL_FILE:,} rows as a whole process, beside a pylake script"
     yield headline(ratio_row(case, ours.seconds, peer.seconds, 1.3))
     yield Row("their peak memory", f"{ours.peak_bytes / 1e6:.0f} MB; peer {peer.peak_bytes / 1e6:.0f} MB")
-    yield first_run(folder, "analyze", water, *BEAD)
-    yield first_run(folder, "record", "--camera", "sim", "--duration", "1s", "-o", folder / "first.h5")
+    yield first_run(folder, ".csv", "analyze", water, *BEAD)
+    yield first_run(folder, ".h5", "record", "--camera", "sim", "--duration", "1s")
     yield timed(f"`analyze --model auto`, {sizes[-1]:,} rows", 3, "analyze", large, *BEAD)
 
 

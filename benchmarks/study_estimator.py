@@ -164,8 +164,9 @@ def bayesmsd_rows():
     found = NPXFit([track.positions * 1e9], ss_order=1).run()
     peer = perf_counter() - start
     yield ratio_row("power-law fit of a free bead, 3,000 frames, beside bayesmsd", ours, peer, 2)
-    exponents = fit(track, told, "power-law").parameters["exponent"].value, found["params"]["α (dim 0)"]
-    yield Row("their exponents, where the truth is 0.5", "{:.3f}; peer {:.3f}".format(*exponents))
+    exponent = fit(track, told, "power-law").parameters["exponent"]
+    text = f"{exponent.value:.2f} ({exponent.low:.2f} to {exponent.high:.2f}); peer {found['params']['α (dim 0)']:.2f}"
+    yield Row("their exponents, where the truth is 0.5; ours also fits a solvent", text)
 
 
 def kalman_row():
