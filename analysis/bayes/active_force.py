@@ -13,6 +13,11 @@ BRIEFEST = 5
 """Frames. A force that is white through the whole band is the same as a higher temperature."""
 
 
+def rough_level(ladder: Ladder, thermal_energy: float) -> float:
+    """Ten times the thermal force's at 1 rad/s."""
+    return 20 * thermal_energy * float(ladder.stiffness(np.ones(1))[0].imag[0])
+
+
 class ActiveForce:
     """Its spectrum is level / (1 + ω²τ²)^m. θ holds ln τ, ln m, and ln of the level along each axis."""
 

@@ -8,12 +8,15 @@ import numpy as np
 from ..conditions import Calibration, Conditions
 from ..digits import format_number
 from ..models.base import Rank
+from ..models.catalogue import ModelChoice
 from ..notices import Caveat, Notice
 from ..result import Estimate
 from ..roles import STIFFNESSES
+from .active_force import rough_level
 from .averaging import TRANSFER
 from .posterior import Part, Peak
-from .search import DOUBT, Comparison
+from .problem import Problem
+from .search import DOUBT, IN_THE_RUNNING, Comparison, compare
 
 CONFLICT = 10.0
 """The rise in cost beyond which a calibration contradicts the record: chance gets there once in 20,000."""
@@ -45,6 +48,23 @@ def is_contradicted(comparison: Comparison, calibration: Calibration) -> bool:
     )
 
 
+def as_activity(calibrated: Problem, comparison: Comparison) -> Peak | None:
+    """An active force makes a simple liquid look like an elastic one in a weaker trap. That reading, if it fits."""
+    chosen, trap = comparison.chosen, calibrated.conditions.stiffness_of(0)
+    conditions = chosen.problem.conditions
+    if not trap or chosen.problem.knows_trap or chosen.model.rank is Rank.NEWTONIAN:
+        return None
+    if math.exp(chosen.parts[Part.STIFFNESS][0]) > trap:
+        return None
+    rig = replace(chosen.problem.rig, activity=rough_level(chosen.ladder, conditions.thermal_energy))
+    problem = replace(
+        chosen.problem, conditions=replace(conditions, stiffness=calibrated.conditions.stiffness), rig=rig
+    )
+    active = compare(problem, ModelChoice("auto")).chosen
+    is_plainer = active.model.rank < chosen.model.rank or chosen.model.rank is Rank.COMPLEX
+    return active if is_plainer and active.log_weight > chosen.log_weight - IN_THE_RUNNING else None
+
+
 def allow_for_calibrations(peak: Peak, given: Conditions, parameters: dict[str, Estimate]) -> list[Notice]:
     """Move the limits in `parameters` so that they hold whichever explanation is right."""
     used, notices = peak.problem.conditions, []
@@ -64,9 +84,7 @@ def allow_for_calibrations(peak: Peak, given: Conditions, parameters: dict[str, 
     held = f"The bead is held {format_number(ratio)} times as stiffly as the calibration says."
     if used.stiffness is None and ratio < 1:
         causes = "The laser or the refractive index may differ, or the sample may be active."
-        text = (
-            f"{held} {causes} The stiffness was fitted instead; the viscosity and G″ hold unless the sample is active."
-        )
+        text = f"{held} {causes} The stiffness was fitted instead. Where activity fits as well, the limits span both."
         notices.append(Notice(Caveat.STIFFNESS_MISMATCH, text))
     elif used.stiffness is None:
         highest = np.mean([parameters[name].high or math.inf for name in names])

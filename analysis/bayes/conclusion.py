@@ -72,7 +72,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     if not (conditions.noise == 0 or shows_motion(peak)):
         return result
 
-    posterior = fluid_posterior(comparison, inference.filtered)
+    posterior = fluid_posterior(comparison, inference.filtered, inference.active)
     if inference.filtered:
         text = "The positions may have been smoothed a little, which the limits allow for."
         hint = Correction(Effect.FILTER, math.pi * problem.rate, "rad/s", text)

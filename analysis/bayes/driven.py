@@ -8,6 +8,7 @@ from scipy.special import chdtrc
 
 from ..models.catalogue import ModelChoice
 from ..summary.record_summary import BLOCK
+from .active_force import rough_level
 from .goodness import UNLIKELY, goodness
 from .posterior import Peak
 from .problem import Problem
@@ -44,7 +45,7 @@ def _weight(comparison: Comparison) -> float:
 
 def _with_activity(problem: Problem, passive: Comparison, choice: ModelChoice) -> Comparison:
     peak = best(passive.peaks)
-    level = 20 * problem.conditions.thermal_energy * float(peak.ladder.stiffness(np.ones(1))[0].imag[0])
+    level = rough_level(peak.ladder, problem.conditions.thermal_energy)
     trial = peak.refitted(peak.problem.on(replace(peak.problem.rig, activity=level)), 0.03)
     # A fluid that has bent itself to fit an active sample may not find its own way back.
     is_plain = not (peak.model.has_plateau or peak.candidate.wander or peak.model.is_continuous)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ..conditions import Calibration
 from ..models.catalogue import ModelChoice
 from ..result import Z95, Estimate
-from .calibrations import is_contradicted
+from .calibrations import as_activity, is_contradicted
 from .driven import compare_with_drive
 from .goodness import UNLIKELY, goodness
 from .intervals import Quantity, Reach, reach_of
@@ -20,6 +20,13 @@ from .stretch import stretch_of
 HINTED = math.log(3)
 
 
+def _beside_activity(name: str, own: Estimate, active: Peak) -> Estimate:
+    named = quantities(active)
+    if quantity := named.get(name) or named.get(name.removeprefix("solvent_")):
+        return hull(own, estimate(name, quantity, active, (Z95, Z95)))
+    return replace(own, low=None)
+
+
 @dataclass(frozen=True, eq=False)
 class Inference:
     comparison: Comparison
@@ -27,6 +34,8 @@ class Inference:
     """Of the chosen candidate and, if it is nearly as probable, of its twin with or without wander."""
     filtered: Peak | None = None
     """The chosen candidate behind a filter, where the record hints at one but does not prove it."""
+    active: Peak | None = None
+    """An active sample in the calibrated trap, if that explains a weak trap as well as a wrong calibration does."""
 
     @classmethod
     def of(cls, comparison: Comparison) -> "Inference":
@@ -45,6 +54,8 @@ class Inference:
         result = estimate(name, quantity, chosen, self.reaches[chosen.candidate][name])
         if self.filtered:
             result = hull(result, estimate(name, quantity, self.filtered, (Z95, Z95)))
+        if self.active:
+            result = _beside_activity(name, result, self.active)
         peak = next((p for p in self.comparison.peaks if p is not chosen and p.candidate in self.reaches), None)
         if peak is None:
             return result
@@ -81,15 +92,18 @@ def infer(problem: Problem, choice: ModelChoice) -> Inference:
     comparison = compare_with_drive(problem, choice)
     hinted = None
     if is_suspect(best(comparison.peaks)):
-        # A model that the user fixed, or a drive, may be what misses, and the rig must not be blamed for that.
-        is_free = choice.is_auto and problem.response is None
-        any_fluid = comparison if is_free else compare(problem.thermal_only, ModelChoice("auto"))
+        # A fixed model, a calibration or a drive may be what misses, and the rig must not be blamed for that.
+        is_free = choice.is_auto and problem.response is None and not problem.conditions.calibrations
+        any_fluid = comparison if is_free else compare(problem.thermal_only.without(*Calibration), ModelChoice("auto"))
         rig, hinted = explaining_rig(any_fluid.peaks)
         if rig.resonances or rig.is_filtered:
             problem = problem.on(rig).without(*[Calibration.NOISE] * bool(rig.low_pass_top))
             comparison = compare_with_drive(problem, choice)
+    calibrated = problem
     problem, comparison = _with_sound_calibrations(problem, comparison, choice)
+    active = as_activity(calibrated, comparison)
     if (fit := goodness(peak := best(comparison.peaks))).p_value < UNLIKELY:
         comparison = compare_with_drive(problem.on(replace(problem.rig, misfit=fit, doubt=doubt_in(peak))), choice)
     hinted = hinted or (math.pi if exceeds_exposure(comparison.chosen) else None)
-    return replace(Inference.of(comparison), filtered=behind_filter(comparison.chosen, hinted) if hinted else None)
+    filtered = behind_filter(comparison.chosen, hinted) if hinted else None
+    return replace(Inference.of(comparison), filtered=filtered, active=active)

@@ -10,6 +10,8 @@ from ..roles import STIFFNESSES, unit_of
 from .intervals import Quantity, Reach
 from .posterior import Part, Peak
 
+UNKNOWN_TEMPERATURE = 7.0
+"""In kelvins: two of these reach from a room to a living body."""
 OF_FLUID = ("Pa s", "Pa")
 """The units of what depends on the radius."""
 OF_TIME = ("s", "rad/s", "")
@@ -27,8 +29,8 @@ def systematic(unit: str, conditions: Conditions) -> float | None:
     """Stiffness and drag go as T / scale². Viscosity also depends on the radius and, near a wall, on the height."""
     if unit in OF_TIME:
         return None
-    temperature = conditions.temperature or ROOM_TEMPERATURE
-    terms = [conditions.temperature_uncertainty / temperature, 2 * conditions.pixel_size_uncertainty]
+    kelvins = conditions.temperature_uncertainty if conditions.temperature else UNKNOWN_TEMPERATURE
+    terms = [kelvins / (conditions.temperature or ROOM_TEMPERATURE), 2 * conditions.pixel_size_uncertainty]
     radius, height = conditions.radius, conditions.height
     if unit in OF_FLUID and radius is not None:
         step = 1e-6

@@ -229,3 +229,14 @@ def test_a_designed_drive_keeps_its_limits_and_its_promise(mover):
     promised = plan(fluid, 2e-6, truth, 500.0, duration=40, drive=(mover, waveform)).precision
     assert fit(record, TOLD).parameters["relaxation_time"].precision == pytest.approx(promised["relaxation_time"], 0.15)
     assert promised["relaxation_time"] < plan(fluid, 2e-6, truth, 500.0, duration=40).precision["relaxation_time"] / 1.5
+
+
+def test_without_a_drive_a_calibration_that_activity_explains_gives_limits_that_hold_either_way():
+    told = replace(TOLD, stiffness=2e-6)
+    result = fit(Trajectory(ActiveSample(WATER.polymer, lasting=0.1).record(12, 120, 500.0), 500.0), told)
+    assert result.warning(Caveat.STIFFNESS_MISMATCH)
+    assert all(result.parameters["viscosity"].covers(truth) for truth in (1e-3, 3e-3))
+    assert result.parameters["loss_modulus"].covers(0.01) and result.parameters["stiffness_x"].covers(2e-6)
+    weaker = fit(Trajectory(POLYMER.record(12, 120, 500.0), 500.0), replace(told, stiffness=8e-6))
+    assert weaker.warning(Caveat.STIFFNESS_MISMATCH) and not weaker.correction(Effect.FILTER)
+    assert_right(weaker, within=0.2)

@@ -15,7 +15,7 @@ from ..opening import NO_OVERRIDES, Overrides
 from .analysing import analyse, stretch_of
 from .loading import Dataset, load
 
-_OF_THE_SAMPLE = dict.fromkeys((*PROCEDURE, *STRETCH, "model", "changes", "background"))
+_OF_THE_SAMPLE = dict.fromkeys((*PROCEDURE, *STRETCH, "model", "changes", "background", "reference_at"))
 
 
 def measure_noise_floor(path: Path, given: Overrides = NO_OVERRIDES, progress: OnProgress = quiet) -> Estimate:
