@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .bayes.conclusion import conclude
-from .bayes.driven import read_like
+from .bayes.driven import delay_out_of_reach, read_like
 from .bayes.inference import Inference, infer
 from .bayes.problem import NoThermalMotion, NothingToFit, Problem
 from .bayes.search import followed
@@ -28,6 +28,7 @@ SEARCH_AFTER_GROWTH = 1.25
 DRIVEN_GROWTH = 1.02
 """A driven record costs far more to summarise, so its estimate stands until it has grown by this factor."""
 LONGEST_STRIDE = 16
+MOST_SHIFTS = 4
 
 
 def _stream_of(record: Trajectory) -> RecordStream | DrivenStream:
@@ -141,6 +142,23 @@ def _at_slower_rate(trajectory: Trajectory) -> Trajectory | None:
     return None
 
 
+def _on_time(first: Inference, record: Trajectory, conditions: Conditions, choice: ModelChoice) -> Inference:
+    """Slow tones hardly show a long delay until the fluid is known, so the drive is moved until the fit reaches it."""
+    inference = first
+    for _ in range(MOST_SHIFTS):
+        peak = inference.comparison.chosen
+        if not (late := delay_out_of_reach(peak)) or peak.problem.driving is None:
+            break
+        # The fit stalls at the filters' reach, short of the true delay.
+        stream = DrivenStream(record, delay=(peak.problem.driving.parted.delay or 0) + round(1.3 * late))
+        try:
+            inference = infer(Problem.posed(stream, record.rate, conditions), choice)
+        except NothingToFit:
+            return first
+    peak = inference.comparison.chosen
+    return inference if peak.problem.response and not delay_out_of_reach(peak) else first
+
+
 def fit(
     trajectory: Trajectory, conditions: Conditions | None = None, model: str = "auto", two_step: bool = False
 ) -> Result:
@@ -158,7 +176,7 @@ def fit(
         result = fit(slower, conditions, model, two_step)
         text = f"Most frames are missing in a steady rhythm, so the rest were fitted at {slower.rate:.4g} Hz."
         return replace(result, warnings=(*result.warnings, Notice(Caveat.SLOWER_RATE, text)))
-    inference = infer(problem, choice)
+    inference = _on_time(infer(problem, choice), trajectory, conditions, choice)
     if two_step and trajectory.drive and (cause := conclude(inference, conditions).why_not_thermal):
         raise AnalysisError(f"{cause}, so the variance does not give the stiffness. Use the joint fit.")
     result = in_two_steps(inference, conditions) if two_step else conclude(inference, conditions, choice.is_auto)

@@ -6,12 +6,15 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtrc
 
+from ..drive.basis import REACH
 from ..models.catalogue import ModelChoice
 from ..summary.record_summary import BLOCK
+from ..trajectory import Mover
 from .active_force import rough_level
 from .goodness import UNLIKELY, goodness
-from .posterior import Peak
+from .posterior import Part, Peak
 from .problem import Problem
+from .response import DELAY
 from .search import Comparison, best, compare, followed
 
 EVIDENCE = 4.0
@@ -26,6 +29,14 @@ def response_misfit(peak: Peak) -> float:
         return 1.0
     misses = peak.posterior.response_misses(peak.theta)[0]
     return float(np.mean(misses**2)) if chdtrc(len(misses), misses @ misses) < UNLIKELY else 1.0
+
+
+def delay_out_of_reach(peak: Peak) -> float:
+    """The frames by which a table's drive still lags, if the filters cannot match so many, and otherwise zero."""
+    if (driving := peak.problem.driving) is None or driving.parted.mover is Mover.REFERENCE:
+        return 0.0
+    delay = float(peak.parts[Part.DRIVE][DELAY]) if peak.problem.response else driving.late
+    return delay * (abs(delay) > REACH - 0.5)
 
 
 def read_like(problem: Problem, peak: Peak) -> Problem:
@@ -84,8 +95,11 @@ def compare_with_drive(problem: Problem, choice: ModelChoice) -> Comparison:
     if weighed.driving is None or weighed.response is None:
         return compare(weighed.on(problem.rig), choice)
     comparison = followed(comparison, weighed)
-    if not (misfit := response_misfit(best(comparison.peaks))) < HOPELESS:
-        return compare(replace(problem, driving=replace(problem.driving, doubt=math.inf)), choice)
+    misfit = response_misfit(leader := best(comparison.peaks))
+    # Beyond the filters' reach the delay may be far longer than was fitted, which passes for another fluid.
+    late = delay_out_of_reach(leader)
+    if (late and (misfit > 1 or leader.problem.rig.activity)) or not misfit < HOPELESS:
+        return compare(replace(problem, driving=replace(problem.driving, doubt=math.inf, late=late)), choice)
     if misfit > 1:
         # The fit has absorbed the smoothest part of what it misses.
         return compare(replace(weighed, driving=replace(weighed.driving, doubt=3 * misfit)), choice)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import chdtrc, chdtri
+from scipy.special import chdtrc, chdtri, fdtrc
 
 from ..digits import format_number
 from ..drive.findings import DriveFindings, Equilibrium, State
@@ -12,17 +12,25 @@ from ..ladder import ABSENT
 from ..notices import Caveat, Correction, Effect, Notice
 from ..result import Z95
 from ..summary.record_summary import S
-from ..trajectory import Mover
+from ..trajectory import Floats, Mover
 from .posterior import Part, Peak
-from .response import DELAY, GAINS
+from .response import BEYOND_ANY_CAMERA, DELAY, DELIBERATE, GAINS
 
 NEEDS_DRIVE = Equilibrium(
     reason="Passive motion cannot tell activity from elasticity. Driving the stage or the trap would settle it."
 )
 NEEDS_RESPONSE = Equilibrium(reason="The response could not be measured. A longer or stronger drive would settle it.")
+NEEDS_MORE = Equilibrium(
+    reason="The motion that was recorded could be the rig's own, so it was not used to measure the fluid. "
+    f"A drive of over {BEYOND_ANY_CAMERA * 1e9:.0f} nm RMS would settle it."
+)
 NARROWEST_BAND = 5.0
 """The ratio of frequencies over which the response must be known before a sample is called passive."""
 CLEAR_EXCESS = 1.5
+ONE_SIDED = 0.25
+"""The ratio of the responses' χ² below which the drive runs along one axis."""
+BORROWED_ENERGY = 2.5
+"""In kB T. Both axes share the fluid, so an excess along one can make the other seem this hot."""
 MOST_WANDER = 25e-9
 """Of a rig, in m/√s."""
 HARMLESS_DISTORTION = 0.01
@@ -104,7 +112,10 @@ def drive_warnings(peak: Peak, model_was_chosen: bool) -> Iterator[Notice]:
     if problem.response is None:
         if driving.doubt == math.inf and not model_was_chosen:
             text = f"The model that you named does not follow a {name} as this bead does, so its numbers are in doubt."
-            yield Notice(Caveat.NO_RESPONSE, f"{text} Only the thermal motion was fitted. Try the model auto.")
+            yield Notice(
+                Caveat.NO_RESPONSE,
+                f"{text} Only the thermal motion was fitted. Try the model auto, and check the clocks.",
+            )
         elif driving.doubt == math.inf:
             text = f"No fluid follows a {name} as this bead does, so only its thermal motion was fitted."
             yield Notice(Caveat.NO_RESPONSE, f"{text} Check that both were recorded on one clock.")
@@ -123,13 +134,17 @@ def drive_warnings(peak: Peak, model_was_chosen: bool) -> Iterator[Notice]:
         yield Notice(Caveat.POOR_FIT, "The model misses the response to the drive, so the limits were widened.")
 
 
+def _without_activity(peak: Peak) -> Floats:
+    calm = peak.theta.copy()
+    if Part.ACTIVITY in peak.posterior.places:
+        calm[peak.posterior.places[Part.ACTIVITY]][2:] = ABSENT
+    return calm
+
+
 def _energies(peak: Peak, low: float, high: float) -> Iterator[tuple[float, float, float, float]]:
     """By octave: the motion that is neither noise nor the rig's, over what heat alone would cause."""
     posterior, summary = peak.posterior, peak.problem.summary
-    calm = peak.theta.copy()
-    if Part.ACTIVITY in posterior.places:
-        calm[posterior.places[Part.ACTIVITY]][2:] = ABSENT
-    _, _, variances, slopes = posterior.evaluate(calm)
+    _, _, variances, slopes = posterior.evaluate(_without_activity(peak))
     of_rig = sum(peak.powers_of(part) for part in posterior.terms if part is not Part.WANDER) / peak.problem.unit
     thermal = variances - of_rig - peak.powers_of(Part.WANDER) / peak.problem.unit
     ratios = summary.own_powers / summary.nodes[S] / peak.problem.unit / (thermal + of_rig)
@@ -156,16 +171,39 @@ def _may_be_drift(peak: Peak) -> bool:
     return wander < MOST_WANDER**2 and log_time + 3 * deviations[0] > math.log(peak.problem.span.duration / 50)
 
 
+def _may_be_the_drive(peak: Peak) -> bool:
+    """Whatever the drive's record lacks, as in gaps or out of range, pushes the bead along the drive alone."""
+    assert peak.problem.response
+    followed = np.array([values @ values for values in peak.problem.response.measured])
+    if not followed.min() < ONE_SIDED * followed.max():
+        return False
+    summary, calm = peak.problem.summary, peak.posterior.expected_powers(_without_activity(peak))
+    order = np.argsort(followed)
+    excess = (peak.expected_powers / calm - 1)[order[1]]
+    pushed = (excess > min(1.0, excess[1:].max() / 4)) & (np.arange(len(excess)) > 0)
+    counts, sums = (
+        (x * pushed).sum(axis=1)[order] for x in (summary.counts, summary.own_powers / summary.nodes[S] / calm)
+    )
+    across, along = sums / counts
+    return bool(across < BORROWED_ENERGY and fdtrc(counts[1], counts[0], along / across) < 0.002)
+
+
 def equilibrium_of(peak: Peak, is_linear: bool) -> Equilibrium:
     problem, response = peak.problem, peak.problem.response
     if not is_linear:
         return Equilibrium(reason="The response is not linear. A gentler drive would settle it.")
     if response is None:
-        is_driven = problem.driving and problem.driving.is_deliberate(problem.rate)
-        return NEEDS_RESPONSE if is_driven else NEEDS_DRIVE
+        if problem.driving is None:
+            return NEEDS_DRIVE
+        if problem.driving.is_deliberate(problem.rate):
+            return NEEDS_RESPONSE
+        return NEEDS_MORE if problem.driving.parted.sizes[0] > DELIBERATE else NEEDS_DRIVE
     low, high = response.band
     curve = [*zip(*_energies(peak, low / 1.5, high * 1.5), strict=True)] or [()] * 4
     band = f"from {format_number(low * problem.rate)} to {high * problem.rate:.4g} rad/s"
+    if problem.rig.activity and _may_be_the_drive(peak):
+        reason = "The bead moves more than heat explains, but only along the drive, as it would if the drive's record "
+        return Equilibrium(State.UNKNOWN, reason + "had errors. A drive along the other axis would settle it.", *curve)
     if problem.rig.activity and not _may_be_drift(peak):
         most = f", up to {format_number(max(curve[1]))} times as much" if curve[1] else ""
         reason = f"The bead moves more than heat explains{most}. The moduli come from its response to the drive."

@@ -55,6 +55,8 @@ class Response:
     angle: float = 0.0
     signs: tuple[float, ...] = (1.0, 1.0)
     in_doubt: bool = False
+    was_shifted: bool = False
+    """By a guess at a long delay, which may be off by an eighth of the fastest tone's period."""
 
     @property
     def size(self) -> int:
@@ -68,7 +70,7 @@ class Response:
         spreads = 0.5 if filmed else USUAL_DELAY, blur + 1e-3, scale
         delay, blurs, scale = IN_DOUBT if self.in_doubt else spreads
         return [
-            known(0.0, delay),
+            known(0.0, IN_DOUBT[0] if self.was_shifted else delay),
             known(blur, blurs),
             LAG_IN_DOUBT if self.in_doubt and not filmed else known(0.0),
             known(self.angle, (axes > 1) * (scale if filmed else 0.1)),
@@ -129,6 +131,8 @@ class Driving:
     in_doubt: bool = False
     doubt: float = 1.0
     """The factor on all variances, where the best model misses. Infinite if the response is to be left out."""
+    late: float = 0.0
+    """The delay that had been fitted when it was left out, if that lay beyond the filters' reach."""
 
     @classmethod
     def of(cls, parted: Parted) -> "Driving | None":
@@ -239,4 +243,4 @@ class Driving:
             return None
         delay, angle, signs = self._orientation(information)
         found = self.parted.mover, omegas, tuple(weights), tuple(measured), (float(clear[0]), float(clear[-1]))
-        return Response(*found, delay, angle - self.rotation, signs, self.in_doubt)
+        return Response(*found, delay, angle - self.rotation, signs, self.in_doubt, bool(self.parted.delay))

@@ -144,7 +144,9 @@ def let_go(reference: Floats, bead: Floats) -> int:
 
 def likely_delay(drive: Floats, bead: Floats, of_trap: bool) -> int:
     """The frames by which the drive's record lags. A bead always leads a stage, and lags a trap, by 0 to 90°."""
-    drive, bead = (np.nan_to_num(np.diff(x[:, :LONGEST_SEARCH])) for x in (drive, bead))
+    both = np.flatnonzero(np.isfinite(drive[0] + bead[0]))
+    searched = slice(both[0], min(both[-1], both[0] + LONGEST_SEARCH))
+    drive, bead = (np.nan_to_num(np.diff(x[:, searched])) for x in (drive, bead))
     frames, window = bead.shape[1], np.hanning(bead.shape[1])
     moved, followed = np.fft.rfft(drive[drive.var(axis=1).argmax()] * window), np.fft.rfft(bead * window)
     octaves = np.log2(np.arange(1, len(moved) + 1)).astype(int)

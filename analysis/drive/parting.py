@@ -125,7 +125,7 @@ def _fitted(before: Parted, bead: Floats, drive: Floats, camera: Floats) -> tupl
         for row, state in zip(drive, before.lags, strict=True)
     ]
     columns: list[Column] = [*own, *chain(*filters), *(row if row.any() else None for row in camera)]
-    for decay in np.flatnonzero(before.settling.any(axis=0)):
+    for decay in np.flatnonzero(before.settling.any(axis=0)).tolist():
         bead = bead - before.settling[:, decay, None] * _decaying(1.0, 0, frames, decay)
 
     def attempt(used: NDArray[np.bool_]) -> tuple[list[Column], list[Column], Regression, Floats]:
@@ -220,6 +220,7 @@ def part(before: Parted, bead: Floats, drive: Floats) -> tuple[Parted, Floats]:
             # Both are judged on the same frames.
             trimmed = bead.copy()
             trimmed[:, : abs(delay)] = trimmed[:, -abs(delay) :] = np.nan
+            trimmed[:, np.isnan((drive + np.roll(drive, -delay, axis=1)).sum(axis=0))] = np.nan
             plain, moved = (_delayed(replace(before, delay=frames), trimmed, drive) for frames in (0, delay))
             if _evidence(moved) > _evidence(plain) + EVIDENCE_OF_DELAY:
                 return _delayed(replace(before, delay=delay), bead, drive)

@@ -23,11 +23,12 @@ def _start(mover: Mover, drive: Floats) -> Parted:
 
 
 class DrivenStream:
-    def __init__(self, record: Trajectory, is_empty: bool = False) -> None:
+    def __init__(self, record: Trajectory, is_empty: bool = False, delay: int | None = None) -> None:
         assert record.drive
         self.mover, self.frames, self.samples = record.drive.mover, 0, 0
         self.parted = Parted.nothing(self.mover, np.zeros(record.axes))
         """As of the last summary."""
+        self._delay = delay
         self._closed: Parted | None = None
         self._thermal = RecordStream()
         self._open, self._filled = np.empty((2, record.axes, LONGEST_OPEN)), 0
@@ -36,7 +37,7 @@ class DrivenStream:
 
     def _parted(self, frames: int) -> tuple[Parted, Floats]:
         bead, drive = self._open[:, :, :frames]
-        return part(self._closed or _start(self.mover, drive), bead, drive)
+        return part(self._closed or replace(_start(self.mover, drive), delay=self._delay), bead, drive)
 
     def _taken(self, record: Trajectory) -> Iterator[Floats]:
         """Yields the thermal motion of each stretch that these frames complete."""

@@ -125,6 +125,13 @@ def test_drift_and_hum_are_not_activity_and_the_drive_is_not_hum():
     assert ["50.0" in c.message for c in result.corrections if c.code == Effect.LINE] == [True]
 
 
+def test_what_the_drives_record_lacks_is_not_activity():
+    record = driven(POLYMER, 18, 20, TONES[:6])
+    moved = record.drive.positions.clip(-4.5e-7, 4.5e-7)
+    found = fit(with_drive(record, moved), TOLD, "jeffreys").equilibrium
+    assert found.verdict == "unknown" and "only along the drive" in found.reason
+
+
 def test_harmonics_leave_no_linear_moduli():
     record = driven(POLYMER, 7, 30, [(0.7, 1e-6, 0.0)])
     x = record.positions
@@ -171,6 +178,22 @@ def test_a_stage_may_be_logged_more_slowly_than_the_bead():
     result = fit(with_drive(record, moved), TOLD)
     assert_right(result)
     assert result.was_driven and not result.warnings
+
+
+@pytest.mark.parametrize(("lost", "delay"), [(slice(4000, None), 0), (slice(36000), 40)])
+def test_a_stage_may_be_logged_for_a_part_of_the_record(lost, delay):
+    record = driven(POLYMER, 17, 90 if delay else 30, TONES if delay else TONES[:6], delay=delay)
+    moved = record.drive.positions.copy()
+    moved[lost] = np.nan
+    result = fit(with_drive(record, moved), TOLD)
+    assert_right(result, within=0.5)
+    assert result.drive.delay * 500 == pytest.approx(delay, abs=1) and result.equilibrium.verdict == "passive"
+
+
+def test_a_long_delay_is_found_from_slow_tones():
+    result = fit(driven(POLYMER, 19, 30, [(0.2, 4e-7, 0), (0.7, 3e-7, 1), (2, 2e-7, 2)], delay=16), TOLD, "jeffreys")
+    assert_right(result, within=0.2)
+    assert result.drive.delay * 500 == pytest.approx(16, abs=2.5) and result.equilibrium.verdict == "passive"
 
 
 def test_a_response_rules_out_motion_within_a_frame():
