@@ -22,21 +22,27 @@ UNSETTLED = 1.15
 """Where the slowest motion leaves room for this factor, the fluid is not seen to flow."""
 
 
-def _room(peak: Peak) -> float:
-    """The upper 97.5% limit of the fitted power over the measured."""
+def _room(peak: Peak, period: float = PERIOD, tail: float = 0.025) -> float:
+    """The limit of the fitted power over the measured, above which lies the share `tail`."""
     problem, summary = peak.problem, peak.problem.summary
-    slow = summary.omegas * problem.rate < 2 * math.pi / PERIOD
+    slow = summary.omegas * problem.rate < 2 * math.pi / period
     slow[np.flatnonzero(problem.weights[0])[:FEWEST_NODES]] = True
     slow &= problem.weights[0] > 0
     expected = peak.variances[0] * summary.nodes[S] * problem.unit
-    return float(chdtri(summary.counts[:, slow].sum(), 0.025) / (summary.own_powers / expected)[:, slow].sum())
+    return float(chdtri(summary.counts[:, slow].sum(), tail) / (summary.own_powers / expected)[:, slow].sum())
+
+
+def _slows_down(peak: Peak) -> bool:
+    """Whether the slow motion is less than the fit's, beyond what chance does to one plain liquid in 200."""
+    return any(_room(peak, period, 1 - 0.003) > 1 for period in (PERIOD, PERIOD / 4))
 
 
 def with_slow_modes(result: Result, peak: Peak) -> Result:
     name = result.conditions.friction_name
     friction = result.parameters.get(name)
     # A noise above the one that was given is motion within a frame, which is elasticity too.
-    if not (friction and friction.value and (result.viscoelastic or result.warning(Caveat.NOISE_MISMATCH))):
+    is_elastic = result.viscoelastic or result.warning(Caveat.NOISE_MISMATCH)
+    if not (friction and friction.value and (is_elastic or _slows_down(peak))):
         return result
     room, warnings = _room(peak), result.warnings
     if room > UNSETTLED and result.viscoelastic:

@@ -195,6 +195,16 @@ def test_a_few_short_gaps_leave_the_spectrum_as_it_was(rate, noise):
     np.testing.assert_allclose(*levels, rtol=0.008)
 
 
+@pytest.mark.parametrize(("viscosity", "share"), [(1e-3, 0.15), (10e-3, 0.08)])
+def test_rows_deleted_gradually_towards_an_edge_widen_the_limits(viscosity, share):
+    positions = motion(3, 20_000, 500.0, viscosity)
+    assert not fitted(positions, 500.0).warning(Caveat.SELECTIVE_LOSS)
+    result = fitted(spoiled(positions, "at a soft, slanted edge", share, "deleted", np.random.default_rng(0)), 500.0)
+    assert "longer on one side" in result.warning(Caveat.SELECTIVE_LOSS).message
+    assert result.parameters["viscosity"].covers(viscosity)
+    assert result.parameters["stiffness_x"].covers(STIFFNESS)
+
+
 def test_a_coordinate_that_is_clipped_is_lost_at_the_edge():
     positions = motion(3)
     positions[:, 1] = positions[:, 1].clip(max=120e-9)

@@ -155,6 +155,13 @@ def test_beads_that_stick_partway_count_only_while_they_are_free(beads):
     assert result.zero_shear.value == pytest.approx(1e-3, rel=0.15 / beads**0.5)
 
 
+def test_slow_motion_that_is_clearly_less_than_the_fit_s_raises_the_upper_limit():
+    medium = Medium(lambda w: water(w) + relaxing(w, [0.02, 0.004], [0.1, 2.0]), 0.025, 10e-9)
+    result = fit_free_beads(*table(medium, 30, 1000, 8), RATE, GIVEN)
+    assert not result.viscoelastic
+    assert result.zero_shear.covers(medium.viscosity)
+
+
 def test_a_weak_slow_mode_that_the_fit_misses_stays_within_the_limits():
     medium = Medium(lambda w: water(w) + relaxing(w, [0.02, 0.004], [0.1, 2.0]), 0.025, 10e-9)
     told = Conditions(RADIUS, KELVIN, exposure=DUTY / RATE, noise=medium.noise)
