@@ -105,6 +105,19 @@ def _allow_for_slower_mode(comparison: Comparison, more: float, parameters: dict
     return [Notice(Caveat.DRIFT_OR_VISCOELASTIC, f"{text} {advice}")]
 
 
+def allow_for_drift_along_one_axis(parameters: dict[str, Estimate], friction: str) -> list[Notice]:
+    """A fluid creeps alike along both axes. If only one seems to have lost its trap, the modes may be its drift."""
+    traps = sorted((parameters[name] for name in parameters.keys() & STIFFNESSES), key=lambda trap: trap.value or 0.0)
+    solvent = parameters.get(f"solvent_{friction}")
+    if len(traps) < 2 or not solvent or traps[0].value or not (traps[1].value or 0.0) > 2 * (traps[0].high or np.inf):
+        return []
+    for name, estimate in parameters.items():
+        if estimate is not solvent:
+            parameters[name] = replace(estimate, value=None, low=solvent.low if name == friction else None, high=None)
+    text = "x and y disagree in their slow motion, so it may be drift along one axis and not the fluid's."
+    return [Notice(Caveat.AXES_DISAGREE, f"{text} Check the stage and the tracking, or give a calibrated stiffness.")]
+
+
 def reported_parameters(
     inference: Inference, posterior: FluidPosterior, conditions: Conditions, richer: float
 ) -> tuple[dict[str, Estimate], list[Notice]]:
@@ -119,6 +132,8 @@ def reported_parameters(
         _allow_for_other_models(comparison, posterior, parameters)
     else:
         notices += _allow_for_slower_mode(comparison, richer, parameters)
+    if flows and model.rank > Rank.NEWTONIAN and not comparison.chosen.problem.knows_trap:
+        notices += allow_for_drift_along_one_axis(parameters, conditions.friction_name)
     # That a gel or a power law has no zero-shear viscosity is a result, and no shortcoming of the record.
     expected = () if flows and model.rank <= Rank.JEFFREYS else (Role.ZERO_SHEAR,)
     expected += (Role.STIFFNESS,) * model.is_continuous
