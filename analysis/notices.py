@@ -11,6 +11,7 @@ class Caveat(StrEnum):
     BARELY_MOVES = auto()
     DRIFT_OR_VISCOELASTIC = auto()
     DRIVE_LOST = auto()
+    DRIVE_MISSING = auto()
     DRIVE_SCALE = auto()
     FAST_MOTION = auto()
     FURTHER_MODE = auto()

@@ -150,7 +150,7 @@ def judge(result: Result | None, rule: StoppingRule) -> Verdict:
     if result is None:
         return Verdict(Outlook.WAIT, "Waiting for the first positions.")
     elapsed, stuck = result.samples / result.rate, result.correction(Effect.STUCK)
-    if notice := result.stuck_notice or result.warning(Caveat.NONLINEAR):
+    if notice := result.stuck_notice or result.warning(Caveat.NONLINEAR, Caveat.DRIVE_MISSING):
         stuck_for = stuck.size if stuck else elapsed
         return Verdict(Outlook.HOPELESS if stuck_for >= PATIENCE else Outlook.WAIT, notice.message)
     elapsed -= stuck.size if stuck else 0.0

@@ -8,6 +8,7 @@ import numpy as np
 from ..digits import format_number
 from ..fluid import drag_per_viscosity
 from ..model import AxisModel
+from ..models.base import Rank
 from ..notices import Caveat, Correction, Effect, Notice
 from ..result import Estimate, Goodness
 from ..roles import STIFFNESSES
@@ -126,6 +127,15 @@ def _mains(frequency: float, rate: float) -> str:
         if abs(abs((harmonic / rate + 0.5) % 1 - 0.5) - frequency) * rate < 0.002 * harmonic + rate / 4096:
             return " (mains)" if harmonic <= rate / 2 else f" (probably an alias of mains at {harmonic} Hz)"
     return ""
+
+
+def seems_driven(peak: Peak) -> bool:
+    """Lines of a few cycles cannot be told from a slow relaxation, and where there are many there may be those too."""
+    summary, rate = peak.problem.summary, peak.problem.rate
+    slow = [line for line in summary.findings.lines if line.frequency * rate < 10 and not _mains(line.frequency, rate)]
+    variance = sum(line.power for line in slow) / summary.samples / 2
+    is_strong = variance > 0.3 * np.diag(summary.covariance).min()
+    return len(slow) >= 3 and bool(is_strong) and peak.model.rank > Rank.NEWTONIAN and not peak.problem.response
 
 
 def may_be_stuck(peak: Peak, parameters: dict[str, Estimate]) -> bool:

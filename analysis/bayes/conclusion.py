@@ -69,6 +69,10 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
             "The bead answers the drive with harmonics, so the trap or the fluid is not linear. Drive it more gently."
         )
         return replace(result, warnings=(Notice(Caveat.NONLINEAR, text),))
+    if checks.seems_driven(peak):
+        text = "The record holds several slow tones, as a driven one does, and slower ones would pass for the fluid."
+        advice = "Give the drive's column in its true unit, or a reference bead, or turn the drive off."
+        return replace(result, warnings=(Notice(Caveat.DRIVE_MISSING, f"{text} {advice}"),))
     if not (conditions.noise == 0 or shows_motion(peak)):
         return result
 

@@ -263,3 +263,9 @@ def test_without_a_drive_a_calibration_that_activity_explains_gives_limits_that_
     weaker = fit(Trajectory(POLYMER.record(12, 120, 500.0), 500.0), replace(told, stiffness=8e-6))
     assert weaker.warning(Caveat.STIFFNESS_MISMATCH) and not weaker.correction(Effect.FILTER)
     assert_right(weaker, within=0.2)
+
+
+def test_a_driven_record_without_its_drive_gives_no_polymer_but_still_water():
+    result = fit(Trajectory(driven(POLYMER, 1, 30).positions, 500.0), TOLD)
+    assert result.warning(Caveat.DRIVE_MISSING) and result.parameters["viscosity"].low is None
+    assert_right(fit(Trajectory(driven(WATER, 1, 30).positions, 500.0), TOLD), {"viscosity": 1e-3}, 0.05)
