@@ -10,6 +10,7 @@ import numpy as np
 
 from ..conditions import Calibration
 from ..models.catalogue import ModelChoice
+from .goodness import UNLIKELY, goodness
 from .problem import NothingToFit, Problem
 from .search import best, compare
 
@@ -20,10 +21,12 @@ HARMLESS = 0.02
 
 
 def _log_loss(problem: Problem, axis: int) -> tuple[float, float]:
-    """ln K″ from one axis alone, and its standard deviation."""
+    """ln K″ from one axis alone, and its deviation. That is infinite if no fluid fits, as beside a resonance."""
     summary = problem.summary.mapped(np.eye(2)[[axis]], problem.summary.counts[[axis]])
     alone = replace(problem, summary=summary, unit=float(summary.half_steps[0]))
     peak = best(compare(alone, ModelChoice("auto")).peaks)
+    if goodness(peak).p_value < UNLIKELY:
+        return 0.0, math.inf
     force, slopes = peak.ladder.stiffness(np.array([PROBED * problem.rate]))
     relative = slopes.imag[:, 0] / force.imag[0]
     return math.log(force.imag[0]), math.sqrt(relative @ peak.covariance[: len(slopes), : len(slopes)] @ relative)
