@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from .moduli.posterior import FluidPosterior
 
 Z95 = 1.959964
+FURTHEST = math.log(30)
+"""A limit further than this from the value counts as none."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Estimate:
         """With a further, independent error of this standard deviation in its logarithm."""
         if not deviation:
             return self
+        if Z95 * deviation > FURTHEST:
+            return replace(self, value=None, low=None, high=None)
 
         def moved(limit: float | None, side: int) -> float | None:
             if not limit:

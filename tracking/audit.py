@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from .still_pattern import StillPattern
 
+STRONGEST_PATTERN = 0.075
 FEWEST_STEPS = 30
 NOISE_FLOOR, UNKNOWN_NOISE = 0.03, 0.2
 """Relative uncertainties of the noise: the least, and that from which it counts as unknown."""
@@ -147,6 +148,8 @@ class Audit:
     def gain(self, expected: float, wavenumber: float, own_light: float) -> tuple[NDArray[np.float64], float]:
         """By axis, and its uncertainty. `expected` is its SD for small motion, by the look of the background."""
         gain, uncertainty = self._pattern.gain(expected / (1 + wavenumber**2 * self._places.variance), own_light)
+        if uncertainty > max(STRONGEST_PATTERN, 0.4 * np.abs(np.log(gain)).max()):
+            uncertainty = 1.0  # a strong pattern whose effect could not be measured may have captured the tracker
         uncertainty = math.hypot(uncertainty, SLOW_ERRORS * self._false_share)
         if self._other[0].all():
             gain = gain * self._other[2] / self._other[0]

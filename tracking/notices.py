@@ -11,7 +11,10 @@ Warnings = Iterator[tuple[str, str]]
 
 
 def background_warnings(uncertainty: float, gain: float = 1.0) -> Warnings:
-    if max(uncertainty, abs(gain - 1)) > NOTICEABLE:
+    if uncertainty >= 1:
+        remedy = "Film the empty field too, or trap the bead in a cleaner place."
+        yield "uneven_background", f"A pattern behind the bead is too strong to give the size of its motion. {remedy}"
+    elif max(uncertainty, abs(gain - 1)) > NOTICEABLE:
         corrected = f" They read {gain:.2f} times the true ones, which is corrected." * (abs(gain - 1) > NOTICEABLE)
         remedy = "An image of the empty field gives tighter limits."
         yield "uneven_background", f"{_allowed_for('A pattern behind the bead', uncertainty)}{corrected} {remedy}"

@@ -7,12 +7,11 @@ import numpy as np
 from ..conditions import Calibration
 from ..ladder import Ladder
 from ..moduli.posterior import FluidPosterior, ModelFit
-from ..result import Z95, Estimate
+from ..result import FURTHEST, Z95, Estimate
 from ..trajectory import Floats
 from .checks import band
 from .equilibrium import fast_doubt, plateau_doubt
 from .fast_motion import hidden_compliance
-from .intervals import FURTHEST
 from .parameters import stated
 from .posterior import Part, Peak
 from .search import Comparison

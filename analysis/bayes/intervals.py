@@ -5,14 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..result import Z95
+from ..result import FURTHEST, Z95
 from ..trajectory import Floats
 from .posterior import Peak, Slopes
 
 GAUSSIAN_BELOW = 0.04
 """A logarithm with a smaller standard deviation than this is taken to be Gaussian."""
-FURTHEST = math.log(30)
-"""A limit further than this from the peak counts as none."""
 MOST_FROM_PRIOR = 0.6
 """Nor does one count where the weak priors, rather than the data, supply more of the 1.92 that the cost rises by."""
 
