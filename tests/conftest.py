@@ -10,6 +10,7 @@ from pathlib import Path
 import platformdirs
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 # The tests run side by side, so the threads of linear algebra would only spin while they wait for a core.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -24,6 +25,8 @@ os.environ["PYLON_CAMEMU"] = "1"
 os.environ.pop("GENICAM_GENTL64_PATH", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+# Hypothesis also draws on the constants of whichever modules are loaded, which depends on the order of the tests.
+providers._get_local_constants = providers.Constants
 
 try:
     importlib.import_module("PyQt6.QtWidgets")

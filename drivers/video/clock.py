@@ -142,14 +142,31 @@ def _count_frames(times: Floats, steps: Floats, rounding: Floats) -> NDArray[np.
         return _step_by_step(times, steps, rounding)
     skips = np.flatnonzero(np.diff(frames) == 2)
     is_rhythmic = len(skips) > _FEWEST_SLIPS and np.std(np.diff(skips)) < 0.3 * np.mean(np.diff(skips))
-    if steps.min() == 0 or is_rhythmic:
+
+    def explained_by(numbers: NDArray[np.int64]) -> bool:
+        return _explains(numbers, times, widths + 0.5 * np.ptp(times) / numbers[-1], slack)
+
+    if steps.min() == 0 or is_rhythmic or (len(skips) and not explained_by(frames)):
         # Where stamps repeat, the beat is faint, and one that skips frames at even distances may be the clock's own.
         # A few plain gaps may then explain the stamps with fewer frames lost.
         with contextlib.suppress(ClockError):
             plain = _step_by_step(times, steps, rounding)
-            if plain[-1] <= frames[-1] + 1 and _explains(plain, times, widths + 0.5 * np.ptp(times) / plain[-1], slack):
-                return plain
+            for numbers in (plain, _with_gaps_remeasured(plain, times)):
+                if numbers[-1] <= frames[-1] + 1 and explained_by(numbers):
+                    return numbers
     return frames
+
+
+def _with_gaps_remeasured(frames: NDArray[np.int64], times: Floats) -> NDArray[np.int64]:
+    """By all the stamps between the gaps, since the two beside a gap may be rounded apart by a whole frame."""
+    pieces = np.cumsum(np.diff(frames, prepend=frames[0]) > 1)
+    rows, counts = np.arange(len(frames)), np.bincount(pieces)
+    mean_rows, mean_times = np.bincount(pieces, rows) / counts, np.bincount(pieces, times - times[0]) / counts
+    centred = rows - mean_rows[pieces]
+    if not (spread := centred @ (times - times[0])) > 0:
+        return frames
+    lost = np.rint(np.diff(mean_times * (centred @ centred) / spread - mean_rows)).clip(0)
+    return rows + np.cumsum(np.r_[0, lost]).astype(np.int64)[pieces]
 
 
 def _common_tick(steps: Floats, rounding: Floats) -> float:

@@ -7,6 +7,7 @@ from PyQt6.QtTest import QTest
 import rheotrap as rt
 from rheotrap.analysis import Fluid
 from rheotrap.app.files.recording import read_header
+from rheotrap.app.measurement.status import State
 
 
 def click_at(user, place):
@@ -45,7 +46,10 @@ def test_a_drive_is_designed_from_an_estimate_and_rehearsed(open_window, tmp_pat
     chooser, place = user.steps.trap.reference, user.state.camera.reference
     user.click(chooser.clear)
     user.click(chooser.choose)
-    user.until(lambda: user.state.preview and len(user.state.preview.beads) == 2)
+    user.settle()
+    user.until(lambda: user.state.status.state is State.PREVIEW)
+    image = user.window.instrument.viewer.image
+    user.until(lambda: image.preview and image.preview.roi.width == 320 and len(image.preview.beads) == 2)
     click_at(user, place)
     assert chooser.choose.text().startswith("At ")
     user.click(user.window.toolbar.start)

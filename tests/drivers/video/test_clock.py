@@ -25,6 +25,8 @@ def test_rounding_makes_no_gaps(rate, rounding):
 
 @given(rate=rates, rounding=st.sampled_from(list(ROUNDINGS)), at=st.integers(2000, 17_000), size=st.integers(3, 900))
 @example(rate=999, rounding="milliseconds", at=2000, size=3)
+@example(rate=999, rounding="milliseconds", at=3440, size=22)
+@example(rate=999, rounding="milliseconds", at=3438, size=21)
 def test_a_gap_wider_than_the_rounding_stays(rate, rounding, at, size):
     size += round(0.02 * rate) + 15
     frames = np.delete(np.arange(20_000), slice(at, at + size))

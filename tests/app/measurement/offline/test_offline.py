@@ -106,9 +106,11 @@ def test_a_batch_outlives_a_dead_worker(tmp_path):
     earlier, killed = set(multiprocessing.active_children()), []
 
     def kill_once(text, fraction):
-        if not killed:
-            killed.append(next(iter(set(multiprocessing.active_children()) - earlier)))
-            killed[0].kill()
+        while not killed:
+            # Another thread starts the worker, and may not have done so yet.
+            for worker in set(multiprocessing.active_children()) - earlier:
+                killed.append(worker)
+                worker.kill()
 
     outcomes = list(offline.analyse_files(paths, progress=kill_once, jobs=2))
     assert [outcome.result.samples for outcome in outcomes] == [1000, 1000]
