@@ -10,7 +10,7 @@ from ..result import Z95, Estimate, Result
 from ..roles import STIFFNESSES, unit_of
 from . import checks
 from .averaging import fluid_posterior
-from .equilibrium import drive_corrections, drive_findings, drive_warnings, equilibrium_of
+from .equilibrium import drive_corrections, drive_findings, drive_is_suspect, drive_warnings, equilibrium_of
 from .equipartition import equipartition
 from .goodness import goodness, shows_motion
 from .inference import Inference
@@ -69,6 +69,10 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
             "The bead answers the drive with harmonics, so the trap or the fluid is not linear. Drive it more gently."
         )
         return replace(result, warnings=(Notice(Caveat.NONLINEAR, text),))
+    if drive_is_suspect(peak):
+        text = "The bead moves along the drive more than the drive's record explains, so no number can be trusted."
+        advice = "Check that record for gaps and for a sensor that reached its limit."
+        return replace(result, warnings=(Notice(Caveat.DRIVE_MISSING, f"{text} {advice}"),))
     if checks.seems_driven(peak):
         text = "The record holds several slow tones, as a driven one does, and slower ones would pass for the fluid."
         advice = "Give the drive's column in its true unit, or a reference bead, or turn the drive off."

@@ -171,9 +171,10 @@ def _may_be_drift(peak: Peak) -> bool:
     return wander < MOST_WANDER**2 and log_time + 3 * deviations[0] > math.log(peak.problem.span.duration / 50)
 
 
-def _may_be_the_drive(peak: Peak) -> bool:
+def drive_is_suspect(peak: Peak) -> bool:
     """Whatever the drive's record lacks, as in gaps or out of range, pushes the bead along the drive alone."""
-    assert peak.problem.response
+    if not (peak.problem.response and peak.problem.rig.activity):
+        return False
     followed = np.array([values @ values for values in peak.problem.response.measured])
     if not followed.min() < ONE_SIDED * followed.max():
         return False
@@ -201,7 +202,7 @@ def equilibrium_of(peak: Peak, is_linear: bool) -> Equilibrium:
     low, high = response.band
     curve = [*zip(*_energies(peak, low / 1.5, high * 1.5), strict=True)] or [()] * 4
     band = f"from {format_number(low * problem.rate)} to {high * problem.rate:.4g} rad/s"
-    if problem.rig.activity and _may_be_the_drive(peak):
+    if drive_is_suspect(peak):
         reason = "The bead moves more than heat explains, but only along the drive, as it would if the drive's record "
         return Equilibrium(State.UNKNOWN, reason + "had errors. A drive along the other axis would settle it.", *curve)
     if problem.rig.activity and not _may_be_drift(peak):

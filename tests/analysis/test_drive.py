@@ -128,8 +128,9 @@ def test_drift_and_hum_are_not_activity_and_the_drive_is_not_hum():
 def test_what_the_drives_record_lacks_is_not_activity():
     record = driven(POLYMER, 18, 20, TONES[:6])
     moved = record.drive.positions.clip(-4.5e-7, 4.5e-7)
-    found = fit(with_drive(record, moved), TOLD, "jeffreys").equilibrium
-    assert found.verdict == "unknown" and "only along the drive" in found.reason
+    result = fit(with_drive(record, moved), TOLD, "jeffreys")
+    assert result.equilibrium.verdict == "unknown" and "only along the drive" in result.equilibrium.reason
+    assert result.warning(Caveat.DRIVE_MISSING) and result.parameters["viscosity"].low is None
 
 
 def test_harmonics_leave_no_linear_moduli():
