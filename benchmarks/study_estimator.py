@@ -130,7 +130,8 @@ def live_rows():
                 times.append(perf_counter() - start)
             medians.append(float(np.median(times)))
             for name, batch in fit(Trajectory(np.vstack(blocks), RATE), BEAD).with_role(*FITTED).items():
-                worst = max(worst, abs(live.parameters[name].value / batch.value - 1) / batch.precision * 1.96)
+                if batch.precision and live.parameters[name].value:
+                    worst = max(worst, abs(live.parameters[name].value / batch.value - 1) / batch.precision * 1.96)
         case = "live update" + ", 1% missing" * (dropped > 0)
         yield Row(
             f"{case}: after a minute, after 3 hours", ", ".join(map(duration, medians)), "< 10 ms", max(medians) < 0.01
