@@ -1,6 +1,7 @@
 """A reference bead and a drive, from frames and tables to results."""
 
 import json
+import warnings
 
 import h5py
 import numpy as np
@@ -26,10 +27,16 @@ def assert_follows_the_stage(trajectory):
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
     path = tmp_path_factory.mktemp("driven") / "run.h5"
-    with pytest.warns(UserWarning, match="The reference bead is lost"):
+    # A run this short may end before its alarm is raised.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
         result = rt.record(path, fast=True, duration=0.6, save_video=True, fault="lose_reference@0.4s", **SINE)
     assert result.warning("reference_lost")
     return path
+
+
+def test_a_lost_reference_bead_raises_an_alarm_during_the_run(tmp_path):
+    with pytest.warns(UserWarning, match="The reference bead is lost"):
+        rt.record(tmp_path / "run.h5", duration=2.5, fault="lose_reference@0.4s", **SINE)
 
 
 def test_a_reference_bead_is_recorded_and_every_export_keeps_it(recorded, tmp_path):
