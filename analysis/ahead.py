@@ -8,15 +8,18 @@ from .bayes.likelihood import thermal_cost
 from .ladder import Ladder
 from .mixture import limits
 from .summary.edges import Edges
+from .summary.lopsidedness import Lopsidedness
 
 
 def compile_late_kernels() -> None:
-    """On data that mean nothing, but have the types of a fit's, and in the order of a fit."""
+    """On data that mean nothing, but have the types of a fit's, and from a fit's end backwards, to meet it halfway."""
     row, table = np.ones(3), np.ones((3, 3))
-    Edges().extended(np.sin(np.arange(1000.0))[None], 1000 * table)
     summary = table, np.ones((1, 3)), np.ones((1, 3)), np.ones((1, 2))
     thermal_cost(*Ladder.of(1.0), row, True, 1.0, 1.0, *summary, row, table, np.zeros((2, 1, 3)), np.zeros(2))
     limits(row, table, table)
+    segment = np.sin(np.arange(1000.0))[None]
+    Lopsidedness().extended(segment, segment)
+    Edges().extended(segment, 1000 * table)
 
 
 if __name__ == "__main__":

@@ -6,16 +6,14 @@ an array to a slice adds tenths of a second to that, so kernels are plain loops.
 
 from typing import Any
 
-from numba import njit
-from numba.extending import register_jitable
+from ..jit import helpers, kernels
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _SUMS = {"reassoc", "contract"}
 
-kernel: Any = njit(cache=True, nogil=True, **_OPTIONS)
-summing_kernel: Any = njit(cache=True, nogil=True, fastmath=_SUMS, **_OPTIONS)
+kernel: Any = kernels()
+summing_kernel: Any = kernels(fastmath=_SUMS)
 """May reorder sums, which lets them use vector instructions. Sum into local variables, never into an array's element:
 that sum's order is chosen at run time, by where the arrays lie, so equal records would not give equal fits."""
-helper: Any = register_jitable(**_OPTIONS)
+helper: Any = helpers()
 """Compiled only as a part of the kernels that call it. To any other caller it is plain Python."""
-summing_helper: Any = register_jitable(fastmath=_SUMS, **_OPTIONS)
+summing_helper: Any = helpers(fastmath=_SUMS)

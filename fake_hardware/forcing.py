@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from ..analysis.fluid import Fluid
 from ..analysis.trajectory import Floats, Mover, rotation
+from ..jit import kernels
 from .course import Tabulated
 from .effects import Movement
 from .state_space import FrameStep
@@ -69,7 +69,7 @@ class Softening:
         return added
 
 
-@njit(cache=True, nogil=True)
+@kernels()
 def _soften(transition: Floats, state: Floats, stiffness: Floats, width: float, linear: Floats, added: Floats) -> None:
     axes, n = state.shape
     new = np.empty(n + 1)

@@ -4,11 +4,11 @@ import functools
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from ..analysis.trajectory import Floats
 from ..drivers.source import Roi
+from ..jit import helpers, kernels
 from .optics import background, bead_profile, illumination
 from .simulation import MAX_SENSOR_SIDE, Simulation
 from .stage import Shots
@@ -56,7 +56,7 @@ class Sensor:
         return pixels  # pyright: ignore[reportReturnType]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernels()
 def _render(
     pixels: NDArray[np.unsignedinteger],
     centres: Floats,
@@ -74,9 +74,10 @@ def _render(
     light = np.empty(width, np.float32)
     for frame in range(frames):
         extent = reach * growth[frame]
-        samples_per_square, contrast = (len(profile) - 1) / extent**2, np.float32(growth[frame] ** -2)
+        samples_per_square, contrast = (len(profile) - 1) / extent**2, np.float32(1 / growth[frame] ** 2)
         for row in range(height):
-            light[:] = levels[0]
+            for column in range(width):
+                light[column] = levels[0]
             for bead in range(centres.shape[1]):
                 x, dy = centres[frame, bead, 0], row - centres[frame, bead, 1]
                 if abs(dy) < extent and -extent < x < width + extent:
@@ -87,7 +88,7 @@ def _render(
             _read_out(pixels[frame, row], light, lamp[row], pool[offset:], levels)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@helpers(fastmath=True, _nrt=False)
 def _add_bead(
     light: Singles, dx: float, dy: float, samples_per_square: float, contrast: np.float32, profile: Singles
 ) -> None:
@@ -98,7 +99,7 @@ def _add_bead(
         light[i] += contrast * profile[np.uint32(min((x * x + square) * scale, end))]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@helpers(fastmath=True, _nrt=False)
 def _read_out(row: NDArray[np.unsignedinteger], light: Singles, lamp: Singles, noise: Singles, levels: Singles) -> None:
     zero, per_electron, read_variance, black, full_scale = np.float32(0), levels[1], levels[2], levels[3], levels[4]
     for i in range(len(row)):
@@ -107,7 +108,7 @@ def _read_out(row: NDArray[np.unsignedinteger], light: Singles, lamp: Singles, n
         row[i] = np.int32(min(max(counts, zero), full_scale))
 
 
-@njit(cache=True, nogil=True)
+@helpers()
 def _scramble(counter: np.uint64) -> int:
     """The top bits of SplitMix64."""
     z = counter * np.uint64(0x9E3779B97F4A7C15)

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from ..analysis.trajectory import Floats
+from ..jit import kernels
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +105,7 @@ def _propagate(drift: Floats, diffusion: Floats) -> tuple[Floats, Floats]:
     return identity + change, covariance
 
 
-@njit(cache=True, nogil=True)
+@kernels()
 def advance(transition: Floats, kick: Floats, state: Floats, rng: np.random.Generator, positions: Floats) -> None:
     """Fill `positions` (frames, axes) and move `state` on. The other arrays have one leading entry for each axis."""
     axes, n = state.shape

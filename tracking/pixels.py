@@ -10,15 +10,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-_OPTIONS: dict[str, Any] = {
-    "cache": True,
-    "nogil": True,
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-    "_nrt": False,
-}
-kernel: Any = njit(**_OPTIONS)
-summing_kernel: Any = njit(**_OPTIONS, fastmath={"reassoc", "contract", "arcp"})
+from ..jit import kernels
+
+kernel: Any = kernels(_nrt=False)
+summing_kernel: Any = kernels(_nrt=False, fastmath={"reassoc", "contract", "arcp"})
 """May reorder sums, in the same way on every call."""
 inlined = njit(inline="always")
 

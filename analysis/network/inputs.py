@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from ...jit import kernels
 from ..trajectory import Floats
 
 Singles = NDArray[np.float32]
@@ -13,7 +13,7 @@ Singles = NDArray[np.float32]
 SIDE_INPUTS = 10
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernels(fastmath=True)
 def step_correlations(x: Floats, starts: NDArray[np.int64], window: int, lags: int) -> tuple[Floats, Singles]:
     """For the `window` frames from each start: the steps' mean square, and their autocorrelation relative to it.
 

@@ -10,7 +10,7 @@ from ..cli.terminal import warn
 from ..errors import InputError
 from ..files.amendments import read_amendments
 from ..files.output import check_report
-from ..files.series import is_series
+from ..files.series_folder import is_series
 from ..measurement import offline
 from ..measurement.opening import Overrides, resolve
 from ..progress import quiet

@@ -16,7 +16,7 @@ from ...analysis.trajectory import Floats
 from ..cli.inputs import known_settings
 from ..errors import InputError
 from ..files.position_table import named_columns
-from ..files.series import is_series
+from ..files.series_folder import is_series
 from ..measurement import offline
 from ..units import format_duration, format_value
 from .calling import as_library, call

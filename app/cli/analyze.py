@@ -65,7 +65,7 @@ def analyze(
 ) -> "list[Analysis | Failure]":
     """Find the trap's stiffness and the fluid's viscosity and viscoelasticity in files."""
     from ..files.exports import Exports
-    from ..files.series import is_series
+    from ..files.series_folder import is_series
     from ..measurement import offline
 
     paths = offline.data_files(named := inputs.expanded(files))

@@ -37,8 +37,7 @@ class _Compilation(event.Listener):
                 stderr=subprocess.DEVNULL,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
-        if not self.kernels:
-            gc.freeze()  # or the collector would search the libraries again and again for the compiler's garbage
+        gc.freeze()  # or the collector would search all that the compiler has made, again and again
         if time.monotonic() - self.last_note > REMINDER_INTERVAL:
             first = "Compiling the numerical kernels. This happens once after an installation."
             note(f"Still compiling: {self.kernels} kernels so far." if self.kernels else first)

@@ -65,7 +65,7 @@ def _matching(pattern: Path) -> list[str]:
 def expanded(paths: list[Path]) -> list[Path]:
     """With wildcards expanded, which the shells of Windows leave to the program."""
     from ..files.amendments import SUFFIX
-    from ..files.series import INDEX_NAME, OWN_FOLDERS, is_series
+    from ..files.series_folder import INDEX_NAME, OWN_FOLDERS, is_series
 
     files = []
     for path in paths:

@@ -13,10 +13,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
+import lazy_loader
 import typer
 
 from ..errors import USER_ERRORS, InputError, describe
-from ..garbage import search_regularly, spare_the_imports
+from ..garbage import exit_untidily_after, search_regularly, spare_the_imports
 from ..log import start_log
 from ..version import software
 from .terminal import FAILED, INTERRUPTED, MISUSED, note, note_error
@@ -57,11 +58,20 @@ def _overview(
     """
 
 
+def _put_off_numpys_tools() -> None:
+    """SciPy copies every name of NumPy's, which would load its Fortran builder and its testing tools."""
+    import numpy
+
+    for name in ("f2py", "testing"):
+        setattr(numpy, name, lazy_loader.load(f"numpy.{name}", suppress_warning=True))
+
+
 def _announcing_compilation(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def announcing(**options: Any) -> None:
         from .compiling import watching_compilation
 
+        _put_off_numpys_tools()
         with watching_compilation():
             command(**options)
 
@@ -135,4 +145,7 @@ def main() -> None:
     # The matrices are small. BLAS's threads would only take long to start, and then spin on cores that others need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     spare_the_imports()
-    sys.exit(run(sys.argv[1:]))
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["analyze"]:  # the others are run too seldom for that to matter, or hold a camera or a window
+        exit_untidily_after(lambda: run(arguments))
+    sys.exit(run(arguments))

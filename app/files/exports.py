@@ -4,17 +4,19 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import InputError, describe
 from ..progress import OnProgress
 from ..results.analysed import Analysis, Failure, Request
 from ..results.plots.description import Plot
-from ..results.series import SeriesContents
 from .curve_tables import save_curve_table
 from .figures import save_figure
 from .output import check_distinct, check_new, check_table
-from .position_table import save_positions_csv
 from .result_table import save_results_csv
+
+if TYPE_CHECKING:
+    from ..results.series import SeriesContents
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Exports:
         self,
         outcomes: Sequence[Analysis | Failure],
         progress: OnProgress,
-        series: SeriesContents | None = None,
+        series: "SeriesContents | None" = None,
     ) -> list[InputError]:
         """Writes all that can be written, and returns why the rest could not."""
         analyses = [outcome for outcome in outcomes if isinstance(outcome, Analysis)]
@@ -88,6 +90,8 @@ class Exports:
         return problems
 
     def _save_positions(self, analysis: Analysis, path: Path, inputs: Sequence[Path]) -> None:
+        from .position_table import save_positions_csv
+
         check_new(path, self.overwrite, inputs)
         save_positions_csv(analysis.tracks, analysis.result.rate, path, self.overwrite, analysis.drive)
 

@@ -19,13 +19,12 @@ from .amendments import Amendments, find_amendments, fingerprint, read_amendment
 from .documents import DocumentFormat
 from .names import safe_stem
 from .output import new_file
+from .series_folder import CALIBRATIONS, CURVES, INDEX_NAME, is_series
 
 if TYPE_CHECKING:
     from ..results.series_curves import RunCurves
     from .profiles import RigProfile
 
-INDEX_NAME = "series.json"
-OWN_FOLDERS = CALIBRATIONS, CURVES, IMPORTED, RHEOMETER = "calibration", "curves", "imported", "rheometer"
 OTHER_DATA = "Its file now holds other data. Put the old file back, or correct the run to analyse this one."
 
 
@@ -89,10 +88,6 @@ def _with_units_of_their_own(document: Any) -> Any:
 
 
 _FORMAT = DocumentFormat("rheotrap series", 2, Index, migrations={1: _with_units_of_their_own})
-
-
-def is_series(path: Path) -> bool:
-    return (path / INDEX_NAME).is_file() or (path.name == INDEX_NAME and path.is_file())
 
 
 def require_series(path: Path) -> "Series":

@@ -8,7 +8,7 @@ from PyQt6.QtGui import QAction, QDesktopServices, QKeySequence
 from PyQt6.QtWidgets import QWidget
 
 from ..errors import USER_ERRORS, InputError
-from ..files.series import is_series
+from ..files.series_folder import is_series
 from ..measurement.lab_rules import Purpose
 from ..shortcut import make_shortcut
 from ..units import format_duration

@@ -1,11 +1,12 @@
 """Lost frames among time stamps that are too coarse or too uneven to be judged one step at a time."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ...jit import kernels
 
-@njit(cache=True, nogil=True)
+
+@kernels()
 def frames_lost(offsets: NDArray[np.float64], rounding: NDArray[np.float64]) -> NDArray[np.int64]:
     """The frames lost before each stamp, from how far it lies behind a clock that loses none. Both are in frames.
 
@@ -13,9 +14,11 @@ def frames_lost(offsets: NDArray[np.float64], rounding: NDArray[np.float64]) -> 
     lasting offset is at most the least of all later ones, and a frame is lost where that bound rises to stay.
     """
     count = len(offsets)
-    # The bounds are let drift a little, since the interval is not known exactly.
-    drift = np.where(rounding < 0.3, 0.01, 0.002 / np.maximum(rounding, 1.0))
-    bound = offsets + rounding / 2
+    drift, bound = np.empty(count), np.empty(count)
+    for i in range(count):
+        # The bounds are let drift a little, since the interval is not known exactly.
+        drift[i] = 0.01 if rounding[i] < 0.3 else 0.002 / max(rounding[i], 1.0)
+        bound[i] = offsets[i] + rounding[i] / 2
     for i in range(1, count - 1):
         if rounding[i] < 0.9 and offsets[i] < offsets[i - 1] - 1 + 1e-6:
             # A repeat that rounding does not explain is a stamp that was not renewed, and bounds nothing.

@@ -8,7 +8,8 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from ...errors import InputError
 from ...files.profiles import RigProfile
-from ...files.series import CALIBRATIONS, Series
+from ...files.series import Series
+from ...files.series_folder import CALIBRATIONS
 from ...measurement.lab_rules import Purpose, bead_for, file_run, settings_for
 from ...measurement.live import LiveCamera
 from ...measurement.opening import Overrides

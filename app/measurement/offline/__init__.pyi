@@ -4,6 +4,7 @@ from .analysing import analyse as analyse
 from .analysing import analyse_file as analyse_file
 from .batch import Failure as Failure
 from .batch import analyse_files as analyse_files
+from .batch import data_files as data_files
 from .calibrating import measure_noise_floor as measure_noise_floor
 from .calibrating import measure_water as measure_water
 from .calibrating import with_calibrations as with_calibrations
@@ -12,7 +13,6 @@ from .keeping import keep as keep
 from .loading import Dataset as Dataset
 from .loading import Overrides as Overrides
 from .loading import load as load
-from .reporting import data_files as data_files
 from .reporting import write_report as write_report
 from .series_runs import as_series as as_series
 from .series_runs import complete_curves as complete_curves

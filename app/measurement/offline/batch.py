@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import USER_ERRORS, Cancelled, InputError, describe
+from ...files.series_folder import is_series
 from ...garbage import spare_the_imports
 from ...progress import OnProgress, quiet
 from ...results.analysed import Analysis, Failure, Request
@@ -32,6 +33,19 @@ WORTH_SPAWNING_FILES = 50
 WORTH_SPAWNING_BYTES = 150e6
 MEMORY_PER_WORKER = 1.5e9
 POLL_INTERVAL = 0.2
+
+
+def data_files(paths: Sequence[Path]) -> list[Path]:
+    """With each series replaced by its runs."""
+    return [file for path in paths for file in (_runs_of(path) if is_series(path) else [path])]
+
+
+def _runs_of(folder: Path) -> list[Path]:
+    from ...files.series import Series
+
+    if not (runs := Series(folder).runs):
+        raise InputError(f"The series {folder} has no runs yet.")
+    return [run.path for run in runs]
 
 
 def analyse_files(

@@ -7,7 +7,8 @@ from ....drivers.video import is_video, open_video
 from ...errors import InputError
 from ...files.output import unused
 from ...files.recording import is_recording
-from ...files.series import IMPORTED, Series
+from ...files.series import Series
+from ...files.series_folder import IMPORTED
 from ...progress import OnProgress, quiet
 from ...results.recipe import Settings
 from ...units import format_number

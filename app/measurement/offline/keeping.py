@@ -7,7 +7,8 @@ from typing import Any
 
 from ...errors import InputError
 from ...files.amendments import amend, find_amendments, fingerprint, read_amendments
-from ...files.series import Entry, Series, is_series
+from ...files.series import Entry, Series
+from ...files.series_folder import is_series
 from ...progress import OnProgress, quiet
 from ...results.analysed import Analysis
 from ...results.recipe import STRETCH, Origin, Settings

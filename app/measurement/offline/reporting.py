@@ -5,28 +5,17 @@ import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...errors import InputError
 from ...files.output import check_report
-from ...files.series import Series, is_series
+from ...files.series import Series
+from ...files.series_folder import is_series
 from ...progress import OnProgress, quiet
 from ...results.analysed import Analysis, Failure, Request
 from ...results.series import SeriesRun
 from ..opening import NO_OVERRIDES, Overrides
 from .analysing import DEFAULT_REQUEST
-from .batch import analyse_files
+from .batch import analyse_files, data_files
 from .recalling import recalled
 from .series_runs import as_series, complete_curves
-
-
-def data_files(paths: Sequence[Path]) -> list[Path]:
-    """With each series replaced by its runs."""
-    files = []
-    for path in paths:
-        runs = [run.path for run in Series(path).runs] if is_series(path) else [path]
-        if not runs:
-            raise InputError(f"The series {path} has no runs yet.")
-        files += runs
-    return files
 
 
 def _stored_runs(paths: Sequence[Path], progress: OnProgress, jobs: int | None) -> dict[Path, SeriesRun]:

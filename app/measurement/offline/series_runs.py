@@ -10,7 +10,8 @@ from .... import analysis as physics
 from ....analysis import AnalysisError, Result
 from ...errors import USER_ERRORS
 from ...files.recording.recognition import journal_folder
-from ...files.series import IMPORTED, Series, is_series
+from ...files.series import Series
+from ...files.series_folder import IMPORTED, is_series
 from ...progress import OnProgress, quiet
 from ...results.analysed import Analysis, Failure, Request
 from ...results.series import Sample, SeriesContents, SeriesRun, TrendAxes, spelled_alike

@@ -9,7 +9,8 @@ from typing import Any
 
 from ...errors import InputError
 from ...files.amendments import amend, read_amendments
-from ...files.series import RHEOMETER, Entry, Index, Series, identity_of_data
+from ...files.series import Entry, Index, Series, identity_of_data
+from ...files.series_folder import RHEOMETER
 from ...progress import OnProgress, quiet
 from ...results.analysed import Analysis, Failure
 from ...results.series import Sample, Sweep

@@ -83,6 +83,7 @@ def test_compiling_is_announced_once(capsys):
 def test_a_short_table_is_analysed_without_the_libraries_of_other_inputs(tmp_path):
     arguments = ["analyze", str(write_table(tmp_path / "run.csv", seconds=3)), "--radius", "1um"]
     heavy = {"pandas", "h5py", "matplotlib", "scipy.optimize", "rheotrap.tracking.tracker"}
+    heavy |= {"rheotrap.app.files.series"}
     script = f"import sys; from rheotrap.app.cli.main import run; print(run({arguments}), {heavy} & set(sys.modules))"
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert ran.stdout.splitlines()[-1] == b"0 set()"
