@@ -12,14 +12,14 @@ import numpy as np
 
 from ..conditions import Conditions
 from ..drive import basis
-from ..drive.parting import DISTORTIONS, Parted
+from ..drive.parting import DISTORTIONS, GAIN_OF_REFERENCE, Parted
 from ..drive.regression import PRIOR_SPREAD, Sums
 from ..priors import Normal, known
 from ..trajectory import Complexes, Floats, Mover, rotation
 
 DELAY, BLUR, LAG, ANGLE, GAINS = range(5)
 USUAL_DELAY = 2.0
-SCALE_OF_TABLE, SCALE_OF_REFERENCE = 0.025, 0.003
+GAIN_OF_TABLE = 0.025
 """How well the drive's unit is taken to match the bead's."""
 IN_DOUBT = 15.0, 0.2, 0.7
 """The spreads of the delay, the blur and the gains, where the usual ones do not fit."""
@@ -66,7 +66,7 @@ class Response:
         axes, filmed = len(self.measured), self.mover is Mover.REFERENCE
         # A table may or may not be averaged over the exposure, as the frames are.
         blur = 0.0 if filmed else (1.0 if conditions.exposure is None else conditions.exposure * rate) ** 2 / 48
-        scale = math.hypot(SCALE_OF_REFERENCE if filmed else SCALE_OF_TABLE, conditions.gain_uncertainty)
+        scale = math.hypot(GAIN_OF_REFERENCE if filmed else GAIN_OF_TABLE, conditions.gain_uncertainty)
         spreads = 0.5 if filmed else USUAL_DELAY, blur + 1e-3, scale
         delay, blurs, scale = IN_DOUBT if self.in_doubt else spreads
         return [

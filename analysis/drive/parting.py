@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from itertools import chain
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..summary.segment import drop_made_up
 from ..trajectory import Complexes, Floats, Mover
 from . import basis
 from .channel import SHORT_GAP, at_every_frame, denoised, drift_of, glitches, let_go, likely_delay, without_leak
-from .regression import Column, Regression, Sums, regress, transformed
+from .regression import PRIOR_SPREAD, Column, Regression, Sums, regress, transformed
 
 FEWEST_FRAMES = 200
 MOST_GAPS = 8
@@ -26,6 +27,20 @@ STILL = 1e-11
 USUAL_MOTION = 1e-7
 USUAL_DRIFT = 1e-9
 """Metres a frame, and generous."""
+GAIN_OF_REFERENCE = 0.02
+"""How well the reference bead's scale matches the trapped one's. It lies at another focus, and is tracked apart."""
+TELLING_DRIFT = 1e-8
+"""Metres RMS."""
+
+
+class Drift(Enum):
+    """Whose drift a reference bead shows."""
+
+    STAGE = auto()
+    """It reaches the trapped bead only through the fluid."""
+    CAMERA = auto()
+    """It shifts both beads alike."""
+    BOTH = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +59,7 @@ class Parted:
     """(axes, decays): what is left of the bead's response to the drive that was not recorded."""
     sums: Sums | None = None
     regression: Regression | None = None
-    camera_drifts: bool | None = None
-    """Whether a reference bead's drift is the camera's, which shifts both beads alike, and not the stage's."""
+    drift: Drift | None = None
     delay: int | None = None
     """The frames by which the drive's record is moved forward, where its lag is beyond the filters' reach."""
     noise: float = 0.0
@@ -124,7 +138,10 @@ def _fitted(before: Parted, bead: Floats, drive: Floats, camera: Floats) -> tupl
         basis.filtered(row, state) if row.any() or state.any() else [None] * basis.SIZE
         for row, state in zip(drive, before.lags, strict=True)
     ]
-    columns: list[Column] = [*own, *chain(*filters), *(row if row.any() else None for row in camera)]
+    # A share that is left free for no reason takes up thermal motion, and puts drift in its place.
+    shares = camera * (GAIN_OF_REFERENCE / PRIOR_SPREAD if before.drift is Drift.CAMERA else 1)
+    columns: list[Column] = [*own, *chain(*filters), *(row if row.any() else None for row in shares)]
+    bead = bead - camera
     for decay in np.flatnonzero(before.settling.any(axis=0)).tolist():
         bead = bead - before.settling[:, decay, None] * _decaying(1.0, 0, frames, decay)
 
@@ -140,7 +157,7 @@ def _fitted(before: Parted, bead: Floats, drive: Floats, camera: Floats) -> tupl
         used &= np.isfinite(rest[0, : len(used)])
         known, wanted, regression, response = attempt(used)
 
-    shift = regression.coefficients[:, -axes:] @ camera
+    shift = regression.coefficients[:, -axes:] @ shares
     distortions = transformed(_distortions(drive, response - shift) if size else [None] * DISTORTIONS, used)
     sums = Sums.of([*known, *distortions, *wanted]).plus(before.sums)
     settling = before.settling * np.exp(-basis.DECAYS * frames)
@@ -153,7 +170,7 @@ def _fitted(before: Parted, bead: Floats, drive: Floats, camera: Floats) -> tupl
         sums=sums.without_first(len(own), regression.noise.mean(axis=0)),
         regression=replace(regression, coefficients=regression.coefficients[:, len(own) :]),
         seen=before.seen + int(seen.sum()),
-        squares=before.squares + frames * np.array([x.var(axis=1).sum() for x in (drive, response - shift, shift)]),
+        squares=before.squares + frames * np.var([drive, response - shift, camera + shift], axis=2).sum(axis=1),
     )
     # The filters reach beyond both ends, so the last few frames there are mirrored from further in.
     rest = np.pad((bead - response)[:, basis.REACH : -basis.REACH], ((0, 0), (basis.REACH, basis.REACH)), "reflect")
@@ -188,20 +205,20 @@ def _delayed(before: Parted, bead: Floats, drive: Floats) -> tuple[Parted, Float
     whole, before = np.array(rows), replace(before, noise=max(noises))
     # An axis that has stood still so far needs no columns.
     whole[(np.ptp(whole, axis=1) < STILL) & ~before.lags.any(axis=1)] = 0
-    readings = [before.camera_drifts or False]
-    if before.mover is Mover.REFERENCE and before.camera_drifts is None and whole.any():
-        readings = [False, True]
-    drift = np.array([drift_of(row, before.noise) for row in whole]) if any(readings) else whole
-    fits = [
-        _fitted(replace(before, camera_drifts=camera), bead, whole - camera * drift, camera * drift)
-        for camera in readings
-    ]
+    is_open = before.mover is Mover.REFERENCE and before.drift is None and whole.any()
+    readings, drift = [before.drift or Drift.STAGE], np.zeros_like(whole)
+    if is_open or readings != [Drift.STAGE]:
+        drift = np.array([drift_of(row, before.noise) for row in whole])
+    if is_open:
+        readings += [Drift.CAMERA, *[Drift.BOTH] * bool(drift.std(axis=1).max() > TELLING_DRIFT)]
+    cameras = {reading: drift * (reading is not Drift.STAGE) for reading in readings}
+    fits = [_fitted(replace(before, drift=one), bead, whole - camera, camera) for one, camera in cameras.items()]
     fit, rest = max(fits, key=_evidence)
     if not whole.any():
-        return replace(fit, camera_drifts=before.camera_drifts), rest
+        return replace(fit, drift=before.drift), rest
     omegas = np.linspace(0, np.pi, size := max(map(len, shares)))
     kept = np.array([noise * np.resize(share, size) for noise, share in zip(noises, shares, strict=True)])
-    followed = np.eye(len(kept))[:, :, None] if fit.camera_drifts else np.abs(fit.response_at(omegas)) ** 2
+    followed = np.abs(fit.response_at(omegas)) ** 2 if fit.drift is Drift.STAGE else np.eye(len(kept))[:, :, None]
     return fit, np.array([*map(without_leak, rest, (followed * kept).sum(axis=1))])
 
 

@@ -270,3 +270,19 @@ def test_a_driven_record_without_its_drive_gives_no_polymer_but_still_water():
     result = fit(Trajectory(driven(POLYMER, 1, 30).positions, 500.0), TOLD)
     assert result.warning(Caveat.DRIVE_MISSING) and result.parameters["viscosity"].low is None
     assert_right(fit(Trajectory(driven(WATER, 1, 30).positions, 500.0), TOLD), {"viscosity": 1e-3}, 0.05)
+
+
+@pytest.mark.parametrize("gain", [0.96, 1.04])
+def test_a_reference_bead_may_be_tracked_on_a_slightly_other_scale(gain):
+    record = driven(Sample(lambda w: 0.2 + 0 * w), 2, 40, mover=Mover.REFERENCE)
+    right, off = (fit(with_drive(record, record.drive.positions * g), TOLD).parameters for g in (1, gain))
+    for name in ("stiffness_x", "plateau_modulus"):
+        assert off[name].value == pytest.approx(right[name].value, rel=right[name].precision / 2)
+
+
+def test_taking_out_the_cameras_drift_leaves_the_thermal_motion_as_it_was():
+    for seed in range(3):
+        still = driven(POLYMER, seed, 60, rumble(seed, size=0), Mover.REFERENCE)
+        shift = wandering(seed, len(still), 500, 1e-8)
+        thermal = stream.DrivenStream.thermal_part(still.mapped(lambda rows, shift=shift: rows + shift))
+        assert (thermal.positions - still.positions)[10:-10].std(axis=0).max() < 1.5e-9
