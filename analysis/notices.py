@@ -17,6 +17,7 @@ class Caveat(StrEnum):
     FURTHER_MODE = auto()
     GAPS = auto()
     IMPLAUSIBLE = auto()
+    JOLTED = auto()
     MAYBE_VISCOELASTIC = auto()
     MODULI_DISTURBED = auto()
     MODULI_NOISE = auto()

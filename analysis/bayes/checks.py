@@ -8,15 +8,17 @@ import numpy as np
 from ..digits import format_number
 from ..fluid import drag_per_viscosity
 from ..model import AxisModel
-from ..models.base import Rank
 from ..notices import Caveat, Correction, Effect, Notice
 from ..result import Estimate, Goodness
 from ..roles import STIFFNESSES
 from ..summary.record_summary import BLOCK
 from ..trajectory import Floats
+from .equilibrium import drive_is_suspect
+from .goodness import shows_motion
 from .posterior import Part, Peak
 from .rig import Resonance
 
+MOST_JOLTED = 0.3
 TEMPERATURE_ASSUMED = Notice(Caveat.TEMPERATURE_ASSUMED, "No temperature was given, so 22 °C was used.")
 
 
@@ -129,13 +131,36 @@ def _mains(frequency: float, rate: float) -> str:
     return ""
 
 
-def seems_driven(peak: Peak) -> bool:
+def _seems_driven(peak: Peak) -> bool:
     """Lines of a few cycles cannot be told from a slow relaxation, and where there are many there may be those too."""
     summary, rate = peak.problem.summary, peak.problem.rate
     slow = [line for line in summary.findings.lines if line.frequency * rate < 10 and not _mains(line.frequency, rate)]
     variance = sum(line.power for line in slow) / summary.samples / 2
-    is_strong = variance > 0.3 * np.diag(summary.covariance).min()
-    return len(slow) >= 3 and bool(is_strong) and peak.model.rank > Rank.NEWTONIAN and not peak.problem.response
+    return len(slow) >= 3 and variance > 0.3 * np.diag(summary.covariance).min() and not peak.problem.response
+
+
+def refusal(peak: Peak, is_linear: bool, noise: float | None) -> Notice | None:
+    """Why the fit says nothing of the fluid, if so. `noise` is the one that was given."""
+    if not is_linear:
+        text = "The bead answers the drive with harmonics, so the trap or the fluid is not linear."
+        return Notice(Caveat.NONLINEAR, f"{text} Drive it more gently.")
+    if drive_is_suspect(peak):
+        text = "The bead moves along the drive more than the drive's record explains, so no number can be trusted."
+        return Notice(
+            Caveat.DRIVE_MISSING, f"{text} Check that record for gaps and for a sensor that reached its limit."
+        )
+    if _seems_driven(peak):
+        text = "The record holds several slow tones, as a driven one does, and slower ones would pass for the fluid."
+        advice = "Give the drive's column in its true unit, or a reference bead, or turn the drive off."
+        return Notice(Caveat.DRIVE_MISSING, f"{text} {advice}")
+    if peak.problem.rig.jolted > MOST_JOLTED:
+        text = "The bead was jolted, as by knocks or by a stage that steps, and its way back would pass for the fluid."
+        advice = "Analyse a quiet stretch, or give the stage's motion as a column or by a reference bead."
+        return Notice(Caveat.JOLTED, f"{text} {advice}")
+    if noise != 0 and not shows_motion(peak):
+        text = "The positions show only noise: the bead is stuck, or the camera is too slow for this trap or gel."
+        return Notice(Caveat.NO_MOTION, text)
+    return None
 
 
 def may_be_stuck(peak: Peak, parameters: dict[str, Estimate]) -> bool:
@@ -154,6 +179,9 @@ def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah
     if summary.findings.stuck:
         code = Caveat.STUCK if summary.findings.stuck_now else Caveat.WAS_STUCK
         yield Notice(code, "The bead stuck during the record. Only the time when it moved freely was used.")
+    if jolted := peak.problem.rig.jolted:
+        text = f"The bead was jolted, as by a knock, which adds {jolted:.0%} to its slow motion."
+        yield Notice(Caveat.JOLTED, f"{text} The limits were widened for that.")
     if unsteady := summary.findings.activity.notice(peak.problem.rate):
         yield unsteady
     if peak.problem.rig.misfit and fit.misfit > 0.02:

@@ -10,9 +10,9 @@ from ..result import Z95, Estimate, Result
 from ..roles import STIFFNESSES, unit_of
 from . import checks
 from .averaging import fluid_posterior
-from .equilibrium import drive_corrections, drive_findings, drive_is_suspect, drive_warnings, equilibrium_of
+from .equilibrium import drive_corrections, drive_findings, drive_warnings, equilibrium_of
 from .equipartition import equipartition
-from .goodness import goodness, shows_motion
+from .goodness import goodness
 from .inference import Inference
 from .intervals import Reach
 from .parameters import quantities
@@ -42,7 +42,6 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     axes = tuple(peak.posterior.axis_model(peak.theta, axis) for axis in range(summary.axes))
     fit, stiffnesses = problem.rig.misfit or goodness(peak), STIFFNESSES[: summary.axes * conditions.has_trap]
     nothing = {name: Estimate(None, None, None, unit_of(name)) for name in (*stiffnesses, conditions.friction_name)}
-    text = "The positions show only noise: the bead is stuck, or the camera is too slow for this trap or gel."
     drive = drive_findings(peak)
     is_linear = drive is None or drive.is_linear
     result = Result(
@@ -54,7 +53,6 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
         conditions=conditions,
         parameters=nothing,
         band=checks.band(peak),
-        warnings=(Notice(Caveat.NO_MOTION, text),),
         corrections=(*checks.corrections(peak, axes, comparison.rotation), *drive_corrections(peak)),
         model_was_chosen=model_was_chosen,
         calibrations=problem.conditions.calibrations,
@@ -64,21 +62,8 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
         drive=drive,
         equilibrium=equilibrium_of(peak, is_linear),
     )
-    if not is_linear:
-        text = (
-            "The bead answers the drive with harmonics, so the trap or the fluid is not linear. Drive it more gently."
-        )
-        return replace(result, warnings=(Notice(Caveat.NONLINEAR, text),))
-    if drive_is_suspect(peak):
-        text = "The bead moves along the drive more than the drive's record explains, so no number can be trusted."
-        advice = "Check that record for gaps and for a sensor that reached its limit."
-        return replace(result, warnings=(Notice(Caveat.DRIVE_MISSING, f"{text} {advice}"),))
-    if checks.seems_driven(peak):
-        text = "The record holds several slow tones, as a driven one does, and slower ones would pass for the fluid."
-        advice = "Give the drive's column in its true unit, or a reference bead, or turn the drive off."
-        return replace(result, warnings=(Notice(Caveat.DRIVE_MISSING, f"{text} {advice}"),))
-    if not (conditions.noise == 0 or shows_motion(peak)):
-        return result
+    if refusal := checks.refusal(peak, is_linear, conditions.noise):
+        return replace(result, warnings=(refusal,))
 
     posterior = fluid_posterior(comparison, inference.filtered, inference.active)
     if inference.filtered:

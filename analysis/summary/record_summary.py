@@ -154,7 +154,7 @@ class RecordSummary:
             np.ascontiguousarray(top.head),
             scatter(sums),
             straight_line(sums)[1],
-            replace(levels[0].findings, lines=lines),
+            replace(levels[0].findings, lines=lines, jolts=max(level.findings.jolts for level in levels)),
         )
 
     @classmethod

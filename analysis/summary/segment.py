@@ -18,6 +18,7 @@ from . import gaps
 from .activity import Activity
 from .fillers import drop_fillers, may_hold_drifting_fillers, may_hold_fillers
 from .interpolation import drop_interpolated, may_hold_wide_means, suspected_fillings
+from .jolts import gentle_jolts, sudden_jolts
 from .lines import Sinusoid, merged, slow_line, strongest_in, subtract_line
 from .losses import Losses
 from .moments import add_line, delayed, moments, straight_line
@@ -32,6 +33,7 @@ FEWEST_HELD = 8
 CLOSE_LOOK = 16
 """Of segments without a made-up row, one in so many is looked at closely. The others are sampled more thinly."""
 MOST_LINES = 8
+BLOCK = 16
 HEAD = 48
 """The lowest coefficients of a record, which are correlated and are kept one by one."""
 
@@ -49,6 +51,8 @@ class Findings:
     """Since the last that had either."""
     glitches: int = 0
     largest_glitch: float = 0.0
+    jolts: float = 0.0
+    """The summed squares of the jumps that lasted."""
     stuck: int = 0
     sparse: int = 0
     """Positions that were left out because hardly any was next to another."""
@@ -198,10 +202,12 @@ def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Resi
             doubtful=findings.doubtful + doubtful,
             clean_segments=0 if fillers or interpolated else clean + 1,
         )
+        raw = x.copy()
         glitches, largest = drop_glitches(x, bool(np.isnan(x[0].sum())))
         if glitches:
             largest = max(findings.largest_glitch, largest)
-            findings = replace(findings, glitches=findings.glitches + glitches, largest_glitch=largest)
+            jolts = findings.jolts + sudden_jolts(raw, x)
+            findings = replace(findings, glitches=findings.glitches + glitches, largest_glitch=largest, jolts=jolts)
     residual = _residual(x, head_band)
     if residual is None:
         return None, findings
@@ -240,6 +246,11 @@ def digest(x: Floats, findings: Findings, start: int, head_band: float, raw: boo
         seen = np.ascontiguousarray(x[:, residual.span])
         losses = findings.losses.extended(seen, residual.moments, residual.values, residual.missing)
         findings = replace(findings, activity=activity, losses=losses)
+        if head_band:
+            means = residual.values[:, : length - length % BLOCK].reshape(len(x), -1, BLOCK).mean(axis=2)
+            findings = replace(findings, jolts=max(findings.jolts, gentle_jolts(means)))
+    elif jolts := gentle_jolts(residual.values):
+        findings = replace(findings, jolts=findings.jolts + jolts)
     if bridged := residual.bridges:
         kept_of(residual.cells, len(x))[:] *= bridged.kept().T
         head_kept = bridged.kept(np.arange(1, first) * np.pi / length) if first > 1 else np.empty((len(x), 0))

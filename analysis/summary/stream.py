@@ -12,12 +12,11 @@ from ..errors import AnalysisError
 from ..trajectory import Floats, Trajectory
 from .moments import delayed
 from .record_summary import LevelSpectrum, RecordSummary
-from .segment import Findings, Segment, digest
+from .segment import BLOCK, Findings, Segment, digest
 from .spectrum_cells import CELLS, empty_cells, reach_for
 
 SEGMENT = 8192
 LONGEST_OPEN = SEGMENT * 3 // 2
-BLOCK = 16
 HANDOVER = CELLS // 4
 """A level of block means serves up to this cell, a quarter of its band; the finer level serves from there on."""
 STALE = 0.001

@@ -197,13 +197,14 @@ def test_a_long_delay_is_found_from_slow_tones():
     assert result.drive.delay * 500 == pytest.approx(16, abs=2.5) and result.equilibrium.verdict == "passive"
 
 
-def test_a_response_rules_out_motion_within_a_frame():
-    result = fit(
-        driven(WATER, 15, 20, [(f, 2e-7, f) for f in (1.1, 7.3, 29.0, 81.0)], Mover.REFERENCE),
+def test_a_response_bounds_motion_within_a_frame_as_far_as_its_scale_is_known():
+    told, record = (
         replace(TOLD, exposure=None),
+        driven(WATER, 15, 20, [(f, 2e-7, f) for f in (1.1, 7.3, 29.0, 81.0)], Mover.REFERENCE),
     )
-    loss = result.parameters["loss_modulus"]
-    assert loss.covers(0.01) and loss.precision < 1.5 * result.parameters["viscosity"].precision
+    loss = fit(record, told).parameters["loss_modulus"]
+    passive = fit(Trajectory(WATER.record(15, 20, 500.0), 500.0), told).parameters["loss_modulus"]
+    assert loss.covers(0.01) and loss.precision < 0.7 * passive.precision
 
 
 def test_a_named_model_is_blamed_for_a_response_that_it_misses():
@@ -266,10 +267,11 @@ def test_without_a_drive_a_calibration_that_activity_explains_gives_limits_that_
     assert_right(weaker, within=0.2)
 
 
-def test_a_driven_record_without_its_drive_gives_no_polymer_but_still_water():
+def test_a_driven_record_without_its_drive_gives_no_number():
     result = fit(Trajectory(driven(POLYMER, 1, 30).positions, 500.0), TOLD)
     assert result.warning(Caveat.DRIVE_MISSING) and result.parameters["viscosity"].low is None
-    assert_right(fit(Trajectory(driven(WATER, 1, 30).positions, 500.0), TOLD), {"viscosity": 1e-3}, 0.05)
+    assert fit(Trajectory(driven(WATER, 1, 30, mover=Mover.TRAP).positions, 500.0), TOLD).warning(Caveat.DRIVE_MISSING)
+    assert_right(fit(Trajectory(driven(WATER, 1, 30, TONES[2:3]).positions, 500.0), TOLD), {"viscosity": 1e-3}, 0.05)
 
 
 @pytest.mark.parametrize("gain", [0.96, 1.04])
