@@ -37,7 +37,7 @@ def gentle_jolts(means: Floats) -> float:
     squares = (means[:, 2:] - means[:, :-2]) ** 2
     squares = squares[:, np.isfinite(squares[0])]
     steps = squares.shape[1]
-    if steps < WINDOW or (squares.max(axis=1) < 15 * squares.mean(axis=1)).all():
+    if steps < WINDOW or (squares.max(axis=1) < 25 * squares.mean(axis=1)).all():
         return 0.0
     usual, total = np.median(squares, axis=1), 0.0
     for window in np.array_split(squares, steps // WINDOW, axis=1):
