@@ -3,6 +3,7 @@ from .cameras.found import FoundCamera as FoundCamera
 from .cameras.search import list_cameras as list_cameras
 from .cameras.search import open_camera as open_camera
 from .cameras.search import read_address as read_address
+from .errors import RateChanged as RateChanged
 from .errors import SourceError as SourceError
 from .source import Camera as Camera
 from .source import CameraSettings as CameraSettings

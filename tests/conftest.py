@@ -2,6 +2,7 @@ import gc
 import importlib
 import os
 import sys
+import textwrap
 import threading
 import time
 from importlib.util import find_spec
@@ -9,8 +10,10 @@ from pathlib import Path
 
 import platformdirs
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
+
+from tests.clocks import VirtualTime
 
 # The tests run side by side, so the threads of linear algebra would only spin while they wait for a core.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -23,7 +26,14 @@ else:  # or each run would talk to the desktop's power manager
 # With these, no test can search for real cameras: GigE discovery broadcasts on every network interface.
 os.environ["PYLON_CAMEMU"] = "1"
 os.environ.pop("GENICAM_GENTL64_PATH", None)
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
 # Hypothesis also draws on the constants of whichever modules are loaded, which depends on the order of the tests.
 providers._get_local_constants = providers.Constants
@@ -57,6 +67,28 @@ def private_user_folders(tmp_path_factory):
             patch.setenv(name, str(home))
         assert platformdirs.user_data_path("rheotrap").is_relative_to(home)
         yield
+
+
+@pytest.fixture
+def virtual_time(monkeypatch):
+    """For the simulated camera, the fakes of the SDKs, the driver and the check."""
+    return VirtualTime().install(monkeypatch.setattr)
+
+
+@pytest.fixture
+def meddle(tmp_path, monkeypatch):
+    """Has some code run first in each acquisition process that is started. It may import from the tests."""
+    (folder := tmp_path / "site").mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+
+    def install(code):
+        preamble = "import os, sys\nif sys.orig_argv[-1].endswith('acquisition'):\n"
+        code = f"sys.path.append({str(Path(__file__).parent.parent)!r})\n{textwrap.dedent(code)}"
+        # Whatever this Python's own sitecustomize does must still be done.
+        own = Path(sys.modules["sitecustomize"].__file__).read_text() if "sitecustomize" in sys.modules else ""
+        (folder / "sitecustomize.py").write_text(f"{own}\n{preamble}{textwrap.indent(code, ' ')}", encoding="utf-8")
+
+    return install
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -11,7 +11,7 @@ from ... import analysis
 from ...analysis import AnalysisError, LiveEstimator, Notice, Outlook, Result, Verdict, curves, living, moduli
 from ...drivers import SourceInfo
 from ..errors import describe
-from ..files.recording import RateMeter, drive_by_frame, positions_by_frame
+from ..files.recording import drive_by_frame, positions_by_frame, rate_meter
 from ..results.recipe import Origin, Recipe, Settings
 from ..results.tracking_errors import TrackingErrors
 from ..results.wording import with_warnings
@@ -51,7 +51,7 @@ class Estimation:
         self.settings, self.gain, self.errors = settings, gain, TrackingErrors()
         self._source = source
         self._plots, self._axes = plots, axes
-        self._meter, self._health = RateMeter(), Health()
+        self._meter, self._health = rate_meter(source.clock), Health()
         self._estimates, self._positions = EstimateHistory(), PositionHistory(axes)
         self._estimator = LiveEstimator(1.0, model=settings.model)
         self._correlator = curves.Correlator(1.0, axes)

@@ -169,7 +169,7 @@ def _recorded_settings(stored: "recording.Recording") -> Settings:
     header = stored.header
     return Settings.of(
         header.conditions,
-        rate=stored.track.rate or header.source.rate,
+        rate=stored.steady.rate or header.source.rate,
         pixel_size=header.pixel_size,
         model=header.model,
         tracker=header.tracker,

@@ -119,7 +119,7 @@ class Replay(Session):
         if (opened := self._opened) and opened.video:
             return FramePlayback(opened)
         if opened and opened.stored:
-            return TrackPlayback(opened.stored.track.rows, opened.stored.header.source)
+            return TrackPlayback(opened.stored.steady.rows, opened.stored.header.source)
         self._dataset = read_positions(opened) if opened else self._dataset
         assert self._dataset
         return TrackPlayback.of(self._dataset.trajectory)

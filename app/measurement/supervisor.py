@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ...analysis import Notice
 from ..errors import InputError, describe
-from ..files.recording import Ending, Event, Journal, Records, recover, saved_frames
+from ..files.recording import Ending, Event, Journal, Records, recover, rows_until, saved_frames
 from .acquisition.link import Link
 from .acquisition.messages import Ended, Extend, Saved, Started, Stop
 from .estimation import Estimation
@@ -68,6 +68,8 @@ class Supervisor:
         reason, message = (ended.reason is Finish.USER and self._stopped_for) or (ended.reason, ended.message)
         outcome = Outcome(reason, message, path=self._journal.path)
         try:
+            if ended.steady_until is not None:
+                self._estimate_afresh(self._estimation.gain)
             self._read_journal(float("inf"))
             self._follow_gain(0.0)
             self._read_journal(float("inf"))
@@ -87,8 +89,11 @@ class Supervisor:
         """Estimate afresh from the journal's start, if a pattern behind the bead has shown another gain."""
         old, gain = self._estimation, self._estimation.errors.gain
         if max(abs(now - before) for now, before in zip(gain, old.gain, strict=True)) > tolerance:
-            self._estimation = Estimation(old.settings, self._source, self._plots, gain=gain)
-            self._read, self._next_gain_check = 0, 2 * self._read
+            self._estimate_afresh(gain)
+
+    def _estimate_afresh(self, gain: tuple[float, float]) -> None:
+        self._estimation = Estimation(self._estimation.settings, self._source, self._plots, gain=gain)
+        self._read, self._next_gain_check = 0, 2 * self._read
 
     def _await_end(self, timeout: float | None) -> Ended | None:
         if self._ended is None and (reply := self._link.reply(timeout)) is not None:
@@ -115,7 +120,7 @@ class Supervisor:
                 self._records = self._journal.records()
             records, sound = self._records.read(self._read, ROWS_AT_ONCE)
             self._read += len(records)
-            self._estimation.add(records["row"][sound])
+            self._estimation.add(rows_until(records["row"][sound], self._ended and self._ended.steady_until))
             if len(records) < ROWS_AT_ONCE:
                 return
 

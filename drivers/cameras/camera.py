@@ -160,7 +160,7 @@ class GenICamCamera:
     def _gather(self, frames: list[tuple[object, int, float]], clock: FrameClock, limit: int, timeout: float) -> None:
         shape = (self._info.roi.height, self._info.roi.width)
         now = time.perf_counter()
-        deadline = now + timeout
+        deadline, absent = now + timeout, self._last_drained
         while len(frames) < limit and (arrived := self._next(clock, 0 if frames else max(0.0, deadline - now))):
             grab, now = arrived
             if grab.pixels is None:
@@ -168,37 +168,38 @@ class GenICamCamera:
                 continue
             if grab.pixels.shape != shape:
                 raise SourceError(f"{self._device.name} sends frames of shape {grab.pixels.shape}, not {shape}.")
-            frames.append((grab.pixels, *clock.stamp(grab, now, max(self._incomplete, self._paused))))
+            unseen, absent = max(self._incomplete, self._paused), self._last_drained
+            frames.append((grab.pixels, *clock.stamp(grab, now, unseen, absent)))
             self._incomplete, self._paused, self._last_complete = 0, 0, now
         if frames:
-            clock.check(self._last_drained, now)
-        if len(frames) < limit:
-            self._last_drained = now if frames else max(now, deadline)
+            clock.check(absent, now)
 
     def _next(self, clock: FrameClock, timeout: float) -> tuple[Grab, float] | None:
         """The next buffer, and when it arrived."""
         if self._held:
             return self._held.popleft()
         asked = time.perf_counter()
-        if (grab := self._device.grab(timeout)) is None:
-            return None
+        # Only a buffer that was not there at first is known to be fresh, and not to have waited for a busy computer.
+        if (grab := self._device.grab(0)) is None:
+            self._last_drained = asked
+            if not timeout or (grab := self._device.grab(timeout)) is None:
+                return None
         now = time.perf_counter()
         if not self._timestamped and clock.period:
-            self._paused = self._frames_missed(asked, now, clock.period) or self._paused
+            self._paused = self._frames_missed(grab, now, clock) or self._paused
         return grab, now
 
-    def _frames_missed(self, asked: float, now: float, period: float) -> int:
+    def _frames_missed(self, first: Grab, now: float, clock: FrameClock) -> int:
         """In a silence that has just ended. Frames that were only held up follow in a burst, so wait and count."""
-        shortest = max(PAUSE_SECONDS, PAUSE_FRAMES * period)
-        if now - self._last_complete < shortest or asked - self._last_drained > shortest / 2:
-            return 0  # no silence, or it was the reader that stayed away
+        shortest = max(PAUSE_SECONDS, PAUSE_FRAMES * clock.period)
+        if now - self._last_complete < shortest:
+            return 0
         while grab := self._device.grab(max(0.0, now + PAUSE_SECONDS / 2 - time.perf_counter())):
             self._held.append((grab, time.perf_counter()))
             if time.perf_counter() > now + BUFFER_SECONDS:
-                break
+                return 0  # the computer cannot catch up, so nothing shows how many more are waiting
         last = self._held[-1][1] if self._held else now
-        missed = round((last - self._last_complete) / period) - len(self._held) - 1
-        return missed if missed * period > shortest / 2 else 0
+        return clock.missed([first, *(grab for grab, _ in self._held)], last - self._last_complete, shortest / 2)
 
     def _count_incomplete(self, grab: Grab, now: float) -> None:
         if not self._incomplete and now - self._last_logged > MAX_INCOMPLETE_SECONDS:

@@ -1,18 +1,20 @@
 """From a camera's frame counter and timestamps to frame numbers and seconds."""
 
 import itertools
+import math
 from collections import deque
 
 from ..errors import SourceError
 from .device import Grab
+from .steadiness import Mark, RateWatch
 
 RECENT = 9
 STEADY = 0.02
 BACKLOG = 1000
 """Frames by which their times of arrival may mislead."""
 CLOCK_TOLERANCE, CLOCK_SLACK = 0.05, 1.0
-SPAN_SECONDS, SPAN_FRAMES = 1.0, 100
-"""A rate is measured over at least so much."""
+LATE_STAMP, LATE_ARRIVAL = 0.02, 0.25
+"""Seconds by which the promptest frame of a span may still have been stamped, or handed over by the SDK, too late."""
 
 
 def counter_step(previous: int | None, current: int | None, most: float) -> int | None:
@@ -39,8 +41,7 @@ class FrameClock:
         self._number, self._time = 0, 0.0
         self._first_arrival = self._arrival = started
         self._intervals: deque[float] = deque(maxlen=RECENT)
-        self._marks = deque([(0, 0.0)], maxlen=4)
-        """The number and the time at the ends of the last spans."""
+        self._watch = RateWatch()
 
     @property
     def period(self) -> float:
@@ -49,8 +50,11 @@ class FrameClock:
             return sorted(self._intervals)[len(self._intervals) // 2]
         return self._time / self._number if self._number else 0.0
 
-    def stamp(self, grab: Grab, arrival: float, unseen: int = 0) -> tuple[int, float]:
-        """For a frame that came after at least `unseen` lost ones. `arrival` is on the host clock of `started`."""
+    def stamp(self, grab: Grab, arrival: float, unseen: int = 0, absent: float = -math.inf) -> tuple[int, float]:
+        """For a frame that came after at least `unseen` lost ones.
+
+        On the host clock of `started`, it had not yet come at `absent`, and was read at `arrival`.
+        """
         previous, self._previous = self._previous, grab
         if previous is None:
             self._first_arrival = self._arrival = arrival
@@ -71,11 +75,19 @@ class FrameClock:
             elapsed = step * period
         self._number += step
         self._time += elapsed
-        number, time = self._marks[-1]
-        if ticked and self._time >= time + SPAN_SECONDS and self._number >= number + SPAN_FRAMES:
-            self._marks.append((self._number, self._time))
-            self._check_rate()
+        doubt = max(LATE_STAMP, period) if self._intervals else arrival - absent + LATE_ARRIVAL
+        self._watch.add(Mark(self._number, self._time - doubt, self._time), period)
         return self._number, self._time
+
+    def missed(self, burst: list[Grab], elapsed: float, least: float) -> int:
+        """How many frames are missing before a burst whose last came `elapsed` after the last that was stamped.
+
+        Zero unless they make more than `least` seconds, beyond the doubt about the time that the burst stands for.
+        """
+        period, most = self.period, elapsed / self.period + BACKLOG
+        came = sum(counter_step(one.id, other.id, most) or 1 for one, other in itertools.pairwise(burst))
+        missed = round(elapsed / period) - came - 1
+        return missed if missed * period > least + came * period * (CLOCK_TOLERANCE + least / self._time) else 0
 
     def check(self, after: float, before: float) -> None:
         """The last frame reached the computer between these times on its clock.
@@ -89,19 +101,6 @@ class FrameClock:
             raise SourceError(
                 f"The camera's clock counted {self._time:.1f} s while the computer's counted {passed:.1f} s, so its "
                 "timestamps cannot be trusted. Turn off any clock synchronisation (PTP) and update its driver."
-            )
-
-    def _check_rate(self) -> None:
-        """The analysis takes the frames to be evenly spaced. Two spans must agree, since late stamps mislead one."""
-        if len(self._marks) < 4 or not self._marks[0][0]:
-            return
-        _, *marks = self._marks
-        before = marks[0][0] / marks[0][1]
-        rates = [(end[0] - start[0]) / (end[1] - start[1]) for start, end in itertools.pairwise(marks)]
-        if min(rates) > before * (1 + CLOCK_TOLERANCE) or max(rates) < before * (1 - CLOCK_TOLERANCE):
-            raise SourceError(
-                f"The camera's rate changed from {before:.4g} Hz to {rates[-1]:.4g} Hz after {marks[0][1]:.0f} s, "
-                "so its frames are not evenly spaced. Ask for a lower rate, and give it a port of its own."
             )
 
     def _step_by_time(self, step: int, elapsed: float) -> int:

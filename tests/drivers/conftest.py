@@ -11,6 +11,13 @@ def emulators_only(monkeypatch):
 
 
 @pytest.fixture
+def fake_time(virtual_time, monkeypatch):
+    """A real GenTL producer has to be waited for, but the fake one goes by the virtual clock too."""
+    monkeypatch.setattr("rheotrap.drivers.cameras.gentl.time", virtual_time)
+    return virtual_time
+
+
+@pytest.fixture
 def viky():
     """The GenTL producer with an emulated camera that the genicam package ships."""
     import genicam

@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rheotrap.drivers import SourceError
 from rheotrap.drivers.cameras.clock import FrameClock
 from rheotrap.drivers.cameras.device import Grab
 
@@ -71,10 +70,3 @@ def test_frames_that_a_crowded_link_keeps_skipping_stay_gaps(skipped):
     later = 1 + (np.random.default_rng(0).random(4000) < skipped)
     numbers = np.cumsum([0, *[1] * 50, *later]).tolist()
     assert stamps(range(len(numbers)), [1000 * n for n in numbers], 1e6)[0] == numbers
-
-
-@pytest.mark.parametrize(("interval", "rate"), [(1250, 800), (800, 1250)])
-def test_a_rate_that_changes_ends_the_acquisition(interval, rate):
-    ticks = np.cumsum([1000] * 2100 + [interval] * 4000).tolist()
-    with pytest.raises(SourceError, match=f"from 1000 Hz to {rate} Hz after 2 s"):
-        stamps(range(len(ticks)), ticks, 1e6)

@@ -1,12 +1,11 @@
 """What every frame source promises: simulated, emulated, faked or on disk."""
 
-import time
-
 import numpy as np
 import pytest
 import tifffile
 
 from rheotrap.drivers import CameraSettings, Roi, SourceError, open_camera
+from rheotrap.drivers.cameras import camera as camera_module
 from rheotrap.drivers.video import open_video
 from rheotrap.fake_hardware import SimulatedCamera, Simulation, film
 from rheotrap.fake_hardware.sdk.firmware import Model
@@ -30,11 +29,14 @@ def video(path):
     return open_video(path)
 
 
+EMULATORS = {
+    "pypylon emulator": lambda folder, viky: open_camera(emulator_playing(film(SMALL, FRAMES)[0], folder / "png")),
+    "harvesters on viky": lambda folder, viky: open_camera(f"gentl:{viky}"),
+}
 CAMERAS = {
     "simulated": lambda folder, viky: SimulatedCamera(SMALL),
     "simulated, not in real time": lambda folder, viky: SimulatedCamera(Simulation(real_time=False, bit_depth=16)),
-    "pypylon emulator": lambda folder, viky: open_camera(emulator_playing(film(SMALL, FRAMES)[0], folder / "png")),
-    "harvesters on viky": lambda folder, viky: open_camera(f"gentl:{viky}"),
+    **EMULATORS,
     "fake Basler USB": lambda folder, viky: fake_camera(fake_basler)[0],
     "fake Basler GigE": lambda folder, viky: fake_camera(fake_basler, GIGE)[0],
     "fake GenTL GigE": lambda folder, viky: fake_camera(fake_gentl, GIGE)[0],
@@ -51,7 +53,12 @@ FILES = {
 
 def opened(names):
     @pytest.fixture(params=list(names))
-    def fixture(request, tmp_path, viky):
+    def fixture(request, tmp_path, viky, monkeypatch):
+        if request.param in EMULATORS:  # on a busy computer they really are late, and really pause
+            monkeypatch.setattr(camera_module, "SAMPLE_SECONDS", 60.0)
+            monkeypatch.setattr(camera_module, "PAUSE_SECONDS", 60.0)
+        else:
+            request.getfixturevalue("fake_time")
         source = names[request.param](tmp_path, viky)
         yield source
         source.close()
@@ -68,7 +75,7 @@ def test_frames_are_as_described_and_each_start_counts_from_zero(source):
     assert (info.roi.width, info.roi.height) == (ROI.width, ROI.height)
     for _ in range(2):
         source.start()
-        first = source.read(3, 10)
+        first = source.read(3, 60)
         kept = first.pixels.copy()
         rest = take(source, FRAMES - 3)
         source.stop()
@@ -136,7 +143,7 @@ def test_camera_fits_exposure_to_rate_and_waits_for_a_late_reader(camera):
     assert info.rate == pytest.approx(200)
     assert (info.exposure or 0) <= 1 / 200
     camera.start()
-    time.sleep(0.1)  # twice as long as either SDK's default buffers last
+    camera_module.time.sleep(0.1)  # twice as long as either SDK's default buffers last
     np.testing.assert_array_equal(take(camera, 25).ids, np.arange(25))
 
 

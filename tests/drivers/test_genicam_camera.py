@@ -1,7 +1,5 @@
 """What the emulators cannot show, on fakes of both SDKs."""
 
-import time
-
 import numpy as np
 import pytest
 
@@ -16,6 +14,7 @@ from tests.drivers.sources import fake_camera, take
 
 ROI = Roi(48, 32, 64, 64)
 SETTINGS = CameraSettings(ROI, rate=1000.0)
+pytestmark = pytest.mark.usefixtures("fake_time")
 
 
 @pytest.fixture(params=[fake_basler, fake_gentl])
@@ -79,11 +78,11 @@ def test_wrong_tick_rate_ends_the_acquisition(sdk, stated, monkeypatch):
         take(camera, 5000)
 
 
-def test_frozen_reader_does_not_blame_the_clock(sdk, monkeypatch):
+def test_frozen_reader_does_not_blame_the_clock(sdk, monkeypatch, fake_time):
     monkeypatch.setattr(clock, "CLOCK_SLACK", 0.2)
     camera = running(sdk, buffer=0.02)
     first = camera.read(1000, 5)
-    time.sleep(0.3)
+    fake_time.sleep(0.3)
     assert take(camera, 60).ids[-1] > first.ids[-1] + 300
 
 
@@ -157,7 +156,24 @@ def test_without_timestamps_a_pause_is_a_gap_and_a_held_up_delivery_is_none(rest
     model = Model(tick_rate=None, first_id=10_000, pause=(300, 0.5), restarts_ids=restarts_ids)
     steps = np.diff(take(running(fake_basler, model, faults=(Fault("stall", 1.1, 0.3),)), 1000).ids)
     assert np.flatnonzero(steps > 1).tolist() == [299]
-    assert steps[299] == pytest.approx(500, rel=0.25)
+    assert steps[299] == pytest.approx(500, rel=0.02)
+
+
+@pytest.mark.parametrize("away", [0.15, 0.6, 1.5])
+@pytest.mark.parametrize("pause", [None, (400, 0.5)])
+def test_without_timestamps_a_reader_that_stays_away_neither_makes_a_gap_nor_misses_one(sdk, pause, away, fake_time):
+    camera = running(sdk, Model(tick_rate=None, pause=pause))
+    take(camera, 390)
+    fake_time.sleep(away)
+    assert take(camera, 410).ids[-1] == (pytest.approx(1299, abs=10) if pause else 799)
+
+
+def test_a_slow_clock_is_seen_also_when_frames_are_read_one_by_one(sdk, monkeypatch):
+    monkeypatch.setattr(clock, "CLOCK_SLACK", 0.05)
+    camera = running(sdk, Model(gige=True, tick_rate=125e6, stated_tick_rate=1e9))
+    with pytest.raises(SourceError, match="timestamps cannot be trusted"):
+        for _ in range(500):
+            camera.read(1, 0.05)
 
 
 def test_usb_buffers_stay_within_what_linux_allows(sdk, monkeypatch):

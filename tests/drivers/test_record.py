@@ -1,11 +1,7 @@
 """The installed command on both real SDKs, with their emulated cameras."""
 
 import json
-import os
 import subprocess
-import sys
-import textwrap
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -14,7 +10,7 @@ import pytest
 import rheotrap as rt
 from benchmarks.harness import RHEOTRAP
 from rheotrap.app.files.profiles import ProfileStore, RigProfile
-from rheotrap.app.files.recording import read_recording
+from rheotrap.app.files.recording import Journal, read_recording
 from rheotrap.fake_hardware import Simulation, film
 from tests.drivers.sources import emulator_playing
 
@@ -30,22 +26,11 @@ def record(camera, path, options):
     return rheotrap("record", "--camera", camera, "-o", path, "--json", *RIG, *options.split())
 
 
-@pytest.fixture
-def meddle(tmp_path, monkeypatch):
-    """Has some code run on the Basler driver, as `basler`, in each acquisition process that is started."""
-
-    def install(code):
-        (folder := tmp_path / "site").mkdir()
-        preamble = "import os, sys\nif sys.orig_argv[-1].endswith('acquisition'):\n"
-        code = "from rheotrap.drivers.cameras import basler\n" + textwrap.dedent(code)
-        # Whatever this Python's own sitecustomize does must still be done.
-        own = Path(sys.modules["sitecustomize"].__file__).read_text() if "sitecustomize" in sys.modules else ""
-        (folder / "sitecustomize.py").write_text(f"{own}\n{preamble}{textwrap.indent(code, ' ')}", encoding="utf-8")
-        monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
-
-    return install
-
-
+PACED = """
+from rheotrap.drivers.cameras import {0}
+from tests.clocks import VirtualTime
+VirtualTime().install().pace({0}.{1}, {2})
+"""
 LEFT_BINNED = """
 take_over = basler.BaslerDevice.__init__
 def binned_first(device, camera):
@@ -64,14 +49,16 @@ def binning(device, timeout):
 basler.BaslerDevice.grab = binning
 """
 ABORTING = """
-grab, count = basler.BaslerDevice.grab, iter(range(700))
-basler.BaslerDevice.grab = lambda *arguments: os.abort() if next(count, None) is None else grab(*arguments)
+import itertools, pathlib
+grab, count, journal = basler.BaslerDevice.grab, itertools.count(), pathlib.Path({journal!r})
+is_due = lambda: next(count) > 300 and ({at_once} or journal.exists() and journal.stat().st_size > 30_000)
+basler.BaslerDevice.grab = lambda *arguments: os.abort() if is_due() else grab(*arguments)
 """
 
 
 @pytest.mark.parametrize("binning", [1, 2])
 def test_basler_emulator_that_was_left_binned_gives_the_stiffness_and_viscosity(tmp_path, meddle, binning):
-    meddle(LEFT_BINNED)
+    meddle(PACED.format("basler", "BaslerDevice", 800) + LEFT_BINNED)
     simulation = Simulation(sensor=(64, 64), stiffness=8e-6, exposure=1e-4)
     frames, truth = film(simulation, 3300)
     camera = emulator_playing(frames, tmp_path / "png")
@@ -93,8 +80,9 @@ def test_basler_emulator_that_was_left_binned_gives_the_stiffness_and_viscosity(
     assert (header.source.binning, header.pixel_size) == (binning, pytest.approx(binning * 100e-9))
     result = json.loads(done.stdout)
     assert result["missing"] == 0
-    # The emulator's pace, and so the number of frames, depends on the machine. The film is analysed as it was played.
+    # The emulator is slower than it is asked to be. The film is analysed as it was played.
     count, rate = result["frames"], result["rate_hz"]
+    assert rate == pytest.approx(800, rel=1e-3)
     shown = frames[:count]
     if binning == 2:
         shown = shown.reshape(count, 32, 2, 32, 2).mean(axis=(2, 4)).astype("u1")
@@ -112,7 +100,8 @@ def test_basler_emulator_that_was_left_binned_gives_the_stiffness_and_viscosity(
         assert np.polyfit(true, recorded, 1)[0] == pytest.approx(1, abs=0.01)
 
 
-def test_record_acquires_from_a_gentl_producer(tmp_path, viky):
+def test_record_acquires_from_a_gentl_producer(tmp_path, viky, meddle):
+    meddle(PACED.format("gentl", "GenTLDevice", 100))
     done = record(f"gentl:{viky}", tmp_path / "run.h5", "--rate 100Hz --roi full --duration 0.5s --save-video")
     # Its picture, a black square that bounces on a saturated field, is recorded but must not pass for a bead.
     assert done.returncode == 1, done.stderr
@@ -127,13 +116,15 @@ def test_record_acquires_from_a_gentl_producer(tmp_path, viky):
 
 
 def test_a_driver_that_aborts_is_named_and_costs_no_data(tmp_path, meddle):
-    meddle(ABORTING)
+    paced, journal = PACED.format("basler", "BaslerDevice", 500), str(Journal(tmp_path / "run.h5").track_file)
+    meddle(paced + ABORTING.format(journal=journal, at_once=False))
     camera = emulator_playing(film(Simulation(sensor=(64, 64)), 100)[0], tmp_path / "png")
     done = record(camera, tmp_path / "run.h5", "--rate 500Hz --duration 60s")
     assert (done.returncode, json.loads(done.stdout)["finish"]) == (1, "camera")
     assert "driver, Basler's pylon, crashed" in done.stderr
     assert len(read_recording(tmp_path / "run.h5").track) > 100
 
+    meddle(paced + ABORTING.format(journal=journal, at_once=True))
     done = rheotrap("check", "--camera", camera, "--rate", "1kHz", "--bug-report", tmp_path / "bug.txt")
     assert (done.returncode, "Basler's pylon, crashed" in done.stdout) == (1, True)
     report = (tmp_path / "bug.txt").read_text(encoding="utf-8")

@@ -1,3 +1,4 @@
+from .contents import RATE_CHANGED as RATE_CHANGED
 from .contents import Ending as Ending
 from .contents import Event as Event
 from .contents import Header as Header
@@ -22,6 +23,8 @@ from .track import Track as Track
 from .track import blank_rows as blank_rows
 from .track import drive_by_frame as drive_by_frame
 from .track import positions_by_frame as positions_by_frame
+from .track import rate_meter as rate_meter
 from .track import rows_of as rows_of
+from .track import rows_until as rows_until
 from .track_table import csv_lines as csv_lines
 from .track_table import write_track_table as write_track_table

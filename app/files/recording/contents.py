@@ -10,9 +10,10 @@ from pydantic import ConfigDict, with_config
 from ....analysis import Notice, Result, StoppingRule, Trajectory
 from ....drivers import SourceInfo
 from ...results.stored import StoredConditions, StoredNotice, StoredResult
-from .track import PAIR_ROW, ROW, Track
+from .track import PAIR_ROW, ROW, Track, rows_until
 
 VERSION = 2
+RATE_CHANGED = "rate_changed"
 CHANNELS_OF_FORMAT_1 = {"frame": "<i8", "t": "<f8", "x": "<f8", "y": "<f8", "quality": "<f4", "flags": "|u1"}
 PLAIN_JSON = ConfigDict(ser_json_inf_nan="strings")
 
@@ -69,6 +70,11 @@ class Event:
     message: str
 
 
+def steady_until(events: tuple[Event, ...]) -> float | None:
+    """The time of the last frame before the camera changed its rate, if it did."""
+    return next((event.time for event in events if event.code == RATE_CHANGED), None)
+
+
 @with_config(PLAIN_JSON)
 @dataclass(frozen=True)
 class Ending:
@@ -93,7 +99,12 @@ class Recording:
     background: np.ndarray | None = field(default=None, compare=False)
     """The empty field that the tracker took out of the frames."""
 
+    @property
+    def steady(self) -> Track:
+        """The part of the track that can be analysed, since its frames are evenly spaced."""
+        return Track(rows_until(self.track.rows, steady_until(self.events)), self.track.clock)
+
     def trajectory(self, pixel_size: float | None = None, rate: float | None = None) -> Trajectory:
         """The arguments correct the recorded pixel size and the measured rate."""
-        rate = rate or self.track.rate or self.header.source.rate
-        return self.track.trajectory(pixel_size or self.header.pixel_size, rate)
+        rate = rate or self.steady.rate or self.header.source.rate
+        return self.steady.trajectory(pixel_size or self.header.pixel_size, rate)

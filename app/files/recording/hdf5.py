@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter, ValidationError
 
 from ...errors import InputError
-from .contents import VERSION, Ending, Event, Header
+from .contents import VERSION, Ending, Event, Header, steady_until
 from .recognition import FORMAT, HDF5_SIGNATURE, root_attributes
-from .track import COLUMN_NAMES, REFERENCE_COLUMNS, RateMeter, rows_of
+from .track import COLUMN_NAMES, REFERENCE_COLUMNS, rate_meter, rows_of, rows_until
 
 FRAMES_OFFSET = 65536
 """The journal of frames leaves this much room for the start of the HDF5 file that it will become."""
@@ -111,7 +111,7 @@ def write_around_frames(
                 _adopt_frames(file, header, count)
             elif header.save_video:
                 file["frames"] = np.fromfile(path, header.frame_type, count, offset=FRAMES_OFFSET)
-            rate = _write_track(file, header.row_type, count, blocks)
+            rate = _write_track(file, header, count, blocks, steady_until(events))
             _write_description(file, header, events, ending, rate)
             if background is not None:
                 file["background"] = background
@@ -131,11 +131,12 @@ def _adopt_frames(file: h5py.File, header: Header, count: int) -> None:
     h5py.h5d.create(file.id, b"frames", h5py.h5t.py_create(header.frame_type.base), space, dcpl=properties)
 
 
-def _write_track(file: h5py.File, row_type: np.dtype, count: int, blocks: Blocks) -> float | None:
+def _write_track(file: h5py.File, header: Header, count: int, blocks: Blocks, until: float | None) -> float | None:
+    row_type = header.row_type
     columns = {name: file.create_dataset(_dataset(name), (count,), row_type[name]) for name in row_type.names or ()}
-    meter, start = RateMeter(), 0
+    meter, start = rate_meter(header.source.clock), 0
     for block in blocks():
-        meter.add(block)
+        meter.add(rows_until(block, until))
         for name, column in columns.items():
             column[start : start + len(block)] = block[name]
         start += len(block)

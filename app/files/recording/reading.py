@@ -55,7 +55,7 @@ def read_recording(path: Path) -> Recording:
             return _from_journal(Journal(path), error)
     with _opened(path) as file:
         header, events, ending = read_description(path, file)
-        found = _recording(path, header, Track(read_rows(file, header)), events, ending)
+        found = _recording(path, header, read_rows(file, header), events, ending)
         return replace(found, background=np.array(file["background"])) if "background" in file else found
 
 
@@ -75,14 +75,15 @@ def _from_journal(journal: Journal, error: OSError) -> Recording:
     """The data stay readable on a full or read-only disk."""
     header = journal.header()
     salvage, (events, ending, _) = journal.salvage(header), journal.description()
-    track = Track(completed(np.concatenate([blank_rows(0, header.row_type), *salvage.blocks()])))
+    rows = completed(np.concatenate([blank_rows(0, header.row_type), *salvage.blocks()]))
     unfinished = Notice("unfinished", journal.why_unfinished(error))
-    return _recording(journal.path, header, track, events, ending, *salvage.notices(), unfinished)
+    return _recording(journal.path, header, rows, events, ending, *salvage.notices(), unfinished)
 
 
 def _recording(
-    path: Path, header: Header, track: Track, events: tuple[Event, ...], ending: Ending, *more: Notice
+    path: Path, header: Header, rows: np.ndarray, events: tuple[Event, ...], ending: Ending, *more: Notice
 ) -> Recording:
     if ending.reason == Ending.reason and all(notice.code != ending.reason for notice in ending.warnings):
         more += (Notice(ending.reason, ending.message),)
+    track = Track(rows, header.source.clock)
     return Recording(path, header, track, events, ending.reason, ending.result, ending.warnings + more)

@@ -13,6 +13,7 @@ from ....tracking import ROW as TRACKED
 from ....tracking import Flag, usable
 from ...errors import MissingInput
 from ...results.tracking_errors import TrackingErrors
+from .arrivals import ArrivalRateMeter
 
 ROW = np.dtype([("frame", "<i8"), ("t", "<f8"), *TRACKED.descr])
 """Each field is a channel: one number a frame. Recordings store channels by name, so a new one needs no new format."""
@@ -73,6 +74,14 @@ class RateMeter:
         return float(f"{frames / seconds:.9g}") if seconds > 0 else None
 
 
+def rate_meter(clock: str) -> RateMeter | ArrivalRateMeter:
+    return ArrivalRateMeter() if clock == "host" else RateMeter()
+
+
+def rows_until(rows: NDArray[np.void], time: float | None) -> NDArray[np.void]:
+    return rows if time is None else rows[: np.searchsorted(rows["t"], time, "right")]
+
+
 def positions_by_frame(rows: NDArray[np.void], first: int | None, pixel_size: float) -> NDArray[np.float64]:
     """A position in metres for each frame number from `first`, or the first row's, on. NaN if lost or flagged."""
     if not len(rows):
@@ -100,6 +109,8 @@ def drive_by_frame(rows: NDArray[np.void], first: int | None, pixel_size: float)
 @dataclass(frozen=True, eq=False)
 class Track:
     rows: NDArray[np.void]
+    clock: str = "camera"
+    """As in `SourceInfo`."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -107,7 +118,7 @@ class Track:
     @property
     def rate(self) -> float | None:
         """As measured. `None` without a clock."""
-        meter = RateMeter()
+        meter = rate_meter(self.clock)
         for start in range(0, len(self), 2**16):
             meter.add(self.rows[start : start + 2**16])
         return meter.rate

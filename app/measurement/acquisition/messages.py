@@ -70,6 +70,8 @@ class Ended:
     reason: Finish
     message: str
     warnings: tuple[Notice, ...] = ()
+    steady_until: float | None = None
+    """The time after which the camera had another rate."""
 
 
 @dataclass(frozen=True)

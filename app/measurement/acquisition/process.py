@@ -173,11 +173,15 @@ class AcquisitionProcess:
         """Save with the parent's result, or without one if the parent is gone."""
         assert run.recorder.ending
         reason, message = run.recorder.ending
+        if change := run.recorder.rate_change:
+            run.journal.note(change)
+            if Outcome(reason, message).success:  # the change came to light as the run was ending anyway
+                reason, message = Finish.CAMERA, change.message
         self._view = View(True, reason is Finish.CAMERA, message if reason is Finish.CAMERA else "", run.header.source)
         log.info("%s ended after %d frames: %s", run.journal.path, run.recorder.frames, message)
         with contextlib.suppress(OSError):  # saving then says what is on disk
             run.journal.restore()
-        self._replies.put(Ended(reason, message, run.warnings))
+        self._replies.put(Ended(reason, message, run.warnings, change and change.time))
         failure = () if Outcome(reason, message).success else (Notice(reason.value, message),)
         ending = Ending(reason.value, message, warnings=run.warnings + failure)
         while not self._orphaned:

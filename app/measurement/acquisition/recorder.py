@@ -10,9 +10,9 @@ import time
 import numpy as np
 
 from ....analysis import Notice
-from ....drivers import FrameBlock, FrameSource, SourceError
+from ....drivers import FrameBlock, FrameSource, RateChanged, SourceError
 from ...errors import describe
-from ...files.recording import Header, JournalWriter
+from ...files.recording import RATE_CHANGED, Event, Header, JournalWriter
 from ..following import Follower, preview_of
 from ..status import Finish, Preview
 
@@ -51,6 +51,7 @@ class Recorder:
         self.warnings: tuple[Notice, ...] = ()
         self.ending: tuple[Finish, str] | None = None
         """The first reason to end."""
+        self.rate_change: Event | None = None
 
     def start(self) -> None:
         self._source.start()
@@ -85,6 +86,9 @@ class Recorder:
                     if self._info.live and len(block.ids) < self._block_frames:
                         # A longer queue gets longer blocks, so that it holds as much as its length allows.
                         time.sleep(GATHER * min(1 + self._blocks.qsize(), 20))
+        except RateChanged as change:
+            self.rate_change = Event(change.steady_until, RATE_CHANGED, describe(change))
+            self.stop(Finish.CAMERA, describe(change))
         except Exception as error:
             self.stop(Finish.CAMERA if isinstance(error, SourceError) else Finish.ERROR, describe(error))
         self._hand_over(None)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from ....analysis import Notice
 from ....drivers import Camera
+from ....drivers.cameras.clock import LATE_ARRIVAL
 from ....drivers.limits import RATE_TOLERANCE
 from ...errors import InputError, describe
 from ...files.empty_field import read_background
@@ -110,7 +111,10 @@ class Run:
     def _camera_warnings(self) -> tuple[Notice, ...]:
         """What the camera said that it cannot do, and a rate that it promised but does not keep."""
         stated, (number, seconds) = self.header.source.rate, self.recorder.latest
-        if not stated or seconds < RATE_KNOWN_AFTER or abs(number / seconds / stated - 1) <= RATE_TOLERANCE:
+        if not stated or seconds < RATE_KNOWN_AFTER or self.recorder.rate_change:
+            return self._shortfalls
+        late = LATE_ARRIVAL if self.header.source.clock == "host" else 0.0
+        if abs(number / stated - seconds) <= RATE_TOLERANCE * seconds + late:
             return self._shortfalls
         message = (
             f"The camera films at {format_number(number / seconds)} Hz, though it is set to {stated:.5g} Hz. "

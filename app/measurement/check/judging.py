@@ -1,5 +1,6 @@
 """From footage to findings, each with its cure."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from ....drivers import Shortfall
 from ....drivers.limits import RATE_TOLERANCE
 from ....tracking import Flag, usable
+from ...files.recording import Track
 from ...units import format_number
 from ..health import FLAG_ALARMS
 from .filming import Footage
@@ -33,7 +35,7 @@ def judge(footage: Footage, shortfalls: tuple[Shortfall, ...]) -> Iterator[Findi
     if len(rows) < FEWEST_FRAMES:
         yield Finding("frames", Grade.FAULT, f"Only {len(rows)} frames came.", "Film for longer, or at a higher rate.")
         return
-    rate = float((rows["frame"][-1] - rows["frame"][0]) / (rows["t"][-1] - rows["t"][0]))
+    rate = Track(rows, footage.source.clock).rate or math.inf
     if all(shortfall.setting != "rate" for shortfall in shortfalls):
         yield _rate(footage, rate)
     yield from (_lost(footage), _delivery(footage, rate), _clock(footage), _repeated(footage), _filtered(footage))

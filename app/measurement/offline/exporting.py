@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...files.amendments import amend, find_amendments
 from ...files.empty_field import save_background
 from ...files.output import check_new, new_file
-from ...files.recording import write_stack, write_track_table
+from ...files.recording import RATE_CHANGED, write_stack, write_track_table
 from ...progress import OnProgress, quiet
 from ...results.codes import InputCaveat, Label
 from ...results.recipe import Origin, Recipe
@@ -31,7 +31,9 @@ def export_recording(
         if opened.stored is None:
             raise InputError(f"{path} is not a rheotrap recording, or it is damaged.")
         rows, warnings = opened.stored.track.rows, opened.recipe.remarks
+        warnings += tuple(Notice("camera", e.message) for e in opened.stored.events if e.code == RATE_CHANGED)
         if output.suffix.lower() == ".csv":
+            rows = opened.stored.steady.rows
             export_positions(
                 opened, Tracked(rows, opened.recipe.settings.rate, opened.stored.warnings), output, overwrite
             )
@@ -44,9 +46,10 @@ def export_recording(
 
 
 def export_positions(opened: Input, tracked: Tracked, output: Path, overwrite: bool) -> None:
-    """The rows keep the camera's own times, unless the user has corrected the rate."""
+    """The rows keep the camera's own times, unless it had none or the user has corrected the rate."""
     lossy = any(warning.code == InputCaveat.LOSSY for warning in tracked.warnings)
-    corrected = None if opened.recipe.origin("rate") is Origin.FILE else tracked.rate
+    by_arrival = opened.stored and opened.stored.track.clock == "host"
+    corrected = None if opened.recipe.origin("rate") is Origin.FILE and not by_arrival else tracked.rate
     stated = opened.stated_rate if tracked.padding > 1 else None
     padding = {"padded_rate_hz": stated, "unpadded_rate_hz": stated / tracked.padding} if stated else {}
     with new_file(output, overwrite) as temporary:

@@ -89,7 +89,7 @@ def read_positions(opened: Input, progress: OnProgress = quiet) -> Dataset:
         return dataset_of(opened, VideoTracking(opened).track(progress))
     if Origin.GIVEN in map(opened.recipe.origin, ("tracker", "bead_at", "reference_at", "background")):
         raise InputError("A recording holds tracked positions. To track its frames anew, use rheotrap track.")
-    return dataset_of(opened, Tracked(opened.stored.track.rows, rate, opened.stored.warnings))
+    return dataset_of(opened, Tracked(opened.stored.steady.rows, rate, opened.stored.warnings))
 
 
 def dataset_of(opened: Input, tracked: "Tracked") -> Dataset:

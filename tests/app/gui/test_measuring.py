@@ -42,7 +42,7 @@ def test_start_measures_the_simulated_bead_and_stops_by_itself(open_window):
 
 
 def test_a_running_measurement_is_guarded_and_closing_finishes_its_file(open_window, write_table):
-    user = open_window(real_time=True, faults=(Fault("second_bead", 0.5),))
+    user = open_window(real_time=True, buffer=600.0, faults=(Fault("second_bead", 0.5),))
     user.step(4)
     user.choose(user.steps.measure.options.rule, "Duration")
     user.type(user.steps.measure.options.limits["duration"], "1h", then=None)

@@ -82,8 +82,21 @@ def test_a_layout_that_was_seen_is_offered_again(open_window, write_table):
     assert user.result.parameters == expected
 
 
-def test_a_timed_run_can_be_extended_and_its_rule_outlasts_a_restart(open_window, tmp_path):
-    user = open_window(real_time=True)
+HELD_AFTER_A_SECOND = """
+import time
+from rheotrap.app.measurement.acquisition.recorder import Recorder
+write = Recorder._write
+def held(recorder, block):
+    write(recorder, block)
+    while recorder.frames > 1000 and not (recorder.ending or recorder.duration > 5 and os.path.exists({gate!r})):
+        time.sleep(0.01)
+Recorder._write = held
+"""
+
+
+def test_a_timed_run_can_be_extended_and_its_rule_outlasts_a_restart(open_window, tmp_path, meddle):
+    meddle(HELD_AFTER_A_SECOND.format(gate=str(gate := tmp_path / "gate")))
+    user = open_window()
     user.put_on_stage("Bead in mucus (power law)")
     user.step(4)
     options, monitor = user.steps.measure.options, user.window.instrument.monitor
@@ -98,6 +111,7 @@ def test_a_timed_run_can_be_extended_and_its_rule_outlasts_a_restart(open_window
     user.until(lambda: monitor.extend.isVisible() and user.state.status.progress.frames)
     user.click(monitor.extend)
     user.until(lambda: "lasts 10 s" in monitor.message.text())
+    gate.touch()
     user.settle()
     assert user.result.duration == pytest.approx(10, abs=0.01)
     assert user.answer.quantity.text() == "Moduli at 100 rad/s"

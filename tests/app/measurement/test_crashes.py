@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from rheotrap.app.files.recording import Journal, read_recording
+from rheotrap.app.measurement.acquisition import link
 from rheotrap.app.measurement.live import LiveCamera
 from rheotrap.app.measurement.settings import CameraChoice, RunSettings
 from rheotrap.app.measurement.status import Finish, State
@@ -95,10 +96,11 @@ def test_a_frozen_acquisition_is_ended_and_its_data_are_saved(tmp_path, monkeypa
         camera.start(RunSettings(tmp_path / "run.h5", duration=math.inf, estimate=False))
         seen = until(lambda: camera.status.progress.frames)
         psutil.Process(camera.process_id).suspend()
-        monkeypatch.setattr(f"rheotrap.app.measurement.acquisition.link.SILENCE{'_AT_STOP' * stop}", 0.5)
+        for limit in ("SILENCE", "SILENCE_AT_STOP", "LONGEST_WAIT"):  # so that only one of them can end it
+            monkeypatch.setattr(link, limit, 0.5 if limit == "SILENCE" + "_AT_STOP" * stop else math.inf)
         if stop:
             camera.stop()
-        outcome = camera.wait(12)
+        outcome = camera.wait(120)
     assert (outcome.reason, "no longer answered" in outcome.message) == (Finish.INTERRUPTED, True)
     assert len(read_recording(outcome.path).track) == outcome.saved >= seen
 

@@ -12,12 +12,13 @@ from rheotrap.app.measurement.check.checking import check_camera
 from rheotrap.app.measurement.check.findings import CheckSettings, Grade
 from rheotrap.app.measurement.check.signals import noise_correlations, strongest_line
 from rheotrap.drivers import CameraSettings, open_camera
+from rheotrap.drivers.cameras.basler import BaslerDevice
 from rheotrap.fake_hardware import Fault, SimulatedCamera, Simulation, film
 from tests.drivers.sources import emulator_playing
 
 
 @pytest.fixture(autouse=True)
-def short_disk_test(monkeypatch):
+def short_disk_test(monkeypatch, virtual_time):
     monkeypatch.setattr(disk, "MOST_CHUNKS", 1)
     monkeypatch.setattr(disk, "HEADROOM", 0.0)
 
@@ -77,7 +78,6 @@ def test_settings_that_spoil_a_run_are_named(tmp_path):
 
 @pytest.mark.parametrize("error", [0.0, 0.04])
 def test_the_cameras_clock_is_held_against_the_computers(error, tmp_path):
-    checked(tmp_path, duration=0.1)  # so that nothing is compiled in real time
     report = checked(tmp_path, duration=3.5, rate=200.0, real_time=True, faults=(Fault("clock", 0.0, size=error),))
     assert next(each.grade for each in report.findings if each.topic == "clock") == ("fault" if error else "good")
 
@@ -112,13 +112,13 @@ SPOILERS = {
 
 
 @pytest.mark.parametrize("topic", SPOILERS)
-def test_faults_are_named_on_pylons_emulator(topic, tmp_path):
+def test_faults_are_named_on_pylons_emulator(topic, tmp_path, virtual_time, monkeypatch):
+    virtual_time.pace(BaslerDevice, 400, monkeypatch.setattr)
     frames = SPOILERS[topic](film(Simulation(sensor=(64, 64)), 300)[0].astype(float))[:300]
     camera = open_camera(emulator_playing(np.rint(frames).clip(0, 255).astype(np.uint8), tmp_path / "png"))
     camera.configure(CameraSettings(rate=400.0))
     try:
-        # The emulator keeps its pace only on an idle computer.
-        faults = set(faults_of(check_camera(camera, CheckSettings(tmp_path, 0.7)))) - {"rate", "stalls", "lost_frames"}
+        faults = set(faults_of(check_camera(camera, CheckSettings(tmp_path, 0.7))))
     finally:
         camera.close()
     assert topic in faults if topic else not faults
