@@ -245,6 +245,7 @@ def series(folder, source):
         driver.until(lambda: view.series is not before and view.series.runs and view.is_current)
         view.repaint()
         times[name], used[name] = time.perf_counter() - start, time.process_time() - cpu
+        driver.wait(0.02)  # or the next command would count as a part of this one's last block
 
     timed("open", lambda: driver.window.commands.open_path(Path(source)))
     first, second = (sample.name for sample in view.series.samples[:2])

@@ -109,7 +109,8 @@ def _draw_layer(layer: Layer, axes: "Axes") -> Any:
     if layer.style == "bars":
         if low is not None and high is not None:
             axes.vlines(x, low, high, color=colour, linewidth=5, alpha=0.3)
-        return axes.plot([], [], "|", color=colour, markersize=6, markeredgewidth=5, alpha=0.3)[0]
+        bar = axes.plot([], [], "|", color=colour, markersize=9, markeredgewidth=5, alpha=0.3)[0]
+        return bar, axes.plot([], [], "o", color=colour, markersize=3, markeredgewidth=0)[0]
     if layer.style == "rings":
         return axes.plot(x, y, "o", color=colour, markersize=3, markerfacecolor="none", markeredgewidth=0.6)[0]
     if layer.style in ("above", "below"):

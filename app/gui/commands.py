@@ -8,6 +8,7 @@ from PyQt6.QtGui import QAction, QDesktopServices, QKeySequence
 from PyQt6.QtWidgets import QWidget
 
 from ..errors import USER_ERRORS, InputError
+from ..files.series import Series
 from ..files.series_folder import is_series
 from ..measurement.lab_rules import Purpose
 from ..shortcut import make_shortcut
@@ -94,14 +95,20 @@ class Commands(QObject):
             if state.runs.is_active:
                 raise InputError("A measurement is running. Stop it before you open a file.")
             if path and is_series(path):
-                state.series.choose_folder(path)
-                self.series_opened.emit()
+                # The first reading of an index loads its checker, which takes too long for the window's thread.
+                state.chores.run(lambda _: Series(path).index(), lambda _: self._open_series(path))
             elif path:
                 state.review.open(path)
-            if path and path.exists():
-                state.preferences.note_recent(path)
+                if path.exists():
+                    state.preferences.note_recent(path)
         except USER_ERRORS as error:
             state.notices.report(error)
+
+    def _open_series(self, path: Path) -> None:
+        if not self._state.runs.is_active:
+            self._state.series.choose(Series(path))
+            self._state.preferences.note_recent(path)
+            self.series_opened.emit()
 
     def ask_to_reject(self, *paths: Path) -> None:
         def reject(reason: str) -> None:

@@ -75,6 +75,7 @@ class MainWindow(QMainWindow):
         preferences.set("theme", self.theme.choice)
         preferences.set("step", page.name if page and page.needs_camera else "")
         self.instrument.enlarge_image(False)
+        self.instrument.take_back_height()
         preferences.set("geometry", self.saveGeometry())
         for name, part in self._remembered():
             preferences.set(name, part.saveState())

@@ -115,7 +115,7 @@ def _summary(sample: Sample, runs: list[SeriesRun], parameter: str, all_runs: in
 
     sides = np.array([_sides(bead) for bead in beads if bead.value])
     fit_error = math.sqrt(np.mean((known * sides.min(axis=1) / Z95) ** 2))
-    scatter = float(values.std(ddof=1)) if count > 1 else None
+    scatter = float((values - values[0]).std(ddof=1)) if count > 1 else None
     # A few beads can agree by chance, so the interval is never narrower than the fits allow.
     margin = max(Z95 * fit_error, stdtrit(count - 1, 0.975) * scatter if scatter else 0.0) / math.sqrt(count)
     # Runs that rest on one calibrated stiffness share its error, which no number of beads averages out.

@@ -62,11 +62,18 @@ class AnswerCard(Card):
         self._grid.setColumnStretch(2, 1)
         main = row(*self.figures, STRETCH, spacing=FIGURE_GAP)
         self._numbers = numbers = row(main, column(self._grid, STRETCH), grow=main, spacing=10)
-        body = scrolling(holding(column(numbers, self.warnings, self.remark, STRETCH, spacing=4)))
+        self._body = body = scrolling(holding(column(numbers, self.warnings, self.remark, STRETCH, spacing=4)))
         heading = row(self.quantity, self.method, self.count, self.title, spacing=10)
         heading.setStretchFactor(self.method, 3)
         heading.setStretchFactor(self.title, 2)
         self.setLayout(column(heading, body, grow=body, margin=10, spacing=2))
+
+    def needed_height(self) -> int:
+        """To show everything without scrolling."""
+        contents = self._body.widget()
+        assert contents
+        needed = max(contents.heightForWidth(self._body.width()), contents.minimumSizeHint().height())
+        return self.height() - self._body.height() + needed
 
     def resizeEvent(self, a0: QResizeEvent | None) -> None:
         style = ROOMY if self.width() > 900 and self.height() > 230 else ""

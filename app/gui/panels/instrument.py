@@ -18,6 +18,8 @@ from .monitor import MonitorCard
 from .plot_tab import PlotTab, TraceTab
 from .viewer import Viewer
 
+LEAST_SHARE_OF_CARDS = 0.26
+
 
 class PlotDock(Dock):
     def __init__(self, title: str, plots: list[PlotTab]) -> None:
@@ -52,6 +54,9 @@ class Instrument(QMainWindow):
         self.setCentralWidget(self.splitter)
         self._before_enlarging: tuple[QByteArray, QByteArray] | None = None
         self._height = 0
+        self._lent = 0
+        """The height that the cards have given to the plots while there is no image."""
+        self._fitted_to: object = None
         self.arrange()
         # Numbers that change faster than this cannot be read.
         state.readings_changed.connect(Throttle(self, 0.2, self._refresh).request)
@@ -59,7 +64,7 @@ class Instrument(QMainWindow):
 
     def arrange(self) -> None:
         """As on the first day."""
-        self._before_enlarging = None
+        self._before_enlarging, self._lent, self._fitted_to = None, 0, None
         for dock in self.docks:
             dock.setFloating(False)
             self.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, dock)
@@ -70,16 +75,39 @@ class Instrument(QMainWindow):
 
     def resizeEvent(self, a0: QResizeEvent | None) -> None:
         """Qt would give all new height to the image and the cards. The plots make better use of most of it."""
-        area = Qt.DockWidgetArea.BottomDockWidgetArea
-        below = [d for d in self.docks if not (d.isHidden() or d.isFloating()) and self.dockWidgetArea(d) is area]
         # The event's old size is lost when the window was resized while this page was hidden.
         gain, self._height = self._height and round(0.62 * (self.height() - self._height)), self.height()
-        if gain:
+        self._grow_plots(gain)
+
+    def _grow_plots(self, gain: int) -> int:
+        """Returns the gain, or nothing if no plots lie below."""
+        area = Qt.DockWidgetArea.BottomDockWidgetArea
+        below = [d for d in self.docks if not (d.isHidden() or d.isFloating()) and self.dockWidgetArea(d) is area]
+        if gain and below:
             self.resizeDocks(below, [dock.height() + gain for dock in below], Qt.Orientation.Vertical)
+            if layout := self.layout():
+                layout.activate()
+        return gain * bool(below)
+
+    def take_back_height(self) -> None:
+        self._grow_plots(-self._lent)
+        self._lent, self._fitted_to = 0, None
+
+    def _lend_height(self) -> None:
+        """Side by side, the cards need less. They are fitted once to each analysis, and can be dragged after it."""
+        analysis = self._shown.analysis
+        if self._shown.has_images:
+            self.take_back_height()
+        elif analysis and analysis is not self._fitted_to and self.isVisible():
+            least = round(LEAST_SHARE_OF_CARDS * self.height()), self.splitter.minimumSizeHint().height()
+            spare = self.splitter.height() - max(self.answer.needed_height(), *least)
+            self._lent += self._grow_plots(max(spare, -self._lent))
+            self._fitted_to = analysis
 
     def enlarge_image(self, wanted: bool) -> None:
         """Put the plots aside for a while, or bring them back as they were."""
         if wanted and self._before_enlarging is None:
+            self.take_back_height()
             self._before_enlarging = self.saveState(), self.splitter.saveState()
             for dock in self.docks:
                 dock.hide()
@@ -113,3 +141,4 @@ class Instrument(QMainWindow):
         self._make_room(self._shown.has_images)
         self.answer.show_readings(self._state.readings)
         self.monitor.show_readings(self._state.readings)
+        self._lend_height()

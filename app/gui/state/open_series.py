@@ -76,6 +76,9 @@ class OpenSeries(QObject):
     def choose_folder(self, folder: Path) -> None:
         series = Series(folder)
         series.index()  # refuses a damaged one before it is remembered
+        self.choose(series)
+
+    def choose(self, series: Series) -> None:
         self._preferences.set(self._kind() + "_series", str(series.folder))
         self._follow_rig()
 

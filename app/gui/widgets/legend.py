@@ -12,6 +12,11 @@ KEY, GAP = 19, 12
 """The room for an entry's sample of its line, and after its text."""
 
 
+def _paint_point(painter: QPainter, at: QPointF, colour: QColor) -> None:
+    painter.setPen(QPen(colour, 7, cap=Qt.PenCapStyle.RoundCap))
+    painter.drawPoint(at)
+
+
 class Legend(QWidget):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
@@ -41,12 +46,12 @@ class Legend(QWidget):
                 painter.drawLine(key, key + QPointF(14, 0))
             elif style == "bars":
                 painter.setPen(bar_pen(QColor(colours.for_data(colour))))
-                painter.drawLine(key + QPointF(8, -5), key + QPointF(8, 5))
+                painter.drawLine(key + QPointF(8, -8), key + QPointF(8, 8))
+                _paint_point(painter, key + QPointF(8, 0), QColor(colours.for_data(colour)))  # as in the plot
             elif style in ("rings", "above", "below"):
                 paint_marker(painter, key + QPointF(10, 0), style, QColor(colours.for_data(colour)))
             else:
-                painter.setPen(QPen(QColor(colours.for_data(colour)), 7, cap=Qt.PenCapStyle.RoundCap))
-                painter.drawPoint(key + QPointF(10, 0))
+                _paint_point(painter, key + QPointF(10, 0), QColor(colours.for_data(colour)))
             painter.setPen(QColor(colours.text))
             text = self.fontMetrics().elidedText(label, Qt.TextElideMode.ElideRight, self.width() - KEY - 6)
             painter.drawText(box.adjusted(KEY, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, text)

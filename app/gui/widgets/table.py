@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt
-from PyQt6.QtGui import QAction, QGuiApplication, QKeySequence
+from PyQt6.QtGui import QAction, QGuiApplication, QKeySequence, QShowEvent
 from PyQt6.QtWidgets import QAbstractItemView, QTableView
 
 from ...files.spreadsheet import pasteable
@@ -45,6 +45,7 @@ class TableView(QTableView):
         """With `fill`, the last column takes the spare width."""
         super().__init__()
         self.cells = _Cells(self)
+        self._is_fitted = True
         self.setModel(self.cells)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -74,8 +75,19 @@ class TableView(QTableView):
         self.cells.beginResetModel()
         self.cells.headings, self.cells.rows = headings, rows
         self.cells.endResetModel()
-        self.resizeColumnsToContents()
-        for index in range(len(headings)):
-            self.setColumnWidth(index, min(self.columnWidth(index) + 10, WIDEST_COLUMN))
+        self._is_fitted = False
+        self._fit_columns()
         if 0 <= selected < len(rows):
             self.selectRow(selected)
+
+    def showEvent(self, a0: QShowEvent | None) -> None:
+        super().showEvent(a0)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """That takes a while, so a hidden table waits."""
+        if self.isVisible() and not self._is_fitted:
+            self._is_fitted = True
+            self.resizeColumnsToContents()
+            for index in range(len(self.cells.headings)):
+                self.setColumnWidth(index, min(self.columnWidth(index) + 10, WIDEST_COLUMN))

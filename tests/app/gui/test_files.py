@@ -10,6 +10,7 @@ from rheotrap.app.files.amendments import amend
 from rheotrap.app.measurement import offline
 from rheotrap.app.results.recipe import Settings
 from rheotrap.fake_hardware import Simulation, film
+from tests.app.sample_files import write_table
 from tests.drivers.video.writers import write_folder
 
 
@@ -222,3 +223,17 @@ def test_frames_in_steps_are_asked_what_the_rate_counts(open_window, tmp_path):
         user.confirm(dialog)
     user.until(lambda: user.state.review.dataset)
     assert user.state.review.dataset.trajectory.rate == 500
+
+
+def test_a_table_leaves_the_spare_height_of_its_cards_to_the_plots(open_window, tmp_path):
+    table = write_table(tmp_path / "run.csv", seconds=3)
+    user = open_window()
+    instrument = user.window.instrument
+    user.settle()
+    with_image = instrument.splitter.height()
+    user.drop(table)
+    user.until(lambda: instrument.answer.value.text() != "—" and not instrument.is_behind)
+    assert instrument.answer.needed_height() <= instrument.answer.height() < 0.8 * with_image
+    user.window.commands.back.trigger()
+    user.until(lambda: instrument.viewer.isVisible())
+    assert instrument.splitter.height() == with_image
