@@ -21,8 +21,8 @@ class Prepared:
     @classmethod
     def of(cls, trajectory: Trajectory, conditions: Conditions, model: str = "auto") -> "Prepared":
         reference = fit(trajectory, conditions, model)
-        if notice := reference.warning(Caveat.NO_MOTION):
-            raise AnalysisError(notice.message)
+        if reference.model == "undetermined":
+            raise AnalysisError(reference.warnings[0].message)
         if cause := reference.why_not_thermal:
             raise AnalysisError(f"{cause}, and this method holds only for thermal motion. Use the Bayesian fit.")
         kept = tuple(notice for notice in reference.warnings if notice.code != Caveat.UNDETERMINED)

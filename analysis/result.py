@@ -165,7 +165,9 @@ class Result:
 
     @property
     def why_not_thermal(self) -> str | None:
-        """Why no method may read the fluid from the bead's spontaneous motion alone, if the drive has shown that."""
+        """Why no method may read the fluid from the bead's spontaneous motion alone, if the fit has shown that."""
+        if self.model == "undetermined" and self.warning(Caveat.DRIVE_MISSING, Caveat.JOLTED):
+            return "The bead was moved in a way that was not recorded"
         if self.drive and not self.drive.is_linear:
             return "The response to the drive is not linear"
         return "The sample is active" if self.equilibrium and self.equilibrium.verdict == "active" else None

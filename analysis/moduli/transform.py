@@ -95,7 +95,7 @@ def moduli(curves: Curves, conditions: Conditions, result: Result | None = None)
     per_viscosity, thermal_energy = conditions.drag_per_viscosity, conditions.thermal_energy
     if per_viscosity is None:
         raise AnalysisError("There are no moduli without the bead's radius: give one.")
-    if not curves.variance.all() or (result and result.warning(Caveat.NO_MOTION)):
+    if not curves.variance.all() or (result and result.warning(Caveat.NO_MOTION, Caveat.BARELY_MOVES)):
         raise AnalysisError("The positions show no thermal motion, so they give no moduli.")
     if len(curves.indices) < FEWEST_LAGS:
         raise AnalysisError("The record is too short to give moduli.")

@@ -71,7 +71,7 @@ class DrivePlan:
             worst = max(reached, default=np.inf)
             return f"intervals of up to ±{worst:.0%}" if worst < 1 else "not every parameter is determined"
         slow, fast = self.passive.duration, self.driven.duration
-        ratio = f", {format_number(slow / fast, 2)} times as long" if slow and fast else ""
+        ratio = f", {format_number(slow / fast, 2)} times as long" if slow and fast and slow > 1.05 * fast else ""
         return format_planned_duration(slow) + ratio
 
 

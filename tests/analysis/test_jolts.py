@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import rheotrap as rt
 from rheotrap.analysis import Caveat, Conditions, Trajectory, fit
 from rheotrap.analysis.summary.stream import RecordStream
 from tests.analysis.driven import POLYMER, driven, square
@@ -35,3 +36,14 @@ def test_glitches_gaps_and_a_sample_that_thickens_are_no_jolts():
         positions[random.random(len(positions)) < 0.03] = np.nan
         findings = RecordStream(positions).summary().findings
         assert findings.glitches and not findings.jolts
+
+
+def test_no_other_method_reads_a_jolted_record():
+    positions = POLYMER.record(3, 30, 500.0)
+    positions[7000:, 0] += 2e-6
+    given = {"rate": 500, "unit": "m", "radius": 1e-6}
+    result = rt.analyze(positions, **given)
+    assert result.warning(Caveat.JOLTED) and result.moduli is None
+    for method in ("acf", "cnn"):
+        with pytest.raises(rt.RheotrapError, match="jolted"):
+            rt.analyze(positions, method=method, **given)
