@@ -1,6 +1,7 @@
 """A driven bead.
 
-{COUNT} seeded runs a case at 500 Hz, with half-frame exposure (given) and 2 nm of noise (not given), and no calibration
+{COUNT} seeded runs a case, and twice as many where a coverage or a rate of false alarms is measured. They are filmed at
+500 Hz, with half-frame exposure (given) and 2 nm of noise (not given), and no calibration
 of the stiffness. Records are drawn in the frequency domain by code that shares nothing with the fit. The stage moves as
 `plan` designs it, within ±2 µm. Stopping is asked for after 20 s, and again after 80% of the wait that it foresees or a
 twentieth more of the record. The time without a drive is that of `plan`. The bound is that of Cramér and Rao for this
@@ -203,9 +204,9 @@ def run():
         for case in (*SLOW, *GELS, ACTIVE):
             assert case.waveform  # designed once here, and not again in each worker
         for case in SLOW:
-            yield headline(slow_row(case, each(case.until_stopped)), case is SLOW[0])
+            yield headline(slow_row(case, each(case.until_stopped, 2 * COUNT)), case is SLOW[0])
         for case in GELS:
             yield gel_row(case, each(case.gel))
         yield active_row(each(ACTIVE.active))
         yield passive_row(each(disturbed, 2 * COUNT))
-        yield from reference_rows(each(beside_reference))
+        yield from reference_rows(each(beside_reference, 2 * COUNT))
