@@ -1,12 +1,14 @@
 """Run studies and put their results on the benchmark page, each as soon as it ends."""
 
 import argparse
+import compileall
 import datetime
 import importlib
 import importlib.metadata
 import inspect
 import os
 import platform
+import re
 import subprocess
 import sys
 import time
@@ -50,6 +52,8 @@ def main():
     arguments, failed = parser.parse_args(), []
     if unknown := set(arguments.studies) - set(STUDIES):
         parser.error(f"there is no study called {', '.join(sorted(unknown))}")
+    # pip does this for a wheel and for every peer, but not for a clone.
+    compileall.compile_dir(FOLDER.parent, rx=re.compile(r"[/\\](\.venv[^/\\]*|tests)[/\\]"), quiet=2)
     for name in arguments.studies or STUDIES:
         start, used = time.monotonic(), sum(os.times()[:4])
         try:

@@ -5,12 +5,14 @@ braces stands for that constant of the module.
 """
 
 import contextlib
+import itertools
 import os
 import subprocess
 import sys
 import sysconfig
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -68,22 +70,33 @@ def best_time(work, repeats=5):
     return min(times)
 
 
+def peak_memory(process):
+    """Children are looked for seldom, since that takes time from the cores that they are timed on."""
+    peak, family = 0, []
+    for tick in itertools.count():
+        if process.returncode is not None:
+            return peak
+        with contextlib.suppress(psutil.Error):
+            if tick % 20 == 0:
+                family = [parent := psutil.Process(process.pid), *parent.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family if member.is_running()))
+        time.sleep(0.01)
+
+
 def run_process(*command, worst_exit=0):
     """Wall time and the sampled peak resident memory of a command, with its children."""
     with tempfile.TemporaryFile("w+", encoding="utf-8") as out, tempfile.TemporaryFile("w+", encoding="utf-8") as err:
         start = time.perf_counter()
-        process = psutil.Popen([str(word) for word in command], stdout=out, stderr=err, stdin=subprocess.DEVNULL)
-        peak = 0
-        while process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
-            time.sleep(0.01)
-        seconds = time.perf_counter() - start
+        process = subprocess.Popen([str(word) for word in command], stdout=out, stderr=err, stdin=subprocess.DEVNULL)
+        with ThreadPoolExecutor(1) as thread:
+            peak = thread.submit(peak_memory, process)
+            process.wait()
+            seconds = time.perf_counter() - start
         out.seek(0)
         err.seek(0)
         if not 0 <= process.returncode <= worst_exit:
             raise RuntimeError(f"{command} failed:\n{err.read()}")
-        return ProcessCost(seconds, peak, out.read())
+        return ProcessCost(seconds, peak.result(), out.read())
 
 
 def run_command(*arguments):

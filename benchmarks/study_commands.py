@@ -16,6 +16,7 @@ from unittest import mock
 
 import numpy as np
 
+import rheotrap as rt
 from benchmarks.harness import RHEOTRAP, Row, duration, headline, ratio_row, run_command, run_process, run_python
 from rheotrap.analysis import Conditions, Fluid
 from rheotrap.app.files.series import Series
@@ -32,7 +33,7 @@ CONDITIONS = Conditions(radius=1.2e-6, temperature=295.15, exposure=4e-4, noise=
 JEFFREYS, NEWTONIAN = Fluid.jeffreys(1.1e-3, 14e-3, 0.07), Fluid(3e-3)
 BEAD = ("--radius", "1.2um", "--temperature", "22C", "--overwrite")
 KNOWN = offline.Overrides(radius=1.2e-6, temperature=295.15)
-GEL = Fluid.kelvin_voigt(3e-3, 0.2)
+GEL, POWER_LAW = Fluid.kelvin_voigt(3e-3, 0.2), Fluid.power_law(1e-3, 0.05, 0.5)
 PYLAKE = """
 import lumicks.pylake as lk
 import numpy as np
@@ -53,6 +54,10 @@ def write_table(path, rows, fluid=JEFFREYS, dropped=0.0, seed=0):
     return path
 
 
+def write_driven(path, rows):
+    return rt.simulate(path, radius=1.2e-6, temperature="22C", move_stage="sine,2Hz,1um", duration=rows / RATE)
+
+
 def best_of_three(run, *arguments):
     return min((run(*arguments) for _ in range(3)), key=lambda cost: cost.seconds)
 
@@ -71,7 +76,7 @@ def first_run(folder, suffix, command, *arguments):
         first, second = (run_command(command, *arguments, "-o", folder / f"{n}{suffix}") for n in ("first", "second"))
     compiling = first.seconds - second.seconds
     text = f"{duration(compiling)} (first run {first}; second {second})"
-    return Row(f"compiling in the first `{command}` after installing", text, "≤ 6 s", compiling <= 6)
+    return headline(Row(f"compiling in the first `{command}` after installing", text, "≤ 6 s", compiling <= 6))
 
 
 def start_up(folder, sizes):
@@ -80,6 +85,7 @@ def start_up(folder, sizes):
     # Compiles what the rows below need.
     run_command("analyze", newtonian, *BEAD, "--method", "cnn", "--changes", "--moduli", folder / "out.csv")
     run_command("analyze", small, *BEAD, "--method", "acf")
+    run_command("analyze", large, *BEAD)
     yield timed("`--help`", 0.3, "--help")
     yield timed("`plan`", None, "plan", "--polymer-viscosity", "14mPa.s", "--relaxation-time", "70ms")
     water = write_table(folder / "water.csv", USUAL_FILE, NEWTONIAN)
@@ -102,15 +108,14 @@ def features(folder, sizes):
     sweep = np.column_stack([omega, JEFFREYS.modulus(omega).real, JEFFREYS.modulus(omega).imag])
     np.savetxt(folder / "sweep.csv", sweep, delimiter=",", header="omega_rad_s,storage_pa,loss_pa", comments="")
     curves = [word for name in ("moduli", "msd", "spectrum", "allan") for word in (f"--{name}", folder / f"{name}.csv")]
-    driven, tone = [folder / f"driven{rows}.csv" for rows in sizes], ("--move-stage", "sine,2Hz,1um")
-    for path, rows in zip(driven, sizes, strict=True):
-        run_command("simulate", *BEAD, *tone, "--rate", RATE, "--duration", rows / RATE, "-o", path)
+    driven = [write_driven(folder / f"driven{rows}.csv", rows) for rows in sizes]
     run_command("analyze", driven[0], *BEAD, *curves)
     for case, paths, options in (
         ("`--model auto`", jeffreys, []),
         ("1% of frames missing", tables("sparse", dropped=0.01), []),
         ("a table with a driven stage", driven, []),
         ("a gel, with its moduli", tables("gel", fluid=GEL), ["--stiffness", "3uN/m", "--moduli", folder / "out.csv"]),
+        ("a power law, with its moduli", tables("power", fluid=POWER_LAW), ["--moduli", folder / "out.csv"]),
         ("`--model maxwell:4`", jeffreys, ["--model", "maxwell:4"]),
         ("`--method acf`", jeffreys, ["--method", "acf"]),
         ("`--method cnn`", newtonian, ["--method", "cnn"]),
@@ -153,20 +158,24 @@ def batches(folder, sizes):
     alone, shared = run_command(*analyze, *paths, "--jobs", "1"), run_command(*analyze, *paths)
     speed_up = alone.seconds / shared.seconds
     text = f"{speed_up:.2f}× as fast ({shared}; on one core {alone})"
-    yield Row(f"{files} such files on {os.cpu_count()} cores, beside one", text, "≥ 1.7×", speed_up >= 1.7)
+    case = f"{files} files of {USUAL_FILE:,} rows on {os.cpu_count()} cores, beside one"
+    yield headline(Row(case, text, "≥ 1.7×", speed_up >= 1.7))
+
+
+def write_series(folder, runs, rows):
+    stored = Series(folder)
+    folder.mkdir()
+    for number in range(runs):
+        name = f"sample {number // 4}"
+        SeriesEditor(stored).describe(name, variables={"Concentration": Amount(1 + number // 4)})
+        path = write_table(folder / f"run{number}.csv", rows, seed=number)
+        offline.add_to_series(offline.analyse_file(path, KNOWN, WITH_CURVES), stored, name, None)
+    return folder
 
 
 def series(folder, sizes):
     counts = [max(1, sizes[-1] // share) for share in (500_000, 250_000, 25_000)]
-    folders = [folder / f"series{number}" for number in range(len(counts))]
-    for place, count in zip(folders, counts, strict=True):
-        stored = Series(place)
-        place.mkdir()
-        for number in range(count):
-            name = f"sample {number // 4}"
-            SeriesEditor(stored).describe(name, variables={"Concentration": Amount(1 + number // 4)})
-            path = write_table(place / f"run{number}.csv", sizes[0], seed=number)
-            offline.add_to_series(offline.analyse_file(path, KNOWN, WITH_CURVES), stored, name, None)
+    folders = [write_series(folder / f"series{number}", count, sizes[0]) for number, count in enumerate(counts)]
     runs = f"{' / '.join(map(str, counts))} analysed runs of {sizes[0]:,} rows"
     workbook, report = ("--workbook", folder / "out.xlsx", "--overwrite"), ("-o", folder / "out.pdf", "--overwrite")
     yield scaled(f"the workbook of a series of {runs}", (["series", place, *workbook] for place in folders))

@@ -22,6 +22,7 @@ from rheotrap.app.results.recipe import Settings
 from rheotrap.fake_hardware import Simulation, film, simulate
 
 from .harness import Row, duration
+from .study_commands import GEL, write_driven, write_table
 from .window_probe import probe
 
 SIZES = ((6_000, 500, 15), (60_000, 5_000, 30), (600_000, 50_000, 300))
@@ -49,7 +50,10 @@ def make_files(folder, rows, frames, free_frames):
     modulus = Fluid.jeffreys(0.001, 0.002, 0.05).modulus(omega)
     cells = np.column_stack([omega, modulus.real, modulus.imag])
     np.savetxt(rheometer, cells, delimiter=",", header="omega_rad_s,storage_pa,loss_pa", comments="")
-    return map(str, (table, video, free, rheometer))
+    more = write_table(folder / "gel.csv", rows, GEL), write_driven(folder / "driven.csv", rows)
+    for path in more:
+        amend(path, overrides=Settings(radius=1.2e-6, temperature=295.15))
+    return map(str, (table, video, free, rheometer, *more))
 
 
 def run(seconds=12, hours=3, sizes=SIZES):

@@ -197,7 +197,7 @@ def endurance(folder, rate, seconds, side, video, freeze):
     }
 
 
-def features(folder, table, video, free_beads, rheometer):
+def features(folder, table, video, free_beads, rheometer, gel, driven_table):
     driver = Driver(folder)
     state, review, commands = driver.state, driver.state.review, driver.window.commands
     driver.until(lambda: state.status.state == "preview")
@@ -215,6 +215,8 @@ def features(folder, table, video, free_beads, rheometer):
             driver.show_tab(plot)
             driver.until(lambda plot=plot: plot.is_current or not plot.isVisible())  # some plots stay empty
 
+    state.checks.duration = 3.0
+    times["check the camera for 3 s"] = driver.timed(lambda: state.checks.start(id), lambda: state.checks.last)
     analysing("open a table: fit, curves, moduli", lambda: commands.open_path(Path(table)))
     analysing("the same with the viscosity against time", lambda: review.set_timeline(True))
     times["show every plot"] = driver.timed(show_every_plot, lambda: True)
@@ -227,6 +229,8 @@ def features(folder, table, video, free_beads, rheometer):
     saving("rheometer overlay", lambda: state.overlay.set(Path(rheometer)))
     saving("PDF figure", lambda: state.exports.plot(review.analysis.plots["msd"], folder / "msd.pdf"))
     saving("report", lambda: state.exports.report(Path(table), review.overrides, review.request, folder / "report.pdf"))
+    for name, path in (("open a gel", gel), ("open a table with a driven stage", driven_table)):
+        analysing(name, lambda path=path: commands.open_path(Path(path)))
     analysing("open a video: track and analyse", lambda: commands.open_path(Path(video)))
     driver.timed(lambda: commands.open_path(Path(free_beads)), lambda: review.file.path == Path(free_beads).resolve())
     analysing("free beads in a video", lambda: review.change(free_beads=True))
