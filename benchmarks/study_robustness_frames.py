@@ -7,8 +7,8 @@ swept from harmless to ruinous, with {COUNT} seeded runs at each strength. "Hold
 the viscosity and both stiffnesses, that hold the truth, among the runs that give a value. A run without a value counts
 as refused, never as holding. The error and the limits are the medians for the viscosity. The stiff trap has 40 µN/m in
 a fluid of 20 mPa·s, so the bead moves by 0.1 px. Dirt is a texture that dims the light. Round dirt is a speck or rings
-centred on the trap, a ring is a still copy of the bead within a pixel of it, and streaks are noise that is smooth over
-3 by 1 pixels.
+centred on the trap, and a ring is a still copy of the bead within a pixel of it. A bead behind is such a copy as seen
+one diameter deeper, which is the nearest that a real one can lie. Streaks are noise that is smooth over 3 by 1 pixels.
 """
 
 import dataclasses
@@ -59,8 +59,8 @@ class Diffraction:
         path, focus = trapped(self.rng, FRAMES, sd, memory), trapped(self.rng, FRAMES, wander, 0.96, 1)[:, 0]
         return self.microscope.expose(self.rng, 1 + contrast * self.microscope.contrast(centre + path, focus))
 
-    def bead(self, centre):
-        return self.microscope.level * self.microscope.contrast(centre)[0]
+    def bead(self, centre, depth=0.0):
+        return self.microscope.level * self.microscope.contrast(centre, depth)[0]
 
     def empty(self):
         return self.microscope.expose(self.rng, np.ones((100, SIZE, SIZE), np.float32))
@@ -90,15 +90,15 @@ class Simulator:
         level, noise = np.median(frames[0]), self.empty()[:50].std(axis=0).mean() * math.sqrt(1 - contrast**2)
         return eight_bits(level + contrast * (frames - level) + noise * self.rng.standard_normal(frames.shape, "f"))
 
-    def bead(self, centre):
-        return self._still(centre).mean(axis=0) - self.empty().mean(axis=0)
+    def bead(self, centre, depth=0.0):
+        return self._still(centre, math.exp(0.3 * depth)).mean(axis=0) - self.empty().mean(axis=0)
 
     def empty(self):
         return self._still(np.nan)
 
-    def _still(self, centre):
+    def _still(self, centre, growth=1.0):
         shots = Stage(self.simulation, RATE, self.exposure, 1).shots(range(100))
-        return self._exposed(shots, 0 * shots.centres + centre, shots.growth, take=1)
+        return self._exposed(shots, 0 * shots.centres + centre, growth * shots.growth, take=1)
 
     def _exposed(self, shots, centres, growth, take=0):
         sensor = Sensor(self.simulation, Roi(0, 0, SIZE, SIZE), self.exposure, 0.0, 8)
@@ -132,9 +132,9 @@ def dirt(source, depth, folder, known=False):
     return saved(eight_bits(source.frames(middle(source)) * shade), folder / "a.npy"), field
 
 
-def ring(source, strength, folder, known=False):
+def ring(source, strength, folder, known=False, depth=0.0):
     centre = middle(source)
-    still = (strength * source.bead(centre + source.rng.uniform(-1, 1, 2))).astype(np.float32)
+    still = (strength * source.bead(centre + source.rng.uniform(-1, 1, 2), depth)).astype(np.float32)
     field = saved(eight_bits(source.empty() + still), folder / "empty.npy") if known else None
     return saved(eight_bits(source.frames(centre) + still), folder / "a.npy"), field
 
@@ -186,6 +186,7 @@ SWEEPS = (
     ("ring of {:.0%}, with the empty field", ring, (0.05, 0.4), {"known": True}),
     ("round dirt of {:.0%}", round_dirt, (0.1,), {}),
     ("stiff trap, round dirt of {:.0%}", round_dirt, (0.03, 0.1, 0.3), {"stiffness": STIFF}),
+    ("stiff trap, bead behind of {:.0%}", ring, (0.05, 0.15), {"stiffness": STIFF, "depth": 2 * RADIUS / 1e-6}),
     ("stiff trap, ring of {:.0%}", ring, (0.05, 0.15), {"stiffness": STIFF}),
     ("stiff trap, ring of {:.0%}, with the empty field", ring, (0.15,), {"stiffness": STIFF, "known": True}),
     ("streaks of {} grey levels", streaks, (2, 8, 20), {}),

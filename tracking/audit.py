@@ -15,6 +15,9 @@ from numpy.typing import NDArray
 from .still_pattern import StillPattern
 
 STRONGEST_PATTERN = 0.075
+BY_PULL = 8.0
+"""The SD of the gain, over a pattern's pull times the bead's wavenumber. A copy of the bead pulls by its loss of gain
+times its distance. Two SDs allow for one as near as a sixteenth of the distance over which it matches the bead."""
 FEWEST_STEPS = 30
 NOISE_FLOOR, UNKNOWN_NOISE = 0.03, 0.2
 """Relative uncertainties of the noise: the least, and that from which it counts as unknown."""
@@ -147,6 +150,7 @@ class Audit:
 
     def gain(self, expected: float, wavenumber: float, own_light: float) -> tuple[NDArray[np.float64], float]:
         """By axis, and its uncertainty. `expected` is its SD for small motion, by the look of the background."""
+        expected = max(expected, BY_PULL * wavenumber * self._pattern.pull())
         gain, uncertainty = self._pattern.gain(expected / (1 + wavenumber**2 * self._places.variance), own_light)
         if uncertainty > max(STRONGEST_PATTERN, 0.4 * np.abs(np.log(gain)).max()):
             uncertainty = 1.0  # a strong pattern whose effect could not be measured may have captured the tracker

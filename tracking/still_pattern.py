@@ -6,6 +6,9 @@ slope the peak's height changes with the bead's place. So the curvature of that 
 
 A wandering focus changes the height too, and can hide this. It leaves the peak round, whereas the pattern draws it out
 along the bead's displacement. That measures the gain as well, but exactly only for a pattern as coarse as the bead.
+
+Both grow with the square of the displacement, so a stiff trap hides them. But a pattern that is off the trap's centre
+draws the peak out in proportion to the displacement itself. That measures its pull, by which it shifts all positions.
 """
 
 import math
@@ -23,8 +26,8 @@ SIGNIFICANT, SUGGESTIVE = 11.0, 3.0
 """The square of a finding over its error: what chance passes once in 1,000 times, and what will do if dirt is seen."""
 SEEN, PLAUSIBLE = 0.005, 6.0
 """Dirt counts as seen from this SD of the gain, and may then do so many times as much."""
-FINEST = 0.002
-"""The precision of a finding, however long the record."""
+FINEST, FINEST_PULL = 0.002, 0.003
+"""The precision of a finding, and of a pull in pixels, however long the record."""
 SHADING, COARSENESS = 0.25, 0.4
 """Relative errors of a finding. Dirt may dim the bead instead of adding to it, and it may be finer or coarser."""
 
@@ -34,6 +37,9 @@ FINDINGS = np.zeros((3, TERMS, 3))
 """From the coefficients of each term in each of the three checks: the height along x and y, and the shape."""
 FINDINGS[0, XX, 0] = FINDINGS[1, YY, 0] = -1
 FINDINGS[2, XX, 1], FINDINGS[2, YY, 1], FINDINGS[2, XY, 2] = 0.25, -0.25, 0.5
+PULLS = np.zeros((2, TERMS, 3))
+"""Likewise, along x and y. The height is left out, since uneven light tilts it too."""
+PULLS[0, X, 1], PULLS[0, Y, 2], PULLS[1, X, 2], PULLS[1, Y, 1] = -0.5, -0.5, -0.5, 0.5
 
 
 class StillPattern:
@@ -59,8 +65,8 @@ class StillPattern:
         moments = stretches @ stretches.transpose(0, 2, 1)
         self._moments += moments.sum(axis=0)
         self._inverse = np.linalg.pinv(self._moments[:TERMS, :TERMS], 1e-13, hermitian=True)
-        pulls = moments[:, :TERMS, HEIGHT:NOISE] - moments[:, :TERMS, :TERMS] @ self._coefficients
-        self._scatter += pulls.reshape(len(pulls), -1).T @ pulls.reshape(len(pulls), -1)
+        scores = moments[:, :TERMS, HEIGHT:NOISE] - moments[:, :TERMS, :TERMS] @ self._coefficients
+        self._scatter += scores.reshape(len(scores), -1).T @ scores.reshape(len(scores), -1)
         self._stretches += int(np.count_nonzero(moments[:, X, X]))
         self._pairs += int(alike.sum())
         self._curvature += float(curvature[LAG:][alike].sum())
@@ -88,21 +94,33 @@ class StillPattern:
             np.max(np.diag(doubt) * gain**2 + (SHADING * np.log(gain)) ** 2)
         )
 
+    def pull(self) -> float:
+        """In pixels, or 0 if chance explains it."""
+        if self._stretches < FEWEST_STRETCHES:
+            return 0.0
+        found, chance = self._combined(PULLS)
+        return math.hypot(*found) if np.sum(found**2 / (chance + FINEST_PULL**2)) > SIGNIFICANT else 0.0
+
     def findings(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """1 / gain - 1 from the height along x and along y, and from the shape. Then the variance of each."""
         curvature = self._curvature / self._pairs
         units = np.array([1 / curvature, 1 / curvature, 1])
-        found = units * np.tensordot(FINDINGS, self._coefficients)
-        pulled = (self._inverse @ FINDINGS).reshape(3, -1)
-        chance = units**2 * np.diag(pulled @ self._scatter @ pulled.T) * (1 + 12 / self._stretches)
+        found, chance = self._combined(units[:, None, None] * FINDINGS)
         # Noise that displaces the peak also raises it and bends it, as a pattern of the other sign would.
         by_noise = self._moments[NOISE, NOISE] * np.diag(self._inverse)[[XX, YY, XY]] * [1, 1, 4]
         found[:2] += by_noise[:2]
-        shape = min(found[2], 0.5)  # it is 1 - gain
-        found[2], chance[2] = shape / (1 - shape), chance[2] / (1 - shape) ** 4
+        # The shape gives 1 - gain. Its error is scaled as it is, so that it stays as many errors from nothing.
+        gain = max(1 - found[2], 0.5)
+        found[2], chance[2] = 1 / gain - 1, chance[2] / gain**2
         # A driven bead is fastest in the middle of its swing, where the blur lowers the peak as a pattern would.
         by_blur = 2 * np.abs(self._inverse @ self._moments[:TERMS, BLUR])[[XX, YY]].sum()
         return found, chance + by_noise**2 + by_blur**2 + FINEST**2
+
+    def _combined(self, weights: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Sums of the coefficients, and the variance that each has by chance."""
+        levers = (self._inverse @ weights).reshape(len(weights), -1)
+        chance = np.diag(levers @ self._scatter @ levers.T) * (1 + 12 / self._stretches)
+        return np.tensordot(weights, self._coefficients), chance
 
     @property
     def _coefficients(self) -> NDArray[np.float64]:

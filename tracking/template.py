@@ -129,8 +129,9 @@ def build_template(appearance: Appearance, radius: int, shape: tuple[int, ...]) 
     noise = appearance.variance[canvas.crop][disc].sum() * (1 - 1 / appearance.frames)
     origin = -np.linalg.pinv(sums[CURVE_XX : CURVE_YY + 1].reshape(2, 2)) @ sums[[SLOPE_X, SLOPE_Y]]
     origin *= appearance.frames > 1  # a single frame's bead is centred only roughly
+    # The bead takes the further derivatives, since those of a kernel reach beyond the disc.
     first, third = (
-        np.vdot(canvas.windows((1j * canvas.waves**power * design.pair).sum(axis=0)), centred[BEAD]) for power in (1, 3)
+        np.vdot(centred[[CURVE_XX, CURVE_YY]], canvas.windows(canvas.waves**power * design.bead)) for power in (0, 2)
     )
     _, _, clutter, clutter_error = inspect_window(np.array(mean, np.float32), beads[middle], 0.0, 0.0, 0.0, 0.0)
 
