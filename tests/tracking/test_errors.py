@@ -99,13 +99,25 @@ def test_round_dirt_under_a_stiff_trap_is_carried_in_the_uncertainty(dirt):
     assert track(frames, 45)[0].tobytes() == rows.tobytes()
 
 
+@pytest.mark.parametrize(
+    ("seed", "copy", "aside"), [(0, 0.15, (0.7, 0.3)), (1, 0.1, (0, -1.1)), (2, -0.1, (-0.8, 0.8))]
+)
+def test_a_still_copy_beside_a_stiff_trap_shows_by_its_pull(seed, copy, aside):
+    rng, truth, contrast = filmed(seed, 1500, sd=0.1, wander=0.03)
+    rows, report = track(SCOPE.expose(rng, 1 + contrast + copy * SCOPE.contrast(MIDDLE + aside)))
+    true = accuracy(rows, truth)[1]
+    assert np.abs(np.log(true)).min() > 0.06
+    assert np.abs(np.log(true / gain_of(rows[-1]))).max() < 2 * rows["gain_uncertainty"][-1]
+    assert "uneven_background" in dict(report.warnings)
+
+
 def test_streaky_noise_is_not_taken_for_round_dirt():
     rng, _, contrast = filmed(8, 1000, sd=0.3)
     streaks = 8 * texture(rng, contrast.shape, (0, 1, 3)) * (np.arange(1000) > 60)[:, None, None]
     assert track(SCOPE.expose(rng, 1 + contrast, streaks))[0]["gain_uncertainty"][-1] < 0.03
 
 
-def test_no_frames_can_show_a_still_copy_of_the_bead_under_a_very_stiff_trap():
+def test_no_frames_can_show_a_centred_copy_of_the_bead_under_a_very_stiff_trap():
     """Such a film is that of a stronger bead which moves less, to within about its noise."""
     scene = Scene(size=40, magnification=0.7)
     shifts, centre, copy = trapped(np.random.default_rng(0), 250, 0.03, 0.5), np.array([20, 20]), 0.1
