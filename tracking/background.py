@@ -8,7 +8,7 @@ from .choosing import choose_beads
 from .errors import TrackingError
 from .finding import find_beads
 from .images import grey_image, levelled
-from .pixels import as_bytes, summing_kernel
+from .pixels import as_bytes, greater, lesser, summing_kernel
 from .settings import Bead, Point
 
 SHADING, SHADING_SPREAD = 0.7, 0.3
@@ -99,4 +99,4 @@ def _remove(data: NDArray, wide: bool, empty: NDArray, gain: NDArray, level: np.
                 frame[i] = stored[i]
         for i in range(size):
             value = (np.float32(frame[i]) - empty[i]) * gain[i] + level + np.float32(0.5)
-            frame[i] = np.int32(min(max(value, least), most))
+            frame[i] = np.int32(lesser(greater(value, least), most))

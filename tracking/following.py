@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from .matching import climb_into, fits, locate_inline
-from .pixels import Bytes, inlined, kernel
+from .pixels import Bytes, greater, inlined, kernel, lesser
 from .projection import SLOPE_X, SLOPE_Y, project
 from .rows import Flag
 
@@ -55,25 +55,25 @@ def advance(
                 middle = (frame * template.height + line) * template.width + column
                 sums = project(data, middle, runs, disc, kernels, node, template.level, wide)
                 curvature, stride = (
-                    template.curvature * max(state.last_amplitude, state.amplitude),
+                    template.curvature * greater(state.last_amplitude, state.amplitude),
                     0.8 / template.wavenumber,
                 )
-                x += min(stride, max(-stride, sums[SLOPE_X] / curvature))
-                y += min(stride, max(-stride, sums[SLOPE_Y] / curvature))
+                x += lesser(stride, greater(-stride, sums[SLOPE_X] / curvature))
+                y += lesser(stride, greater(-stride, sums[SLOPE_Y] / curvature))
             climb_into(fixes, data, wide, frame, numbers, runs, disc, kernels, leaks, x, y)
             if (fix.match < TRUST * template.match * state.likeness) | (fix.amplitude < FAINTEST * state.amplitude):
                 return frame
         if state.stage != JUDGED:
             across, down = fix.x - state.x, fix.y - state.y
             step = math.sqrt(across * across + down * down)
-            state.smear, state.step = template.wavenumber * max(step, state.step), step
+            state.smear, state.step = template.wavenumber * greater(step, state.step), step
             if state.flags == 0:
                 if _needs_inspection(template, state, fix):
                     state.stage = LOCATED
                     return frame
                 state.flags = state.verdict
         jumped = (state.smear > LEAST_JUMP) & (fix.match > TORN * template.match)
-        state.jumpy_for = JUMPY_FRAMES if jumped else max(0, state.jumpy_for - 1)
+        state.jumpy_for = JUMPY_FRAMES if jumped else greater(0, state.jumpy_for - 1)
         kept = TORN * template.worse * (state.jumpy_for > 0)
         torn = (fix.amplitude < kept * state.amplitude_before) & (fix.match < template.worse * state.last_match)
         state.amplitude_before = fix.amplitude
@@ -85,7 +85,7 @@ def advance(
             fix.x + shorten * fix.step_x - template.origin_x,
             fix.y + shorten * fix.step_y - template.origin_y,
         )
-        row.quality, row.flags = math.sqrt(min(fix.match, 1.0)), flags
+        row.quality, row.flags = math.sqrt(lesser(fix.match, 1.0)), flags
         row.noise, row.noise_uncertainty, row.gain_uncertainty = (
             state.row_noise,
             state.row_noise_uncertainty,
@@ -96,7 +96,7 @@ def advance(
         if flags == 0:
             state.amplitude += (fix.amplitude - state.amplitude) / 1024
             state.last_amplitude, state.last_match = fix.amplitude, fix.match
-            state.likeness += (min(1.0, max(LEAST_LIKENESS, fix.match / template.match)) - state.likeness) / 8
+            state.likeness += (lesser(1.0, greater(LEAST_LIKENESS, fix.match / template.match)) - state.likeness) / 8
             reading.window, reading.x, reading.y, reading.change = template.radius, row.x, row.y, state.change
             reading.split_x, reading.split_y, reading.decoy = fix.split_x, fix.split_y, fix.decoy
             reading.height, reading.oblong, reading.skew = fix.height, fix.oblong, fix.skew
@@ -145,9 +145,9 @@ def flag_saturation(stored: Bytes, wide: bool, numbers: Any, states: Any, rows: 
         row, brightest = rows[frame], 0
         if not math.isnan(row.x):
             x, y = math.floor(row.x + 0.5), math.floor(row.y + 0.5)
-            left, right = max(0, x - radius), min(width, x + radius + 1)
-            for line in range(frame * height + max(0, y - radius), frame * height + min(height, y + radius + 1)):
+            left, right = greater(0, x - radius), lesser(width, x + radius + 1)
+            for line in range(frame * height + greater(0, y - radius), frame * height + lesser(height, y + radius + 1)):
                 run = stored[(line * width + left) << wide :]
                 for i in range(right - left):
-                    brightest = max(brightest, run[2 * i] + 256 * run[2 * i + 1] if wide else 0 + run[i])
+                    brightest = greater(brightest, run[2 * i] + 256 * run[2 * i + 1] if wide else 0 + run[i])
             row.flags |= saturation(state, 1.0 * brightest, row.flags)

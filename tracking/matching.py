@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .pixels import Bytes, as_bytes, inlined, kernel
+from .pixels import Bytes, as_bytes, greater, inlined, kernel, lesser
 from .projection import (
     BEAD,
     BRIGHTEST,
@@ -90,8 +90,8 @@ def fits(template: Any, column: int, row: int) -> bool:
 
 @inlined
 def _match(template: Any, sums: Any) -> float:
-    bead, spread = max(sums[BEAD], 0.0), sums[SQUARES] - sums[TOTAL] * sums[TOTAL] / template.pixels
-    return bead * bead / (template.energy * max(spread, 1.0))
+    bead, spread = greater(sums[BEAD], 0.0), sums[SQUARES] - sums[TOTAL] * sums[TOTAL] / template.pixels
+    return bead * bead / (template.energy * greater(spread, 1.0))
 
 
 @kernel
@@ -128,9 +128,9 @@ def climb_into(
             step_x, step_y = (xy * step_y - yy * step_x) / determinant, (yx * step_x - xx * step_y) / determinant
         square = step_x * step_x + step_y * step_y
         # In heavy noise two nodes can point at each other, so the later attempts settle for less.
-        if peaked & (max(abs(step_x), abs(step_y)) * nodes <= (0.65 if attempt < 6 else 1.5)):
+        if peaked & (greater(abs(step_x), abs(step_y)) * nodes <= (0.65 if attempt < 6 else 1.5)):
             fix.step_x, fix.step_y = step_x, step_y
-            fix.match = match / (1 - min(0.5, template.wavenumber * template.wavenumber * square))
+            fix.match = match / (1 - lesser(0.5, template.wavenumber * template.wavenumber * square))
             fix.amplitude = sums[BEAD] / (template.energy * template.amplitude)
             fix.brightest, fix.checksum = sums[BRIGHTEST], sums[SLOPE_X] + sums[SLOPE_Y] + sums[SQUARES]
 
@@ -149,9 +149,9 @@ def climb_into(
             return
         if not square > 0:
             return
-        scale = max(0.8 / template.wavenumber, 1 / nodes) / math.sqrt(square)
+        scale = greater(0.8 / template.wavenumber, 1 / nodes) / math.sqrt(square)
         if peaked:
-            scale = min(scale, 1.0)
+            scale = lesser(scale, 1.0)
         x, y = fix.x + scale * step_x, fix.y + scale * step_y
 
 
@@ -165,16 +165,16 @@ def _search(
     data: Bytes, wide: bool, numbers: Any, runs: Any, disc: Any, kernels: Any, states: Any, start: int, count: int
 ) -> tuple[float, float, float, int]:
     template, state = numbers[0], states[0]
-    spacing = max(1.0, 1 / template.wavenumber)
+    spacing = greater(1.0, 1 / template.wavenumber)
     side = 2 * math.floor(state.reach / spacing) + 1
     best, best_x, best_y, place = 0.0, state.x, state.y, start
-    for place in range(start, start + min(side * side, 16 * count)):
+    for place in range(start, start + lesser(side * side, 16 * count)):
         # Turn t of the spiral ends before place (2 t + 1)². Its second half mirrors its first.
         number = place % (side * side)
         turn = math.floor((math.sqrt(number) + 1) / 2)
         along = (2 * turn + 1) * (2 * turn + 1) - 1 - number
         stride, along = (spacing, along) if along < 4 * turn else (-spacing, along - 4 * turn)
-        x, y = state.x + stride * min(along - turn, turn), state.y + stride * max(along - 3 * turn, -turn)
+        x, y = state.x + stride * lesser(along - turn, turn), state.y + stride * greater(along - 3 * turn, -turn)
         column, row, node = locate_inline(template.nodes, x, y)
         across, down = x - state.avoided_x, y - state.avoided_y
         if fits(template, column, row) & (math.sqrt(across * across + down * down) >= state.avoided_radius):

@@ -20,7 +20,7 @@ from .round_pattern import RoundPattern
 from .rows import ERROR_FIELDS, Flag, Rows, lost_rows
 from .settings import METHODS, Bead, TrackerReport, TrackerSettings
 from .state import READING
-from .symmetry import centre, refine
+from .symmetry import Refiner, centre
 
 LEARNING_FRAMES = 50
 LEARNING_BYTES = 2**26
@@ -43,6 +43,7 @@ class OneBead:
         self._held: list[NDArray] = []
         self._learned: Learned | None = None
         self._round: RoundPattern | None = None
+        self._refiner: Refiner | None = None
         self._seen = self._followed = self._reviewed = self._next_audit = self._next_sample = 0
         self._next_look = 0.0
         self._next_review = LEARNING_FRAMES
@@ -134,6 +135,8 @@ class OneBead:
             again = min(self._next_look, self._seen + LONGEST_REVIEW) + 4 * LEARNING_FRAMES
             self._next_look = again if learned.crowded else np.inf
             self._next_review = self._followed + len(frames)
+            if (method := self.settings.method) != "template":
+                self._refiner = Refiner(method == "radial", learned.lock.radii, learned.lock.template.wavenumber)
             if not (self._round or learned.crowded or self._is_reference):
                 self._round = RoundPattern(
                     learned.lock.template, *learned.lock.place, frames[0], bool(self._background)
@@ -161,9 +164,9 @@ class OneBead:
         while self._next_sample < self._followed:
             self._sample(lock.template.radius, frames[self._next_sample - first], rows[self._next_sample - first])
             self._next_sample = next_sample(self._next_sample)
-        if self.settings.method != "template":
+        if self._refiner:
             # Only the template has a way to do without a part of the bead.
-            refine(frames, rows, readings, lock.radii, self.settings.method == "radial")
+            self._refiner.refine(frames, rows, readings)
         if self._followed >= self._next_review:
             self._review(self._learned)
         return rows

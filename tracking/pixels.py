@@ -7,7 +7,8 @@ optimises a callee anew inside each caller. What is rarely needed is plain Pytho
 from typing import Any
 
 import numpy as np
-from numba import njit
+from numba import njit, types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from ..jit import kernels
@@ -18,6 +19,24 @@ summing_kernel: Any = kernels(_nrt=False, fastmath={"reassoc", "contract", "arcp
 inlined = njit(inline="always")
 
 Bytes = NDArray[np.uint8]
+
+
+def _extreme(order: str) -> Any:
+    @intrinsic
+    def choose(typing: Any, first: Any, second: Any) -> Any:
+        kind = typing.unify_pairs(first, second)
+
+        def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+            compare = builder.fcmp_ordered if isinstance(kind, types.Float) else builder.icmp_signed
+            return builder.select(compare(order, values[1], values[0]), values[1], values[0])
+
+        return kind(kind, kind), generate
+
+    return choose
+
+
+lesser, greater = _extreme("<"), _extreme(">")
+"""For kernels. Numba compiles its own `min` and `max` as functions, anew for each type."""
 
 
 def as_bytes(frames: NDArray) -> Bytes:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import get_lapack_funcs
 
-from .pixels import cut_window, summing_kernel
+from .pixels import cut_window, lesser, summing_kernel
 
 SMOOTHING = 0.01
 """Holds the profile where few pixels lie, as at its centre."""
@@ -97,7 +97,7 @@ def _sweep(
             hidden = (i < left) | (i > right) | (j < top) | (j > bottom)
             if (hidden != fill) | ((distance >= radius) & (not fill)):
                 continue
-            at = (min(distance, radius - 0.5) if fill else distance) / knot
+            at = (lesser(distance, radius - 0.5) if fill else distance) / knot
             first = math.floor(at)
             t = at - first
             s = 1 - t
@@ -111,7 +111,7 @@ def _sweep(
                 continue
             slope = ((b - a) * s * s / 2 + (c - b) * (0.5 + s * t) + (d - c) * t * t / 2) / (knot * distance)
             values[SHIFT_X], values[SHIFT_Y] = -slope * across, -slope * down
-            weight = min(1.0, 4 * (1 - distance / radius))
+            weight = lesser(1.0, 4 * (1 - distance / radius))
             for m in range(8):
                 weighted, line = weight * values[m], m + first * (m >= PROFILE)
                 normal[line, len(terms)] += weighted * window[j, i]

@@ -75,11 +75,14 @@ class Tracker:
                 raise TrackingError(f"The {name} {place} lies outside the {width}×{height} frame.")
 
 
-def warm_up() -> None:
-    """Load or compile all kernels, so that no frame of a live run waits for one."""
+def warm_up(background: bool = True) -> None:
+    """Load or compile the kernels, so that no frame of a live run waits for one.
+
+    It is quicker with `background=False`, which leaves out those that only an image of the empty field needs.
+    """
     y, x = np.indices((24, 24)) - 12
     bead = 20 + 200 * np.exp(-(x**2 + y**2) / 8)
-    tracker = Tracker(TrackerSettings(background=np.full(bead.shape, 20)))
+    tracker = Tracker(TrackerSettings(background=np.full(bead.shape, 20) if background else None))
     tracker.track(np.array([bead, np.roll(bead, 1)], np.uint8))
     tracker.flush()
     tracker.track(np.array([np.roll(bead, 9, axis=0), 0 * bead], np.uint8))  # at the edge, and then lost

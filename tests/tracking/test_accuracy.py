@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from rheotrap.tracking import METHODS
+from rheotrap.tracking import METHODS, symmetry
 from tests.tracking.renderer import KINDS, Scene, accuracy, pattern_gain_errors, positions, track
 
 
@@ -34,6 +34,20 @@ def test_every_method_has_unit_gain_and_says_so(kind, method):
     assert report.gain == pytest.approx(1, abs=4 * report.gain_error)
     assert report.gain_error < 0.005
     assert report.noise == pytest.approx(error, rel=0.12)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_centroid_of_a_wide_bead_loses_nothing_by_adding_rows_in_pairs(kind, monkeypatch):
+    scene = Scene(kind, 96, magnification=2)
+    truth = scene.wander(150, 1, memory=0)
+    frames = scene.frames(truth)
+    paired = track(frames, method="centroid")[0]
+    monkeypatch.setattr(symmetry, "COARSE", 0)
+    single = track(frames, method="centroid")[0]
+    error, gain = accuracy(paired, truth)
+    assert 0 < np.abs(positions(paired) - positions(single)).mean() < 0.03
+    assert error < 1.05 * accuracy(single, truth)[0]
+    assert gain == pytest.approx([1, 1], abs=0.005)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -148,9 +148,13 @@ def test_warming_up_compiles_every_kernel_once_and_imports_no_trackpy():
 import sys
 from numba.core.dispatcher import Dispatcher
 from rheotrap.tracking import warm_up
-warm_up()
+warm_up(background=False)
 modules = [module for name, module in sys.modules.items() if name.startswith("rheotrap.tracking")]
 kernels = {value for module in modules for value in vars(module).values() if isinstance(value, Dispatcher)}
-print("trackpy" in sys.modules, *{len(k.signatures) for k in kernels if "inline" not in k.targetoptions})
+kernels = [kernel for kernel in kernels if "inline" not in kernel.targetoptions]
+print(*sorted(kernel.__name__ for kernel in kernels if not kernel.signatures))
+warm_up()
+print("trackpy" in sys.modules, *{len(kernel.signatures) for kernel in kernels})
 """
-    assert subprocess.check_output([sys.executable, "-c", source], text=True).split() == ["False", "1"]
+    printed = subprocess.check_output([sys.executable, "-c", source], text=True)
+    assert printed.splitlines() == ["_remove flag_saturation", "False 1"]

@@ -85,7 +85,7 @@ class AcquisitionProcess:
     def _warm_up(self) -> None:
         try:
             if self._finder.source.info.live:  # any other source waits for the tracker
-                warm_up()
+                warm_up(background=False)
         finally:
             self._warm.set()
         self._finder.keep_finding_beads(self._previewing)

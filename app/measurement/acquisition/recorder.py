@@ -11,6 +11,7 @@ import numpy as np
 
 from ....analysis import Notice
 from ....drivers import FrameBlock, FrameSource, RateChanged, SourceError
+from ....tracking import warm_up
 from ...errors import describe
 from ...files.recording import RATE_CHANGED, Event, Header, JournalWriter
 from ..following import Follower, preview_of
@@ -37,6 +38,8 @@ class Recorder:
         self._source, self._journal, self._info = source, journal, header.source
         self.duration = header.duration or math.inf
         self._patience = max(patience, 3 / (self._info.rate or math.inf))
+        if background is not None:
+            warm_up()
         self._follower = Follower(self._info, header.tracker, header.bead, background, header.reference)
         self._block_frames = max(1, BLOCK_BYTES // header.frame_type.itemsize)
         # A source that waits for its reader must not run far ahead of the disk.
