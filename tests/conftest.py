@@ -1,5 +1,6 @@
 import gc
 import importlib
+import math
 import os
 import sys
 import textwrap
@@ -14,6 +15,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
 from tests.clocks import VirtualTime
+from tests.in_process import AcquisitionThread
 
 # The tests run side by side, so the threads of linear algebra would only spin while they wait for a core.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -38,6 +40,8 @@ settings.load_profile("seeded")
 # Hypothesis also draws on the constants of whichever modules are loaded, which depends on the order of the tests.
 providers._get_local_constants = providers.Constants
 
+FIRST = "test_fit.py", "test_a_day.py", "test_docs.py", "test_record.py", "test_one_answer.py", "test_any_fluid.py"
+
 try:
     importlib.import_module("PyQt6.QtWidgets")
 except ImportError as error:
@@ -49,6 +53,23 @@ else:
     WITHOUT_QT = None
     os.environ["PYTEST_QT_API"] = "pyqt6"
     pytest_plugins = ["pytestqt.plugin"]
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "own_process: this module's cameras run in a process of their own, as a user's do"
+    )
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """An idle worker takes tests from the end of the other's queue, so the long ones go first."""
+    places = {name: place for place, name in enumerate(FIRST)}
+    items.sort(key=lambda item: places.get(item.path.name, len(places)))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each search for garbage would go through all the libraries and all the tests
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -75,9 +96,24 @@ def virtual_time(monkeypatch):
     return VirtualTime().install(monkeypatch.setattr)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def acquisition_on_a_thread(request):
+    """Unless the module is marked `own_process`. Gives the real way to start it."""
+    from rheotrap.app.measurement.acquisition import link
+
+    real = link.start_process
+    with pytest.MonkeyPatch.context() as patch:
+        if not request.node.get_closest_marker("own_process"):
+            patch.setattr(link, "start_process", AcquisitionThread)
+            for limit in ("SILENCE", "SILENCE_AT_STOP", "LONGEST_WAIT"):  # it waits while a test compiles
+                patch.setattr(link, limit, math.inf)
+        yield real
+
+
 @pytest.fixture
-def meddle(tmp_path, monkeypatch):
+def meddle(tmp_path, monkeypatch, acquisition_on_a_thread):
     """Has some code run first in each acquisition process that is started. It may import from the tests."""
+    monkeypatch.setattr("rheotrap.app.measurement.acquisition.link.start_process", acquisition_on_a_thread)
     (folder := tmp_path / "site").mkdir()
     monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
 

@@ -1,5 +1,6 @@
 """Rows of a track in, snapshots and the decision to stop out. A camera and a replay both use this."""
 
+import functools
 import math
 import time
 from dataclasses import replace
@@ -29,6 +30,7 @@ RATE_SETTLES = 0.25
 """Seconds of frames before the measured rate is used."""
 
 
+@functools.cache
 def warm_up(plots: bool) -> None:
     """With plots, a user sets up meanwhile. Without, the run itself waits, so it gets only what every run needs."""
     analysis.warm_up(for_any_record=plots)

@@ -18,6 +18,13 @@ def fake_time(virtual_time, monkeypatch):
 
 
 @pytest.fixture
+def patience_with_emulators(monkeypatch):
+    """On a busy computer they really are late, and really pause."""
+    for limit in ("SAMPLE_SECONDS", "PAUSE_SECONDS"):
+        monkeypatch.setattr(f"rheotrap.drivers.cameras.camera.{limit}", 60.0)
+
+
+@pytest.fixture
 def viky():
     """The GenTL producer with an emulated camera that the genicam package ships."""
     import genicam

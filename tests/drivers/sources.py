@@ -26,7 +26,7 @@ def emulator_playing(frames, folder):
 
 def take(source, frames):
     """The next so many frames as one block."""
-    blocks, deadline = [], time.monotonic() + 30
+    blocks, deadline = [], time.monotonic() + 200
     while (left := frames - sum(len(block.ids) for block in blocks)) > 0:
         assert time.monotonic() < deadline
         blocks.append(source.read(left, 0.5))

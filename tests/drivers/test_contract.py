@@ -53,12 +53,8 @@ FILES = {
 
 def opened(names):
     @pytest.fixture(params=list(names))
-    def fixture(request, tmp_path, viky, monkeypatch):
-        if request.param in EMULATORS:  # on a busy computer they really are late, and really pause
-            monkeypatch.setattr(camera_module, "SAMPLE_SECONDS", 60.0)
-            monkeypatch.setattr(camera_module, "PAUSE_SECONDS", 60.0)
-        else:
-            request.getfixturevalue("fake_time")
+    def fixture(request, tmp_path, viky):
+        request.getfixturevalue("patience_with_emulators" if request.param in EMULATORS else "fake_time")
         source = names[request.param](tmp_path, viky)
         yield source
         source.close()

@@ -13,6 +13,7 @@ from rheotrap.fake_hardware.sdk.harvesters import fake_gentl
 from rheotrap.fake_hardware.sdk.pylon import fake_basler
 from tests.drivers.sources import fake_camera, take
 
+pytestmark = pytest.mark.usefixtures("fake_time")
 ROI = Roi(48, 32, 64, 64)
 MAKERS = ["Basler", "old Basler", "Point Grey", "Daheng", "Allied Vision"]
 BINNED = {"BinningHorizontal": "2", "BinningVertical": "2"}

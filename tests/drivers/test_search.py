@@ -15,6 +15,8 @@ from rheotrap.drivers.cameras.usb import MEMORY_SETTING, usb_buffer_bytes, usb_h
 from rheotrap.fake_hardware import Simulation, film
 from tests.drivers.sources import emulator_playing, take
 
+pytestmark = pytest.mark.usefixtures("patience_with_emulators")
+
 
 def test_no_sdk_is_loaded_until_a_camera_is_asked_for():
     code = "import sys; from rheotrap.drivers import open_camera; assert not {'pypylon', 'genicam'} & set(sys.modules)"

@@ -1,5 +1,4 @@
 import pickle
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +10,7 @@ from rheotrap.drivers import CameraSettings, Roi, SourceError
 from rheotrap.fake_hardware import Effects, Fault, Line, SimulatedCamera, Simulation, film
 from tests.drivers.sources import take
 
+pytestmark = pytest.mark.usefixtures("virtual_time")
 FAST = Simulation(real_time=False)
 ROI = FAST.centred_roi(64, 64)
 CLEAN = replace(FAST, bit_depth=16, full_well=1e14, read_noise=0.0)
@@ -141,12 +141,12 @@ def test_endless_silence_does_not_hang_the_reader(kind, real_time):
     assert not len(started(Simulation(real_time=real_time, faults=(Fault(kind, 0),))).read(10, 0.02).ids)
 
 
-def test_late_reader_gets_the_buffer_and_then_a_gap():
+def test_late_reader_gets_the_buffer_and_then_a_gap(virtual_time):
     simulation = Simulation(buffer=0.02)
-    before = time.perf_counter()
+    before = virtual_time.perf_counter()
     camera = started(simulation)
-    time.sleep(0.06)
+    virtual_time.sleep(0.06)
     block = take(camera, 21)
     np.testing.assert_array_equal(block.ids[:20], range(20))
-    assert 60 <= block.ids[20] <= (time.perf_counter() - before) * 1000
+    assert 60 <= block.ids[20] <= (virtual_time.perf_counter() - before) * 1000
     np.testing.assert_array_equal(block.pixels[20], film(simulation, block.ids[20] + 1, ROI)[0][-1])

@@ -28,6 +28,18 @@ LONGEST_WAIT = 60.0
 TICK = 0.25
 
 
+def start_process() -> subprocess.Popen[bytes]:
+    # Not multiprocessing, which would import the user's main script again and kill or wait for the child at exit.
+    # In a group of its own, the child sees no Ctrl-C: it is told to stop, or finds its parent gone.
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", str(__package__)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
 class Link:
     def __init__(self, camera: CameraChoice, previews: bool, on_view: Callable[[View], None]) -> None:
         self.view = View()
@@ -36,15 +48,7 @@ class Link:
         self.why_gone = Finish.INTERRUPTED, DIED
         self._silence, self._closing = 0.0, False
         self._awaited: float | None = None
-        # Not multiprocessing, which would import the user's main script again and kill or wait for the child at exit.
-        # In a group of its own, the child sees no Ctrl-C: it is told to stop, or finds its parent gone.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", str(__package__)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        self.process = start_process()
         self.process_id = self.process.pid
         """On Windows, a virtual environment's python.exe is only a launcher. The real process then tells its own."""
         assert self.process.stdin and self.process.stdout

@@ -54,6 +54,14 @@ class AcquisitionProcess:
         self._run: Run | None = None
 
     def serve(self) -> None:
+        """Until the parent is gone. The other threads then end too."""
+        try:
+            self._serve()
+        finally:
+            self._orphaned = True
+            self._previewing.set()
+
+    def _serve(self) -> None:
         if not isinstance(opening := self._command(None), Open):
             return
         self._camera, self._previews = opening.camera, opening.previews
@@ -88,7 +96,10 @@ class AcquisitionProcess:
                 warm_up(background=False)
         finally:
             self._warm.set()
-        self._finder.keep_finding_beads(self._previewing)
+        while self._previewing.wait() and not self._orphaned:
+            began = time.monotonic()
+            self._finder.find_beads()
+            time.sleep(0.2 + 3 * (time.monotonic() - began))  # which keeps this thread idle most of the time
 
     def _command(self, timeout: float | None) -> object | None:
         with contextlib.suppress(queue.Empty):
@@ -200,7 +211,7 @@ class AcquisitionProcess:
         """The only thread that a frozen parent can block."""
         self._channel.send(Alive())
         sent_view = sent_preview = None
-        while True:
+        while not self._orphaned:
             while not self._replies.empty():
                 self._channel.send(self._replies.get())
             view, preview = self._view, None
@@ -215,3 +226,4 @@ class AcquisitionProcess:
                 self._channel.send(Alive())
             sent_view, sent_preview = view, preview
             time.sleep(VIEW_INTERVAL)
+        self._channel.close()

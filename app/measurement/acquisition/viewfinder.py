@@ -1,7 +1,6 @@
 """The camera between runs: its settings, its newest frame, and the beads in it."""
 
 import math
-import threading
 import time
 from collections import deque
 from dataclasses import replace
@@ -38,6 +37,7 @@ class Viewfinder:
     def __init__(self, source: Camera) -> None:
         self.source = source
         self.newest: Preview | None = None
+        self._searched: Preview | None = None
         self._running = False
         self._heard = 0.0
         self._asked = CameraSettings()
@@ -138,14 +138,10 @@ class Viewfinder:
             self.centre_on(((bead.x + reference.x) / 2, (bead.y + reference.y) / 2), size)
         return (bead.x, bead.y), (reference.x, reference.y)
 
-    def keep_finding_beads(self, wanted: threading.Event) -> None:
-        """For a thread of its own, which it keeps idle most of the time."""
-        searched = None
-        while wanted.wait():
-            began = time.monotonic()
-            if (preview := self.newest) is not searched and preview is not None:
-                self._beads, searched = tuple((bead.x, bead.y) for bead in beads_in(preview)), preview
-            time.sleep(0.2 + 3 * (time.monotonic() - began))
+    def find_beads(self) -> None:
+        """In the newest frame, for the previews that follow. For a thread of its own."""
+        if (preview := self.newest) is not self._searched and preview is not None:
+            self._beads, self._searched = tuple((bead.x, bead.y) for bead in beads_in(preview)), preview
 
     def _side_for(self, bead: Bead, settings: RunSettings) -> int:
         """Watch the bead for a moment, with the camera running."""

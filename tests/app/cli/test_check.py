@@ -10,6 +10,8 @@ from rheotrap.app import log, shortcut
 from rheotrap.app.cli.main import run
 from rheotrap.app.files.recording import read_recording
 
+pytestmark = pytest.mark.own_process
+
 
 def test_check_names_a_fault_with_its_cure_and_saves_a_bug_report(tmp_path, capsys):
     arguments = ["check", "--duration", "1s", "--fault", "flicker", "--folder", str(tmp_path)]

@@ -36,7 +36,7 @@ def recorded(tmp_path_factory):
 
 def test_a_lost_reference_bead_raises_an_alarm_during_the_run(tmp_path):
     with pytest.warns(UserWarning, match="The reference bead is lost"):
-        rt.record(tmp_path / "run.h5", duration=3.5, fault="lose_reference@1.5s", **SINE)
+        rt.record(tmp_path / "run.h5", fast=True, duration=3.5, fault="lose_reference@1.5s", **SINE)
 
 
 def test_a_reference_bead_is_recorded_and_every_export_keeps_it(recorded, tmp_path):

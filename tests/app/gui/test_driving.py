@@ -9,6 +9,8 @@ from rheotrap.analysis import Fluid
 from rheotrap.app.files.recording import read_header
 from rheotrap.app.measurement.status import State
 
+pytestmark = pytest.mark.own_process
+
 
 def click_at(user, place):
     image = user.window.instrument.viewer.image

@@ -5,7 +5,7 @@ from PyQt6.QtGui import QDropEvent, QKeySequence
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QCheckBox, QDialog, QFileDialog, QLineEdit
 
-PATIENCE = 200_000
+PATIENCE = 500_000
 """Milliseconds. The first test of a fresh installation compiles every kernel."""
 
 

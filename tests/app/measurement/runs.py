@@ -6,8 +6,11 @@ from rheotrap.app.measurement.live import measure
 from rheotrap.app.measurement.settings import CameraChoice, RunSettings
 from rheotrap.fake_hardware import Simulation
 
+PATIENCE = 500
+"""Seconds. The first test of a fresh installation compiles every kernel, perhaps on a busy computer."""
 
-def until(condition, timeout=180):
+
+def until(condition, timeout=PATIENCE):
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"

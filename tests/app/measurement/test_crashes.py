@@ -16,8 +16,9 @@ from rheotrap.app.measurement.settings import CameraChoice, RunSettings
 from rheotrap.app.measurement.status import Finish, State
 from rheotrap.app.results.stored import store_result
 from rheotrap.fake_hardware import Simulation
-from tests.app.measurement.runs import until
+from tests.app.measurement.runs import PATIENCE, until
 
+pytestmark = pytest.mark.own_process
 FAST = CameraChoice(simulation=Simulation(real_time=False))
 
 
@@ -37,7 +38,7 @@ def test_a_killed_acquisition_is_recovered_with_its_result(tmp_path):
         camera.start(RunSettings(tmp_path / "run.h5", duration=math.inf, save_video=True))
         seen = until(lambda: camera.status.progress.result).samples
         psutil.Process(camera.process_id).kill()
-        outcome = camera.wait(120)
+        outcome = camera.wait(PATIENCE)
         assert (outcome.reason, camera.status.state) == (Finish.INTERRUPTED, State.FAILED)
     assert [path.name for path in tmp_path.iterdir()] == ["run.h5"]
     stored = read_recording(outcome.path)
@@ -82,7 +83,7 @@ def test_a_full_disk_keeps_every_whole_frame(tmp_path):
         until(lambda: camera.status.state is State.PREVIEW)
         psutil.Process(camera.process_id).rlimit(psutil.RLIMIT_FSIZE, (2**23, 2**23))
         camera.start(RunSettings(tmp_path / "run.h5", save_video=True))
-        outcome = camera.wait(120)
+        outcome = camera.wait(PATIENCE)
     assert outcome.reason is Finish.DISK_FULL
     stored = read_recording(outcome.path)
     assert stored.finish == Finish.DISK_FULL
@@ -100,7 +101,7 @@ def test_a_frozen_acquisition_is_ended_and_its_data_are_saved(tmp_path, monkeypa
             monkeypatch.setattr(link, limit, 0.5 if limit == "SILENCE" + "_AT_STOP" * stop else math.inf)
         if stop:
             camera.stop()
-        outcome = camera.wait(120)
+        outcome = camera.wait(PATIENCE)
     assert (outcome.reason, "no longer answered" in outcome.message) == (Finish.INTERRUPTED, True)
     assert len(read_recording(outcome.path).track) == outcome.saved >= seen
 
@@ -115,7 +116,7 @@ def test_a_deleted_journal_is_rescued_or_said_to_be_lost(tmp_path, killed):
         process.suspend()
         shutil.rmtree(tmp_path / "run.h5.journal")
         process.kill() if killed else process.resume()
-        outcome = camera.wait(120)
+        outcome = camera.wait(PATIENCE)
     assert not outcome.success and "was deleted" in outcome.message and "safe" not in outcome.message
     if killed:
         assert (outcome.path, outcome.saved, "None of its positions" in outcome.message) == (None, None, True)

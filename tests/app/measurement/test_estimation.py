@@ -14,7 +14,7 @@ from rheotrap.app.measurement.status import State
 from rheotrap.app.results.recipe import Recipe, Settings
 from rheotrap.fake_hardware import Simulation, film, simulate
 from rheotrap.tracking import Flag
-from tests.app.measurement.runs import until
+from tests.app.measurement.runs import PATIENCE, until
 
 
 def test_histories_stay_small_and_span_the_run():
@@ -55,7 +55,7 @@ def test_a_trajectory_replays_to_its_fit(axes):
     trajectory.positions[100:110] = np.nan
     with Replay(Dataset(Path(), trajectory, Recipe(Settings.of(conditions))), speed=math.inf) as replay:
         replay.play()
-        assert replay.wait(120).result == fit(trajectory, conditions)
+        assert replay.wait(PATIENCE).result == fit(trajectory, conditions)
 
 
 def test_a_video_without_a_rate_plays_and_says_what_is_missing(tmp_path):
@@ -68,6 +68,6 @@ def test_a_video_without_a_rate_plays_and_says_what_is_missing(tmp_path):
         assert replay.index < 2000
         replay.speed = math.inf
         replay.play()
-        assert replay.wait(120).result is None
+        assert replay.wait(PATIENCE).result is None
         assert {alarm.code for alarm in replay.status.progress.alarms} == {"no_rate", "no_pixel_size"}
         assert replay.status.progress.frames == 2000

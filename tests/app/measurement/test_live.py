@@ -19,8 +19,9 @@ from rheotrap.app.results.recipe import Settings as Overrides
 from rheotrap.app.results.stored import store_result
 from rheotrap.drivers import CameraSettings
 from rheotrap.fake_hardware import Effects, Simulation
-from tests.app.measurement.runs import assert_true_to_the_simulator, until
+from tests.app.measurement.runs import PATIENCE, assert_true_to_the_simulator, until
 
+pytestmark = pytest.mark.own_process
 SIMULATION = Simulation(real_time=False, bit_depth=12, effects=Effects(dropped=0.002))
 
 
@@ -35,7 +36,7 @@ def filmed(camera, tmp_path_factory):
     camera.start(
         RunSettings(tmp_path_factory.mktemp("run") / "run.h5", SIMULATION.conditions, duration=3, save_video=True)
     )
-    return camera.wait(180)
+    return camera.wait(PATIENCE)
 
 
 def test_the_preview_finds_the_bead_and_takes_settings(camera):
@@ -72,9 +73,9 @@ def test_a_replay_gives_the_live_result_also_after_seeking(filmed):
         replay.seek(2000)
         until(lambda: replay.preview.index == 2000 and replay.preview.beads)
         replay.play()
-        assert replay.wait(120).result.samples == replay.length - 2000
+        assert replay.wait(PATIENCE).result.samples == replay.length - 2000
         replay.play()
-        outcome = replay.wait(120)
+        outcome = replay.wait(PATIENCE)
         assert (outcome.reason, replay.status.state) == (Finish.END_OF_FILE, State.FINISHED)
         assert outcome.result == filmed.result
 
@@ -82,7 +83,7 @@ def test_a_replay_gives_the_live_result_also_after_seeking(filmed):
 def test_the_rule_ends_a_run_without_a_name(camera):
     camera.want_curves = True
     camera.start(RunSettings(conditions=replace(SIMULATION.conditions, fluid_density=0), model="newtonian"))
-    outcome = camera.wait(180)
+    outcome = camera.wait(PATIENCE)
     assert outcome.reason is Finish.PRECISION
     assert outcome.result.parameters["viscosity"].precision <= 0.05
     progress = camera.status.progress
@@ -94,7 +95,7 @@ def test_the_rule_ends_a_run_without_a_name(camera):
     amend(outcome.path, overrides=Overrides(radius=2e-6))
     with Replay(outcome.path, speed=math.inf) as replay:
         replay.play()
-        corrected = replay.wait(120).result.parameters["viscosity"].value
+        corrected = replay.wait(PATIENCE).result.parameters["viscosity"].value
     assert corrected == pytest.approx(outcome.result.parameters["viscosity"].value / 2, rel=1e-3)
 
 
@@ -106,17 +107,17 @@ def test_a_run_is_stopped_and_keeps_its_settings(camera, filmed, tmp_path):
         camera.configure(CameraSettings())
     until(lambda: camera.status.progress.result)
     camera.stop()
-    assert camera.wait(120).reason is Finish.USER
+    assert camera.wait(PATIENCE).reason is Finish.USER
     assert read_recording(tmp_path / "run.h5").header.conditions == Conditions(radius=1e-6, exposure=0.5e-3)
 
 
 def test_a_start_that_fails_leaves_no_file_and_a_working_camera(camera, tmp_path):
     settings = RunSettings(tmp_path / "run.h5", duration=0.02, estimate=False)
     camera.start(replace(settings, tracker="psychic"))
-    assert "no tracker named" in camera.wait(120).message
+    assert "no tracker named" in camera.wait(PATIENCE).message
     assert not list(tmp_path.iterdir())
     camera.start(settings)
-    outcome = camera.wait(120)
+    outcome = camera.wait(PATIENCE)
     assert (outcome.success, outcome.result) == (True, None)
     assert len(read_recording(outcome.path).track) >= 19  # fewer than the tracker holds back while it learns
 

@@ -26,6 +26,7 @@ from rheotrap.app.measurement.replay import Replay
 from rheotrap.app.results.recipe import Settings
 from rheotrap.drivers import CameraSettings
 from rheotrap.fake_hardware import Simulation, film, simulate
+from tests.app.measurement.runs import PATIENCE
 from tests.app.sample_files import BEAD, CONDITIONS, command, write_table
 from tests.drivers.video import writers
 
@@ -266,10 +267,10 @@ def test_a_padded_video_is_the_same_tracked_replayed_or_as_free_beads(tmp_path, 
     assert free[0] == free[1]
     with Replay(padded, Overrides(1e-6, 295.15, rate=1000.0, pixel_size=1e-7), speed=math.inf) as replay:
         replay.play()
-        assert replay.wait(120).result.zero_shear.value == truth
+        assert replay.wait(PATIENCE).result.zero_shear.value == truth
         replay.seek(2)  # which leaves the answer to the running estimate
         replay.play()
-        running = replay.wait(120).result
+        running = replay.wait(PATIENCE).result
         assert (running.missing, running.zero_shear.value) == (0, pytest.approx(truth.expected, rel=0.05))
 
 
