@@ -15,9 +15,9 @@ from ..compiled import kernel, summing_kernel
 from ..errors import AnalysisError
 from ..trajectory import Floats
 from .local_cubics import CUBIC, MISTAKES, RULES, filled_rows, lone_departures, lone_departures_of
+from .running_means import running_means
 from .scales import irregular_spread, last_digit
 from .weighted_fills import FILLS, REACH, weighted_rows
-from .wide_means import GLANCE, from_means, leaps_to_the_mean, wide_departures
 
 _LINE = np.array([1.0, -2.0, 1.0])
 _SPLINE = np.convolve([1.0, -4.0, 6.0, -4.0, 1.0], (math.sqrt(3) - 2) ** np.abs(np.arange(-8, 9)))
@@ -41,8 +41,8 @@ _CONTROLS = 8
 _LONG_RUN = 48
 _STUCK = 400
 """Rows. A calm stretch of this length is left to the search for a stuck bead."""
-_MOST_MISSED = 0.01
-"""Of the rows. Each that holds a wide mean adds two long steps, so more cannot be allowed for."""
+_MOST_MISTAKEN, _MOST_MEANS = 0.05, 0.36
+"""Of the rows. Each that stays with a wide mean adds two long steps, so more cannot be allowed for."""
 _COARSEST = 0.02
 """The share of measured rows that may lie on a local cubic, to within their rounding, by chance."""
 _CERTAIN = 3e-4
@@ -98,18 +98,15 @@ def _in_deviations(departures: Floats) -> tuple[Floats, Floats]:
 
 @summing_kernel
 def _neighbourhoods(x: Floats, stride: int) -> NDArray[np.float32]:
-    """(axes, places, lags): the rows about every `stride`-th, in nanometres from it. Those with a gap are left out."""
-    out, count = np.empty((len(x), x.shape[1] // stride + 1, _WIDTH), np.float32), np.uint64(0)
-    for first in range(0, x.shape[1] - _WIDTH, stride):
-        gaps = 0
-        for axis in range(len(x)):
+    """(axes, places, lags): the rows about every `stride`-th, in nanometres from it."""
+    out = np.empty((len(x), (x.shape[1] - _WIDTH + stride - 1) // stride, _WIDTH), np.float32)
+    for axis in range(len(x)):
+        for place in range(out.shape[1]):
+            first = place * stride
             middle = x[axis, np.uint64(first + REACH)]
             for lag in range(_WIDTH):
-                value = np.float32((x[axis, np.uint64(first + lag)] - middle) * 1e9)
-                out[axis, count, lag] = value
-                gaps += value != value
-        count += np.uint64(gaps == 0)
-    return out[:, :count]
+                out[axis, place, lag] = (x[axis, np.uint64(first + lag)] - middle) * 1e9
+    return out
 
 
 @summing_kernel
@@ -143,21 +140,17 @@ def _peaked(departures: NDArray[np.float32], chosen: NDArray[np.intp]) -> NDArra
 
 def suspected_fillings(x: Floats, stride: int = 1) -> NDArray[np.bool_]:
     """A quick look at every `stride`-th row: for each filter and each local cubic, whether a search is worthwhile."""
+    if math.isnan(x[0].sum()):
+        # With the gaps closed up, a filled row whose near neighbours are there still follows from them.
+        x = x.compress(~np.isnan(x[0]), axis=1)
+    if x.shape[1] <= _WIDTH:
+        return np.zeros(len(_WHICH), bool)
     rows = _neighbourhoods(x, stride)
-    if 4 * stride * rows.shape[1] < x.shape[1]:
-        # Gaps leave too few whole neighbourhoods to tell.
-        return np.ones(len(_FILTERS) + len(RULES), bool)
     departures = np.empty((len(x), len(_BANK) + len(RULES), rows.shape[1]), np.float32)
     for own, out in zip(rows, departures, strict=True):
         np.matmul(_BANK, own.T, out=out[: len(_BANK)])
         lone_departures_of(out[len(_FILTERS) : len(_BANK)], out[len(_BANK) :])
     return _peaked(departures, _WHICH)
-
-
-def may_hold_wide_means(x: Floats) -> bool:
-    """A quick look. Along one axis far more rows lie near the mean by chance, so it takes more of them."""
-    departures = from_means(x, ~np.isnan(x[0]), GLANCE, x.shape[1] // (2000 if len(x) > 1 else 8000) * 2 + 1)
-    return bool(_peaked(departures, np.arange(len(GLANCE))).any())
 
 
 def _in_peak(x: Floats, departures: Floats, gain: float, digits: Floats) -> NDArray[np.intp]:
@@ -254,29 +247,17 @@ def _weighted(x: Floats, digits: Floats, suspected: NDArray[np.bool_]) -> tuple[
     return weighted_rows(x, digits, spreads)
 
 
-def _missed_means(found: int, axes: int, frames: int) -> float:
-    """One axis leaves up to as many unfound. Two do so only where the filled rows blur the mean itself."""
-    return found * (1 if axes == 1 else 2.5 * (found / frames) ** 2)
-
-
-def _on_wide_mean(x: Floats, digits: Floats, explained: int) -> NDArray[np.intp]:
-    """None unless they are clearly more than the rows that other fillings have `explained`."""
-    departures = wide_departures(x)
-    rows = _in_peak(x, departures, 1.0, digits)
-    unfound = leaps_to_the_mean(departures, digits) * x.shape[1] - 1.5 * max(len(rows), explained)
-    rows = rows if len(rows) > 1.1 * explained else rows[:0]
-    if max(_missed_means(len(rows), *x.shape), unfound) > _MOST_MISSED * x.shape[1]:
-        raise AnalysisError(
-            "Lost rows were filled with a running mean, and too many of them cannot be told from measured ones. "
-            "Export the positions with those rows left empty."
-        )
-    return rows
+def _drawn(chances: Floats) -> NDArray[np.intp]:
+    """Each row with its chance. Were only the likely ones taken, the rest would not be a fair sample of the motion."""
+    order = np.argsort(chances)
+    return order[np.diff(np.floor(np.r_[0.5, 0.5 + chances[order].cumsum()])) > 0]
 
 
 def drop_interpolated(x: Floats, suspected: NDArray[np.bool_], wide: bool) -> tuple[int, int]:
     """Blank the frames of `x` (axes, frames) that follow from their neighbours by one of the `suspected` fillings.
 
-    With `wide`, also by the mean of a wide window. Counts them, and the rows that coarse numbers leave in doubt.
+    With `wide`, or if a narrow mean leaves some unfound, also by a mean of any width.
+    Counts them, and the rows that coarse numbers leave in doubt.
     """
     digits, doubtful = np.array([last_digit(row) for row in x]), 0
     rows = max((_filter_peak(x, taps, digits) for taps in (_LINE, _SPLINE)), key=len)
@@ -287,9 +268,19 @@ def drop_interpolated(x: Floats, suspected: NDArray[np.bool_], wide: bool) -> tu
     weighted, missed = _weighted(x, digits, suspected[_WEIGHTED])
     if len(np.setdiff1d(weighted, rows)) > 0.1 * len(rows) + MISTAKES * x.shape[1] * (len(rows) > len(weighted) / 2):
         # A row that stays does several times the harm of one that is mistaken.
-        rows, doubtful = weighted if len(weighted) > len(rows) else np.union1d(rows, weighted), 3 * missed
-    if wide and len(more := _on_wide_mean(x, digits, len(rows))):
-        missed = _missed_means(len(more), *x.shape)
-        rows, doubtful = np.union1d(rows, more), len(more) + round(5 * missed)
+        rows, doubtful = (
+            weighted if len(weighted) > len(rows) else np.union1d(rows, weighted),
+            3 * min(missed, 2 * len(weighted)),
+        )
+    means = running_means(x, digits) if wide or missed else None
+    if means and means.chances.sum() > 1.1 * len(rows):
+        if means.mistaken > _MOST_MISTAKEN * x.shape[1] or means.chances.sum() > _MOST_MEANS * np.isfinite(x[0]).sum():
+            raise AnalysisError(
+                "Lost rows were filled with a running mean, and too many of them cannot be told from measured ones. "
+                "Export the positions with those rows left empty."
+            )
+        # Where filled rows crowd, they blur each other's means, and the chances are surer than they should be.
+        rows = _drawn(means.chances)
+        doubtful = round(4 * means.mistaken + 2 * len(rows) ** 2 / x.shape[1])
     x[:, rows] = np.nan
     return len(rows), doubtful

@@ -17,12 +17,13 @@ from ..trajectory import Floats
 from . import gaps
 from .activity import Activity
 from .fillers import drop_fillers, may_hold_drifting_fillers, may_hold_fillers
-from .interpolation import drop_interpolated, may_hold_wide_means, suspected_fillings
+from .interpolation import drop_interpolated, suspected_fillings
 from .jolts import gentle_jolts, sudden_jolts
 from .lines import Sinusoid, merged, slow_line, strongest_in, subtract_line
 from .losses import Losses
 from .moments import add_line, delayed, moments, straight_line
 from .near_copies import near_copies
+from .running_means import may_hold_running_means
 from .screening import drop_glitches, drop_stuck
 from .short_gaps import Bridges, bridges
 from .spectrum_cells import CELLS, COUNT, REACHABLE, gather, kept_of, reach_for, squared_sines, strongest_peak
@@ -184,7 +185,7 @@ def drop_made_up(x: Floats, stride: int = 1) -> tuple[int, int, int]:
     if stride <= 3 or suspected.any():
         x[:, copies := near_copies(x)] = np.nan
         fillers += len(copies)
-    wide = stride <= 3 and may_hold_wide_means(x)
+    wide = (stride <= 3 or suspected.any()) and may_hold_running_means(x)
     interpolated, doubtful = drop_interpolated(x, suspected, wide) if wide or suspected.any() else (0, 0)
     return fillers, interpolated, doubtful
 
@@ -193,7 +194,7 @@ def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Resi
     """Take made-up rows, glitches, lines and stuck stretches out of the frames `x` (axes, frames), in place."""
     if x.shape[1] >= FEWEST_FRAMES:
         clean = findings.clean_segments
-        is_known = not clean and findings.fillers + findings.interpolated > 0
+        is_known = clean < 4 and findings.fillers + findings.interpolated > 0
         fillers, interpolated, doubtful = drop_made_up(x, 1 if is_known else 11 if clean % CLOSE_LOOK else 3)
         findings = replace(
             findings,

@@ -4,6 +4,7 @@ from scipy import linalg, ndimage, signal
 
 from rheotrap.analysis import AnalysisError, Conditions, Fluid, LiveEstimator, Trajectory, cleaned, fit
 from rheotrap.analysis.notices import Caveat, Effect
+from rheotrap.analysis.summary.running_means import running_means
 from rheotrap.analysis.summary.segment import drop_made_up
 from rheotrap.analysis.summary.short_gaps import bridges
 from rheotrap.analysis.summary.stream import RecordStream
@@ -136,6 +137,36 @@ def test_a_running_mean_of_any_width_becomes_gaps_or_gives_no_value(window):
     assert np.mean(blanked(running_mean(*window)(positions, chances < 0.1))[chances < 0.1]) > 0.9
     with pytest.raises(AnalysisError, match="running mean"):
         blanked(running_mean(*window)(positions, chances < 0.45))
+
+
+@pytest.mark.parametrize("window", [(3, 2), (13, 13), (47, 0), (333, 333)])
+@pytest.mark.parametrize("viscosity", [VISCOSITY, 20e-3])
+def test_a_few_running_means_along_one_rounded_axis_leave_the_steps_as_they_were(window, viscosity):
+    positions = motion(12, 8000, viscosity=viscosity)[:, :1]
+    filled = running_mean(*window)(positions, np.random.default_rng(4).random(8000) < 0.03).round(10)
+    filled[blanked(filled)] = np.nan
+    assert np.isnan(filled).mean() == pytest.approx(0.03, rel=0.35)
+    assert np.nanmean(np.diff(filled, axis=0) ** 2) == pytest.approx(np.mean(np.diff(positions, axis=0) ** 2), 0.015)
+
+
+@pytest.mark.parametrize("axes", [1, 2])
+@pytest.mark.parametrize("kind", ["glitches", "bursts", "hops", "pixel locking"])
+def test_motion_that_is_far_from_gaussian_holds_no_running_mean(kind, axes):
+    random = np.random.default_rng(axes)
+    kicks, rare = random.standard_normal((axes, 5000)), random.random(5000) < 0.01
+    kicks *= np.exp(signal.lfilter([0.2], [1, -0.97], random.standard_normal(5000))) if kind == "bursts" else 1
+    x = signal.lfilter([1], [1, -0.99 if axes == 1 else -0.8], kicks)
+    x += {"glitches": 30 * rare * kicks, "hops": 20 * (rare.cumsum() % 2), "pixel locking": -0.8 * np.sin(x)}.get(
+        kind, 0
+    )
+    assert running_means(1e-8 * x, np.full(axes, 1e-12)) is None
+
+
+def test_filled_rows_are_found_among_many_gaps():
+    positions, random = motion(13, 8000), np.random.default_rng(0)
+    lost, empty = random.random(8000) < 0.03, random.random((8000, 1)) < 0.2
+    x = np.where(empty, np.nan, FILLINGS["interpolated"](positions, lost)).T.copy()
+    assert drop_made_up(x, 11)[1] == pytest.approx(0.8**3 * lost.sum(), rel=0.2)
 
 
 @pytest.mark.parametrize(("axes", "error"), [(2, 0.02), (2, 0.001), (1, 0.001)])
