@@ -22,7 +22,7 @@ from ..errors import AnalysisError
 from ..notices import Caveat, Notice
 from ..trajectory import Floats
 from .edges import Edges
-from .lopsidedness import Lopsidedness
+from .thinning import Thinning
 
 _TAIL = [0.002, 0.01, 0.04, 0.1, 0.2, 0.35]
 _QUANTILES = np.array([*_TAIL, 0.5, *(1 - share for share in reversed(_TAIL))])
@@ -66,14 +66,14 @@ class Losses:
     slow_segments: int = 0
     """Those that count towards `beyond`, each with one frame on average if nothing is cut off."""
     edges: Edges = field(default_factory=Edges)
-    lopsidedness: Lopsidedness = field(default_factory=Lopsidedness)
+    thinning: Thinning = field(default_factory=Thinning)
     """Both from all the segments, since rows that were deleted leave no gaps."""
 
     def extended(self, x: Floats, sums: Floats, rest: Floats, missing: NDArray[np.bool_]) -> "Losses":
         """With a segment (axes, frames) from one position to another, its `moments`, and the `rest` of its trend."""
-        edges, lopsidedness = self.edges.extended(x, sums), self.lopsidedness.extended(x, rest)
+        edges, thinning = self.edges.extended(x, sums), self.thinning.extended(x, rest)
         if sums[0, 0] == len(missing):
-            return replace(self, edges=edges, lopsidedness=lopsidedness)
+            return replace(self, edges=edges, thinning=thinning)
         zones, terms = np.zeros((len(x) + 1, 4, ZONES)), np.zeros((3, len(x) + 1))
         _tally_all(rest, np.flatnonzero(missing), self.zones[0, GAPS].sum(), zones, terms)
         slow = bool(terms[2, :-1].max() < INDEPENDENT)
@@ -84,7 +84,7 @@ class Losses:
             self.beyond + _beyond(rest[:, ~missing]) if slow else self.beyond,
             self.slow_segments + slow,
             edges,
-            lopsidedness,
+            thinning,
         )
 
     def _evidence(self) -> Floats:
@@ -122,7 +122,7 @@ class Losses:
 
     def _bias(self, samples: int) -> float:
         """A wall makes the steps beside it longer too, and is the better measure."""
-        return max(self._counted_bias(samples), 0.0 if self.edges.hidden else self.lopsidedness.bias)
+        return max(self._counted_bias(samples), 0.0 if self.edges.hidden else self.thinning.bias)
 
     def _counted_bias(self, samples: int) -> float:
         if not (self.edges.hidden or self.zones.any()) or not (share := self._share(samples, self._selective)):
@@ -164,7 +164,7 @@ class Losses:
 
     def _cause(self, samples: int) -> str:
         if self._bias(samples) > self._counted_bias(samples):
-            return "The steps are longer on one side of the trap, as if rows had been deleted there"
+            return "The rim of the trap shows too few positions or too long steps, as if rows had been deleted there"
         frames = f"Up to {format_number(100 * self._share(samples, self._selective), 2)}% of the frames"
         if self._on_short_steps():
             return f"{frames} are repeats or gaps across which the bead moved too little"

@@ -36,6 +36,9 @@ LOSSES = {
     "at both edges": lambda x, share, rng: _worst(np.abs(_standard(x)[:, 0]), share),
     "outside a circle": lambda x, share, rng: _worst(np.linalg.norm(_standard(x), axis=1), share),
     "at a soft, slanted edge": lambda x, share, rng: _worst(_standard(x).sum(axis=1) + rng.normal(size=len(x)), share),
+    "at a soft rim": lambda x, share, rng: _worst(
+        np.linalg.norm(_standard(x), axis=1) + 0.5 * rng.normal(size=len(x)), share
+    ),
     "over a speck of dirt": lambda x, share, rng: _worst(-np.linalg.norm(_standard(x) - 0.4, axis=1), share),
     "at an edge, and 10% at random": lambda x, share, rng: _worst(x[:, -1], share) | (rng.random(len(x)) < 0.1),
     "on long steps": on_long_steps,

@@ -226,14 +226,24 @@ def test_a_few_short_gaps_leave_the_spectrum_as_it_was(rate, noise):
     np.testing.assert_allclose(*levels, rtol=0.008)
 
 
-@pytest.mark.parametrize(("viscosity", "share"), [(1e-3, 0.15), (10e-3, 0.08)])
-def test_rows_deleted_gradually_towards_an_edge_widen_the_limits(viscosity, share):
-    positions = motion(3, 20_000, 500.0, viscosity)
-    assert not fitted(positions, 500.0).warning(Caveat.SELECTIVE_LOSS)
-    result = fitted(spoiled(positions, "at a soft, slanted edge", share, "deleted", np.random.default_rng(0)), 500.0)
-    assert "longer on one side" in result.warning(Caveat.SELECTIVE_LOSS).message
+@pytest.mark.parametrize("loss", ["at a soft, slanted edge", "at a soft rim"])
+@pytest.mark.parametrize(
+    ("viscosity", "rate", "share"), [(1e-3, 60.0, 0.03), (1e-3, 500.0, 0.15), (10e-3, 500.0, 0.06)]
+)
+def test_rows_deleted_gradually_towards_an_edge_widen_the_limits(loss, viscosity, rate, share):
+    positions = motion(3, 20_000, rate, viscosity)
+    assert not fitted(positions, rate).warning(Caveat.SELECTIVE_LOSS)
+    result = fitted(spoiled(positions, loss, share, "deleted", np.random.default_rng(0)), rate)
+    assert "had been deleted there" in result.warning(Caveat.SELECTIVE_LOSS).message
     assert result.parameters["viscosity"].covers(viscosity)
     assert result.parameters["stiffness_x"].covers(STIFFNESS)
+
+
+@pytest.mark.parametrize("rate", [60.0, 3000.0])
+def test_a_detector_that_is_a_little_uneven_has_deleted_no_rows(rate):
+    positions = motion(4, 400_000, rate)
+    uneven = positions + 0.006 * positions**2 / positions.std()
+    assert RecordStream(uneven).summary().allowing(KNOWN) == KNOWN
 
 
 def test_a_coordinate_that_is_clipped_is_lost_at_the_edge():
