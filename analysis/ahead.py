@@ -8,7 +8,7 @@ from .bayes.likelihood import thermal_cost
 from .ladder import Ladder
 from .mixture import limits
 from .summary.edges import Edges
-from .summary.lopsidedness import Lopsidedness
+from .summary.thinning import Thinning
 
 
 def compile_late_kernels() -> None:
@@ -18,7 +18,7 @@ def compile_late_kernels() -> None:
     thermal_cost(*Ladder.of(1.0), row, True, 1.0, 1.0, *summary, row, table, np.zeros((2, 1, 3)), np.zeros(2))
     limits(row, table, table)
     segment = np.sin(np.arange(1000.0))[None]
-    Lopsidedness().extended(segment, segment)
+    Thinning().extended(segment, segment)
     Edges().extended(segment, 1000 * table)
 
 

@@ -25,14 +25,15 @@ COUNT = RUNS // 4
 FRAMES, STIFFNESS = 16_000, 2e-6
 SET_UPS = (Fluid(1e-3), 500), (Fluid(1e-3), 100), (Fluid(20e-3), 500), (Fluid.jeffreys(1e-3, 5e-3, 0.05), 500)
 RANDOM = ("at random", "in bursts")
-EMPTY, DELETED = "left empty", "deleted"
+EMPTY, DELETED, ONE_AXIS = "left empty", "deleted", "at random from one axis"
 CASES = [
     *(("at random", filling, (0.002, 0.03, 0.3)) for filling in FILLINGS if filling != DELETED),
     *((loss, EMPTY, (0.001, 0.005, 0.02, 0.04, 0.2)) for loss in LOSSES if loss not in RANDOM),
     *(("in bursts", filling, (0.03, 0.3)) for filling in ("written as 0,0", "held", "interpolated")),
     *(("at one edge", filling, (0.005, 0.04, 0.2)) for filling in ("written as 0,0", "held", "interpolated")),
     *((loss, DELETED, (0.005, 0.02, 0.04, 0.2)) for loss in ("at one edge", "at both edges", "outside a circle")),
-    ("at a soft, slanted edge", DELETED, (0.005, 0.04)),
+    *((loss, DELETED, (0.005, 0.01, 0.02, 0.04, 0.15)) for loss in ("at a soft, slanted edge", "at a soft rim")),
+    *((ONE_AXIS, f"filled by a mean of {rows}", (0.01, 0.03, 0.1)) for rows in ("5", "25", "the last 40")),
 ]
 
 
@@ -43,6 +44,8 @@ def trial(task):
     told = Conditions(radius=1e-6, temperature=295.0, exposure=0.3 / rate)
     truth = Conditions(radius=1e-6, temperature=295.0, exposure=0.3 / rate, noise=1e-9)
     positions = simulate(fluid, STIFFNESS, truth, rate, FRAMES / rate, seed).positions
+    if loss == ONE_AXIS:
+        positions, loss = positions[:, :1], RANDOM[0]
     rounding = 1e-10 * (run // len(SET_UPS) % 2)
     positions = spoiled(positions, loss, lost, filling, np.random.default_rng((seed, 1)), rounding)
     try:
@@ -86,7 +89,8 @@ def run():
             found = {lost: least_held(table) for lost, table in tables.items()}
             text = "; ".join(f"{100 * lost:g}% lost: {words}" for lost, (_, words) in found.items())
             case, figures = f"{loss}, {filling}", [held for held, _ in found.values() if held]
-            valued = min(np.isfinite(table[:, :3]).mean() for table in tables.values())
+            quantities = [0, 2] if loss == ONE_AXIS else [0, 1, 2]
+            valued = min(np.isfinite(table[:, quantities]).mean() for table in tables.values())
             return judged(case, text, "≥ 90%", *figures, valued=valued) if figures else Row(case, text)
 
         yield from folded("lost", (swept(*case) for case in CASES))

@@ -61,7 +61,7 @@ class FreeBeads:
         still = stuck(steps)
         free = _enough(steps.where(~still))
         walks = without_drift(tracks := free.tracks())
-        ends = np.max([np.nanmax(np.abs(path - path[0]), axis=0) for path in walks.paths[:100]], axis=0)
+        ends = np.fmax.reduce(np.abs(np.hstack([path.T - path[:1].T for path in walks.paths[:16]])), axis=1)
         if not ends.min() > 1e-6 * np.abs(free.moves).max():
             raise AnalysisError(MOTIONLESS)
         speed = float(np.linalg.norm(free.moves.sum(axis=0)) / free.spans.sum() * rate)

@@ -40,8 +40,9 @@ class Walks:
 def separations(tracks: list[BeadPath], seen: list[Mask]) -> Walks:
     """Each track takes the first free seat in a row, and pairs with those that sit near it."""
     reach = min(max(round(MOST_PAIRED / sum(map(len, seen))), 1), REACH)
-    partners = [np.zeros(len(track.path), np.int8) for track in tracks]
+    partners = [np.zeros(len(track.path), np.uint8) for track in tracks]
     halved = [track.path / math.sqrt(2) for track in tracks]
+    has_gaps = [not mask.all() for mask in seen]
     seats: list[int] = []
     free_seats: list[int] = []
     leaving: list[tuple[int, int]] = []
@@ -54,12 +55,15 @@ def separations(tracks: list[BeadPath], seen: list[Mask]) -> Walks:
             offset = track.start - tracks[old].start
             if (length := min(len(seen[new]), len(seen[old]) - offset)) < 2:
                 continue
-            both = seen[new][:length] & seen[old][offset : offset + length]
-            if (first := int(both.argmax())) + 1 < (end := length - int(both[::-1].argmax())) and both[first]:
+            both, first, end = seen[new][:length], 0, length
+            if has_gaps[new] or has_gaps[old]:
+                both = seen[new][:length] & seen[old][offset : offset + length]
+                first, end = int(both.argmax()), (length - int(both[::-1].argmax())) * bool(both.any())
+            if first + 1 < end:
                 paths.append(halved[new][first:end] - halved[old][offset + first : offset + end])
                 beads.append((track.bead, tracks[old].bead))
-                partners[new][:length] += both
-                partners[old][offset : offset + length] += both
+                partners[new][:length] += (counted := both.view(np.uint8))
+                partners[old][offset : offset + length] += counted
         seats[seat : seat + 1] = [new]
         heapq.heappush(leaving, (track.start + len(track.path), seat))
     counts = np.concatenate(partners, dtype=np.float64)

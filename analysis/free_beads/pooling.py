@@ -69,7 +69,7 @@ def _filled(paths: list[Floats]) -> tuple[list[Floats], dict[int, Floats]]:
     """
     paths, errors, fillings = paths.copy(), {}, []
     random = np.random.default_rng(0)
-    with_gaps = [index for index, path in enumerate(paths) if math.isnan(path.sum())]
+    with_gaps = [index for index, path in enumerate(paths) if math.isnan(np.vdot(path, path))]
     for batch in _batches(paths, with_gaps):
         lengths, joined = np.array([len(paths[index]) for index in batch]), np.concatenate([paths[i] for i in batch])
         starts = lengths.cumsum()[:-1]

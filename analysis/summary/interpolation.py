@@ -15,7 +15,7 @@ from ..compiled import kernel, summing_kernel
 from ..errors import AnalysisError
 from ..trajectory import Floats
 from .local_cubics import CUBIC, MISTAKES, RULES, filled_rows, lone_departures, lone_departures_of
-from .running_means import running_means
+from .running_means import may_hold_running_means, running_means
 from .scales import irregular_spread, last_digit
 from .weighted_fills import FILLS, REACH, weighted_rows
 
@@ -272,7 +272,9 @@ def drop_interpolated(x: Floats, suspected: NDArray[np.bool_], wide: bool) -> tu
             weighted if len(weighted) > len(rows) else np.union1d(rows, weighted),
             3 * min(missed, 2 * len(weighted)),
         )
-    means = running_means(x, digits) if wide or missed else None
+    rest = x.copy()
+    rest[:, rows] = np.nan
+    means = running_means(x, digits) if missed or (wide and may_hold_running_means(rest)) else None
     if means and means.chances.sum() > 1.1 * len(rows):
         if means.mistaken > _MOST_MISTAKEN * x.shape[1] or means.chances.sum() > _MOST_MEANS * np.isfinite(x[0]).sum():
             raise AnalysisError(

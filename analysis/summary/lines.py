@@ -139,7 +139,7 @@ def without_peaks(cells: Floats, axes: int, reach: int) -> tuple[Floats, list[Si
     lines: list[Sinusoid] = []
     for width in (1, 4, 16):
         while len(lines) < 24:
-            pooled = np.add.reduceat(cells, np.arange(0, CELLS, width))
+            pooled = np.ones(width) @ cells.reshape(-1, width, cells.shape[1]) if width > 1 else cells
             peak = strongest_peak(pooled, axes, max(reach // width, 3))
             if peak < 0:
                 break

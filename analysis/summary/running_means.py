@@ -35,7 +35,7 @@ def _windows(widest: int) -> NDArray[np.intp]:
 
 @summing_helper
 def _departures(sums: NDArray[np.float32], t: int, value: np.float32, out: NDArray[np.float32]) -> None:
-    """Of row `t` from the means of all the `_windows`, times their rows. The loops run along the processor's vectors."""
+    """Of row `t` from the means of all the `_windows`, times their rows."""
     half, back = len(out) // 4, sums.shape[1] - 1 - t + 2
     earlier, fewer = sums[2, back:], sums[3, back:]
     for even in range(2):
@@ -69,11 +69,12 @@ def _scan(
         t = place - margin
         if 0 <= t < frames and row[t] == row[t]:
             total, count = total + used[t] * (row[t] - origin) * scale, count + used[t]
-    counts, limits, departures, tried = out[0], out[1], out[2], 0
+    counts, limits, departures, tried, wait = out[0], out[1], out[2], 0, 0
     for is_counting in range(2):
         for t in range(1, frames - 1, 1 if is_counting else frames // 64 + 1):
             leap = abs(row[t - 1] + row[t + 1] - 2 * row[t]) * scale
-            if leap >= 0 and (not is_counting or leap > 2.6 or np.uint32(t) % np.uint32(stride) == 0):
+            wait = wait - 1 if wait else stride - 1
+            if leap >= 0 and (not is_counting or leap > 2.6 or not wait):
                 _departures(sums, t + margin, np.float32((row[t] - origin) * scale), departures)
                 weight = np.float32(4 if is_counting and leap > 4 else 1)
                 tried += int(weight)
@@ -90,10 +91,8 @@ def _scan(
 
 def _excess(row: Floats, used: Floats, widest: int, stride: int, near: float) -> NDArray[np.float32]:
     """By window, the rows near its mean beyond those of a Gaussian, in standard deviations."""
-    out = np.zeros((3, 2 * widest), np.float32)
-    chance = (
-        _scan(row, used, stride, near, np.empty((4, len(row) + 2 * widest + 8), np.float32), out) * near * 2 / math.pi
-    )
+    sums, out = np.empty((4, len(row) + 2 * widest + 8), np.float32), np.zeros((3, 2 * widest), np.float32)
+    chance = _scan(row, used, stride, near, sums, out) * near * 2 / math.pi
     return (out[0] - chance) / math.sqrt(chance + 2)
 
 
@@ -126,7 +125,7 @@ class Guess:
 
 
 def _student(misses: Floats, variances: Floats) -> tuple[Floats, Floats]:
-    """The density with four degrees of freedom, in units of a standard Gaussian's peak, and each row's pull on its width."""
+    """Its density at four degrees of freedom, over a standard Gaussian's peak, and each row's pull on its width."""
     tails = 1 / (1 + (misses**2 / variances).sum(axis=0) / 3)
     shape = tails**2 * (tails if len(misses) > 1 else 0.94 * np.sqrt(tails))
     return shape / np.sqrt(0.75 * variances).prod(axis=0), (1 - tails) * (1 + 4 / len(misses))
@@ -165,7 +164,7 @@ class _Rows:
         return leaps, np.sqrt((roots / 0.822) ** 4 + self.rounding) * widening
 
     def recur(self, chances: Floats, width: int) -> bool:
-        """Whether the rows beside the chosen ones come back after the window. A vibration then passes through its mean."""
+        """Whether the rows beside the chosen ones recur after the window, as where a vibration crosses its mean."""
         row, beside = self.x[0], np.flatnonzero(chances[width:-1] > chances.max() / 2) + width + 1
         change = min(np.abs(row[beside] - row[beside - period]).sum() for period in (width, width + 1))
         return bool(change <= 0.1 * np.abs(row[beside] - row[beside - 1]).sum())

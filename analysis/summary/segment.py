@@ -185,7 +185,7 @@ def drop_made_up(x: Floats, stride: int = 1) -> tuple[int, int, int]:
     if stride <= 3 or suspected.any():
         x[:, copies := near_copies(x)] = np.nan
         fillers += len(copies)
-    wide = (stride <= 3 or suspected.any()) and may_hold_running_means(x)
+    wide = bool(stride <= 3 or suspected.any()) and may_hold_running_means(x)
     interpolated, doubtful = drop_interpolated(x, suspected, wide) if wide or suspected.any() else (0, 0)
     return fillers, interpolated, doubtful
 

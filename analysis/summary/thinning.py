@@ -52,7 +52,7 @@ def _product(one: Singles, other: Singles) -> float:
     total = np.float32(0)
     for t in range(len(one)):
         total += one[t] * other[t]
-    return total * 1.0
+    return np.float64(total)
 
 
 @summing_helper
@@ -85,8 +85,8 @@ def _add_tails(z: Singles, count: int, sums: Floats) -> None:
     cubes = fourths = 1.0
     for k in range(len(_LAGS)):
         memory, lag = 0.0, min(_LAGS[k], len(x))
-        for row in z:
-            memory = max(memory, abs(_product(row[lag:], row)) * len(x) / count**2)
+        for axis in range(len(z)):
+            memory = max(memory, abs(_product(z[axis, lag:], z[axis])) * len(x) / count**2)
         cubes, fourths = cubes + 2 * _SPANS[k] * memory**3, fourths + 2 * _SPANS[k] * memory**4
     # A short record has thin tails by itself, since they are measured against its own variance.
     u, v, short = xx / count, yy / count, 2 * fourths
@@ -109,7 +109,7 @@ def _squared_steps(x: Floats, out: Singles, known: Singles) -> tuple[int, int]:
     scale = np.float32(count / (total + 1e-30))
     for t in range(len(out)):
         out[t] = min(out[t] * scale, _LONGEST) - known[t]
-    return count, still
+    return int(count), still
 
 
 @summing_kernel
