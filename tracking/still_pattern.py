@@ -21,7 +21,9 @@ LAG = 8
 no longer depends on where the bead is in the other."""
 STRETCH = 64
 """Frames that count as independent of the next so many."""
-FEWEST_STRETCHES = 6
+FEWEST_STRETCHES = 3
+SHARED = 1.5
+"""Each reading is in two changes, which raises the variance of a regression on them by so much."""
 SIGNIFICANT, SUGGESTIVE = 11.0, 3.0
 """The square of a finding over its error: what chance passes once in 1,000 times, and what will do if dirt is seen."""
 SEEN, PLAUSIBLE = 0.005, 6.0
@@ -120,7 +122,10 @@ class StillPattern:
         """Sums of the coefficients, and the variance that each has by chance."""
         levers = (self._inverse @ weights).reshape(len(weights), -1)
         chance = np.diag(levers @ self._scatter @ levers.T) * (1 + 12 / self._stretches)
-        return np.tensordot(weights, self._coefficients), chance
+        # A few stretches may agree by luck, but no error is below that from the scatter of single frames.
+        misses = self._moments[HEIGHT:NOISE, HEIGHT:NOISE] - self._moments[HEIGHT:NOISE, :TERMS] @ self._coefficients
+        least = SHARED / self._pairs * np.einsum("nti,tu,nuj,ij->n", weights, self._inverse, weights, misses)
+        return np.tensordot(weights, self._coefficients), np.maximum(chance, least)
 
     @property
     def _coefficients(self) -> NDArray[np.float64]:
