@@ -43,6 +43,7 @@ THICKNESS = 1e-3 / STIFFNESS
 """The viscosity over the stiffness, so that each trap has the corner frequency of the first in water."""
 NAMES = ("viscosity", "stiffness_x", "stiffness_y")
 MIDDLE = SIZE / 2 - 0.5
+AT_EDGE = np.s_[:, :, SIZE // 2 - 4 :]
 
 
 class Diffraction:
@@ -166,11 +167,23 @@ def saturation(source, cut, folder):
     return saved(np.minimum(frames, ceiling).astype(np.uint16) * 16, folder / "a.npy"), None
 
 
+def compressed(frames, path, codec, setting):
+    options = {"crf": str(setting)} if codec == "libx264" else {"qmin": str(setting), "qmax": str(setting)}
+    return write_container(path, frames, codec, "yuvj420p" if codec == "mjpeg" else "yuv420p", **options)
+
+
+def part_of(source, strength, folder, of, part):
+    return saved(np.load(of(source, strength, folder)[0])[part], folder / "b.npy"), None
+
+
+def lossy_ring(source, strength, folder):
+    return compressed(np.load(ring(source, strength, folder)[0]), folder / "a.mkv", "mjpeg", 3), None
+
+
 def lossy(source, setting, folder, codec, resaved=False):
     """The bead's contrast is anything from a third to all of it."""
     frames = source.frames(middle(source), contrast=source.rng.uniform(0.3, 1))
-    options = {"crf": str(setting)} if codec == "libx264" else {"qmin": str(setting), "qmax": str(setting)}
-    path = write_container(folder / "a.mkv", frames, codec, "yuvj420p" if codec == "mjpeg" else "yuv420p", **options)
+    path = compressed(frames, folder / "a.mkv", codec, setting)
     if resaved:
         with av.open(path) as container:
             decoded = np.array([frame.to_ndarray(format="gray") for frame in container.decode(video=0)])
@@ -184,7 +197,11 @@ SWEEPS = (
     ("dirt of {:.0%}, with the empty field", dirt, (0.15,), {"known": True}),
     ("ring of {:.0%}", ring, (0.01, 0.05, 0.15, 0.4), {}),
     ("ring of {:.0%}, with the empty field", ring, (0.05, 0.4), {"known": True}),
+    ("ring of {:.0%}, in 300 frames", part_of, (0.15,), {"of": ring, "part": np.s_[:300]}),
+    ("ring of {:.0%}, as Motion JPEG at q 3", lossy_ring, (0.15,), {}),
     ("round dirt of {:.0%}", round_dirt, (0.1,), {}),
+    ("3 px from the edge, round dirt of {:.0%}", part_of, (0.1,), {"of": round_dirt, "part": AT_EDGE}),
+    ("3 px from the edge, ring of {:.0%}", part_of, (0.15,), {"of": ring, "part": AT_EDGE}),
     ("stiff trap, round dirt of {:.0%}", round_dirt, (0.03, 0.1, 0.3), {"stiffness": STIFF}),
     ("stiff trap, bead behind of {:.0%}", ring, (0.05, 0.15), {"stiffness": STIFF, "depth": 2 * RADIUS / 1e-6}),
     ("stiff trap, ring of {:.0%}", ring, (0.05, 0.15), {"stiffness": STIFF}),

@@ -35,6 +35,11 @@ def compression_warnings(uncertainty: float) -> Warnings:
         yield "lossy", f"{_allowed_for('Lossy compression', uncertainty)} The uncompressed original would be better."
 
 
+def masked_pattern_warnings(uncertainty: float, damage: float) -> Warnings:
+    if uncertainty > max(damage, NOTICEABLE):
+        yield "uneven_background", "The frames show a still pattern, from the compression or from dirt behind the bead."
+
+
 def overlap_warnings(compressed: bool) -> Warnings:
     cause = "A second bead, dirt or a blotch of lossy compression" if compressed else "A second bead or dirt"
     yield "second_bead", f"{cause} overlaps this bead's image, so its positions are not used."

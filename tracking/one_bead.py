@@ -14,7 +14,14 @@ from .finding import find_beads
 from .gain import GainCheck, next_sample
 from .learning import Learned, learn
 from .lock import Lock
-from .notices import background_warnings, compression_warnings, disagreement_warnings, flag_warnings, overlap_warnings
+from .notices import (
+    background_warnings,
+    compression_warnings,
+    disagreement_warnings,
+    flag_warnings,
+    masked_pattern_warnings,
+    overlap_warnings,
+)
 from .pixels import pixels_to_edge
 from .round_pattern import RoundPattern
 from .rows import ERROR_FIELDS, Flag, Rows, lost_rows
@@ -203,8 +210,10 @@ class OneBead:
         # A camera with next to no noise has the marks of a codec too.
         if self.settings.lossy or (self._compressed and damage > NEGLIGIBLE):
             # A codec copies noise from row to row and from frame to frame, and no one gain undoes what it does.
-            noise, gain, doubt = (math.nan, math.nan), np.ones(2), min(damage, 1.0)
-            warnings = compression_warnings(doubt)
+            # Its rounding looks like a still pattern, so what is found of one is allowed for but not corrected.
+            pattern = doubt + float(np.abs(np.log(gain)).max()) / 2
+            noise, gain, doubt = (math.nan, math.nan), np.ones(2), min(max(damage, pattern), 1.0)
+            warnings = (*compression_warnings(doubt), *masked_pattern_warnings(pattern, damage))
         else:
             warnings = (*warnings, *disagreement_warnings(disagreement))
         self._gain_warnings = tuple(warnings)

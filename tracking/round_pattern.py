@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy import fft, special
 
 from .images import room, taper
+from .roundness import Visible, visible_part
 from .template import Template
 
 STRETCH, FEWEST_STRETCHES, MOST_STRETCHES = 32, 12, 256
@@ -26,6 +27,8 @@ FLOOR, BY_MOTION, BY_NOISE = 0.01, 0.25, 0.6
 """A clean bead differs by a little: always, if it moves far and not as a Gaussian, and if its noise is not small."""
 CORRECTED_FLOOR = 0.04
 """Taking out a background with a shading that is a little wrong leaves so much, but hardly changes the gain."""
+EDGE_FADE = 6
+"""Pixels over which the modes fade out towards an edge of the frame that cuts them."""
 HIDDEN = 1.5
 """The SD of the gain for each share of difference."""
 
@@ -36,17 +39,20 @@ class RoundPattern:
     def __init__(self, template: Template, x: float, y: float, frame: NDArray, corrected: bool) -> None:
         self._floor = CORRECTED_FLOOR if corrected else FLOOR
         column, row = round(x), round(y)
-        radius = int(min(template.radius, room(frame.shape, column, row)))
-        self._box = np.s_[:, row - radius : row + radius + 1, column - radius : column + radius + 1]
+        radius = int(min(template.radius, max(room(frame.shape, column, row), 5, 3 * template.core)))
+        left, right, top, bottom = visible = visible_part(frame, column, row, radius)
+        self._box = np.s_[
+            :, row - radius + top : row - radius + bottom + 1, column - radius + left : column - radius + right + 1
+        ]
         self._wavenumber = template.wavenumber
         self._changes: list[NDArray] = []
         self._slopes: list[NDArray] = []
         self._powers, self._held, self._stretches = np.zeros(2), 0, 0
-        self.is_reading = radius >= max(5, 3 * template.core)
-        if self.is_reading:
-            self._gradients, self._curvatures = _modes(radius, x - column, y - row, min(FINEST * self._wavenumber, 2))
-            self._windows = np.empty((STRETCH, 2 * radius + 1, 2 * radius + 1), np.float32)
-            self._places = np.empty((3, STRETCH))
+        self.is_reading = True
+        finest = min(FINEST * self._wavenumber, 2)
+        self._gradients, self._curvatures = _modes(radius, visible, x - column, y - row, finest)
+        self._windows = np.empty((STRETCH, bottom - top + 1, right - left + 1), np.float32)
+        self._places = np.empty((3, STRETCH))
 
     def add(self, frames: NDArray, readings: NDArray[np.void]) -> None:
         while len(frames) and self.is_reading:
@@ -90,17 +96,28 @@ class RoundPattern:
         return HIDDEN * share if share > clean else 0.0
 
 
-def _modes(radius: int, x: float, y: float, finest: float) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+def _modes(
+    radius: int, visible: Visible, x: float, y: float, finest: float
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Of the modes of a drum about (x, y) from the middle pixel: their gradients, which are orthonormal, by mode and
     pixel; and their curvatures by mode, direction (xx, xy, yy) and pixel."""
     size = 2 * radius + 1
-    down, across = np.indices((size, size)) - radius
+    down, across = np.indices((size, size), float) - radius
     distance = np.hypot(across - x, down - y)
     zeros = special.jn_zeros(0, 2 + int(finest * radius / np.pi))
-    spectra = fft.rfft2(special.j0(zeros[:, None, None] * distance / radius) * taper(distance, 0.5 * radius, radius))
+    left, right, top, bottom = visible
+    fade = taper(distance, 0.5 * radius, radius)
+    for place, first, last in ((across + radius, left, right), (down + radius, top, bottom)):
+        if first:
+            fade *= taper(first - place, -EDGE_FADE, 0)
+        if last < 2 * radius:
+            fade *= taper(place - last, -EDGE_FADE, 0)
+    spectra = fft.rfft2(special.j0(zeros[:, None, None] * distance / radius) * fade)
     kx, ky = 2 * np.pi * np.array(np.meshgrid(fft.rfftfreq(size), fft.fftfreq(size)))
     factors = np.array([1j * kx, 1j * ky, -kx * kx, -kx * ky, -ky * ky])
-    images = np.asarray(fft.irfft2(np.asarray(spectra)[:, None] * factors, (size, size))).reshape(len(zeros), 5, -1)
+    images = np.asarray(fft.irfft2(np.asarray(spectra)[:, None] * factors, (size, size)))
+    images = images[..., top : bottom + 1, left : right + 1].reshape(len(zeros), 5, -1)
+    images -= images.mean(axis=2, keepdims=True)
     gradients = images[:, :2].reshape(len(zeros), -1)
     strengths, mixes = np.linalg.eigh(gradients @ gradients.T)
     strong = strengths > 0.02 * strengths.max()

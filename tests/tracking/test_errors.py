@@ -93,8 +93,9 @@ def test_round_dirt_under_a_stiff_trap_is_carried_in_the_uncertainty(dirt):
     rng, truth, contrast = filmed(7, 1000, sd=0.07, wander=0.03)
     frames = SCOPE.expose(rng, 1 + contrast + ROUND_DIRT[dirt])
     rows, report = track(frames)
-    misses = np.abs(np.log(accuracy(rows, truth)[1] / gain_of(rows[-1])))
-    assert 0.04 < misses.max() < 2 * rows["gain_uncertainty"][-1]
+    true = accuracy(rows, truth)[1]
+    assert np.abs(np.log(true)).max() > 0.04
+    assert np.abs(np.log(true / gain_of(rows[-1]))).max() < 2 * rows["gain_uncertainty"][-1]
     assert "uneven_background" in dict(report.warnings)
     assert track(frames, 45)[0].tobytes() == rows.tobytes()
 
@@ -108,6 +109,22 @@ def test_a_still_copy_beside_a_stiff_trap_shows_by_its_pull(seed, copy, aside):
     true = accuracy(rows, truth)[1]
     assert np.abs(np.log(true)).min() > 0.06
     assert np.abs(np.log(true / gain_of(rows[-1]))).max() < 2 * rows["gain_uncertainty"][-1]
+    assert "uneven_background" in dict(report.warnings)
+
+
+@pytest.mark.parametrize("dirt", ROUND_DIRT)
+def test_round_dirt_is_carried_at_the_edge_too(dirt):
+    rng, truth, contrast = filmed(9, 600, sd=0.3)
+    rows, _ = track(SCOPE.expose(rng, 1 + contrast + ROUND_DIRT[dirt])[:, :, 16:])
+    assert np.isnan(rows["noise"][-1])  # no whole window fits
+    assert 0.03 < np.abs(np.log(accuracy(rows, truth)[1] / gain_of(rows[-1]))).max() < 2 * rows["gain_uncertainty"][-1]
+
+
+@pytest.mark.parametrize(("count", "lossy"), [(200, False), (1000, True)])
+def test_a_still_ring_is_allowed_for_in_a_short_record_and_in_a_lossy_one(count, lossy):
+    rng, truth, contrast = filmed(10, count)
+    rows, report = track(SCOPE.expose(rng, 1 + contrast + 0.15 * SCOPE.contrast(MIDDLE)), lossy=lossy)
+    assert np.abs(np.log(accuracy(rows, truth)[1] / gain_of(rows[-1]))).max() < 2 * rows["gain_uncertainty"][-1]
     assert "uneven_background" in dict(report.warnings)
 
 
