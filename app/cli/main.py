@@ -144,6 +144,8 @@ def main() -> None:
     start_log()
     # The matrices are small. BLAS's threads would only take long to start, and then spin on cores that others need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # While it compiles, Numba would colour thousands of messages that nobody sees.
+    os.environ.setdefault("NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING", "1")
     spare_the_imports()
     arguments = sys.argv[1:]
     if arguments[:1] == ["analyze"]:  # the others are run too seldom for that to matter, or hold a camera or a window
