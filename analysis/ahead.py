@@ -8,6 +8,7 @@ from .bayes.likelihood import thermal_cost
 from .ladder import Ladder
 from .mixture import limits
 from .summary.edges import Edges
+from .summary.lines import subtract_line
 from .summary.thinning import Thinning
 
 
@@ -18,6 +19,7 @@ def compile_late_kernels() -> None:
     thermal_cost(*Ladder.of(1.0), row, True, 1.0, 1.0, *summary, row, table, np.zeros((2, 1, 3)), np.zeros(2))
     limits(row, table, table)
     segment = np.sin(np.arange(1000.0))[None]
+    subtract_line(segment.copy(), 318)
     Thinning().extended(segment, segment)
     Edges().extended(segment, 1000 * table)
 
