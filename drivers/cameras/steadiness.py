@@ -63,9 +63,8 @@ class RateWatch:
         for index, start in enumerate(marks[:-2]):
             middle = marks[(index + len(marks) - 1) // 2]
             halves = (start, middle), (middle, end)
-            if min(lately, *(_shortest_period(*half) for half in halves)) > _longest_period(first, start) * (
-                1 + TOLERANCE
-            ):
+            slowness = min(lately, *(_shortest_period(*half) for half in halves))
+            if slowness > _longest_period(first, start) * (1 + TOLERANCE):
                 raise _change_among([first, *marks], slower=True)
             # Frames that catch up after a delay come faster too, but never get ahead of the earlier pace.
             if start.latest > first.latest + 2 * SPAN_SECONDS:
@@ -84,7 +83,7 @@ def _change_among(marks: list[Mark], slower: bool) -> RateChanged:
     steady, changed = inner[max(0, bend - 1)], inner[min(bend + 1, len(inner) - 1)]
     before, after = 1 / _period(first, inner[bend]), 1 / _period(changed, end)
     return RateChanged(
-        f"The camera's rate changed from {before:.4g} Hz to {after:.4g} Hz after {steady.latest:.1f} s. The later "
-        "frames are kept, but not analysed. Ask for a lower rate, and give the camera a port of its own.",
+        f"The camera's rate changed from {before:.4g} Hz to {after:.4g} Hz after {steady.latest:.1f} s. Ask for a "
+        "lower rate, and give the camera a port of its own.",
         steady.latest,
     )

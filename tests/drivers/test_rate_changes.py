@@ -7,13 +7,14 @@ import rheotrap as rt
 from rheotrap.app.cli.main import run
 from rheotrap.app.files.recording import Track, read_recording, rows_of
 from rheotrap.app.files.recording.arrivals import ArrivalRateMeter
+from rheotrap.app.measurement.acquisition.viewfinder import Viewfinder
 from rheotrap.app.measurement.live import measure
 from rheotrap.app.measurement.settings import CameraChoice, RunSettings
 from rheotrap.app.measurement.status import Finish
 from rheotrap.drivers import RateChanged
 from rheotrap.drivers.cameras.clock import FrameClock
 from rheotrap.drivers.cameras.device import Grab
-from rheotrap.fake_hardware import Simulation
+from rheotrap.fake_hardware import SimulatedCamera, Simulation
 
 RATE = 200
 
@@ -107,7 +108,7 @@ basler.open_device = lambda serial: pylon.fake_basler(Slowing(model, Simulation(
 @pytest.mark.parametrize("tick_rate", [None, 1e9])
 def test_a_run_ends_at_the_change_with_the_result_of_what_came_before(tmp_path, meddle, tick_rate):
     meddle(SLOWING.format(tick_rate))
-    settings = RunSettings(tmp_path / "run.h5", Simulation().conditions, pixel_size=1e-7, duration=60)
+    settings = RunSettings(tmp_path / "run.h5", Simulation().conditions, pixel_size=1e-7, duration=60, save_video=True)
     outcome = measure(CameraChoice("basler", rt.drivers.CameraSettings(rate=1000.0)), settings)
     assert (outcome.reason, "rate changed from" in outcome.message) == (Finish.CAMERA, True), outcome.message
     result = outcome.result
@@ -116,5 +117,17 @@ def test_a_run_ends_at_the_change_with_the_result_of_what_came_before(tmp_path, 
     assert result.zero_shear.low < Simulation().medium.viscosity < result.zero_shear.high
     again = rt.analyze(outcome.path)
     assert (again.parameters, again.warnings) == (result.parameters, result.warnings)
-    assert run(["export", str(outcome.path), "-o", str(tmp_path / "run.csv")]) == 0
-    assert rt.load(tmp_path / "run.csv").trajectory.duration == pytest.approx(result.duration)
+    for command in ("export", "track"):
+        assert run([command, str(outcome.path), "-o", str(table := tmp_path / f"{command}.csv")]) == 0
+        assert rt.load(table).trajectory.duration == pytest.approx(result.duration)
+
+
+def test_the_preview_goes_on_after_a_change(virtual_time, monkeypatch):
+    def changed(*_):
+        raise RateChanged("", 1.0)
+
+    finder = Viewfinder(SimulatedCamera(Simulation(sensor=(64, 64))))
+    with monkeypatch.context() as patch:
+        patch.setattr(finder.source, "read", changed)
+        assert finder.look() is None
+    assert finder.look()

@@ -104,6 +104,12 @@ class Recording:
         """The part of the track that can be analysed, since its frames are evenly spaced."""
         return Track(rows_until(self.track.rows, steady_until(self.events)), self.track.clock)
 
+    @property
+    def frames_analysed(self) -> int | None:
+        """The number of the first frame that is not analysed. `None` if all are."""
+        rows = self.steady.rows
+        return None if steady_until(self.events) is None else int(rows["frame"].max(initial=-1)) + 1
+
     def trajectory(self, pixel_size: float | None = None, rate: float | None = None) -> Trajectory:
         """The arguments correct the recorded pixel size and the measured rate."""
         rate = rate or self.steady.rate or self.header.source.rate

@@ -90,8 +90,9 @@ class Recorder:
                         # A longer queue gets longer blocks, so that it holds as much as its length allows.
                         time.sleep(GATHER * min(1 + self._blocks.qsize(), 20))
         except RateChanged as change:
-            self.rate_change = Event(change.steady_until, RATE_CHANGED, describe(change))
-            self.stop(Finish.CAMERA, describe(change))
+            message = f"{describe(change)} The later frames stay in the recording, but are not analysed."
+            self.rate_change = Event(change.steady_until, RATE_CHANGED, message)
+            self.stop(Finish.CAMERA, message)
         except Exception as error:
             self.stop(Finish.CAMERA if isinstance(error, SourceError) else Finish.ERROR, describe(error))
         self._hand_over(None)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ....drivers import Camera, CameraSettings, Roi, SourceError
+from ....drivers import Camera, CameraSettings, RateChanged, Roi, SourceError
 from ....tracking import Bead, choose_beads, region_size, region_with_reference
 from ...errors import InputError
 from ..following import beads_in
@@ -62,7 +62,11 @@ class Viewfinder:
             self.source.start()
             self._running, self._heard = True, time.monotonic()
         most = max(1, 2**23 // (info.roi.width * info.roi.height)) if info.live else 1
-        block = self.source.read(most, PAUSE)
+        try:
+            block = self.source.read(most, PAUSE)
+        except RateChanged:  # which harms no preview
+            self.rest()
+            return None
         if block is None or not len(block.ids):
             return None
         self._heard = time.monotonic()

@@ -52,8 +52,11 @@ def export_positions(opened: Input, tracked: Tracked, output: Path, overwrite: b
     corrected = None if opened.recipe.origin("rate") is Origin.FILE and not by_arrival else tracked.rate
     stated = opened.stated_rate if tracked.padding > 1 else None
     padding = {"padded_rate_hz": stated, "unpadded_rate_hz": stated / tracked.padding} if stated else {}
+    rows = tracked.rows
+    if opened.stored and (end := opened.stored.frames_analysed):
+        rows = rows[rows["frame"] < end]
     with new_file(output, overwrite) as temporary:
-        write_track_table(temporary, tracked.rows, corrected, opened.recipe.settings.pixel_size, lossy, **padding)
+        write_track_table(temporary, rows, corrected, opened.recipe.settings.pixel_size, lossy, **padding)
     _hand_on(opened, output, **dict.fromkeys(_OF_THE_FRAMES))
 
 

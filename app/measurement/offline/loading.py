@@ -82,6 +82,8 @@ def read_positions(opened: Input, progress: OnProgress = quiet) -> Dataset:
         raise InputError("Free beads cannot be analysed with a reference bead.")
     if settings.free_beads:
         beads, true_rate, warnings = VideoTracking(opened).free_beads(progress)
+        if opened.stored and (end := opened.stored.frames_analysed):
+            beads = [(first, positions[: end - first]) for first, positions in beads if first < end]
         beads = [(first, positions * pixel_size) for first, positions in beads]
         dataset = _of_free_beads(opened, beads, true_rate or rate, pixel_size, warnings)
         return _with_unseen_damage(dataset) if opened.info and opened.info.lossy else dataset
