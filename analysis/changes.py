@@ -31,6 +31,12 @@ class Change:
     after: float
 
 
+def range_of(changes: tuple[Change, ...]) -> float:
+    """Between the logarithms of the highest and the lowest level."""
+    levels = [level for change in changes for level in (change.before, change.after)]
+    return math.log(max(levels) / min(levels)) if levels else 0.0
+
+
 def _weights(logs: Floats, errors: Floats) -> Floats:
     """1 / variance, or 0 for a window that is empty or stands out alone."""
     weights = np.zeros(len(logs))

@@ -207,8 +207,7 @@ def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah
         )
     viscosity = parameters.get("viscosity")
     if viscosity and viscosity.high and viscosity.high < 1e-4:
-        yield Notice(
-            Caveat.IMPLAUSIBLE, "No common liquid is this thin. Check the frame rate, the scale and the radius."
-        )
+        text = "At the frame rate, scale and radius that were given, the fluid is thinner than any common liquid."
+        yield Notice(Caveat.IMPLAUSIBLE, f"{text} Check those three.")
     if conditions.temperature is None:
         yield TEMPERATURE_ASSUMED

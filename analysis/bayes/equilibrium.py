@@ -129,7 +129,7 @@ def drive_warnings(peak: Peak, model_was_chosen: bool) -> Iterator[Notice]:
     gain = math.exp(max((logs * (np.abs(logs) > Z95 * deviations)).tolist(), key=abs))
     if driving.in_doubt and abs(gain - 1) > 0.02:
         text = f"The {name} seems to move {gain:.3g} times as far as was recorded, so that factor was fitted."
-        yield Notice(Caveat.DRIVE_SCALE, f"{text} If it is the pixel size that is off, so are all results.")
+        yield Notice(Caveat.DRIVE_SCALE, f"{text} The results go by the bead's scale, so check the pixel size.")
     if driving.doubt > 1:
         yield Notice(Caveat.POOR_FIT, "The model misses the response to the drive, so the limits were widened.")
 

@@ -11,6 +11,9 @@ import numpy as np
 from scipy.special import chdtri
 
 from ..bayes.posterior import Peak
+from ..bayes.sluggishness import WATERY
+from ..conditions import Calibration
+from ..fluid import drag_per_viscosity
 from ..notices import Caveat, Notice
 from ..result import Result
 from ..summary.record_summary import S
@@ -37,11 +40,18 @@ def _slows_down(peak: Peak) -> bool:
     return any(_room(peak, period, 1 - 0.003) > 1 for period in (PERIOD, PERIOD / 4))
 
 
+def _noise_may_be_elasticity(result: Result, peak: Peak) -> bool:
+    """A polymer that thickens water and relaxes within a frame only adds a white term, as an unknown noise does."""
+    conditions = peak.problem.conditions
+    is_thick = peak.ladder.drag > WATERY * (conditions.drag_per_viscosity or drag_per_viscosity(1e-6, None))
+    return is_thick and result.model_was_chosen and Calibration.NOISE not in conditions.calibrations
+
+
 def with_slow_modes(result: Result, peak: Peak) -> Result:
     name = result.conditions.friction_name
     friction = result.parameters.get(name)
     # A noise above the one that was given is motion within a frame, which is elasticity too.
-    is_elastic = result.viscoelastic or result.warning(Caveat.NOISE_MISMATCH)
+    is_elastic = result.viscoelastic or result.warning(Caveat.NOISE_MISMATCH) or _noise_may_be_elasticity(result, peak)
     if not (friction and friction.value and (is_elastic or _slows_down(peak))):
         return result
     room, warnings = _room(peak), result.warnings

@@ -1,9 +1,12 @@
 """Viscosity against time."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
-from ..changes import Change, story
+from ..changes import Change, range_of, story
 from ..notices import Caveat, Notice
+from ..result import Z95, Result
+from ..roles import Role, role_of
 from ..trajectory import Floats
 
 
@@ -38,5 +41,23 @@ class Timeline:
         else:
             return None
         return Notice(
-            Caveat.SAMPLE_CHANGED, f"{what} One fit does not describe this record: analyse its stretches apart."
+            Caveat.SAMPLE_CHANGED, f"{what} One fit gives only the average of this record: analyse its stretches apart."
         )
+
+    def spanned_by(self, result: Result) -> Result:
+        """With limits that hold the levels of all the stretches. The fit's own check may have done part of that."""
+        allowed = 2 * result.conditions.gain_uncertainty
+        of_fluid, of_trap = (
+            math.sqrt(max((range_of(changes) / Z95) ** 2 - allowed**2, 0.0))
+            for changes in (self.changes, self.stiffness_changes)
+        )
+        by_role = {Role.STIFFNESS: of_trap, Role.PLATEAU: of_trap, Role.EXPONENT: 0.0}
+        parameters = {
+            name: one.widened(by_role.get(role_of(name), of_fluid)) for name, one in result.parameters.items()
+        }
+        equipartition = {name: one.widened(of_trap) for name, one in result.equipartition.items()}
+        posterior = result.posterior
+        if posterior:
+            gain = math.hypot(posterior.conditions.gain_uncertainty, of_fluid / 2)
+            posterior = replace(posterior, conditions=replace(posterior.conditions, gain_uncertainty=gain))
+        return replace(result, parameters=parameters, equipartition=equipartition, posterior=posterior)

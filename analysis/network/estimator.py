@@ -40,7 +40,7 @@ def _screen(trajectory: Trajectory, conditions: Conditions) -> tuple[Result, Tra
         raise _refusal("This fluid is viscoelastic.")
     if viscoelastic > 0.5 or screening.viscoelastic:
         prepared = Prepared.of(trajectory, conditions, "newtonian")
-        text = f"This fluid may be viscoelastic ({viscoelastic:.0%}). If so, this is only its short-time viscosity."
+        text = f"This fluid may be viscoelastic ({viscoelastic:.0%}). The network then gives only a lower bound."
         warnings = (*prepared.reference.warnings, Notice(Caveat.MAYBE_VISCOELASTIC, text))
         screening = replace(prepared.reference, warnings=warnings)
     if (decay := max(axis.rates[0] for axis in screening.axes) / trajectory.rate) > FASTEST_DECAY:
@@ -107,6 +107,9 @@ def fit_network(
     unknown = Estimate(None, None, None, "N/m")
     stiffnesses = {key: screening.equipartition.get(key, unknown) for key in screening.with_role(Role.STIFFNESS)}
     low, high = (value * math.exp(z * error) for z in (-Z95, Z95))
+    estimate = replace(likely, value=value, low=low, high=high).widened(2 * screening.conditions.gain_uncertainty)
+    if screening.warning(Caveat.MAYBE_VISCOELASTIC):
+        estimate = replace(estimate, value=None, high=None)
     warnings = list(screening.warnings)
     if (share := prediction.tiling.covered / screening.samples) < _ENOUGH_COVER:
         warnings.append(
@@ -115,8 +118,7 @@ def fit_network(
     return replace(
         screening,
         method=Method.NETWORK,
-        parameters=stiffnesses
-        | {name: replace(likely, value=value, low=low, high=high).widened(2 * screening.conditions.gain_uncertainty)},
+        parameters=stiffnesses | {name: estimate},
         warnings=tuple(warnings),
         corrections=tuple(c for c in screening.corrections if c.code not in _FITTED_CORRECTIONS),
         probabilities={},

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..changes import Change, find_changes, story
+from ..changes import Change, find_changes, range_of, story
 from ..compiled import kernel
 from ..notices import Caveat, Notice
 from ..trajectory import Floats
@@ -52,9 +52,7 @@ class Activity:
 
     @cached_property
     def spread(self) -> float:
-        """Between the logarithms of the highest and the lowest level."""
-        levels = [level for change in self.changes(1.0) for level in (change.before, change.after)]
-        return math.log(max(levels) / min(levels)) if levels else 0.0
+        return range_of(self.changes(1.0))
 
     def changes(self, rate: float, start: float = 0.0) -> tuple[Change, ...]:
         """Of the mean squared step."""

@@ -27,7 +27,7 @@ _SPANS = np.diff(np.r_[0.5, np.sqrt(_LAGS[1:] * _LAGS[:-1]), 1200])
 """The lags that each stands for."""
 _CERTAIN_STEPS = np.array([[13.5, 8.0], [12.0, 7.0]])
 """χ² for a slope and for a bowl, by groups and by whole blocks. Bursts of activity seldom pass the second."""
-_CERTAIN_TAILS = 3.15
+_CERTAIN_TAILS = 3.45
 """In standard deviations. Chance passes one of all these tests in about one record of 300."""
 _BIAS_PER_SLOPE, _BIAS_PER_SKEW, _BIAS_PER_FLATNESS = np.array([2.5, 3.5]), 0.9, 0.5
 """In the logarithm of a stiffness: the most that was seen with up to 15% of the rows deleted at a soft edge."""

@@ -184,7 +184,7 @@ def _with_timeline(analysis: Analysis, trajectory: Trajectory, progress: OnProgr
     timeline = _shifted(monitor.timeline(), settings.start or 0.0)
     result, remarks = analysis.result, analysis.remarks
     if timeline.notice and settings.changes:
-        result = with_warnings(result, (timeline.notice,))
+        result = with_warnings(timeline.spanned_by(result), (timeline.notice,))
     elif timeline.notice:
         remarks += (timeline.notice,)
     if result.viscoelastic:

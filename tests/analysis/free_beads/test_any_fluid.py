@@ -166,3 +166,9 @@ def test_a_weak_slow_mode_that_the_fit_misses_stays_within_the_limits():
     medium = Medium(lambda w: water(w) + relaxing(w, [0.02, 0.004], [0.1, 2.0]), 0.025, 10e-9)
     told = Conditions(RADIUS, KELVIN, exposure=DUTY / RATE, noise=medium.noise)
     assert all(result.zero_shear.covers(medium.viscosity) for result in fits(medium, 30, 1000, 3, told))
+
+
+@pytest.mark.parametrize("times", [[0.1, 2.0], [0.04, 3.0]])
+def test_a_weak_slow_mode_stays_within_the_limits_where_fast_elasticity_passes_for_noise(times):
+    medium = Medium(lambda w: water(w) + relaxing(w, [0.02, 0.004], times), 0.025, 10e-9)
+    assert all(result.zero_shear.covers(medium.viscosity) for result in fits(medium, 30, 1000, 3))

@@ -37,6 +37,15 @@ def test_a_window_agrees_with_the_full_fit():
     )
 
 
+def test_a_change_too_small_for_the_fits_own_check_widens_its_limits():
+    trajectory = record((WATER, 2e-6, 2e-9, 40), (Fluid(1.11e-3), 2e-6, 2e-9, 15))
+    result = fit(trajectory, GIVEN, "newtonian")
+    assert not result.zero_shear.covers(1.11e-3)
+    spanning = follow_viscosity(trajectory, GIVEN).spanned_by(result)
+    assert spanning.zero_shear.covers(1e-3) and spanning.zero_shear.covers(1.11e-3)
+    assert spanning.parameters["stiffness_x"] == result.parameters["stiffness_x"]
+
+
 @pytest.mark.parametrize(("before", "after"), [(1e-3, 2e-3), (0.02, 0.01)])
 def test_a_twofold_step_is_located_within_a_second(before, after):
     timeline = follow_viscosity(record((Fluid(before), 2e-6, 2e-9, 8.3), (Fluid(after), 2e-6, 2e-9, 7)), GIVEN)
