@@ -80,7 +80,7 @@ def left_on(features: Features) -> list[Shortfall]:
     }
     cure = "Load the camera's default settings in its maker's viewer."
     return [
-        Shortfall("processing", f"The camera keeps {name} at {value}, which can distort the measurement. {cure}")
+        Shortfall("processing", f"The camera keeps {name} at {value}, which can add noise or smooth the motion. {cure}")
         for name, value in stuck.items()
     ]
 

@@ -38,7 +38,7 @@ def test_a_window_agrees_with_the_full_fit():
 
 
 def test_a_change_too_small_for_the_fits_own_check_widens_its_limits():
-    trajectory = record((WATER, 2e-6, 2e-9, 40), (Fluid(1.11e-3), 2e-6, 2e-9, 15))
+    trajectory = record((WATER, 2e-6, 2e-9, 40), (Fluid(1.11e-3), 2e-6, 2e-9, 35))
     result = fit(trajectory, GIVEN, "newtonian")
     assert not result.zero_shear.covers(1.11e-3)
     spanning = follow_viscosity(trajectory, GIVEN).spanned_by(result)

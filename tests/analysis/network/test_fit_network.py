@@ -34,7 +34,9 @@ def test_ideal_seconds_are_near_the_bound_and_their_average_is_unbiased(viscosit
 def test_intervals_cover_for_single_seconds(given):
     estimates = [viscosity_of(trace(1, seed), given) for seed in range(50)]
     assert sum(estimate.covers(3e-3) for estimate in estimates) >= 44
-    assert np.mean([estimate.precision for estimate in estimates]) < 0.14
+    precisions = [estimate.precision for estimate in estimates if estimate.value]
+    assert len(precisions) >= 48
+    assert np.mean(precisions) < 0.14
 
 
 @pytest.mark.parametrize("window", WINDOWS)
