@@ -177,7 +177,7 @@ def fit(
         text = f"Most frames are missing in a steady rhythm, so the rest were fitted at {slower.rate:.4g} Hz."
         return replace(result, warnings=(*result.warnings, Notice(Caveat.SLOWER_RATE, text)))
     inference = _on_time(infer(problem, choice), trajectory, conditions, choice)
-    if two_step and trajectory.drive and (cause := conclude(inference, conditions).why_not_thermal):
+    if two_step and (cause := conclude(inference, conditions).why_not_thermal):
         raise AnalysisError(f"{cause}, so the variance does not give the stiffness. Use the joint fit.")
     result = in_two_steps(inference, conditions) if two_step else conclude(inference, conditions, choice.is_auto)
     return replace(result, model_was_chosen=choice.is_auto)

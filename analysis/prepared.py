@@ -23,6 +23,8 @@ class Prepared:
         reference = fit(trajectory, conditions, model)
         if reference.model == "undetermined":
             raise AnalysisError(reference.warnings[0].message)
+        if reference.warning(Caveat.JOLTED):
+            raise AnalysisError("The bead was jolted, which this method cannot allow for. Use the Bayesian fit.")
         if cause := reference.why_not_thermal:
             raise AnalysisError(f"{cause}, and this method holds only for thermal motion. Use the Bayesian fit.")
         kept = tuple(notice for notice in reference.warnings if notice.code != Caveat.UNDETERMINED)

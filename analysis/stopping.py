@@ -153,6 +153,9 @@ def judge(result: Result | None, rule: StoppingRule) -> Verdict:
     if notice := result.stuck_notice or result.warning(Caveat.NONLINEAR, Caveat.DRIVE_MISSING):
         stuck_for = stuck.size if stuck else elapsed
         return Verdict(Outlook.HOPELESS if stuck_for >= PATIENCE else Outlook.WAIT, notice.message)
+    if result.model == "undetermined" and (notice := result.warning(Caveat.JOLTED)):
+        # A knock fades as the record grows, but the steps of a stage go on.
+        return Verdict(Outlook.HOPELESS if elapsed >= LONGEST_DOUBT else Outlook.WAIT, notice.message)
     elapsed -= stuck.size if stuck else 0.0
     fastest = max((max(axis.rates) for axis in result.axes), default=0.0) / result.rate
     goal, precision = _goal(result, rule, fastest)

@@ -18,7 +18,8 @@ from .goodness import shows_motion
 from .posterior import Part, Peak
 from .rig import Resonance
 
-MOST_JOLTED = 0.3
+LEAST_JOLTED, MOST_JOLTED = 0.01, 0.3
+CYCLES_OF_SLOW_MOTION = 3
 TEMPERATURE_ASSUMED = Notice(Caveat.TEMPERATURE_ASSUMED, "No temperature was given, so 22 °C was used.")
 
 
@@ -139,6 +140,18 @@ def _seems_driven(peak: Peak) -> bool:
     return len(slow) >= 3 and variance > 0.3 * np.diag(summary.covariance).min() and not peak.problem.response
 
 
+def jolted_share(peak: Peak) -> float:
+    """The slow motion from knocks over that from heat: the ratio of the squared distances that each would diffuse."""
+    problem = peak.problem
+    if not (squares := problem.summary.findings.jolts):
+        return 0.0
+    duration = problem.summary.samples / problem.rate
+    omega = min(CYCLES_OF_SLOW_MOTION * 2 * math.pi / duration, problem.rate)
+    drag = float(peak.ladder.stiffness(np.array([omega]))[0].imag[0]) / omega
+    share = squares * drag / (2 * problem.conditions.thermal_energy * duration)
+    return share * (share > LEAST_JOLTED)
+
+
 def refusal(peak: Peak, is_linear: bool, noise: float | None) -> Notice | None:
     """Why the fit says nothing of the fluid, if so. `noise` is the one that was given."""
     if not is_linear:
@@ -153,7 +166,7 @@ def refusal(peak: Peak, is_linear: bool, noise: float | None) -> Notice | None:
         text = "The record holds several slow tones, as a driven one does, and slower ones would pass for the fluid."
         advice = "Give the drive's column in its true unit, or a reference bead, or turn the drive off."
         return Notice(Caveat.DRIVE_MISSING, f"{text} {advice}")
-    if peak.problem.rig.jolted > MOST_JOLTED:
+    if jolted_share(peak) > MOST_JOLTED:
         text = "The bead was jolted, as by knocks or by a stage that steps, and its way back would pass for the fluid."
         advice = "Analyse a quiet stretch, or give the stage's motion as a column or by a reference bead."
         return Notice(Caveat.JOLTED, f"{text} {advice}")
@@ -179,7 +192,7 @@ def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah
     if summary.findings.stuck:
         code = Caveat.STUCK if summary.findings.stuck_now else Caveat.WAS_STUCK
         yield Notice(code, "The bead stuck during the record. Only the time when it moved freely was used.")
-    if jolted := peak.problem.rig.jolted:
+    if jolted := jolted_share(peak):
         text = f"The bead was jolted, as by a knock, which adds {jolted:.0%} to its slow motion."
         yield Notice(Caveat.JOLTED, f"{text} The limits were widened for that.")
     if unsteady := summary.findings.activity.notice(peak.problem.rate):

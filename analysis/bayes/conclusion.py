@@ -75,6 +75,10 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
         lambda p: p.model.rank > peak.model.rank and p.candidate.sluggish >= peak.candidate.sluggish
     )
     parameters, notices = reported_parameters(inference, posterior, conditions, richer)
+    if jolted := math.log1p(checks.jolted_share(peak)):
+        parameters = {name: estimate.widened(jolted * (estimate.unit != "")) for name, estimate in parameters.items()}
+        doubt = math.hypot(posterior.conditions.gain_uncertainty, jolted / 2)
+        posterior = replace(posterior, conditions=replace(posterior.conditions, gain_uncertainty=doubt))
     if checks.may_be_stuck(peak, parameters):
         text = "The bead moves by under 3 nm, as a stuck one seems to. If the sample is that stiff, give the noise too."
         return replace(result, warnings=(Notice(Caveat.BARELY_MOVES, text),))
@@ -88,7 +92,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     by_variance = {
         name: equipartition(summary.covariance[i, i], shaking[i], samples, axes[i], conditions, settled)
         for i, name in enumerate(stiffnesses)
-        if not (problem.rig.is_filtered or problem.rig.activity)
+        if not (problem.rig.is_filtered or problem.rig.activity or jolted)
     }
     if peak.candidate.sluggish:
         axes = tuple(as_tracked(one, peak.parts[Part.SLUGGISHNESS], i, problem.unit) for i, one in enumerate(axes))

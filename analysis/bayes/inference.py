@@ -7,14 +7,14 @@ from ..conditions import Calibration
 from ..models.catalogue import ModelChoice
 from ..result import Z95, Estimate
 from .calibrations import as_activity, is_contradicted
-from .driven import compare_with_drive, read_like
+from .driven import compare_with_drive
 from .goodness import UNLIKELY, goodness
 from .intervals import Quantity, Reach, reach_of
-from .misfit import behind_filter, doubt_in, exceeds_exposure, explaining_rig, is_suspect, jolted_share
+from .misfit import behind_filter, doubt_in, exceeds_exposure, explaining_rig, is_suspect
 from .parameters import estimate, hull, quantities
 from .posterior import Candidate, Peak
 from .problem import Problem
-from .search import Comparison, best, compare, followed
+from .search import Comparison, best, compare
 from .stretch import stretch_of
 
 HINTED = math.log(3)
@@ -104,8 +104,6 @@ def infer(problem: Problem, choice: ModelChoice) -> Inference:
     active = as_activity(calibrated, comparison)
     if (fit := goodness(peak := best(comparison.peaks))).p_value < UNLIKELY:
         comparison = compare_with_drive(problem.on(replace(problem.rig, misfit=fit, doubt=doubt_in(peak))), choice)
-    if jolted := jolted_share(peak := comparison.chosen):
-        comparison = followed(comparison, read_like(problem, peak).on(replace(peak.problem.rig, jolted=jolted)))
     hinted = hinted or (math.pi if exceeds_exposure(comparison.chosen) else None)
     filtered = behind_filter(comparison.chosen, hinted) if hinted else None
     return replace(Inference.of(comparison), filtered=filtered, active=active)

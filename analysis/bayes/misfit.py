@@ -28,7 +28,6 @@ PASSBAND = 0.05
 COST_OF_RESONANCE = 4.0
 FEWEST_SAMPLES = 500
 HARMLESS_MISFIT = 0.01
-CYCLES_OF_SLOW_MOTION = 3
 CUTS = [math.pi * 0.7**step for step in range(11)]
 """The tops of the band that are tried with a filter, in radians a frame."""
 
@@ -190,18 +189,6 @@ def explaining_rig(peaks: tuple[Peak, ...]) -> tuple[Rig, float | None]:
     if is_smoothed or misses or filtered.log_weight >= peak.log_weight:
         return rig, None
     return replace(rig, low_pass_top=None), rig.low_pass_top
-
-
-def jolted_share(peak: Peak) -> float:
-    """The slow motion from knocks over that from heat, which is the ratio of the distances that each would diffuse."""
-    problem = peak.problem
-    if not (squares := problem.summary.findings.jolts):
-        return 0.0
-    duration = problem.summary.samples / problem.rate
-    omega = min(CYCLES_OF_SLOW_MOTION * 2 * math.pi / duration, problem.rate)
-    drag = float(peak.ladder.stiffness(np.array([omega]))[0].imag[0]) / omega
-    share = squares * drag / (2 * problem.conditions.thermal_energy * duration)
-    return share * (share > HARMLESS_MISFIT)
 
 
 def doubt_in(peak: Peak) -> float:

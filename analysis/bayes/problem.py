@@ -112,8 +112,6 @@ class Problem:
         if rig.stretch != self.rig.stretch:
             summary = summary.mapped(np.diag(np.exp([rig.stretch / 2, -rig.stretch / 2])), summary.counts)
             conditions = conditions.spanning(2 * rig.stretch).without(Calibration.NOISE)
-        if rig.jolted != self.rig.jolted:
-            conditions = conditions.spanning(2.5 * math.log1p(rig.jolted))
         return replace(self, rig=rig, summary=summary, conditions=conditions)
 
     def without(self, *calibrations: Calibration) -> "Problem":

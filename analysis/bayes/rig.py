@@ -38,8 +38,6 @@ class Rig:
     """Their slow motion was taken out, and they are fitted with that filter from this frequency on."""
     stretch: float = 0.0
     """ln of the factor by which y shows the same motion larger than x does. Half of it is taken off each."""
-    jolted: float = 0.0
-    """The slow motion that knocks have added, over that from heat."""
     activity: float | None = None
     """The sample pushes the bead, with a force whose spectrum is roughly this in N²/Hz. Only a drive can show that."""
     misfit: Goodness | None = None

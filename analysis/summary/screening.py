@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..compiled import helper, kernel, summing_kernel
 from ..trajectory import Floats
@@ -83,9 +84,14 @@ def _excursion(x: Floats, t: int) -> tuple[int, int]:
 
 
 @kernel
-def _blank_glitches(x: Floats, axis: int, squares: Floats, limits: Floats) -> tuple[int, float]:
-    """A glitch makes its neighbours look odd too, so only the worst of adjacent frames is taken."""
-    frames, count, largest = len(squares), 0, 0.0
+def _blank_glitches(
+    x: Floats, row: Floats, seen: NDArray[np.intp], squares: Floats, limits: Floats
+) -> tuple[int, float]:
+    """A glitch makes its neighbours look odd too, so only the worst of adjacent frames is taken.
+
+    `row` holds one axis at the frames `seen`, so that a gap does not hide the jump back.
+    """
+    frames, count, largest, at = len(squares), 0, 0.0, 0
     for w in range(len(limits)):
         for t in range(w * frames // len(limits), (w + 1) * frames // len(limits)):
             if not squares[t] > limits[w]:
@@ -94,10 +100,13 @@ def _blank_glitches(x: Floats, axis: int, squares: Floats, limits: Floats) -> tu
             for other in range(max(t - 2, 0), min(t + 3, frames)):
                 worse += squares[other] > squares[t]
             if not worse:
-                first, last = _excursion(x[axis], t)
+                while seen[at] < t:
+                    at += 1
+                first, last = _excursion(row, at)
+                first, last = seen[first], seen[last - 1] + 1
                 largest = max(largest, squares[t] * (1 if last == first + 1 else 4))
                 for blanked in range(first, last):
-                    count += not math.isnan(x[axis, blanked])
+                    count += not math.isnan(x[0, blanked])
                     for each in range(len(x)):
                         x[each, blanked] = np.nan
                 for spent in range(first, min(last + 1, frames)):
@@ -114,7 +123,10 @@ def drop_glitches(x: Floats, gaps: bool) -> tuple[int, float]:
             _surprises(x[axis], squares)
             if gaps or count:
                 _surprises_at_gaps(x[axis], squares)
-            found, size = _blank_glitches(x, axis, squares, limits) if _glitch_limits(squares, limits) else (0, 0.0)
+            if not _glitch_limits(squares, limits):
+                break
+            seen = np.flatnonzero(np.isfinite(x[axis]))
+            found, size = _blank_glitches(x, x[axis, seen], seen, squares, limits)
             count, largest = count + found, max(largest, size)
             if not found:
                 break
