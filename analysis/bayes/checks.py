@@ -142,13 +142,15 @@ def _seems_driven(peak: Peak) -> bool:
 
 def jolted_share(peak: Peak) -> float:
     """The slow motion from knocks over that from heat: the ratio of the squared distances that each would diffuse."""
-    problem = peak.problem
-    if not (squares := problem.summary.findings.jolts):
+    problem, jolts = peak.problem, peak.problem.summary.findings.jolts
+    if not jolts.jumps:
         return 0.0
     duration = problem.summary.samples / problem.rate
     omega = min(CYCLES_OF_SLOW_MOTION * 2 * math.pi / duration, problem.rate)
     drag = float(peak.ladder.stiffness(np.array([omega]))[0].imag[0]) / omega
-    share = squares * drag / (2 * problem.conditions.thermal_energy * duration)
+    # While the bead is held off centre, the fluid slides past it.
+    slides = math.exp(peak.parts[Part.STIFFNESS].mean()) / drag / problem.rate
+    share = (jolts.jumps + jolts.pushes * slides**2) * drag / (2 * problem.conditions.thermal_energy * duration)
     return share * (share > LEAST_JOLTED)
 
 

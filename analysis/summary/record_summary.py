@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
 from ..conditions import Conditions
 from ..trajectory import Floats, rotation
+from .jolts import Jolts
 from .lines import Sinusoid, merged, without_peaks
 from .moments import scatter, straight_line
 from .segment import HEAD, Findings, Segment
@@ -154,7 +155,9 @@ class RecordSummary:
             np.ascontiguousarray(top.head),
             scatter(sums),
             straight_line(sums)[1],
-            replace(levels[0].findings, lines=lines, jolts=max(level.findings.jolts for level in levels)),
+            replace(
+                levels[0].findings, lines=lines, jolts=reduce(Jolts.or_else, (level.findings.jolts for level in levels))
+            ),
         )
 
     @classmethod

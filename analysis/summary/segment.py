@@ -18,7 +18,7 @@ from . import gaps
 from .activity import Activity
 from .fillers import drop_fillers, may_hold_drifting_fillers, may_hold_fillers
 from .interpolation import drop_interpolated, suspected_fillings
-from .jolts import gentle_jolts, sudden_jolts
+from .jolts import Jolts, gentle_jolts, sudden_jolts
 from .lines import Sinusoid, merged, slow_line, strongest_in, subtract_line
 from .losses import Losses
 from .moments import add_line, delayed, moments, straight_line
@@ -52,8 +52,7 @@ class Findings:
     """Since the last that had either."""
     glitches: int = 0
     largest_glitch: float = 0.0
-    jolts: float = 0.0
-    """The summed squares of the jumps that lasted."""
+    jolts: Jolts = field(default_factory=Jolts)
     stuck: int = 0
     sparse: int = 0
     """Positions that were left out because hardly any was next to another."""
@@ -207,7 +206,7 @@ def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Resi
         glitches, largest = drop_glitches(x, bool(np.isnan(x[0].sum())))
         if glitches:
             largest = max(findings.largest_glitch, largest)
-            jolts = findings.jolts + sudden_jolts(raw, x)
+            jolts = findings.jolts.plus(sudden_jolts(raw, x))
             findings = replace(findings, glitches=findings.glitches + glitches, largest_glitch=largest, jolts=jolts)
     residual = _residual(x, head_band)
     if residual is None:
@@ -224,13 +223,13 @@ def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Resi
     return residual, _with_lines_of(residual, findings)
 
 
-def digest(x: Floats, findings: Findings, start: int, head_band: float, raw: bool) -> tuple[Segment | None, Findings]:
+def digest(x: Floats, findings: Findings, start: int, head_band: float, block: int) -> tuple[Segment | None, Findings]:
     """Clean `x` (axes, frames), from frame `start` on, in place and transform it. `None` with too few positions.
 
     Only a segment that spans the record has a head, which reaches no further than the share `head_band` of the band.
-    Only `raw` frames, not their block means, are searched for glitches and a stuck bead.
+    Only single frames, not the means of a `block` of them, are searched for glitches and a stuck bead.
     """
-    if raw:
+    if raw := block == 1:
         residual, findings = screen(x, findings, head_band)
         activity = findings.activity.extended(x, start)
     else:
@@ -249,9 +248,9 @@ def digest(x: Floats, findings: Findings, start: int, head_band: float, raw: boo
         findings = replace(findings, activity=activity, losses=losses)
         if head_band:
             means = residual.values[:, : length - length % BLOCK].reshape(len(x), -1, BLOCK).mean(axis=2)
-            findings = replace(findings, jolts=max(findings.jolts, gentle_jolts(means)))
-    elif jolts := gentle_jolts(residual.values):
-        findings = replace(findings, jolts=findings.jolts + jolts)
+            findings = replace(findings, jolts=findings.jolts.or_else(gentle_jolts(means, BLOCK)))
+    else:
+        findings = replace(findings, jolts=findings.jolts.plus(gentle_jolts(residual.values, block)))
     if bridged := residual.bridges:
         kept_of(residual.cells, len(x))[:] *= bridged.kept().T
         head_kept = bridged.kept(np.arange(1, first) * np.pi / length) if first > 1 else np.empty((len(x), 0))

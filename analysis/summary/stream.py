@@ -86,7 +86,7 @@ class _Level:
 
     def _digest(self, x: Floats, whole_record: bool) -> tuple[Segment | None, Findings]:
         served = 1.0 if self.block == 1 else HANDOVER / CELLS
-        return digest(x, self.findings, self.closed, served if whole_record else 0.0, self.block == 1)
+        return digest(x, self.findings, self.closed, served if whole_record else 0.0, self.block)
 
     def _close_segment(self) -> None:
         x = self.open[:, :SEGMENT].copy()

@@ -1,10 +1,12 @@
 """Knocks, and stages that step without a record of it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import rheotrap as rt
-from rheotrap.analysis import Caveat, Conditions, Trajectory, fit
+from rheotrap.analysis import Caveat, Conditions, LiveEstimator, Outlook, StoppingRule, Trajectory, fit
 from rheotrap.analysis.summary.stream import RecordStream
 from tests.analysis.driven import POLYMER, driven, square
 from tests.analysis.spectral import KELVIN, SAMPLES, WATER
@@ -35,7 +37,7 @@ def test_glitches_gaps_and_a_sample_that_thickens_are_no_jolts():
         positions[random.integers(len(positions), size=8)] += 5e-7
         positions[random.random(len(positions)) < 0.03] = np.nan
         findings = RecordStream(positions).summary().findings
-        assert findings.glitches and not findings.jolts
+        assert findings.glitches and not findings.jolts.jumps
 
 
 def test_no_other_method_reads_a_jolted_record():
@@ -47,3 +49,52 @@ def test_no_other_method_reads_a_jolted_record():
     for method in ("acf", "cnn"):
         with pytest.raises(rt.RheotrapError, match="jolted"):
             rt.analyze(positions, method=method, **given)
+
+
+def pushed(sample, seed, distance, seconds, duration=60):
+    """The stage moves once, at a steady speed, and comes back in the two thirds of the period that are cut off."""
+    frames = 500 * duration
+    stage = np.interp(
+        np.arange(3 * frames), [12345, 12345 + 500 * seconds, 2 * frames, 3 * frames], [0, distance, distance, 0]
+    )
+    omega = 2 * np.pi * np.fft.rfftfreq(3 * frames, 1 / 500)[1:]
+    medium = 6 * np.pi * sample.radius * sample.modulus(omega)
+    response = np.fft.irfft(np.fft.rfft(stage) * np.r_[0, medium / (sample.stiffness + medium)])[:frames]
+    return sample.record(seed, duration, 500.0) + np.outer(response, [0.8, 0.6])
+
+
+@pytest.mark.parametrize(
+    ("sample", "distance", "seconds", "lost"),
+    [(WATER, 2e-5, 0.5, 0), (POLYMER, 2e-6, 0.5, 0), (POLYMER, 2e-6, 0.01, 100)],
+)
+def test_a_hand_on_the_stage_is_found_even_if_the_bead_was_lost_meanwhile(sample, distance, seconds, lost):
+    positions = pushed(sample, 4, distance, seconds)
+    positions[12343 : 12343 + lost] = np.nan
+    result = fit(Trajectory(positions, 500.0), TOLD)
+    assert result.warning(Caveat.JOLTED) and result.model == "undetermined"
+
+
+def test_a_live_estimate_sees_a_knock_at_once_and_no_rule_stops_on_it():
+    positions, estimator = pushed(POLYMER, 5, 3e-6, 0.002), LiveEstimator(500.0, TOLD)
+    estimator.extend(positions[:12000])
+    assert estimator.update().parameters["viscosity"].low
+    estimator.extend(positions[12000:13000])
+    for rule in (StoppingRule(), StoppingRule(deborah=0.5)):
+        result, verdict = estimator.check(rule)
+        assert result.model == "undetermined" and verdict.outlook is Outlook.WAIT and "jolted" in verdict.message
+
+
+def test_a_tracker_that_hops_for_some_frames_is_followed_across_gaps():
+    for seed in range(6):
+        random, positions = np.random.default_rng(seed), WATER.record(seed, 20, 500.0)
+        for first in range(700, 10_000, 1900):
+            positions[first : first + 10] += 1e-6
+        positions[random.random(len(positions)) < 0.03] = np.nan
+        summary = RecordStream(positions).summary()
+        assert not summary.findings.jolts.jumps and np.diag(summary.covariance).max() < 1.15 * 45e-9**2
+
+
+def test_a_free_bead_may_jump_too():
+    positions = replace(WATER, stiffness=1e-12).record(1, 30, 500.0)
+    positions[9000:, 0] += 3e-6
+    assert fit(Trajectory(positions, 500.0), replace(TOLD, stiffness=0)).warning(Caveat.JOLTED)
