@@ -143,6 +143,11 @@ class Audit:
         return math.sqrt(split + max(extra, 0.0)), uncertainty
 
     @property
+    def is_at_edge(self) -> bool:
+        """Whether most frames had no whole window, and so no measure of the gain."""
+        return self._edge_steps > 0.5 * self._steps
+
+    @property
     def most_noise(self) -> float:
         """The SD of one axis, or a generous guess where the split does not give it: twice what any check reads."""
         noise = self.noise()[0]

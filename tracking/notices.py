@@ -10,8 +10,12 @@ LOSSES = {"second_bead": "a second bead was in or near the trap", "defocused": "
 Warnings = Iterator[tuple[str, str]]
 
 
-def background_warnings(uncertainty: float, gain: float = 1.0) -> Warnings:
-    if uncertainty >= 1:
+def background_warnings(uncertainty: float, gain: float = 1.0, at_edge: bool = False) -> Warnings:
+    if at_edge and uncertainty > NOTICEABLE:
+        cause = "The bead is at the frame's edge, where a pattern behind it cannot be measured."
+        effect = "So the size of its motion is unknown." if uncertainty >= 1 else _allowed_for("That", uncertainty)
+        yield "uneven_background", f"{cause} {effect} Centre the region on the trap, or film the empty field."
+    elif uncertainty >= 1:
         remedy = "Film the empty field too, or trap the bead in a cleaner place."
         yield "uneven_background", f"A pattern behind the bead is too strong to give the size of its motion. {remedy}"
     elif max(uncertainty, abs(gain - 1)) > NOTICEABLE:

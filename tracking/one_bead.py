@@ -35,6 +35,8 @@ SHORTEST_REVIEW, LONGEST_REVIEW = 128, 4096
 """Frames between two reviews of the errors. They come closer together while the record is short."""
 ALL_AUDITED, LONGEST_UNAUDITED = 4 * LONGEST_REVIEW, 16 * LONGEST_REVIEW
 """A long record is only sampled for its errors, which costs as much as tracking the same frames."""
+UNCHECKED = 0.07
+"""The SD of the gain where the edge hides a pattern: just below the most that still gives a value."""
 CHANGED = 0.3
 """The mean round change, between two reviews, at which the bead is learned anew."""
 
@@ -203,8 +205,10 @@ class OneBead:
         noise = self._audit.noise()
         round_error = self._round.gain_error(self._audit.most_noise) if self._round else 0.0
         expected = max(template.background_gain_error, round_error)
+        if unchecked := self._audit.is_at_edge and not self._background:
+            expected = math.hypot(expected, UNCHECKED)
         gain, doubt = self._audit.gain(expected, template.wavenumber, learned.own_light)
-        warnings = background_warnings(doubt, float(gain.mean()))
+        warnings = background_warnings(doubt, float(gain.mean()), unchecked)
         damage = compression_damage(learned.distortion, template.wavenumber, self._audit.motion)
         disagreement = self._check.disagreement if self.settings.method == "template" else 0.0
         # A camera with next to no noise has the marks of a codec too.

@@ -120,6 +120,15 @@ def test_round_dirt_is_carried_at_the_edge_too(dirt):
     assert 0.03 < np.abs(np.log(accuracy(rows, truth)[1] / gain_of(rows[-1]))).max() < 2 * rows["gain_uncertainty"][-1]
 
 
+def test_the_gain_at_the_edge_is_in_doubt_unless_the_empty_field_is_known():
+    rng, _, contrast = filmed(11, 200, sd=0.3)
+    frames = SCOPE.expose(rng, 1 + contrast)[:, :, 16:]
+    rows, report = track(frames)
+    assert 0.05 < rows["gain_uncertainty"][-1] < 0.1
+    assert "edge" in dict(report.warnings)["uneven_background"]
+    assert track(frames, background=np.full(frames.shape[1:], SCOPE.level))[0]["gain_uncertainty"][-1] < 0.01
+
+
 @pytest.mark.parametrize(("count", "lossy"), [(200, False), (1000, True)])
 def test_a_still_ring_is_allowed_for_in_a_short_record_and_in_a_lossy_one(count, lossy):
     rng, truth, contrast = filmed(10, count)
