@@ -52,7 +52,8 @@ def _keeps_step(ticks: Integers, frames: Integers, per_tick: float) -> bool:
     line = np.polyval(np.polyfit(ticks[firsts], frames[firsts], 1), ticks[firsts])
     # A late stamp is soon made up for, and a frame that was lost unnoticed is not.
     lasting = np.median(sliding_window_view(frames[firsts] - line, min(5, len(firsts))), axis=1)
-    return bool(lasting.std() < 0.45)
+    # In a short series, so few are lost that they stray less from a line.
+    return bool(lasting.std() < 0.45 * min(1, np.sqrt(DOUBT * len(frames) / 15)))
 
 
 def _fills(counts: Integers, per_tick: float) -> bool:
