@@ -44,7 +44,7 @@ class Steps:
         frames = np.asarray(frames, dtype=np.float64)
         if not frames.shape == labels.shape == positions.shape[:1]:
             raise AnalysisError("Free beads need one frame number and one bead label for each position.")
-        if not (np.abs(frames) < 2**53).all() or (frames % 1).any():
+        if not (np.abs(frames) < 2**53).all() or (frames != np.rint(frames)).any():
             raise AnalysisError("Frame numbers must be whole numbers.")
         order = np.lexsort((frames, labels))
         order = order[np.isfinite(positions[:, 0] + positions[:, -1])[order]]
@@ -64,7 +64,9 @@ class Steps:
     @cached_property
     def own_moves(self) -> Floats:
         """(axes, steps): less the median speed of the steps from the same frame, if there are three or more."""
-        _, frame, counts = np.unique(self.starts, return_inverse=True, return_counts=True)
+        frame = self.starts - self.starts.min()
+        frame = frame if frame.max() < len(frame) else np.unique(frame, return_inverse=True)[1]
+        counts = np.bincount(frame)
         middles = np.cumsum(counts) - counts + np.array([(counts - 1) // 2, counts // 2])
         moves = np.ascontiguousarray(self.moves.T)
         speeds = moves / self.spans
