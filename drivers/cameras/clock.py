@@ -42,6 +42,9 @@ class FrameClock:
         self._first_arrival = self._arrival = started
         self._intervals: deque[float] = deque(maxlen=RECENT)
         self._watch = RateWatch()
+        self._prompt: list[tuple[int, float]] = []
+        """The number and the time of the first and of the last frame that were read as they came."""
+        self._given = 0.0
 
     @property
     def period(self) -> float:
@@ -76,8 +79,24 @@ class FrameClock:
         self._number += step
         self._time += elapsed
         doubt = max(LATE_STAMP, period) if self._intervals else arrival - absent + LATE_ARRIVAL
+        if not self._intervals:  # a first frame that was slow to come may head a backlog in the SDK
+            doubt += max(0.0, self._first_arrival - self._started) * (self._time < 1.0)
         self._watch.add(Mark(self._number, self._time - doubt, self._time), period)
-        return self._number, self._time
+        return self._number, self._time if self._intervals else self._without_backlog(arrival - absent)
+
+    def _without_backlog(self, waited: float) -> float:
+        """A reader that falls behind would pass for a slower camera. So its frames keep the pace of the prompt ones."""
+        if waited < LATE_STAMP / 2:
+            self._prompt = [*self._prompt[:1], (self._number, self._time)]
+        elif waited > LATE_ARRIVAL and len(self._prompt) > 1:
+            (first, began), (last, ended) = self._prompt
+            slowest = (ended - began + LATE_STAMP / 4) / (last - first)
+            self._given = max(
+                self._given, min(self._time, ended + (self._number - last) * slowest), self._time - waited
+            )
+            return self._given
+        self._given = self._time
+        return self._time
 
     def missed(self, burst: list[Grab], elapsed: float, least: float) -> int:
         """How many frames are missing before a burst whose last came `elapsed` after the last that was stamped.
@@ -109,6 +128,8 @@ class FrameClock:
         if len(recent) < 3:
             return step
         low, usual, high = (recent[len(recent) * quarter // 4] for quarter in (1, 2, 3))
+        if usual * self._number < max(self._time / 2, LATE_STAMP / 10):  # a driver has stamped a backlog as it read it
+            return step
         frames = elapsed / usual
         # A stamp that is merely late is off the beat of the frames, and by less than a whole one.
         on_beat = abs(frames - round(frames)) < 0.05 + 1e-3 * frames

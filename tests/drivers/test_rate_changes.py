@@ -71,6 +71,26 @@ def test_a_busy_computer_raises_no_alarm_and_leaves_the_rate_right(longest, catc
         assert Track(rows, "host").rate == pytest.approx(RATE, rel=0.005)
 
 
+@pytest.mark.parametrize("slower", [1.05, 1.1])
+def test_a_reader_that_never_catches_up_is_no_slower_camera(slower):
+    filmed = exposed((15, 1))
+    read = np.where(filmed < 2, filmed, 2 + (filmed - 2) * slower)
+    assert Track(stamped(filmed, filmed, read), "host").rate == pytest.approx(RATE, rel=0.005)
+
+
+@pytest.mark.parametrize(("late", "catching_up"), [(0.5, 1000), (0.5, 2), (1.5, 5)])
+def test_an_sdk_may_hand_over_its_first_frames_late(late, catching_up):
+    filmed = exposed((10, 1))
+    came = np.maximum(filmed, late + filmed / catching_up)
+    assert Track(stamped(filmed, came, came), "host").rate == pytest.approx(RATE, rel=0.005)
+
+
+def test_timestamps_that_a_driver_gives_to_a_backlog_make_up_no_lost_frames():
+    filmed = exposed((10, 1))
+    late = np.maximum(filmed, np.where(filmed > 3, 3.1 + (filmed - 3) / 250, 0))
+    assert stamped(late, late, late, timestamps=True)["frame"][-1] < len(filmed) + 25
+
+
 def test_frames_that_catch_up_slowly_are_no_faster_camera():
     filmed = exposed((15, 1))
     read = np.where(filmed < 2, filmed, np.maximum(filmed, 3.5 + (filmed - 2) / 1.3))
