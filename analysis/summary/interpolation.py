@@ -15,6 +15,7 @@ from ..compiled import kernel, summing_kernel
 from ..errors import AnalysisError
 from ..trajectory import Floats
 from .local_cubics import CUBIC, MISTAKES, RULES, filled_rows, lone_departures, lone_departures_of
+from .pulled_rows import pulled_rows
 from .running_means import may_hold_running_means, running_means
 from .scales import irregular_spread, last_digit
 from .weighted_fills import FILLS, REACH, weighted_rows
@@ -253,6 +254,13 @@ def _drawn(chances: Floats) -> NDArray[np.intp]:
     return order[np.diff(np.floor(np.r_[0.5, 0.5 + chances[order].cumsum()])) > 0]
 
 
+def _too_many_means() -> AnalysisError:
+    return AnalysisError(
+        "Lost rows were filled with a running mean or the like, and too many of them cannot be told from measured "
+        "ones. Export the positions with those rows left empty."
+    )
+
+
 def drop_interpolated(x: Floats, suspected: NDArray[np.bool_], wide: bool) -> tuple[int, int]:
     """Blank the frames of `x` (axes, frames) that follow from their neighbours by one of the `suspected` fillings.
 
@@ -277,12 +285,20 @@ def drop_interpolated(x: Floats, suspected: NDArray[np.bool_], wide: bool) -> tu
     means = running_means(x, digits) if missed or (wide and may_hold_running_means(rest)) else None
     if means and means.chances.sum() > 1.1 * len(rows):
         if means.mistaken > _MOST_MISTAKEN * x.shape[1] or means.chances.sum() > _MOST_MEANS * np.isfinite(x[0]).sum():
-            raise AnalysisError(
-                "Lost rows were filled with a running mean, and too many of them cannot be told from measured ones. "
-                "Export the positions with those rows left empty."
-            )
+            raise _too_many_means()
         # Where filled rows crowd, they blur each other's means, and the chances are surer than they should be.
         rows = _drawn(means.chances)
         doubtful = round(4 * means.mistaken + 2 * len(rows) ** 2 / x.shape[1])
     x[:, rows] = np.nan
     return len(rows), doubtful
+
+
+def drop_pulled(x: Floats, suspected: NDArray[np.bool_], expected: bool) -> tuple[int, int]:
+    """Blank the frames that were probably filled by a recipe which is not known. Counts them, and the doubtful."""
+    if (found := pulled_rows(x, bool(suspected.any()), expected)) is None:
+        return 0, 0
+    chances, hidden = found
+    if chances.sum() > _MOST_MEANS * np.isfinite(x[0]).sum():
+        raise _too_many_means()
+    x[:, rows := _drawn(chances)] = np.nan
+    return len(rows), round(1.5 * len(rows) + 3 * hidden)

@@ -196,7 +196,7 @@ class _Rows:
         return Guess(chances, evidence, slack, slack < 0.025 and sharpness < 0.25**2, mistaken)
 
 
-def _keeps_to_levels(x: Floats, digits: Floats) -> bool:
+def keeps_to_levels(x: Floats, digits: Floats) -> bool:
     """The centroid of a mask favours some values, and a fast square wave has two. Both often lie on a narrow mean."""
     changes = x[:, 5:] - x[:, :-5]
     spreads = np.array([spread(row) for row in changes])
@@ -236,7 +236,7 @@ def running_means(x: Floats, digits: Floats) -> Guess | None:
     window, width = windows[best], int(widths[best])
     if not (guess.is_exact and guess.evidence > _CERTAIN):
         return None
-    if rows.recur(guess.chances, width) or (width <= _NARROW and _keeps_to_levels(x, digits)):
+    if rows.recur(guess.chances, width) or (width <= _NARROW and keeps_to_levels(x, digits)):
         return None
     stray = 0.01 + width / x.shape[1]
     return rows.guess(window, rows.guess(window, guess, 4, stray), 4, stray)

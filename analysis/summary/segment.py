@@ -17,12 +17,13 @@ from ..trajectory import Floats
 from . import gaps
 from .activity import Activity
 from .fillers import drop_fillers, may_hold_drifting_fillers, may_hold_fillers
-from .interpolation import drop_interpolated, suspected_fillings
+from .interpolation import drop_interpolated, drop_pulled, suspected_fillings
 from .jolts import Jolts, gentle_jolts, sudden_jolts
 from .lines import Sinusoid, merged, slow_line, strongest_in, subtract_line
 from .losses import Losses
 from .moments import add_line, delayed, moments, straight_line
 from .near_copies import near_copies
+from .pulled_rows import unevenness
 from .running_means import may_hold_running_means
 from .screening import drop_glitches, drop_stuck
 from .short_gaps import Bridges, bridges
@@ -33,6 +34,8 @@ FEWEST_HELD = 8
 """Fewer repeats in a segment change nothing, and rounding can make them."""
 CLOSE_LOOK = 16
 """Of segments without a made-up row, one in so many is looked at closely. The others are sampled more thinly."""
+UNEVEN = 3.3
+"""The `unevenness` beyond which any segment is searched for filled rows."""
 MOST_LINES = 8
 BLOCK = 16
 HEAD = 48
@@ -50,6 +53,8 @@ class Findings:
     """The rows that were told from measured ones only roughly. One that probably stayed counts for several."""
     clean_segments: int = 0
     """Since the last that had either."""
+    harmless: float = 0.0
+    """The unevenness of a recent segment in which a search found nothing."""
     glitches: int = 0
     largest_glitch: float = 0.0
     jolts: Jolts = field(default_factory=Jolts)
@@ -85,6 +90,9 @@ class Findings:
             if self.doubtful:
                 text += " Not all such rows can be told from measured ones, which the limits allow for."
             yield Correction(Effect.INTERPOLATED, self.interpolated, "frames", text)
+        elif self.doubtful:
+            text = "Some rows were filled from their neighbours but cannot be singled out. The limits allow for them."
+            yield Correction(Effect.INTERPOLATED, 0, "frames", text)
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,10 +170,12 @@ def _with_lines_of(residual: _Residual | None, findings: Findings) -> Findings:
     return replace(findings, lines=merged(findings.lines, residual.lines)) if residual and residual.lines else findings
 
 
-def drop_made_up(x: Floats, stride: int = 1) -> tuple[int, int, int]:
+def drop_made_up(x: Floats, stride: int = 1, uneven: bool = False, expected: bool = False) -> tuple[int, int, int]:
     """Blank the rows that stand in for lost frames. Counts the fillers, the interpolated, and the doubtful.
 
     With a `stride`, only what a sample of the rows gives reason to suspect is searched for.
+    An `uneven` segment is searched for rows that were pulled to a mean, or to any other centre, and so is one in
+    which they are `expected` from the segment before.
     """
     stride = min(stride, x.shape[1] // 1000 * 2 + 1)
     suspected = suspected_fillings(x, stride)
@@ -184,9 +194,12 @@ def drop_made_up(x: Floats, stride: int = 1) -> tuple[int, int, int]:
     if stride <= 3 or suspected.any():
         x[:, copies := near_copies(x)] = np.nan
         fillers += len(copies)
-    wide = bool(stride <= 3 or suspected.any()) and may_hold_running_means(x)
+    wide = bool(stride <= 3 or uneven or suspected.any()) and may_hold_running_means(x)
     interpolated, doubtful = drop_interpolated(x, suspected, wide) if wide or suspected.any() else (0, 0)
-    return fillers, interpolated, doubtful
+    # Coarse numbers alone are always suspected.
+    is_likely = uneven or expected or wide or interpolated or (stride <= 3 and suspected.any())
+    pulled, unsure = drop_pulled(x, suspected, expected) if is_likely else (0, 0)
+    return fillers, interpolated + pulled, doubtful + unsure
 
 
 def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Residual | None, Findings]:
@@ -194,13 +207,19 @@ def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Resi
     if x.shape[1] >= FEWEST_FRAMES:
         clean = findings.clean_segments
         is_known = clean < 4 and findings.fillers + findings.interpolated > 0
-        fillers, interpolated, doubtful = drop_made_up(x, 1 if is_known else 11 if clean % CLOSE_LOOK else 3)
+        stride, score = 1 if is_known else 11 if clean % CLOSE_LOOK else 3, unevenness(x)
+        # Noise that is not Gaussian would have every segment searched, so what has proved harmless raises the bar.
+        harmless = findings.harmless * (stride > 3 and clean > 1)
+        uneven, expected = score > UNEVEN + 1.1 * harmless, not clean and findings.doubtful > 0
+        fillers, interpolated, doubtful = drop_made_up(x, stride, uneven, expected)
+        is_clean = not (fillers or interpolated or doubtful)
         findings = replace(
             findings,
             fillers=findings.fillers + fillers,
             interpolated=findings.interpolated + interpolated,
             doubtful=findings.doubtful + doubtful,
-            clean_segments=0 if fillers or interpolated else clean + 1,
+            clean_segments=(clean + 1) * is_clean,
+            harmless=(score if uneven else harmless) * is_clean,
         )
         raw = x.copy()
         glitches, largest = drop_glitches(x, bool(np.isnan(x[0].sum())))

@@ -55,7 +55,7 @@ _EFFECTS = {
     Effect.GAPS: "Frames without a position were treated as gaps",
     Effect.GLITCHES: "Isolated jumps of the tracker were treated as gaps",
     Effect.FILLERS: "Rows that only filled in for lost frames were treated as gaps",
-    Effect.INTERPOLATED: "Interpolated rows were treated as gaps",
+    Effect.INTERPOLATED: "Interpolated rows were treated as gaps as far as they could be singled out",
     Effect.SPARSE: "Stretches with almost no positions were left out",
     Effect.STUCK: "Stretches in which the bead was stuck were left out",
     Effect.STUCK_BEADS: "Beads that did not move were left out",
