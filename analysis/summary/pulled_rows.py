@@ -17,6 +17,7 @@ from .running_means import keeps_to_levels
 from .scales import last_digit
 
 Singles = NDArray[np.float32]
+Reals = NDArray[np.floating]
 
 _STRETCH = 512
 """Rows over which the noise is taken to be steady."""
@@ -62,25 +63,26 @@ def _peakedness(x: Floats, leaps: Singles, places: Singles) -> float:
                 centre += place if leap == leap else np.float32(0)
                 count = np.int32(count + (leap == leap))
             cap, centre = np.float32(36 * power / count), np.float32(centre / count)
+            per_cap = np.float32(1) / cap
             second = fourth = wide = crowd = kept = np.float32(0)
             for t in range(size):
                 # Beyond the cap lie glitches.
                 used = np.float32(leaps[t] < cap)
-                leap = leaps[t] if leaps[t] < cap else np.float32(0)
+                leap = leaps[t] * per_cap if leaps[t] < cap else np.float32(0)
                 places[t] = (places[t] - centre) ** 2 if leaps[t] < cap else np.float32(np.inf)
                 second, fourth, kept = second + leap, fourth + leap * leap, kept + used
                 wide += places[t] if leaps[t] < cap else np.float32(0)
             if second > 0:
                 of_leaps += kept * (kept * fourth / second**2 - 3)
                 rows += int(kept)
-            if second > 2 * wide > 0:
+            if second * cap > 2 * wide > 0:
                 scale = np.float32(kept / wide / 0.16)
                 for t in range(size):
                     crowd += max(np.float32(1) - places[t] * scale, np.float32(0))
                 # What a Gaussian gives within these 0.4 deviations.
                 of_places += crowd - 0.2094 * kept
     # Each over its chance error for one row.
-    return max(of_leaps / 5.9, of_places / 0.35) / math.sqrt(rows + 1)
+    return np.float64(max(of_leaps / 5.9, of_places / 0.35)) / math.sqrt(rows + 1)
 
 
 def unevenness(x: Floats) -> float:
@@ -100,7 +102,7 @@ def _means(row: Floats, origin: Floats) -> Singles:
     return out
 
 
-def _blend(means: Singles, row: Singles, weights: Singles) -> Singles:
+def _blend(means: Singles, row: Singles, weights: Reals) -> Singles:
     """The blend of the means that comes nearest to the row. Its shares add up to 1, so a drift changes nothing."""
     others = means[1:] - means[0]
     weighted = others * weights
@@ -109,7 +111,7 @@ def _blend(means: Singles, row: Singles, weights: Singles) -> Singles:
     return means[0] + np.linalg.solve(products, weighted @ (row - means[0])).astype(np.float32) @ others
 
 
-def _usual(misses: Singles, weights: Singles | Floats) -> Singles:
+def _usual(misses: Singles, weights: Reals) -> Singles:
     """The standard deviation by the mean size, which a few glitches hardly move."""
     return 1.2533 * (np.abs(misses) @ weights) / (weights.sum() + 1e-9) + 1e-6
 
@@ -124,7 +126,7 @@ class _Axis:
 
     def __init__(self, row: Floats) -> None:
         whole = gaps.interpolated(row)
-        self.path = (whole - whole.mean()) / (np.abs(np.diff(whole)).mean() + 1e-300)
+        self.path = (whole - whole.mean()) / (np.abs(np.diff(whole)).mean())
         padded = np.pad(self.path, 1, "reflect")
         self.origin, strides = (padded[2:] + padded[:-2]) / 2, np.abs(padded[2:] - padded[:-2])
         self.row, self.means = (self.path - self.origin).astype(np.float32), _means(self.path, self.origin)
@@ -163,7 +165,7 @@ class _Axis:
         exponents = np.minimum((leaps / usual) ** 2, 25) / 2 - 4.5 * np.log1p((misses / width) ** 2 / 7)
         return np.exp(exponents) * (1.04 * usual * widening / width), float(width / _usual(misses, measured))
 
-    def _nearest(self, trust: Singles, way: int) -> tuple[Floats, Floats]:
+    def _nearest(self, trust: Singles, way: int) -> tuple[Reals, Reals]:
         """The nearest measured row on one side and its distance, each averaged over which row that may be."""
         path, trust = np.pad(self.path[::way], (4, 0), "edge"), np.pad(trust[::way], (4, 0), "edge")
         value, distance = path[:-4], np.full(len(self.path), 4.0)
@@ -236,6 +238,9 @@ def pulled_rows(x: Floats, narrow: bool, expected: bool) -> tuple[Floats, float]
     x = _without_calm(x)
     missing = np.isnan(x[0])
     if (rows := np.count_nonzero(~missing)) < _FEWEST_ROWS:
+        return None
+    # An axis that never moves has nothing to say.
+    if not len(x := x[np.nanmax(x, axis=1) > np.nanmin(x, axis=1)]):
         return None
     axes = [_Axis(row) for row in x]
     odds = np.array([axis.odds() for axis in axes])
