@@ -80,14 +80,15 @@ class Instrument(QMainWindow):
         self._grow_plots(gain)
 
     def _grow_plots(self, gain: int) -> int:
-        """Returns the gain, or nothing if no plots lie below."""
+        """Returns what they did gain, which is less where the cards cannot shrink that far."""
+        before = self.splitter.height()
         area = Qt.DockWidgetArea.BottomDockWidgetArea
         below = [d for d in self.docks if not (d.isHidden() or d.isFloating()) and self.dockWidgetArea(d) is area]
         if gain and below:
             self.resizeDocks(below, [dock.height() + gain for dock in below], Qt.Orientation.Vertical)
             if layout := self.layout():
                 layout.activate()
-        return gain * bool(below)
+        return before - self.splitter.height()
 
     def take_back_height(self) -> None:
         self._grow_plots(-self._lent)
