@@ -33,7 +33,10 @@ class Watcher:
 
     def __call__(self, status: Status) -> None:
         self.progress = progress = status.progress
-        if status.outcome:
+        if outcome := status.outcome:
+            # The last frames may raise an alarm too. Where the run has failed, its outcome says why.
+            if outcome.success and outcome.result:
+                self._raise_alarms()
             return
         measuring = status.state is State.MEASURING
         if measuring and status.info and status.message and progress.frames and not self._began:
@@ -43,15 +46,18 @@ class Watcher:
             if shortfall.code not in self._alarmed and not shortfall.region_too_large:
                 self._alarmed.add(shortfall.code)
                 note(f"Warning: {shortfall.message}", "yellow")
-        for alarm in progress.alarms:
-            if alarm.code not in self._alarmed:
-                self._alarmed.add(alarm.code)
-                note(f"Warning at {progress.elapsed:.1f} s: {alarm.message}", "yellow")
+        self._raise_alarms()
         text = _summary(progress) if measuring else "Saving…" if status.state is State.FINISHING else status.message
         self._show(text, progress.fraction if measuring else None)
         if text not in ("", self._logged) and not console(stderr=True).is_terminal and time.monotonic() > self._log_due:
             self._logged, self._log_due = text, time.monotonic() + max(LOG_INTERVAL, progress.elapsed / 20)
             note(text)
+
+    def _raise_alarms(self) -> None:
+        for alarm in self.progress.alarms:
+            if alarm.code not in self._alarmed:
+                self._alarmed.add(alarm.code)
+                note(f"Warning at {self.progress.elapsed:.1f} s: {alarm.message}", "yellow")
 
 
 @contextlib.contextmanager
