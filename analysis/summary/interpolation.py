@@ -17,6 +17,7 @@ from ..trajectory import Floats
 from .local_cubics import CUBIC, MISTAKES, RULES, filled_rows, lone_departures, lone_departures_of
 from .pulled_rows import pulled_rows
 from .running_means import may_hold_running_means, running_means
+from .running_medians import running_medians
 from .scales import irregular_spread, last_digit
 from .weighted_fills import FILLS, REACH, weighted_rows
 
@@ -291,6 +292,16 @@ def drop_interpolated(x: Floats, suspected: NDArray[np.bool_], wide: bool) -> tu
         doubtful = round(4 * means.mistaken + 2 * len(rows) ** 2 / x.shape[1])
     x[:, rows] = np.nan
     return len(rows), doubtful
+
+
+def drop_medians(x: Floats) -> tuple[int, int]:
+    """Blank the frames that hold a running median. Counts them, and the doubtful."""
+    if (chances := running_medians(x)) is None:
+        return 0, 0
+    if chances.sum() > _MOST_MEANS * np.isfinite(x[0]).sum():
+        raise _too_many_means()
+    x[:, rows := _drawn(chances)] = np.nan
+    return len(rows), round(4 * float(chances @ (1 - chances)))
 
 
 def drop_pulled(x: Floats, suspected: NDArray[np.bool_], expected: bool) -> tuple[int, int]:

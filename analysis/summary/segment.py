@@ -17,7 +17,7 @@ from ..trajectory import Floats
 from . import gaps
 from .activity import Activity
 from .fillers import drop_fillers, may_hold_drifting_fillers, may_hold_fillers
-from .interpolation import drop_interpolated, drop_pulled, suspected_fillings
+from .interpolation import drop_interpolated, drop_medians, drop_pulled, suspected_fillings
 from .jolts import Jolts, gentle_jolts, sudden_jolts
 from .lines import Sinusoid, merged, slow_line, strongest_in, subtract_line
 from .losses import Losses
@@ -25,6 +25,7 @@ from .moments import add_line, delayed, moments, straight_line
 from .near_copies import near_copies
 from .pulled_rows import unevenness
 from .running_means import may_hold_running_means
+from .running_medians import may_hold_running_medians
 from .screening import drop_glitches, drop_stuck
 from .short_gaps import Bridges, bridges
 from .spectrum_cells import CELLS, COUNT, REACHABLE, gather, kept_of, reach_for, squared_sines, strongest_peak
@@ -187,6 +188,8 @@ def drop_made_up(x: Floats, stride: int = 1, uneven: bool = False, expected: boo
     fillers = 0
     if stride == 1 or suspected.any() or may_hold_fillers(x) or (stride <= 3 and may_hold_drifting_fillers(x)):
         fillers = drop_fillers(x)
+    recurs = (stride <= 3 or uneven) and may_hold_running_medians(x[0])
+    medians, in_doubt = drop_medians(x) if recurs or expected or (stride <= 3 and suspected.any()) else (0, 0)
     held = repeated(x.T)
     if (count := int(np.count_nonzero(held))) >= FEWEST_HELD:
         x[:, held] = np.nan
@@ -199,7 +202,7 @@ def drop_made_up(x: Floats, stride: int = 1, uneven: bool = False, expected: boo
     # Coarse numbers alone are always suspected.
     is_likely = uneven or expected or wide or interpolated or (stride <= 3 and suspected.any())
     pulled, unsure = drop_pulled(x, suspected, expected) if is_likely else (0, 0)
-    return fillers, interpolated + pulled, doubtful + unsure
+    return fillers, medians + interpolated + pulled, in_doubt + doubtful + unsure
 
 
 def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Residual | None, Findings]:
