@@ -132,7 +132,9 @@ def climb_into(
             fix.step_x, fix.step_y = step_x, step_y
             fix.match = match / (1 - lesser(0.5, template.wavenumber * template.wavenumber * square))
             fix.amplitude = sums[BEAD] / (template.energy * template.amplitude)
-            fix.brightest, fix.checksum = sums[BRIGHTEST], sums[SLOPE_X] + sums[SLOPE_Y] + sums[SQUARES]
+            # These are whole numbers, whose plain sum recurs by chance once in some 100,000 frames.
+            fix.checksum = sums[SLOPE_X] + math.pi * sums[SLOPE_Y] + math.e * sums[SQUARES]
+            fix.brightest = sums[BRIGHTEST]
 
             # Of the sensor's rows, so that a pattern on them does not flip as the bead moves.
             parity = 1 - 2 * (row & 1)
