@@ -77,8 +77,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     parameters, notices = reported_parameters(inference, posterior, conditions, richer)
     if jolted := math.log1p(checks.jolted_share(peak)):
         parameters = {name: estimate.widened(jolted * (estimate.unit != "")) for name, estimate in parameters.items()}
-        doubt = math.hypot(posterior.conditions.gain_uncertainty, jolted / 2)
-        posterior = replace(posterior, conditions=replace(posterior.conditions, gain_uncertainty=doubt))
+        posterior = posterior.widened(jolted)
     if checks.may_be_stuck(peak, parameters):
         text = "The bead moves by under 3 nm, as a stuck one seems to. If the sample is that stiff, give the noise too."
         return replace(result, warnings=(Notice(Caveat.BARELY_MOVES, text),))

@@ -56,8 +56,5 @@ class Timeline:
             name: one.widened(by_role.get(role_of(name), of_fluid)) for name, one in result.parameters.items()
         }
         equipartition = {name: one.widened(of_trap) for name, one in result.equipartition.items()}
-        posterior = result.posterior
-        if posterior:
-            gain = math.hypot(posterior.conditions.gain_uncertainty, of_fluid / 2)
-            posterior = replace(posterior, conditions=replace(posterior.conditions, gain_uncertainty=gain))
+        posterior = result.posterior and result.posterior.widened(of_fluid)
         return replace(result, parameters=parameters, equipartition=equipartition, posterior=posterior)

@@ -5,7 +5,7 @@ Each model's uncertainty is carried to the logarithm of a quantity in first orde
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -78,6 +78,11 @@ class FluidPosterior:
     """What the other way to share the bead's spring between the trap and the sample would add to the plateau."""
     hidden_compliance: float
     """In series with the bead, in m/N: what motion within a frame could hide."""
+
+    def widened(self, deviation: float) -> "FluidPosterior":
+        """With a further error of this standard deviation in the logarithm of every modulus."""
+        gain = math.hypot(self.conditions.gain_uncertainty, deviation / 2)
+        return replace(self, conditions=replace(self.conditions, gain_uncertainty=gain))
 
     def _mixed(
         self, quantity: Callable[[Ladder], Logs], scaled: Floats | float, only_continuous: bool = False
