@@ -73,7 +73,7 @@ def test_a_reference_bead_is_clicked_in_a_video(open_window, tmp_path):
     user.click(user.steps.review.more)
     user.until(lambda: user.steps.review.reference_at.choose.height() > 10)
     user.click(user.steps.review.reference_at.choose)
-    user.until(lambda: user.state.preview.index == 0)
+    user.until(lambda: user.state.preview and user.state.preview.index == 0)
     click_at(user, (44, 165))
     user.until(lambda: user.state.review.analysis)
     assert user.state.review.dataset.trajectory.drive.mover == "reference"

@@ -21,6 +21,8 @@ class User:
         """Wait until nothing is running, and the panels show that."""
         state = self.state
         self.until(lambda: not (state.runs.is_active or state.chores.running or state.tasks.shown))
+        # Until its next poll, the window still shows the frame and the status from before.
+        self.qtbot.waitSignal(state._timer.timeout, timeout=PATIENCE).wait()
         self.until(lambda: not state.readings.is_running and state.readings.analysis is state.review.analysis)
         self.until(lambda: not self.window.instrument.is_behind)
         series = self.window.series
