@@ -170,14 +170,18 @@ def _with_gaps_remeasured(frames: NDArray[np.int64], times: Floats) -> NDArray[n
 
 
 def _common_tick(steps: Floats, rounding: Floats) -> float:
-    """The shortest step, if all are multiples of it. It is the camera's interval or the tick of a coarse clock."""
+    """The step of which all are multiples, if any. It is the camera's interval or the tick of a coarse clock."""
     sample, digit = _sample(steps), float(np.median(_sample(rounding)))
     if not (moving := sample[sample > 1e-12]).size:
         return 0.0
     allowed = 1.01 * digit if moving.min() > 8 * digit else 1e-3 * moving.min()
-    tick = float(moving[moving <= moving.min() + allowed].mean())
-    multiples = np.rint(moving / tick)
-    return tick if (np.abs(moving - multiples * tick) <= allowed * multiples).all() else 0.0
+    for tick in moving[moving <= moving.min() + allowed].mean() / np.array([1, 2, 3]):
+        multiples = np.rint(moving / tick)
+        if (np.abs(moving - multiples * tick) <= allowed * multiples).all():
+            return float(tick)
+        if allowed > 0.01 * tick:
+            break  # any steps would pass for multiples of a finer tick
+    return 0.0
 
 
 def _step_by_step(times: Floats, steps: Floats, rounding: Floats) -> NDArray[np.int64]:

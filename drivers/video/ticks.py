@@ -4,6 +4,8 @@ A camera that takes 3.4 frames to a tick puts 3 or 4 into each, in a fixed order
 So a rate is borne out if many ticks are exactly as full as it allows, and next to none is fuller.
 """
 
+import math
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -21,23 +23,23 @@ _FINE = 0.45
 """In frames. A stamp that is rounded to less names its frame. At a half, any stamp lies near some frame."""
 _STRETCH = 256
 """The ticks over which the order of the counts keeps its phase, although the rate is not exact."""
-_PHASES = 64
+_PHASES, _HARMONICS = 64, 20
 _MOST_ROWS = 200_000
 
 
 def bear_out(times: Floats, cells: Floats, frames: Integers, interval: float) -> bool:
     """For stamps that are rounded to `cells`, and the `frames` that they are taken for."""
-    fine = np.count_nonzero(cells < _FINE * interval)
-    if fine >= min(_WITNESSES / DOUBT, len(times) / 2):
-        return True
+    fine = np.flatnonzero(cells < _FINE * interval)[:_MOST_ROWS]
+    if len(fine) >= min(_WITNESSES / DOUBT, len(times) / 2):
+        # Only the finest show each lost frame in the step across it.
+        return cells[fine].min() < _FINE / 2 * interval or _on_one_line(times[fine] - times[0], frames[fine])
     tick = float(np.quantile(cells[:_MOST_ROWS], 0.5, method="lower"))
     rows = np.flatnonzero(np.isclose(cells[:_MOST_ROWS], tick, rtol=1e-6, atol=0))
     ticks = np.append(0, np.cumsum(np.rint(np.diff(times[rows]) / tick))).astype(np.int64)
     per_tick = tick / interval
     if abs(per_tick - 1) < 1e-3 and np.diff(ticks).all():
         # Each stamp names its frame, unless a slower camera skips ticks at even distances.
-        empty = np.bincount(ticks) == 0
-        return not _has_rhythm(empty, np.zeros(len(empty), bool), DOUBT / 2)
+        return _rules_out_slower(np.bincount(ticks), 1.0)
     return _keeps_step(ticks, frames[rows], per_tick) or _fills(np.bincount(ticks)[1:-1], per_tick)
 
 
@@ -47,13 +49,15 @@ def _keeps_step(ticks: Integers, frames: Integers, per_tick: float) -> bool:
     if skipped[skipped < 3 * per_tick + 3].sum() > DOUBT * len(frames):
         return False
     firsts = np.flatnonzero(np.diff(ticks)) + 1
-    if len(firsts) < 3:
-        return False
-    line = np.polyval(np.polyfit(ticks[firsts], frames[firsts], 1), ticks[firsts])
+    return len(firsts) > 2 and _on_one_line(ticks[firsts], frames[firsts])
+
+
+def _on_one_line(times: Floats | Integers, frames: Integers) -> bool:
+    line = np.polyval(np.polyfit(times, frames, 1), times)
     # A late stamp is soon made up for, and a frame that was lost unnoticed is not.
-    lasting = np.median(sliding_window_view(frames[firsts] - line, min(5, len(firsts))), axis=1)
+    lasting = np.median(sliding_window_view(frames - line, min(5, len(frames))), axis=1)
     # In a short series, so few are lost that they stray less from a line.
-    return bool(lasting.std() < 0.45 * min(1, np.sqrt(DOUBT * len(frames) / 15)))
+    return bool(lasting.std() < 0.45 * min(1, np.sqrt(DOUBT * frames[-1] / 15)))
 
 
 def _fills(counts: Integers, per_tick: float) -> bool:
@@ -71,9 +75,9 @@ def _fills(counts: Integers, per_tick: float) -> bool:
     if not room.any() or (usual := full[room > 0].mean()) < _FULL:
         return False
     # The arc may be up to two phases too long.
-    if roomy.mean() > DOUBT * per_tick + 2 / _PHASES and full[roomy].mean() < usual / 2:
+    if roomy.mean() > DOUBT * per_tick + 2 / _PHASES and full[roomy].mean() < 0.8 * usual:
         return False
-    if _has_rhythm(counts == room - 1, roomy, DOUBT * per_tick / 2 + 2 / _PHASES):
+    if not _rules_out_slower(counts, per_tick):
         return False
     witnesses = DOUBT * per_tick * np.count_nonzero(full)
     # Where each frame has a tick to itself, a late stamp overflows one, but no other rate comes near.
@@ -81,12 +85,26 @@ def _fills(counts: Integers, per_tick: float) -> bool:
     return bool(witnesses >= _WITNESSES and np.count_nonzero(counts > room) <= allowed)
 
 
-def _has_rhythm(short: NDArray[np.bool_], roomy: NDArray[np.bool_], least: float) -> bool:
-    """Whether the `least` share of the ticks lack one frame at even distances, as too high a rate makes them."""
-    means = np.bincount(roomy, short) / np.bincount(roomy).clip(1)
-    wave = short - means[roomy.astype(int)]
-    line = np.abs(np.fft.rfft(wave, 4 * len(wave))).max()
-    return bool(line > least * len(wave) and line**2 > (np.log(len(wave)) + 5) * (wave @ wave))
+def _rules_out_slower(counts: Integers, per_tick: float) -> bool:
+    """A slower camera would leave ticks short of a frame at even distances, and lost frames do so at random.
+
+    That rhythm must be absent, and the ticks must be so many that it would have shown.
+    """
+    gap = np.ones(min(math.ceil(1 / per_tick) + 1, len(counts)))
+    seen = np.convolve(np.convolve(counts, gap, "valid") == 0, gap) == 0
+    survive = counts[seen].mean() / per_tick
+    if survive > 1 - DOUBT / 2:
+        return True
+    window = seen * np.sin(np.pi * (np.arange(len(counts)) + 0.5) / len(counts))
+    lines = np.abs(np.fft.rfft((counts - counts[seen].mean()) * window, 4 * len(counts))) / window.sum()
+    chance = np.median(lines) * math.sqrt((math.log(len(counts)) + 5) / math.log(2))
+    for own in np.abs((np.arange(_HARMONICS) * per_tick + 0.5) % 1 - 0.5):
+        lines[np.abs(np.linspace(0, 0.5, len(lines)) - own) < 3 / len(counts)] = 0
+    # The strength of a rhythm, by how far the frames to a tick are from a whole number.
+    slower, own = survive * np.abs(np.sin(np.pi * np.array([DOUBT * min(per_tick, 25), per_tick]))) / np.pi
+    # The camera's own further harmonics are no stronger than its rhythm, and fall off with their number.
+    is_absent = lines.max() < max(chance, min(max(slower / 2, own), 0.5 / _HARMONICS))
+    return bool(is_absent and (survive > 1 - DOUBT or max(slower, own) > chance))
 
 
 def frames_at(times: Floats, cells: Floats, rate: float) -> Integers:

@@ -127,3 +127,16 @@ def test_a_rate_from_coarse_stamps_is_right_or_called_a_guess():
         clock = fit_clock(np.floor(frames / per_tick + random.random()) / 100)
         assert clock.is_guess or clock.rate == pytest.approx(100 * per_tick, rel=0.02)
         assert not clock.is_guess or (share and per_tick > 1)
+
+
+@pytest.mark.parametrize(
+    ("per_tick", "share", "length"),
+    [(0.365, 0.3, 300), (0.47, 0.05, 300), (0.93, 0.3, 300), (3.89, 0.15, 10_000), (6.93, 0.01, 10_000)],
+)
+def test_lost_frames_do_not_pass_a_neighbouring_rate_for_the_camera_s(per_tick, share, length):
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        frames = np.flatnonzero(random.random(length) >= share)
+        moments = np.sort(frames + 0.1 * (seed % 2) * random.standard_normal(len(frames)))
+        clock = fit_clock((np.floor(moments / per_tick + random.random()) / 64).round(6))
+        assert clock.is_guess or clock.rate == pytest.approx(64 * per_tick, rel=0.02)
