@@ -25,6 +25,8 @@ _STRETCH = 256
 """The ticks over which the order of the counts keeps its phase, although the rate is not exact."""
 _PHASES, _HARMONICS = 64, 20
 _MOST_ROWS = 200_000
+_CLOCKS = np.outer([1, 1e3], [1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 1 / 64, 1 / 60, 1 / 1024])
+"""The ticks of computers' clocks and of decimal digits, in seconds and in milliseconds."""
 
 
 def bear_out(times: Floats, cells: Floats, frames: Integers, interval: float) -> bool:
@@ -39,7 +41,8 @@ def bear_out(times: Floats, cells: Floats, frames: Integers, interval: float) ->
     per_tick = tick / interval
     if abs(per_tick - 1) < 1e-3 and np.diff(ticks).all():
         # Each stamp names its frame, unless a slower camera skips ticks at even distances.
-        return _rules_out_slower(np.bincount(ticks), 1.0)
+        # A tick that no clock has is the camera's own interval.
+        return not np.isclose(tick, _CLOCKS, 0.01, 0).any() or _rules_out_slower(np.bincount(ticks), 1.0)
     return _keeps_step(ticks, frames[rows], per_tick) or _fills(np.bincount(ticks)[1:-1], per_tick)
 
 
@@ -93,7 +96,8 @@ def _rules_out_slower(counts: Integers, per_tick: float) -> bool:
     gap = np.ones(min(math.ceil(1 / per_tick) + 1, len(counts)))
     seen = np.convolve(np.convolve(counts, gap, "valid") == 0, gap) == 0
     survive = counts[seen].mean() / per_tick
-    if survive > 1 - DOUBT / 2:
+    # A handful of frames make no rhythm, and matter less than the chance errors of so short a record.
+    if 1 - survive < max(DOUBT / 2, _WITNESSES / (per_tick * len(counts))):
         return True
     window = seen * np.sin(np.pi * (np.arange(len(counts)) + 0.5) / len(counts))
     lines = np.abs(np.fft.rfft((counts - counts[seen].mean()) * window, 4 * len(counts))) / window.sum()
