@@ -149,6 +149,18 @@ def round_dirt(source, strength, folder):
     return saved(eight_bits(source.frames(centre) + still), folder / "a.npy"), None
 
 
+def lamp(source, width, folder):
+    """A Gaussian profile of that SD, centred up to 15 px from the trap along each axis."""
+    offsets = np.indices((SIZE, SIZE)) - (MIDDLE + source.rng.uniform(-15, 15, (2, 1, 1)))
+    light = source.frames(middle(source)) * np.exp(-np.sum(offsets**2, axis=0) / (2 * width**2))
+    return saved(eight_bits(light + source.rng.uniform(-0.5, 0.5, light.shape)), folder / "a.npy"), None
+
+
+def crop(source, size, folder):
+    part = slice((SIZE - size) // 2, (SIZE + size) // 2)
+    return saved(source.frames(middle(source))[:, part, part], folder / "a.npy"), None
+
+
 def streaks(source, levels, folder):
     """From the 60th frame on, when the bead has been learned."""
     frames = source.frames(middle(source)).astype(np.float32)
@@ -193,6 +205,9 @@ def lossy(source, setting, folder, codec, resaved=False):
 
 SWEEPS = (
     ("trap {} px from the edge", edge, (8, 3, 1), {}),
+    ("frames of {} px", crop, (24, 16), {}),
+    ("lamp with an SD of {} px", lamp, (60, 30), {}),
+    ("stiff trap, lamp with an SD of {} px", lamp, (60, 30), {"stiffness": STIFF}),
     ("dirt of {:.0%}", dirt, (0.01, 0.04, 0.15), {}),
     ("dirt of {:.0%}, with the empty field", dirt, (0.15,), {"known": True}),
     ("ring of {:.0%}", ring, (0.01, 0.05, 0.15, 0.4), {}),
@@ -202,6 +217,12 @@ SWEEPS = (
     ("round dirt of {:.0%}", round_dirt, (0.1,), {}),
     ("3 px from the edge, round dirt of {:.0%}", part_of, (0.1,), {"of": round_dirt, "part": AT_EDGE}),
     ("3 px from the edge, ring of {:.0%}", part_of, (0.15,), {"of": ring, "part": AT_EDGE}),
+    (
+        "stiff trap, 3 px from the edge, ring of {:.0%}",
+        part_of,
+        (0.15,),
+        {"of": ring, "part": AT_EDGE, "stiffness": STIFF},
+    ),
     ("stiff trap, round dirt of {:.0%}", round_dirt, (0.03, 0.1, 0.3), {"stiffness": STIFF}),
     ("stiff trap, bead behind of {:.0%}", ring, (0.05, 0.15), {"stiffness": STIFF, "depth": 2 * RADIUS / 1e-6}),
     ("stiff trap, ring of {:.0%}", ring, (0.05, 0.15), {"stiffness": STIFF}),

@@ -12,12 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .still_pattern import StillPattern
+from .still_pattern import Findings, StillPattern, weighed_gain
 
-STRONGEST_PATTERN = 0.075
-BY_PULL = 8.0
-"""The SD of the gain, over a pattern's pull times the bead's wavenumber. A copy of the bead pulls by its loss of gain
-times its distance. Two SDs allow for one as near as a sixteenth of the distance over which it matches the bead."""
+STRONGEST_PATTERN, MOST_DOUBT = 0.075, 0.125
+"""Uncertainties of the gain that give no value: where the background looks as bad as that, and anywhere."""
+LEAST_BY_PULL, BY_PULL = 0.03, 5.0
+"""The SD of the gain where a pattern pulls: the least, and what each unit of pull times the bead's wavenumber adds.
+A copy of the bead pulls by its loss of gain times its distance, so one that pulls little may simply be near."""
 FEWEST_STEPS = 30
 NOISE_FLOOR, UNKNOWN_NOISE = 0.03, 0.2
 """Relative uncertainties of the noise: the least, and that from which it counts as unknown."""
@@ -144,7 +145,7 @@ class Audit:
 
     @property
     def is_at_edge(self) -> bool:
-        """Whether most frames had no whole window, and so no measure of the gain."""
+        """Whether most frames had no whole window."""
         return self._edge_steps > 0.5 * self._steps
 
     @property
@@ -153,11 +154,16 @@ class Audit:
         noise = self.noise()[0]
         return math.sqrt(2 * self._changes[0].max() / max(self._pairs[0], 1)) if math.isnan(noise) else noise
 
-    def gain(self, expected: float, wavenumber: float, own_light: float) -> tuple[NDArray[np.float64], float]:
-        """By axis, and its uncertainty. `expected` is its SD for small motion, by the look of the background."""
-        expected = max(expected, BY_PULL * wavenumber * self._pattern.pull())
-        gain, uncertainty = self._pattern.gain(expected / (1 + wavenumber**2 * self._places.variance), own_light)
-        if uncertainty > max(STRONGEST_PATTERN, 0.4 * np.abs(np.log(gain)).max()):
+    def gain(
+        self, expected: float, pull: float, wavenumber: float, own_light: float, at_edge: Findings | None, unseen: float
+    ) -> tuple[NDArray[np.float64], float]:
+        """By axis, and its uncertainty. `expected` and `unseen` are as `weighed_gain` has them, for small motion."""
+        findings = at_edge if self.is_at_edge else self._pattern.findings()
+        averaging = 1 + wavenumber**2 * self._places.variance
+        most = STRONGEST_PATTERN if expected > STRONGEST_PATTERN * averaging else MOST_DOUBT
+        expected = max(expected, pull and LEAST_BY_PULL + BY_PULL * wavenumber * pull)
+        gain, uncertainty = weighed_gain(findings, expected / averaging, unseen / averaging, own_light)
+        if uncertainty > max(most, 0.4 * np.abs(np.log(gain)).max()):
             uncertainty = 1.0  # a strong pattern whose effect could not be measured may have captured the tracker
         uncertainty = math.hypot(uncertainty, SLOW_ERRORS * self._false_share)
         if self._other[0].all():

@@ -24,6 +24,8 @@ class Learned:
     """The displacement, in pixels, that changes the image as much as one frame differs from the learned bead."""
     own_light: float
     """The share of the brightest pixel that is not the background's."""
+    centre: tuple[float, float]
+    """The bead's mean position."""
 
 
 def learn(
@@ -57,7 +59,8 @@ def learn(
     step = _grey_step(stored[0]) * (background.scale if background else 1)
     lock.prepare(guide, max(0.0, rest - max(lasting, 0.0)), bool(np.median(appearance.variance) > (DITHER * step) ** 2))
     own_light = float(np.clip(1 - np.median(appearance.mean) / appearance.mean.max(), 0, 1))
-    return Learned(lock, crowded, float(np.sqrt(rest)) / lock.template.wavenumber, own_light)
+    distortion = float(np.sqrt(rest)) / lock.template.wavenumber
+    return Learned(lock, crowded, distortion, own_light, (float(x.mean()), float(y.mean())))
 
 
 def _grey_step(frame: NDArray) -> int:

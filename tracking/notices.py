@@ -11,8 +11,8 @@ Warnings = Iterator[tuple[str, str]]
 
 
 def background_warnings(uncertainty: float, gain: float = 1.0, at_edge: bool = False) -> Warnings:
-    if at_edge and uncertainty > NOTICEABLE:
-        cause = "The bead is at the frame's edge, where a pattern behind it cannot be measured."
+    if at_edge and uncertainty > max(NOTICEABLE, abs(gain - 1) / 2):
+        cause = "The bead is at the frame's edge, where a pattern behind it is hard to measure."
         effect = "So the size of its motion is unknown." if uncertainty >= 1 else _allowed_for("That", uncertainty)
         yield "uneven_background", f"{cause} {effect} Centre the region on the trap, or film the empty field."
     elif uncertainty >= 1:

@@ -14,6 +14,7 @@ from .finding import find_beads
 from .gain import GainCheck, next_sample
 from .learning import Learned, learn
 from .lock import Lock
+from .moving_image import MovingImage
 from .notices import (
     background_warnings,
     compression_warnings,
@@ -23,9 +24,9 @@ from .notices import (
     overlap_warnings,
 )
 from .pixels import pixels_to_edge
-from .round_pattern import RoundPattern
 from .rows import ERROR_FIELDS, Flag, Rows, lost_rows
 from .settings import METHODS, Bead, TrackerReport, TrackerSettings
+from .small_motion import SmallMotion
 from .state import READING
 from .symmetry import Refiner, centre
 
@@ -35,8 +36,8 @@ SHORTEST_REVIEW, LONGEST_REVIEW = 128, 4096
 """Frames between two reviews of the errors. They come closer together while the record is short."""
 ALL_AUDITED, LONGEST_UNAUDITED = 4 * LONGEST_REVIEW, 16 * LONGEST_REVIEW
 """A long record is only sampled for its errors, which costs as much as tracking the same frames."""
-UNCHECKED = 0.07
-"""The SD of the gain where the edge hides a pattern: just below the most that still gives a value."""
+UNSEEN = 0.3
+"""The SD of the gain at the frame's edge until it is measured. So much gives no value."""
 CHANGED = 0.3
 """The mean round change, between two reviews, at which the bead is learned anew."""
 
@@ -51,7 +52,8 @@ class OneBead:
         self._territory = Territory(0.0)
         self._held: list[NDArray] = []
         self._learned: Learned | None = None
-        self._round: RoundPattern | None = None
+        self._small: SmallMotion | None = None
+        self._moving, self._near_edge = MovingImage(), False
         self._refiner: Refiner | None = None
         self._seen = self._followed = self._reviewed = self._next_audit = self._next_sample = 0
         self._next_look = 0.0
@@ -144,12 +146,11 @@ class OneBead:
             again = min(self._next_look, self._seen + LONGEST_REVIEW) + 4 * LEARNING_FRAMES
             self._next_look = again if learned.crowded else np.inf
             self._next_review = self._followed + len(frames)
+            self._near_edge = pixels_to_edge(frames[0], *learned.lock.place) < learned.lock.radii[1]
             if (method := self.settings.method) != "template":
                 self._refiner = Refiner(method == "radial", learned.lock.radii, learned.lock.template.wavenumber)
-            if not (self._round or learned.crowded or self._is_reference):
-                self._round = RoundPattern(
-                    learned.lock.template, *learned.lock.place, frames[0], bool(self._background)
-                )
+            if not (self._small or learned.crowded or self._is_reference):
+                self._small = SmallMotion(learned.lock.template, *learned.centre, frames[0], bool(self._background))
         rows = self._follow(frames)
         for name, value in zip(ERROR_FIELDS, self._errors, strict=True):
             rows[name] = value
@@ -168,8 +169,10 @@ class OneBead:
         if self._learned.crowded:
             rows["flags"] |= np.uint8(Flag.SECOND_BEAD) * (rows["flags"] & Flag.LOST == 0)
             readings["window"] = np.nan
-        if self._round and self._round.is_reading:
-            self._round.add(frames, readings)
+        if self._small and self._small.is_reading:
+            self._small.add(frames, readings)
+        if self._near_edge:
+            self._moving.add(frames, readings, lock.template)
         while self._next_sample < self._followed:
             self._sample(lock.template.radius, frames[self._next_sample - first], rows[self._next_sample - first])
             self._next_sample = next_sample(self._next_sample)
@@ -191,10 +194,12 @@ class OneBead:
         readings = self._readings[: self._followed - self._reviewed]
         self._reviewed = self._followed
         self._next_review = self._followed + min(max(SHORTEST_REVIEW, self._followed // 3), LONGEST_REVIEW)
+        used = np.isfinite(readings["window"])
+        self._near_edge = bool((used & np.isnan(readings["curvature"])).any())
         if self._followed >= self._next_audit:
             self._next_audit = self._followed + min(self._followed, LONGEST_UNAUDITED) * (self._followed > ALL_AUDITED)
             self._update_errors(learned, readings)
-        changes = readings["change"][np.isfinite(readings["window"])]
+        changes = readings["change"][used]
         if self._bead and len(changes) >= SHORTEST_REVIEW and changes.mean() > CHANGED:
             x, y = learned.lock.place
             self._learning, self._guide = replace(self._bead, x=x, y=y), learned.lock
@@ -203,12 +208,15 @@ class OneBead:
         template = learned.lock.template
         self._audit.add(readings)
         noise = self._audit.noise()
-        round_error = self._round.gain_error(self._audit.most_noise) if self._round else 0.0
-        expected = max(template.background_gain_error, round_error)
-        if unchecked := self._audit.is_at_edge and not self._background:
-            expected = math.hypot(expected, UNCHECKED)
-        gain, doubt = self._audit.gain(expected, template.wavenumber, learned.own_light)
-        warnings = background_warnings(doubt, float(gain.mean()), unchecked)
+        expected, pull = template.background_gain_error, 0.0
+        if small := self._small:
+            most_noise = self._audit.most_noise
+            expected, pull = max(expected, small.round.gain_error(most_noise)), small.pull.length(most_noise)
+        at_edge = self._audit.is_at_edge
+        findings = self._moving.findings() if at_edge else None
+        unseen = UNSEEN if at_edge and not self._background else 0.0
+        gain, doubt = self._audit.gain(expected, pull, template.wavenumber, learned.own_light, findings, unseen)
+        warnings = background_warnings(doubt, float(gain.mean()), bool(unseen))
         damage = compression_damage(learned.distortion, template.wavenumber, self._audit.motion)
         disagreement = self._check.disagreement if self.settings.method == "template" else 0.0
         # A camera with next to no noise has the marks of a codec too.

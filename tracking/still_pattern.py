@@ -7,8 +7,7 @@ slope the peak's height changes with the bead's place. So the curvature of that 
 A wandering focus changes the height too, and can hide this. It leaves the peak round, whereas the pattern draws it out
 along the bead's displacement. That measures the gain as well, but exactly only for a pattern as coarse as the bead.
 
-Both grow with the square of the displacement, so a stiff trap hides them. But a pattern that is off the trap's centre
-draws the peak out in proportion to the displacement itself. That measures its pull, by which it shifts all positions.
+Both grow with the square of the displacement, so a stiff trap hides them.
 """
 
 import math
@@ -28,8 +27,10 @@ SIGNIFICANT, SUGGESTIVE = 11.0, 3.0
 """The square of a finding over its error: what chance passes once in 1,000 times, and what will do if dirt is seen."""
 SEEN, PLAUSIBLE = 0.005, 6.0
 """Dirt counts as seen from this SD of the gain, and may then do so many times as much."""
-FINEST, FINEST_PULL = 0.002, 0.003
-"""The precision of a finding, and of a pull in pixels, however long the record."""
+RULED_OUT = 0.0075
+"""A gain that is measured so well is not doubted without a sign of a pattern."""
+FINEST = 0.002
+"""The precision of a finding, however long the record."""
 SHADING, COARSENESS = 0.25, 0.4
 """Relative errors of a finding. Dirt may dim the bead instead of adding to it, and it may be finer or coarser."""
 
@@ -39,9 +40,39 @@ FINDINGS = np.zeros((3, TERMS, 3))
 """From the coefficients of each term in each of the three checks: the height along x and y, and the shape."""
 FINDINGS[0, XX, 0] = FINDINGS[1, YY, 0] = -1
 FINDINGS[2, XX, 1], FINDINGS[2, YY, 1], FINDINGS[2, XY, 2] = 0.25, -0.25, 0.5
-PULLS = np.zeros((2, TERMS, 3))
-"""Likewise, along x and y. The height is left out, since uneven light tilts it too."""
-PULLS[0, X, 1], PULLS[0, Y, 2], PULLS[1, X, 2], PULLS[1, Y, 1] = -0.5, -0.5, -0.5, 0.5
+
+Findings = tuple[NDArray[np.float64], NDArray[np.float64]]
+"""1 / gain - 1 along x, along y, and perhaps by a rougher measure along both. Then the variance of each."""
+AXES = np.array([[1, 0], [0, 1], [0.5, 0.5]])
+
+
+def weighed_gain(
+    findings: Findings | None, expected: float, unseen: float, own_light: float
+) -> tuple[NDArray[np.float64], float]:
+    """By axis, and its relative uncertainty.
+
+    `expected` is the SD that the look of the background suggests, and `unseen` that of a pattern which need not show
+    there. `own_light` is the share of the brightest pixel that comes from the bead. If that is all, dirt that dims the
+    bead does half of what is found, and stray light the whole. The correction lies between.
+    """
+    if findings and findings[1][:2].sum() / 4 < RULED_OUT**2:
+        unseen = 0.0
+    excess, doubt = np.zeros(2), expected**2 * np.eye(2) + unseen**2
+    if findings:
+        found, errors = findings
+        both = np.array([found[:2].mean(), *found[2:]]) ** 2
+        strengths = both / [errors[:2].sum() / 4, *errors[2:]]
+        square, strength = both[strengths.argmax()], strengths.max()
+        if strength > (SUGGESTIVE if expected > SEEN and square < (PLAUSIBLE * expected) ** 2 else SIGNIFICANT):
+            doubt += square  # a round pattern, which is the same along both axes
+        if unseen:
+            doubt += max(0, (found[0] - found[1]) ** 2 - SUGGESTIVE * errors[:2].sum()) / 2 * np.eye(2)
+        rough = COARSENESS**2 * max(both[-1], square * (strength > SIGNIFICANT))
+        errors, seen = errors + rough * (np.arange(len(found)) > 1), AXES[: len(found)]
+        weights = doubt @ seen.T @ np.linalg.inv(seen @ doubt @ seen.T + np.diag(errors))
+        excess, doubt = weights @ found, doubt - weights @ seen @ doubt
+    gain = 1 / np.maximum(1 + excess, 0.5)
+    return gain ** (1 - own_light**2 / 4), math.sqrt(np.max(np.diag(doubt) * gain**2 + (SHADING * np.log(gain)) ** 2))
 
 
 class StillPattern:
@@ -73,38 +104,10 @@ class StillPattern:
         self._pairs += int(alike.sum())
         self._curvature += float(curvature[LAG:][alike].sum())
 
-    def gain(self, expected: float, own_light: float) -> tuple[NDArray[np.float64], float]:
-        """By axis, and its relative uncertainty. `expected` is the SD that the look of the background suggests.
-
-        `own_light` is the share of the brightest pixel that comes from the bead. If that is all, dirt that dims the
-        bead does half of what is found, and stray light the whole. The correction lies between.
-        """
-        excess, doubt = np.zeros(2), expected**2 * np.eye(2)
-        if self._stretches >= FEWEST_STRETCHES:
-            found, errors = self.findings()
-            both = np.array([found[:2].mean(), found[2]]) ** 2
-            strengths = both / [errors[:2].sum() / 4, errors[2]]
-            square, strength = both[strengths.argmax()], strengths.max()
-            if strength > (SUGGESTIVE if expected > SEEN and square < (PLAUSIBLE * expected) ** 2 else SIGNIFICANT):
-                doubt += square  # a round pattern, which is the same along both axes
-            errors[2] += (COARSENESS * found[2]) ** 2
-            seen = np.array([[1, 0], [0, 1], [0.5, 0.5]])
-            weights = doubt @ seen.T @ np.linalg.inv(seen @ doubt @ seen.T + np.diag(errors))
-            excess, doubt = weights @ found, doubt - weights @ seen @ doubt
-        gain = 1 / np.maximum(1 + excess, 0.5)
-        return gain ** (1 - own_light**2 / 4), math.sqrt(
-            np.max(np.diag(doubt) * gain**2 + (SHADING * np.log(gain)) ** 2)
-        )
-
-    def pull(self) -> float:
-        """In pixels, or 0 if chance explains it."""
+    def findings(self) -> Findings | None:
+        """From the height along x and along y, and from the shape."""
         if self._stretches < FEWEST_STRETCHES:
-            return 0.0
-        found, chance = self._combined(PULLS)
-        return math.hypot(*found) if np.sum(found**2 / (chance + FINEST_PULL**2)) > SIGNIFICANT else 0.0
-
-    def findings(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """1 / gain - 1 from the height along x and along y, and from the shape. Then the variance of each."""
+            return None
         curvature = self._curvature / self._pairs
         units = np.array([1 / curvature, 1 / curvature, 1])
         found, chance = self._combined(units[:, None, None] * FINDINGS)

@@ -112,21 +112,53 @@ def test_a_still_copy_beside_a_stiff_trap_shows_by_its_pull(seed, copy, aside):
     assert "uneven_background" in dict(report.warnings)
 
 
+def test_a_faint_copy_beside_a_stiff_trap_widens_the_limits_and_leaves_a_value():
+    rng, truth, contrast = filmed(14, 2450, sd=0.1, wander=0.03)
+    rows, _ = track(SCOPE.expose(rng, 1 + contrast + 0.05 * SCOPE.contrast(np.add(MIDDLE, (0.55, -0.55)))))
+    assert 0.04 < np.abs(np.log(accuracy(rows, truth)[1])).max() < 2 * rows["gain_uncertainty"][-1] < 0.2
+
+
 @pytest.mark.parametrize("dirt", ROUND_DIRT)
 def test_round_dirt_is_carried_at_the_edge_too(dirt):
     rng, truth, contrast = filmed(9, 600, sd=0.3)
     rows, _ = track(SCOPE.expose(rng, 1 + contrast + ROUND_DIRT[dirt])[:, :, 16:])
     assert np.isnan(rows["noise"][-1])  # no whole window fits
-    assert 0.03 < np.abs(np.log(accuracy(rows, truth)[1] / gain_of(rows[-1]))).max() < 2 * rows["gain_uncertainty"][-1]
+    true = accuracy(rows, truth)[1]
+    assert np.abs(np.log(true)).max() > 0.03
+    assert np.abs(np.log(true / gain_of(rows[-1]))).max() < 2 * rows["gain_uncertainty"][-1]
 
 
-def test_the_gain_at_the_edge_is_in_doubt_unless_the_empty_field_is_known():
-    rng, _, contrast = filmed(11, 200, sd=0.3)
+@pytest.mark.parametrize(("copy", "swing"), [(0.15, 0), (-0.15, 0), (0, 0), (0, 5)])
+def test_the_gain_at_the_edge_is_measured_from_the_visible_pixels(copy, swing):
+    rng = np.random.default_rng(12)
+    truth = MIDDLE + trapped(rng, 1050, 0.8, 0.7) + [0, swing] * np.sin(np.arange(1050) / 9)[:, None]
+    contrast = SCOPE.contrast(truth, trapped(rng, 1050, 0.05, 0.96, 1)[:, 0])
+    frames = SCOPE.expose(rng, 1 + contrast + copy * SCOPE.contrast(MIDDLE + 0.3))[:, :, 15:]
+    rows, report = track(frames)
+    assert np.isnan(rows["noise"][-1])
+    assert gain_of(rows[-1]) == pytest.approx(accuracy(rows, truth)[1], rel=0.03)
+    assert rows["gain_uncertainty"][-1] <= (0.05 if copy else 0.015 if swing else 0)
+    assert ("uneven_background" in dict(report.warnings)) == bool(copy)
+    if copy > 0:
+        assert track(frames, 45)[0].tobytes() == rows.tobytes()
+
+
+@pytest.mark.parametrize(("count", "sd"), [(80, 0.5), (450, 0.08)])
+def test_a_gain_that_cannot_be_measured_at_the_edge_is_unknown_unless_the_empty_field_is_known(count, sd):
+    rng, _, contrast = filmed(11, count, sd)
     frames = SCOPE.expose(rng, 1 + contrast)[:, :, 16:]
     rows, report = track(frames)
-    assert 0.05 < rows["gain_uncertainty"][-1] < 0.1
+    assert rows["gain_uncertainty"][-1] >= 1
     assert "edge" in dict(report.warnings)["uneven_background"]
     assert track(frames, background=np.full(frames.shape[1:], SCOPE.level))[0]["gain_uncertainty"][-1] < 0.01
+
+
+def test_a_lamp_that_is_brighter_in_the_middle_is_not_taken_for_dirt():
+    rng, truth, contrast = filmed(13, 1050, sd=0.1)
+    lamp = np.exp(-np.sum((np.indices((40, 40)) - 28) ** 2, axis=0) / (2 * 50**2))
+    rows, report = track(SCOPE.expose(rng, (1 + contrast) * lamp))
+    assert accuracy(rows, truth)[1] == pytest.approx([1, 1], abs=0.015)
+    assert not report.warnings
 
 
 @pytest.mark.parametrize(("count", "lossy"), [(200, False), (1000, True)])
