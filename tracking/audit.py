@@ -161,10 +161,12 @@ class Audit:
         findings = at_edge if self.is_at_edge else self._pattern.findings()
         averaging = 1 + wavenumber**2 * self._places.variance
         most = STRONGEST_PATTERN if expected > STRONGEST_PATTERN * averaging else MOST_DOUBT
-        expected = max(expected, pull and LEAST_BY_PULL + BY_PULL * wavenumber * pull)
+        if wavenumber * pull > expected:  # more than the dirt that is seen can pull
+            expected = LEAST_BY_PULL + BY_PULL * wavenumber * pull
         gain, uncertainty = weighed_gain(findings, expected / averaging, unseen / averaging, own_light)
         if uncertainty > max(most, 0.4 * np.abs(np.log(gain)).max()):
-            uncertainty = 1.0  # a strong pattern whose effect could not be measured may have captured the tracker
+            # A strong pattern whose effect could not be measured may have captured the tracker.
+            gain, uncertainty = np.ones(2), 1.0
         uncertainty = math.hypot(uncertainty, SLOW_ERRORS * self._false_share)
         if self._other[0].all():
             gain = gain * self._other[2] / self._other[0]

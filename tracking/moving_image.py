@@ -43,7 +43,7 @@ class MovingImage:
     def add(self, frames: NDArray, readings: NDArray[np.void], template: Template) -> None:
         used = np.flatnonzero(np.isfinite(readings["window"]))
         while len(used):
-            part, used = np.split(used, [BATCH - self._held])
+            part, used = np.split(used, [min(BATCH - self._held, STRETCH)])
             places = np.column_stack([readings["x"][part], readings["y"][part]])
             if not self._held:
                 self._aim(template, *places[0])

@@ -19,8 +19,10 @@ SIGNIFICANT = 10.5
 """The square of the pull over its error that chance passes once in 200 times."""
 FINEST = 0.002
 """The precision in pixels, however long the record."""
-BY_MOTION, BY_NOISE, OFF_CENTRE = 0.25, 1.0, 0.1
-"""The last is in pixels, for a bead that is not quite round."""
+BY_MOTION, BY_NOISE = 0.25, 1.0
+"""A clean bead's change differs from its slope if it moves far, and if its noise is not small."""
+OFF_CENTRE = 0.1
+"""Pixels by which the modes miss the centre of a bead that is not quite round."""
 
 
 class Pull:
@@ -62,14 +64,9 @@ class Pull:
 
     def length(self, noise: float) -> float:
         """In pixels, or 0 if chance explains it. `noise` is that of a position."""
-        pull, covariance = self.found(noise)
-        return math.hypot(*pull) if pull @ np.linalg.solve(covariance, pull) > SIGNIFICANT else 0.0
-
-    def found(self, noise: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """The pull along x and y, and its covariance."""
         moments, probes = self._moments, len(self._probes)
         if (free := self._frames - len(self._parts) - TERMS) < 2 * probes or not np.linalg.det(moments[:2, :2]) > 0:
-            return np.zeros(2), np.eye(2)
+            return 0.0
         inverse = np.linalg.pinv(moments[:TERMS, :TERMS], 1e-13, hermitian=True)
         misses = np.concatenate([-inverse @ moments[:TERMS, TERMS:], np.eye(probes)])
         scatter = misses.T @ moments @ misses / free
@@ -78,22 +75,25 @@ class Pull:
         chance = np.kron(inverse[:2, :2], scatter) * (free / (free - probes)) ** 2
 
         mean = (self._total / self._frames).reshape(self._modes.offsets.shape[1:])
+        # What a unit of pull along each axis would do to the findings.
         signs = np.array([self._slopes(slope.ravel()).ravel() for slope in np.gradient(mean)[::-1]])
         light = np.kron(np.eye(2), self._uneven_light(mean, np.trace(chance)))
         weighted = np.linalg.solve(chance + light, signs.T).T
         levers = np.linalg.pinv(weighted @ signs.T) @ weighted
-        covariance = levers @ chance @ levers.T
+        pull, covariance = levers @ misses[:2].ravel(), levers @ chance @ levers.T
+        if not _stands_out(pull, covariance):
+            return 0.0
 
         # Noise may last from frame to frame. A few parts may also agree by luck, so they only ever raise the error.
         by_term = np.einsum("jt,ijp->itp", inverse[:2], levers.reshape(2, 2, -1)) @ misses.T
         by_part = np.concatenate(self._parts).reshape(-1, by_term[0].size) @ by_term.reshape(2, -1).T
         covariance *= max(1, np.sum(by_part**2) / (np.trace(covariance) + 1e-30))
         covariance += levers @ light @ levers.T + self._by_pixels(levers, mean)
-        # A clean bead's change is not quite its slope either, which looks like a pull if the modes are off its centre.
+        # Off the bead's centre, any other difference between the change and the slope looks like a pull.
         spread = np.trace(moments[:2, :2]) / self._frames
         unlike = BY_MOTION * self._wavenumber**2 * spread + BY_NOISE * noise**2 / spread
         floor = FINEST**2 + unlike**2 * (self._aside / self._frames + OFF_CENTRE**2)
-        return -levers @ misses[:2].ravel(), covariance + floor * np.eye(2)
+        return math.hypot(*pull) if _stands_out(pull, covariance + floor * np.eye(2)) else 0.0
 
     def _slopes(self, image: NDArray) -> NDArray:
         """How each probe's sum changes as the image moves, by axis and probe."""
@@ -113,7 +113,9 @@ class Pull:
         weights = np.zeros((2, len(thirds), 4), np.float32)
         weights[..., :3] += by_axis[:, 0]
         weights[..., 1:] += by_axis[:, 1]
-        images = (np.tensordot(weights, thirds).reshape(2, *mean.shape)[:, 1:-1, 1:-1] * graininess(mean)).reshape(
-            2, -1
-        )
-        return images @ images.T
+        images = np.tensordot(weights, thirds).reshape(2, *mean.shape)[:, 1:-1, 1:-1] * graininess(mean)
+        return np.tensordot(images, images, ((1, 2), (1, 2)))
+
+
+def _stands_out(pull: NDArray[np.float64], covariance: NDArray[np.float64]) -> bool:
+    return bool(pull @ np.linalg.solve(covariance + 1e-12 * np.eye(2), pull) > SIGNIFICANT)

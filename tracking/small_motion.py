@@ -16,8 +16,8 @@ from .roundness import visible_part
 from .template import Template
 
 STRETCH, MOST_STRETCHES = 128, 64
-FINEST = 3.0
-"""The highest wavenumber of the modes, over the bead's."""
+FINEST, UNALIASED = 3.0, 1.4
+"""The highest wavenumber of the modes: over the bead's, and in radians a pixel."""
 FARTHEST = 0.6
 """The largest displacement that is used, times the bead's wavenumber. Beyond it the slope alone is not the change."""
 
@@ -32,7 +32,7 @@ class SmallMotion:
         self._box = np.s_[
             :, row - radius + top : row - radius + bottom + 1, column - radius + left : column - radius + right + 1
         ]
-        modes = drum_modes(radius, visible, x - column, y - row, min(FINEST * template.wavenumber, 2))
+        modes = drum_modes(radius, visible, x - column, y - row, min(FINEST * template.wavenumber, UNALIASED))
         self.round = RoundPattern(modes, template.wavenumber, FARTHEST / template.wavenumber, corrected)
         self.pull = Pull(modes, template.wavenumber, FARTHEST / template.wavenumber)
         self._windows = np.empty((STRETCH, *modes.offsets.shape[1:]), np.float32)
