@@ -32,7 +32,7 @@ MOST_SHIFTS = 4
 
 
 def _stream_of(record: Trajectory) -> RecordStream | DrivenStream:
-    return RecordStream(record.positions) if record.drive is None else DrivenStream(record)
+    return RecordStream(record.positions, record.numbered) if record.drive is None else DrivenStream(record)
 
 
 def _alike(old: Conditions, new: Conditions) -> bool:
@@ -44,11 +44,14 @@ def _alike(old: Conditions, new: Conditions) -> bool:
 class LiveEstimator:
     """Takes positions as they come. Its memory and the cost of an update do not grow with the record.
 
-    `rate`, `conditions` and `model` may be changed at any time.
+    `rate`, `conditions` and `model` may be changed at any time. `numbered` is as for a `Trajectory`.
     """
 
-    def __init__(self, rate: float, conditions: Conditions | None = None, model: str = "auto") -> None:
+    def __init__(
+        self, rate: float, conditions: Conditions | None = None, model: str = "auto", numbered: bool = False
+    ) -> None:
         ModelChoice.parse(model)
+        self._numbered = numbered
         self.rate, self.conditions, self.model = rate, conditions or Conditions(), model
         self.obstacle: str | None = None
         """Why the last update gave no estimate, unless the record was merely too short."""
@@ -59,7 +62,7 @@ class LiveEstimator:
 
     def extend(self, positions: ArrayLike, drive: Drive | None = None) -> None:
         """Append frames: metres, one row each, NaN where there is no position. A drive comes with all or none."""
-        record = Trajectory(positions, 1.0, drive)
+        record = Trajectory(positions, 1.0, drive, self._numbered)
         if not self._stream.frames:
             self._stream = _stream_of(record)
         elif isinstance(self._stream, DrivenStream):

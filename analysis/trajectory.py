@@ -38,13 +38,17 @@ class Drive:
 
 @dataclass(frozen=True, init=False, eq=False)
 class Trajectory:
-    """Positions in metres, one row a frame and one or two columns. A frame without a position is a row of NaN."""
+    """Positions in metres, one row a frame and one or two columns. A frame without a position is a row of NaN.
+
+    `numbered` says that times or frame numbers placed the rows, so that none can have been deleted without a gap.
+    """
 
     positions: Floats
     rate: float
     drive: Drive | None
+    numbered: bool
 
-    def __init__(self, positions: ArrayLike, rate: float, drive: Drive | None = None) -> None:
+    def __init__(self, positions: ArrayLike, rate: float, drive: Drive | None = None, numbered: bool = False) -> None:
         array = np.asarray(positions, dtype=np.float64)
         if array.ndim == 1:
             array = array[:, None]
@@ -58,6 +62,7 @@ class Trajectory:
                 raise AnalysisError(f"The {drive.mover}'s positions need the rows and columns of the bead's.")
             drive = Drive(Mover(drive.mover), moved.reshape(array.shape))
         object.__setattr__(self, "drive", drive)
+        object.__setattr__(self, "numbered", numbered)
         object.__setattr__(self, "positions", array)
         object.__setattr__(self, "rate", float(rate))
 
@@ -80,7 +85,7 @@ class Trajectory:
     def mapped(self, change: Callable[[Floats], Floats], rate: float | None = None) -> "Trajectory":
         """With the same change to the bead's positions and to the drive's."""
         drive = self.drive and Drive(self.drive.mover, change(self.drive.positions))
-        return Trajectory(change(self.positions), rate or self.rate, drive)
+        return Trajectory(change(self.positions), rate or self.rate, drive, self.numbered)
 
     def rotated(self, angle: float) -> "Trajectory":
         """Seen from axes that are turned by `angle`."""

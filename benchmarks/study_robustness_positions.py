@@ -19,15 +19,19 @@ from benchmarks.trials import RUNS, pool
 from rheotrap.analysis import AnalysisError, Conditions, Fluid, Trajectory, fit
 from rheotrap.analysis.notices import Effect
 from rheotrap.fake_hardware import simulate
-from tests.analysis.lost_frames import FILLINGS, LOSSES, spoiled
+from tests.analysis.lost_frames import CENTRES, FILLINGS, LOSSES, spoiled
 
 COUNT = RUNS // 4
 FRAMES, STIFFNESS = 16_000, 2e-6
 SET_UPS = (Fluid(1e-3), 500), (Fluid(1e-3), 100), (Fluid(20e-3), 500), (Fluid.jeffreys(1e-3, 5e-3, 0.05), 500)
 RANDOM = ("at random", "in bursts")
 EMPTY, DELETED, ONE_AXIS = "left empty", "deleted", "at random from one axis"
+APART = ", each axis apart"
 CASES = [
-    *(("at random", filling, (0.002, 0.03, 0.3)) for filling in FILLINGS if filling != DELETED),
+    *(("at random", filling, (0.002, 0.03, 0.3)) for filling in FILLINGS if filling not in (DELETED, *CENTRES)),
+    *((loss, filling, (0.03, 0.2)) for loss in RANDOM for filling in CENTRES),
+    *(("in bursts", f"filled by {how}", (0.03, 0.2)) for how in ("a mean of 25", "a spline", "pchip")),
+    *((f"{loss}{APART}", f"filled by {how}", (0.05,)) for loss in RANDOM for how in ("a median of 21", "a spline")),
     *((loss, EMPTY, (0.001, 0.005, 0.02, 0.04, 0.2)) for loss in LOSSES if loss not in RANDOM),
     *(("in bursts", filling, (0.03, 0.3)) for filling in ("written as 0,0", "held", "interpolated")),
     *(("at one edge", filling, (0.005, 0.04, 0.2)) for filling in ("written as 0,0", "held", "interpolated")),
@@ -47,7 +51,8 @@ def trial(task):
     if loss == ONE_AXIS:
         positions, loss = positions[:, :1], RANDOM[0]
     rounding = 1e-10 * (run // len(SET_UPS) % 2)
-    positions = spoiled(positions, loss, lost, filling, np.random.default_rng((seed, 1)), rounding)
+    parts, rng = np.hsplit(positions, 2) if APART in loss else [positions], np.random.default_rng((seed, 1))
+    positions = np.hstack([spoiled(part, loss.removesuffix(APART), lost, filling, rng, rounding) for part in parts])
     try:
         result = fit(Trajectory(positions, rate), told)
     except AnalysisError:

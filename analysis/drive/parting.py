@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import prev_fast_len
 
+from ..summary.made_up import drop_made_up
 from ..summary.screening import drop_glitches
-from ..summary.segment import drop_made_up
 from ..trajectory import Complexes, Floats, Mover
 from . import basis
 from .channel import SHORT_GAP, at_every_frame, denoised, drift_of, glitches, let_go, likely_delay, without_leak

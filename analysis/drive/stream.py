@@ -30,7 +30,7 @@ class DrivenStream:
         """As of the last summary."""
         self._delay = delay
         self._closed: Parted | None = None
-        self._thermal = RecordStream()
+        self._thermal = RecordStream(numbered=record.numbered)
         self._open, self._filled = np.empty((2, record.axes, LONGEST_OPEN)), 0
         if not is_empty:
             self.extend(record)

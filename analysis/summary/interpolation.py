@@ -16,7 +16,7 @@ from ..errors import AnalysisError
 from ..trajectory import Floats
 from .local_cubics import CUBIC, MISTAKES, RULES, filled_rows, lone_departures, lone_departures_of
 from .pulled_rows import pulled_rows
-from .running_means import may_hold_running_means, running_means
+from .running_means import keeps_to_levels, may_hold_running_means, running_means
 from .running_medians import running_medians
 from .scales import irregular_spread, last_digit
 from .weighted_fills import FILLS, REACH, weighted_rows
@@ -227,6 +227,14 @@ def _filter_peak(x: Floats, taps: Floats, digits: Floats) -> NDArray[np.intp]:
     return _in_peak(x, _departures(x, taps), math.sqrt(taps @ taps), digits)
 
 
+def follows_neighbours(x: Floats, stride: int = 1) -> bool:
+    """Whether a quick look suspects any filling, among numbers that are too fine to explain that."""
+    if not suspected_fillings(x, stride).any():
+        return False
+    digits = np.array([last_digit(row[:2048]) for row in x])
+    return bool((digits < _COARSEST * np.nanstd(np.diff(x), axis=1)).all()) and not keeps_to_levels(x, digits)
+
+
 def _on_local_cubics(x: Floats, digits: Floats) -> tuple[NDArray[np.intp], float]:
     """The rows, and the chance that a measured one matches a guess."""
     trials, tolerances = [lone_departures(x, rule) for rule in RULES], 1.1 * digits
@@ -262,10 +270,11 @@ def _too_many_means() -> AnalysisError:
     )
 
 
-def drop_interpolated(x: Floats, suspected: NDArray[np.bool_], wide: bool) -> tuple[int, int]:
+def drop_interpolated(x: Floats, suspected: NDArray[np.bool_], wide: bool, calm: bool) -> tuple[int, int]:
     """Blank the frames of `x` (axes, frames) that follow from their neighbours by one of the `suspected` fillings.
 
-    With `wide`, or if a narrow mean leaves some unfound, also by a mean of any width.
+    With `wide`, or if a narrow mean leaves some unfound, also by a mean of any width, unless there are `calm` runs:
+    in a burst, the lost neighbours blur a mean too much.
     Counts them, and the rows that coarse numbers leave in doubt.
     """
     digits, doubtful = np.array([last_digit(row) for row in x]), 0
@@ -283,7 +292,7 @@ def drop_interpolated(x: Floats, suspected: NDArray[np.bool_], wide: bool) -> tu
         )
     rest = x.copy()
     rest[:, rows] = np.nan
-    means = running_means(x, digits) if missed or (wide and may_hold_running_means(rest)) else None
+    means = running_means(x, digits) if not calm and (missed or (wide and may_hold_running_means(rest))) else None
     if means and means.chances.sum() > 1.1 * len(rows):
         if means.mistaken > _MOST_MISTAKEN * x.shape[1] or means.chances.sum() > _MOST_MEANS * np.isfinite(x[0]).sum():
             raise _too_many_means()
@@ -304,12 +313,16 @@ def drop_medians(x: Floats) -> tuple[int, int]:
     return len(rows), round(4 * float(chances @ (1 - chances)))
 
 
-def drop_pulled(x: Floats, suspected: NDArray[np.bool_], expected: bool) -> tuple[int, int]:
-    """Blank the frames that were probably filled by a recipe which is not known. Counts them, and the doubtful."""
-    if (found := pulled_rows(x, bool(suspected.any()), expected)) is None:
+def drop_pulled(x: Floats, whole: Floats, suspected: NDArray[np.bool_], expected: bool) -> tuple[int, int]:
+    """Blank the frames that were probably filled by a recipe which is not known. Counts them, and the doubtful.
+
+    `whole` still holds the rows that the known recipes have taken from `x`.
+    """
+    marked = np.isnan(x[0]) & ~np.isnan(whole[0])
+    if (found := pulled_rows(whole, bool(suspected.any()), expected, marked)) is None:
         return 0, 0
-    chances, hidden = found
-    if chances.sum() > _MOST_MEANS * np.isfinite(x[0]).sum():
+    filled, doubtful = found
+    if np.count_nonzero(rows := filled & ~marked) > _MOST_MEANS * np.isfinite(whole[0]).sum():
         raise _too_many_means()
-    x[:, rows := _drawn(chances)] = np.nan
-    return len(rows), round(1.5 * len(rows) + 3 * hidden)
+    x[:, rows] = np.nan
+    return int(np.count_nonzero(rows)), math.ceil(doubtful)

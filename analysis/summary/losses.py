@@ -68,11 +68,14 @@ class Losses:
     edges: Edges = field(default_factory=Edges)
     thinning: Thinning = field(default_factory=Thinning)
     """Both from all the segments, since rows that were deleted leave no gaps."""
+    numbered: bool = False
+    """Every lost frame is known to have left a gap."""
 
     def extended(self, x: Floats, sums: Floats, rest: Floats, missing: NDArray[np.bool_]) -> "Losses":
         """With a segment (axes, frames) from one position to another, its `moments`, and the `rest` of its trend."""
-        edges, thinning = self.edges.extended(x, sums), self.thinning.extended(x, rest)
-        if sums[0, 0] == len(missing):
+        edges, is_whole = self.edges.extended(x, sums), sums[0, 0] == len(missing)
+        thinning = self.thinning if self.numbered and is_whole else self.thinning.extended(x, rest)
+        if is_whole:
             return replace(self, edges=edges, thinning=thinning)
         zones, terms = np.zeros((len(x) + 1, 4, ZONES)), np.zeros((3, len(x) + 1))
         _tally_all(rest, np.flatnonzero(missing), self.zones[0, GAPS].sum(), zones, terms)
@@ -85,6 +88,7 @@ class Losses:
             self.slow_segments + slow,
             edges,
             thinning,
+            self.numbered,
         )
 
     def _evidence(self) -> Floats:
@@ -122,7 +126,14 @@ class Losses:
 
     def _bias(self, samples: int) -> float:
         """A wall makes the steps beside it longer too, and is the better measure."""
-        return max(self._counted_bias(samples), 0.0 if self.edges.hidden else self.thinning.bias)
+        return max(self._counted_bias(samples), 0.0 if self.edges.hidden else self._thinned_bias(samples))
+
+    def _thinned_bias(self, samples: int) -> float:
+        if not (self.numbered and self.thinning.bias):
+            return self.thinning.bias
+        # Only the frames in the gaps can be missing from the rim, and those only show there if the camera is slow.
+        lost = float(self.zones[0, LOST].sum())
+        return min(self.thinning.bias, _worst_bias(min(lost / samples, 0.99))) if self.slow_segments else 0.0
 
     def _counted_bias(self, samples: int) -> float:
         if not (self.edges.hidden or self.zones.any()) or not (share := self._share(samples, self._selective)):

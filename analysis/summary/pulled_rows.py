@@ -1,8 +1,9 @@
 """Rows that were pulled from between their neighbours to some slower centre, by whatever recipe.
 
-A measured row is as likely to miss the place where its neighbours expect it on one side as on the other, whatever its
-noise. So the rows that land on a centre are set against those that land on its mirror image. If there are far more, a
-mixture learns the centre as a blend of running means, and gives each row a chance of having been filled.
+There are two signs. A measured row is as likely to miss the place where its neighbours expect it on one side as on the
+other, whatever its noise, so the rows that land on a centre are set against those that land on its mirror image. And a
+burst of filled rows takes steps that are far too short for a thermal bead. Either sign starts `two_paths`, which finds
+the rows.
 """
 
 import math
@@ -11,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import summing_kernel
-from ..trajectory import Floats
+from ..trajectory import Floats, Mask
 from . import gaps
 from .running_means import keeps_to_levels
 from .scales import last_digit
+from .two_paths import Parting, parted
 
 Singles = NDArray[np.float32]
 Reals = NDArray[np.floating]
@@ -22,28 +24,29 @@ Reals = NDArray[np.floating]
 _STRETCH = 512
 """Rows over which the noise is taken to be steady."""
 _CERTAIN, _CERTAIN_NARROW, _EXPECTED = 3.2, 3.7, 2.2
-"""In standard deviations. Only uneven segments are tested, and the mixture then has to find a sharp centre."""
+"""In standard deviations. Only uneven segments are tested, and the model then has to find a sharp centre."""
+_BLATANT = 10.0
+"""Beyond this, values that recur are those of a slow centre, and no tracker's favourites."""
 _WINDOWS = (
     *((reach, reach) for reach in (1, 3, 4, 2, 5, 10, 25, 60, 250, 1000, 20_000)),
     *((reach, 0) for reach in (4, 10, 24, 60, 200)),
 )
 """The rows before and after. The first three only help to say where a measured row is expected."""
 _CENTRES = slice(3, None)
-_APART = np.r_[0, 5:11]
-"""The neighbours, and the centred windows that are too wide for a filled neighbour to matter."""
 _FEWEST_ROWS = 300
-_WIDTH, _SHARP = 0.3, 0.2
+_WIDTH = 0.3
 """By how much a filled row may miss its centre, in usual departures from it."""
-_INDEPENDENT = 1.15
-"""The mean distance from the trap's centre, in mean steps, below which successive rows are nearly independent."""
 _SLIGHT = 0.04
 """A row's chance of having been filled, beyond that of its mirror image."""
-_LEAST_LEAP = 0.6
-"""Of the others' leaps. Rows that leap less are merely calm, as between the jumps of a drive."""
-_RAREST = 0.004
-_ROUNDS = 14
-_CALM = 128
-_COARSEST = 2.0
+_BLUR, _SHARP, _CALM = 0.45, 0.2, 0.28
+"""The most `blur` of a filling with and without the mirror's sign, and the most `calm` of its bursts."""
+_LEAST_SWAY, _LOCKED = 2.6, 0.1
+_EVIDENCE = 25.0
+"""Gaussian motion gives less than 20."""
+_SHORT_STEPS = ((0.25, 5), (0.45, 4))
+"""For one axis and for two: a length in mean steps, and how many in a row chance hardly ever keeps below it."""
+_BLOCK = 128
+_COARSEST, _FINE = 2.0, 0.5
 """The last digit, in mean steps."""
 _ROWS_PER_SCORE = 0.8
 """Times the root of all rows: the filled ones that raise the score by 1, as measured for a median of five."""
@@ -89,6 +92,28 @@ def unevenness(x: Floats) -> float:
     """In standard deviations, and cheap enough for every segment. Motion and noise are Gaussian; a mixture is not."""
     leaps, places = np.empty((2, min(_STRETCH, x.shape[1] - 2)), np.float32)
     return _peakedness(x, leaps, places)
+
+
+def may_be_lopsided(x: Floats) -> bool:
+    """A quick form of the mirror test, with the mean of some 20 rows on both sides, and of the 20 before."""
+    if math.isnan(x[0].sum()):
+        x = x.compress(~np.isnan(x[0]), axis=1)
+    if x.shape[1] < _FEWEST_ROWS:
+        return False
+    sums = x.cumsum(axis=1)
+    own, beside = x[:, 21:-10], (x[:, 20:-11] + x[:, 22:-9]) / 2
+    centres = np.array([sums[:, 31:] - sums[:, 10:-21] - own, sums[:, 20:-11] - sums[:, :-31]]) / 20
+    misses, pulls = ((own - centres) * 1e9).astype(np.float32), ((beside - centres) * 1e9).astype(np.float32)
+
+    def summed(one: Reals, other: Reals) -> Singles:
+        return np.einsum("cat,cat->ca", one, other)[..., None] + np.float32(1e-20)
+
+    leaps = misses - pulls * (summed(misses, pulls) / summed(pulls, pulls))
+    size = np.float32(own.shape[1])
+    scales = size / (0.45 * summed(misses, misses))
+    near, mirrored = (np.maximum(1 - (side**2 * scales).sum(axis=1), 0) for side in (misses, misses - 2 * leaps))
+    surplus = (near - mirrored) * np.minimum((leaps**2 * (size / summed(leaps, leaps))).sum(axis=1), 4)
+    return bool((surplus.sum(axis=1) > 2.5 * np.sqrt((surplus**2).sum(axis=1) + 1)).any())
 
 
 def _means(row: Floats, origin: Floats) -> Singles:
@@ -145,35 +170,6 @@ class _Axis:
         exponents = np.minimum((leaps / usual) ** 2, 12) - (np.array([misses, misses - 2 * leaps]) / widths) ** 2
         return np.where(self.plain, np.exp(np.maximum(exponents, -30) / 2) * (usual / widths), np.float32(1))
 
-    def refined_odds(
-        self, chances: Singles, missing: NDArray[np.bool_], windows: NDArray[np.bool_]
-    ) -> tuple[Singles, float]:
-        """With the centre, a blend of these `windows`, and the measured rows' expectation learned from the chances.
-
-        Second comes by how much the filled rows miss that centre, in the measured ones' departures from it.
-        """
-        filled, measured = chances * ~missing, (1 - chances) * ~missing
-        misses = self.row - _blend(self.means[windows], self.row, filled)
-        # A filled neighbour says nothing of the motion, so the rows beyond it speak in its place.
-        trust = measured**2
-        means, (before, back), (after, ahead) = self.means.copy(), *(self._nearest(trust, way) for way in (1, -1))
-        means[0] = (ahead * before + back * after) / (back + ahead) - self.origin
-        widening = np.sqrt(2 * back * ahead / (back + ahead)).astype(np.float32) ** 0.7
-        means = means[_APART]
-        leaps = (self.row - _blend(means, self.row, measured / widening**2)) / widening
-        usual, width = _usual(leaps, measured), _usual(misses, filled)
-        exponents = np.minimum((leaps / usual) ** 2, 25) / 2 - 4.5 * np.log1p((misses / width) ** 2 / 7)
-        return np.exp(exponents) * (1.04 * usual * widening / width), float(width / _usual(misses, measured))
-
-    def _nearest(self, trust: Singles, way: int) -> tuple[Reals, Reals]:
-        """The nearest measured row on one side and its distance, each averaged over which row that may be."""
-        path, trust = np.pad(self.path[::way], (4, 0), "edge"), np.pad(trust[::way], (4, 0), "edge")
-        value, distance = path[:-4], np.full(len(self.path), 4.0)
-        for lag in (3, 2, 1):
-            share = trust[4 - lag : -lag]
-            value, distance = value + share * (path[4 - lag : -lag] - value), distance + share * (lag - distance)
-        return value[::way], distance[::way]
-
 
 def _chances(odds: Singles) -> Singles:
     """Before the share of filled rows is known."""
@@ -181,81 +177,102 @@ def _chances(odds: Singles) -> Singles:
 
 
 def _lopsided(odds: Singles) -> Floats:
-    """By centre, in standard deviations, for `odds` (…, 2, centres, frames) along any number of axes."""
-    chances = _chances(odds).reshape(-1, *odds.shape[-3:])
-    surplus = (chances[:, 0] - chances[:, 1]).sum(axis=0)
+    """By centre, in standard deviations, for `odds` (2, centres, frames)."""
+    surplus = np.subtract(*_chances(odds))
     # Where the noise is unusual, the expectation is slightly off for many rows. A filled row stands out by itself.
     surplus -= surplus.clip(-_SLIGHT, _SLIGHT)
     return surplus.sum(axis=1) / np.sqrt((surplus**2).sum(axis=1) + 0.5)
 
 
-def _without_calm(x: Floats) -> Floats:
+def without_stuck(x: Floats) -> Floats:
     """Where the bead has stuck, any mean foretells a row better than the rule that the lively rows follow."""
-    steps = np.abs(np.diff(x, append=np.nan)).sum(axis=0)
-    starts, known = np.arange(0, len(steps), _CALM), ~np.isnan(steps)
-    levels = np.add.reduceat(np.where(known, steps, 0), starts) / np.maximum(np.add.reduceat(known * 1, starts), 1)
-    return np.where(np.repeat(levels < 0.55 * np.quantile(levels, 0.8), _CALM)[: len(steps)], np.nan, x)
+    steps = np.pad(np.abs(np.diff(x)).sum(axis=0), (0, -x.shape[1] % _BLOCK + 1), "reflect")
+    blocks = np.sort(steps.reshape(-1, _BLOCK), axis=1)
+    # Filled rows may shorten many steps, or lengthen many, but leave some as they were.
+    ranks = (np.isfinite(blocks).sum(axis=1, keepdims=True) * [0.25, 0.94]).astype(int)
+    levels = np.nan_to_num(np.take_along_axis(blocks, ranks, 1))
+    lasting = np.convolve((levels < 0.5 * np.quantile(levels, 0.8, axis=0)).all(axis=1), np.ones(3), "same") == 3
+    stuck = np.convolve(lasting, np.ones(5))[2:-2] > 0
+    return np.where(np.repeat(stuck, _BLOCK)[: x.shape[1]], np.nan, x)
 
 
-def _kindred(before: int, after: int) -> NDArray[np.bool_]:
-    """The windows that a centre like this one is blended from. With narrower ones it would creep to the neighbours."""
-    widths, is_trailing = np.sum(_WINDOWS, axis=1), np.array(_WINDOWS)[:, 1] == 0
-    width = min(before + after, 120)
-    return (widths >= width) | np.where(is_trailing, not after, widths >= max(20, width / 3))
-
-
-def _mixture(axes: list[_Axis], odds: Singles, missing: NDArray[np.bool_], before: int, after: int) -> Floats | None:
-    """Each row's chance, from the `odds` along each axis for this window. `None` if rows only crowd about it."""
-    # The axes may have been lost together or apart, so each choice of them has its own share.
-    choices = (np.arange(2 ** len(axes))[:, None] >> np.arange(len(axes)) & 1).astype(np.float32)
-    shares, either, blur = np.where(choices.any(axis=1), 0.02, 1.0), np.zeros(len(missing)), 0.0
-    windows = _kindred(before, after)
-    for _ in range(_ROUNDS):
-        posterior = likelihoods = np.exp(choices @ np.log(odds + 1e-15).astype(np.float64))
-        for _ in range(3):
-            posterior = shares[:, None] * likelihoods
-            posterior /= posterior.sum(axis=0)
-            shares = posterior @ ~missing
-        chances, either = (choices.T @ posterior).astype(np.float32), (1 - posterior[0]) * ~missing
-        refined = [axis.refined_odds(own, missing, windows) for axis, own in zip(axes, chances, strict=True)]
-        odds = np.array([own for own, _ in refined])
-        blur = np.average([own for _, own in refined], weights=choices.T @ shares + 1e-9)
-    leaps = np.sum([np.abs(axis.row) for axis in axes], axis=0)
-    if _usual(leaps, either) < _LEAST_LEAP * _usual(leaps, (1 - either) * ~missing):
+def calm_runs(x: Floats) -> Mask | None:
+    """The rows in runs of very short steps, if chance would give far fewer."""
+    (length, run), steps = _SHORT_STEPS[len(x) - 1], np.abs(np.diff(x))
+    if (known := np.count_nonzero(seen := ~np.isnan(steps[0]))) < _FEWEST_ROWS:
         return None
-    # Pixel locking and a square wave crowd the rows too, but more loosely. The mean of many independent rows is sharp.
-    is_sharp = before + after > 20 and np.abs(axes[0].path).mean() < _INDEPENDENT
-    return either if blur < (_SHARP if is_sharp else _WIDTH) and either.mean() > _RAREST else None
+    short = (steps < length / known * steps.sum(axis=1, where=seen, keepdims=True)).all(axis=0)
+    starts = np.all([short[lag : len(short) - run + 1 + lag] for lag in range(run)], axis=0)
+    if np.count_nonzero(starts) < 10 + 3 * known * min(np.count_nonzero(short) / known, 0.5) ** run:
+        return None
+    return np.convolve(starts, np.ones(run + 1)) > 0
 
 
-def pulled_rows(x: Floats, narrow: bool, expected: bool) -> tuple[Floats, float] | None:
-    """For each row of `x` (axes, frames), the chance that it was filled on any axis. `None` unless some surely were.
+def _is_fine(x: Floats, coarsest: float) -> bool:
+    """Among coarse numbers, the one nearest to the centre is common by itself, and so are steps of no length."""
+    digits = np.array([last_digit(row) for row in x])
+    limits = np.minimum(coarsest * np.nanmean(np.abs(np.diff(x)), axis=1), 0.45 * np.nanstd(x, axis=1))
+    return not (digits > limits).any()
 
-    Second come the filled rows that lie too near to their neighbours to be singled out. Uneven noise can mimic those,
-    so they are sought only with another reason to suspect a `narrow` filling. Less proof is needed where
-    filled rows are `expected`.
+
+def _is_filling(x: Floats, found: Parting, blur: float, calm: float) -> bool:
+    """Whether the second path is sharper than one of these bounds."""
+    # Pixel locking crowds an axis loosely about a place that stands still, and one row there foretells no other.
+    if len(x) == 1 and x[0, found.filled].std() / np.nanstd(x) / _LEAST_SWAY < found.blur < _BLUR:
+        return found.calm < _LOCKED and (found.blur < blur or found.calm < calm)
+    return found.blur < blur or found.calm < calm
+
+
+def shows_pull(x: Floats, expected: bool) -> bool:
+    """Whether either sign is there."""
+    if np.count_nonzero(~np.isnan(x[0])) < _FEWEST_ROWS or not _is_fine(x, _FINE):
+        return False
+    scores = _lopsided(np.prod([_Axis(row).odds() for row in x], axis=0))
+    return calm_runs(x) is not None or scores.max() > (_EXPECTED if expected else _CERTAIN)
+
+
+def pulled_rows(x: Floats, narrow: bool, expected: bool, marked: Mask | None = None) -> tuple[Mask, float] | None:
+    """A fair draw of the rows of `x` (axes, frames) that were filled on all axes. `None` unless some surely were.
+
+    Second come the rows in doubt. Those that lie too near to their neighbours to be singled out look like uneven noise,
+    so they count only with another reason to suspect a `narrow` filling. Less proof is needed where filled rows are
+    `expected`. The `marked` ones were found by their recipe.
     """
-    x = _without_calm(x)
-    missing = np.isnan(x[0])
-    if (rows := np.count_nonzero(~missing)) < _FEWEST_ROWS:
+    marked = np.zeros(x.shape[1], bool) if marked is None else marked
+    x = without_stuck(x)
+    if (rows := np.count_nonzero(~np.isnan(x[0]) & ~marked)) < _FEWEST_ROWS:
         return None
     # An axis that never moves has nothing to say.
     if not len(x := x[np.nanmax(x, axis=1) > np.nanmin(x, axis=1)]):
         return None
-    axes = [_Axis(row) for row in x]
-    odds = np.array([axis.odds() for axis in axes])
-    scores = np.maximum(_lopsided(odds.prod(axis=0)), _lopsided(odds))
-    best = int(scores.argmax())
-    needed = (_EXPECTED if expected else _CERTAIN) if best else _CERTAIN_NARROW if narrow else math.inf
-    if not scores[best] > needed:
+    rest, start = np.where(marked, np.nan, x), np.zeros(len(marked))
+    odds = np.prod([_Axis(row).odds() for row in rest], axis=0)
+    scores, calm = _lopsided(odds), calm_runs(x)
+    calm = np.zeros_like(marked) if calm is None else calm
+    best = 1 + int(scores[1:].argmax())
+    is_lopsided = scores[best] > (_EXPECTED if expected else _CERTAIN) and _is_fine(
+        rest, _COARSEST if best > 1 else _FINE
+    )
+    if is_lopsided:
+        start = _chances(odds[0, best]).astype(np.float64)
+    # A line or a copy starts from a measured row, so only the inner rows of a run count.
+    inner = np.count_nonzero(calm[:-2] & calm[2:] & ~marked[1:-1])
+    if is_calm := inner > 10 + 0.04 * marked.sum() and _is_fine(x, _FINE):
+        start = np.maximum(calm * 1.0, 0.3 * start)
+    # Copies may be the rest of a burst, whose first row lies on a centre.
+    copies = marked[1:] & (x[:, 1:] == x[:, :-1]).all(axis=0)
+    if has_bursts := np.count_nonzero(copies[1:] & copies[:-1]) > 10 + 3 * len(marked) * copies.mean() ** 2:
+        start[:-1][copies] = 1.0
+    is_narrow = narrow and not is_calm and scores[0] > max(_CERTAIN_NARROW, scores[best]) and _is_fine(rest, _FINE)
+    if not (is_lopsided or is_calm or has_bursts or is_narrow):
         return None
     digits = np.array([last_digit(row) for row in x])
-    coarsest = _COARSEST if best > 1 else _COARSEST / 4
-    # Among coarse numbers the one nearest to the centre is common by itself.
-    limits = np.minimum(coarsest * np.nanmean(np.abs(np.diff(x)), axis=1), 0.45 * np.nanstd(x, axis=1))
-    if (digits > limits).any() or keeps_to_levels(x, digits):
+    if keeps_to_levels(rest, digits, (start > 0.3) | (scores[best] > _BLATANT)):
         return None
-    if not best:
-        return np.zeros(len(missing)), _ROWS_PER_SCORE * float(scores[best]) * math.sqrt(rows)
-    chances = _mixture(axes, odds[:, 0, best], missing, *_WINDOWS[_CENTRES][best])
-    return None if chances is None else (chances, 0.0)
+    found = parted(x, digits, start, marked) if start.any() else None
+    blur = _BLUR if is_lopsided and not is_narrow else _SHARP * (is_lopsided or has_bursts)
+    if not (found and _is_filling(x, found, blur, _CALM * is_calm) and (marked.any() or found.evidence > _EVIDENCE)):
+        return (marked, 3 * _ROWS_PER_SCORE * float(scores[0]) * math.sqrt(rows)) if is_narrow else None
+    # Where the centre is blurred, the draw is surer than it should be.
+    unsure = 4 * found.chances @ (1 - found.chances) + 2 * found.blur * np.count_nonzero(found.filled)
+    return found.filled | marked, float(unsure)

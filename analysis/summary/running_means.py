@@ -196,9 +196,13 @@ class _Rows:
         return Guess(chances, evidence, slack, slack < 0.025 and sharpness < 0.25**2, mistaken)
 
 
-def keeps_to_levels(x: Floats, digits: Floats) -> bool:
-    """The centroid of a mask favours some values, and a fast square wave has two. Both often lie on a narrow mean."""
-    changes = x[:, 5:] - x[:, :-5]
+def keeps_to_levels(x: Floats, digits: Floats, suspects: NDArray[np.bool_] | bool = False) -> bool:
+    """The centroid of a mask favours some values, and a fast square wave has two. Both often lie on a narrow mean.
+
+    The `suspects` may recur because they were filled.
+    """
+    others = np.where(suspects, np.nan, x)
+    changes = others[:, 5:] - others[:, :-5]
     spreads = np.array([spread(row) for row in changes])
     is_driven = any(irregular_spread(row) < spread(row) for row in np.diff(x, 2))
     return is_driven or bool(((changes == 0).mean(axis=1) > digits / spreads + 0.01).any())

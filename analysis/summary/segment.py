@@ -10,33 +10,27 @@ from numpy.typing import NDArray
 from scipy.fft import dct
 
 from ..conditions import Conditions
-from ..errors import AnalysisError
 from ..notices import Correction, Effect
-from ..regular_clock import is_running_median, repeated
 from ..trajectory import Floats
 from . import gaps
 from .activity import Activity
-from .fillers import drop_fillers, may_hold_drifting_fillers, may_hold_fillers
-from .interpolation import drop_interpolated, drop_medians, drop_pulled, suspected_fillings
 from .jolts import Jolts, gentle_jolts, sudden_jolts
 from .lines import Sinusoid, merged, slow_line, strongest_in, subtract_line
 from .losses import Losses
+from .made_up import drop_made_up
 from .moments import add_line, delayed, moments, straight_line
-from .near_copies import near_copies
 from .pulled_rows import unevenness
-from .running_means import may_hold_running_means
-from .running_medians import may_hold_running_medians
 from .screening import drop_glitches, drop_stuck
 from .short_gaps import Bridges, bridges
 from .spectrum_cells import CELLS, COUNT, REACHABLE, gather, kept_of, reach_for, squared_sines, strongest_peak
 
 FEWEST_FRAMES = 24
-FEWEST_HELD = 8
-"""Fewer repeats in a segment change nothing, and rounding can make them."""
 CLOSE_LOOK = 16
 """Of segments without a made-up row, one in so many is looked at closely. The others are sampled more thinly."""
 UNEVEN = 3.3
 """The `unevenness` beyond which any segment is searched for filled rows."""
+FAINT, MISSED = 0.12, 2.5
+"""The share of filled rows that may go unnoticed, and the doubtful rows that each such row counts for."""
 MOST_LINES = 8
 BLOCK = 16
 HEAD = 48
@@ -52,8 +46,10 @@ class Findings:
     interpolated: int = 0
     doubtful: int = 0
     """The rows that were told from measured ones only roughly. One that probably stayed counts for several."""
+    faint: int = 0
+    """The last segment's interpolated rows, if they were few and doubtful."""
     clean_segments: int = 0
-    """Since the last that had either."""
+    """Since the last that had any made-up row."""
     harmless: float = 0.0
     """The unevenness of a recent segment in which a search found nothing."""
     glitches: int = 0
@@ -171,40 +167,6 @@ def _with_lines_of(residual: _Residual | None, findings: Findings) -> Findings:
     return replace(findings, lines=merged(findings.lines, residual.lines)) if residual and residual.lines else findings
 
 
-def drop_made_up(x: Floats, stride: int = 1, uneven: bool = False, expected: bool = False) -> tuple[int, int, int]:
-    """Blank the rows that stand in for lost frames. Counts the fillers, the interpolated, and the doubtful.
-
-    With a `stride`, only what a sample of the rows gives reason to suspect is searched for.
-    An `uneven` segment is searched for rows that were pulled to a mean, or to any other centre, and so is one in
-    which they are `expected` from the segment before.
-    """
-    stride = min(stride, x.shape[1] // 1000 * 2 + 1)
-    suspected = suspected_fillings(x, stride)
-    if suspected.any() and is_running_median(x[0]):
-        raise AnalysisError(
-            "The positions were smoothed by a running median, which hides the bead's fastest motion in a way that "
-            "cannot be undone. Use the positions as they were tracked."
-        )
-    fillers = 0
-    if stride == 1 or suspected.any() or may_hold_fillers(x) or (stride <= 3 and may_hold_drifting_fillers(x)):
-        fillers = drop_fillers(x)
-    recurs = (stride <= 3 or uneven) and may_hold_running_medians(x[0])
-    medians, in_doubt = drop_medians(x) if recurs or expected or (stride <= 3 and suspected.any()) else (0, 0)
-    held = repeated(x.T)
-    if (count := int(np.count_nonzero(held))) >= FEWEST_HELD:
-        x[:, held] = np.nan
-        fillers += count
-    if stride <= 3 or suspected.any():
-        x[:, copies := near_copies(x)] = np.nan
-        fillers += len(copies)
-    wide = bool(stride <= 3 or uneven or suspected.any()) and may_hold_running_means(x)
-    interpolated, doubtful = drop_interpolated(x, suspected, wide) if wide or suspected.any() else (0, 0)
-    # Coarse numbers alone are always suspected.
-    is_likely = uneven or expected or wide or interpolated or (stride <= 3 and suspected.any())
-    pulled, unsure = drop_pulled(x, suspected, expected) if is_likely else (0, 0)
-    return fillers, medians + interpolated + pulled, in_doubt + doubtful + unsure
-
-
 def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Residual | None, Findings]:
     """Take made-up rows, glitches, lines and stuck stretches out of the frames `x` (axes, frames), in place."""
     if x.shape[1] >= FEWEST_FRAMES:
@@ -216,8 +178,12 @@ def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Resi
         uneven, expected = score > UNEVEN + 1.1 * harmless, not clean and findings.doubtful > 0
         fillers, interpolated, doubtful = drop_made_up(x, stride, uneven, expected)
         is_clean = not (fillers or interpolated or doubtful)
+        # A filling that is barely found in one segment is probably missed in those next to it.
+        faint = interpolated * (doubtful > 0 and interpolated < FAINT * x.shape[1])
+        doubtful += round(MISSED * (findings.faint if is_clean else faint * min(clean, CLOSE_LOOK)))
         findings = replace(
             findings,
+            faint=faint,
             fillers=findings.fillers + fillers,
             interpolated=findings.interpolated + interpolated,
             doubtful=findings.doubtful + doubtful,

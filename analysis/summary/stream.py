@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..compiled import kernel, summing_kernel
 from ..errors import AnalysisError
 from ..trajectory import Floats, Trajectory
+from .losses import Losses
 from .moments import delayed
 from .record_summary import LevelSpectrum, RecordSummary
 from .segment import BLOCK, Findings, Segment, digest
@@ -62,14 +63,14 @@ def _block_means(path: Floats, measured: Floats) -> Floats:
 
 
 class _Level:
-    def __init__(self, axes: int, block: int) -> None:
+    def __init__(self, axes: int, block: int, numbered: bool = False) -> None:
         self.block = block
         self.open = np.empty((axes, LONGEST_OPEN))
         self.filled = 0
         self.closed = 0
         self.cells = empty_cells(axes)
         self.sums = np.zeros((2 + axes, 2 + axes))
-        self.findings = Findings()
+        self.findings = Findings(losses=Losses(numbered=numbered))
         self.coarser: _Level | None = None
         self._last: tuple[int, Levels] | None = None
 
@@ -137,7 +138,8 @@ class TooSparse(AnalysisError):
 class RecordStream:
     """Takes positions in blocks of any size and gives their `RecordSummary` at any time."""
 
-    def __init__(self, positions: ArrayLike | None = None) -> None:
+    def __init__(self, positions: ArrayLike | None = None, numbered: bool = False) -> None:
+        self.numbered = numbered
         self.frames = 0
         self.samples = 0
         self._level: _Level | None = None
@@ -147,7 +149,7 @@ class RecordStream:
 
     def extend(self, positions: ArrayLike) -> None:
         rows = np.require(Trajectory(positions, 1.0).positions, requirements=("C", "W"))
-        self._level = self._level or _Level(rows.shape[1], 1)
+        self._level = self._level or _Level(rows.shape[1], 1, self.numbered)
         if rows.shape[1] != len(self._level.open):
             raise AnalysisError("The number of axes changed within a record.")
         if self._origin is None:

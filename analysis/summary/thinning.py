@@ -2,7 +2,8 @@
 
 Such a loss leaves two signs. The tails of the histogram are thinner than a Gaussian's, which shows best if the record
 holds many independent positions. And each deleted row joins two steps into one, although thermal steps are alike
-everywhere, which shows best if it holds few.
+everywhere, which shows best if it holds few. Both are measured on what each row adds to the forecast from those before
+it. These surprises are independent in any fluid, so the chance errors are known, and the signs add up to one test.
 """
 
 import math
@@ -18,20 +19,19 @@ from ..trajectory import Floats
 Singles = NDArray[np.float32]
 
 _GROUP, _GROUPS = 32, 16
-"""Steps are compared within a block of groups, so slow changes do not count. The groups give the chance error."""
-_LONGEST, _FURTHEST = np.float32(10), np.float32(4)
-"""A squared step counts for at most so many usual ones, and a position for so many deviations."""
+"""Steps are compared within a block of groups, so slow changes do not count. The groups show bursts of activity."""
+_FURTHEST = np.float32(4)
+"""A position or a surprise counts for at most so many deviations."""
 _MOST_STILL = 0.4
-_LAGS = np.array([1, 2, 3, 5, 8, 14, 25, 45, 81, 150, 270, 500, 900])
-_SPANS = np.diff(np.r_[0.5, np.sqrt(_LAGS[1:] * _LAGS[:-1]), 1200])
-"""The lags that each stands for."""
-_CERTAIN_STEPS = np.array([[13.5, 8.0], [12.0, 7.0]])
-"""χ² for a slope and for a bowl, by groups and by whole blocks. Bursts of activity seldom pass the second."""
-_CERTAIN_TAILS = 3.45
-"""In standard deviations. Chance passes one of all these tests in about one record of 300."""
-_FAT_TAILS = 2.0
-"""In standard deviations. Glitches and uneven noise lengthen the steps at the rim too, but add to its positions."""
-_BIAS_PER_SLOPE, _BIAS_PER_SKEW, _BIAS_PER_FLATNESS = np.array([2.5, 3.5]), 0.9, 0.5
+_PAST = 1 + 4 + 32
+"""A forecast draws on the last row, and on the means of so many rows before it."""
+_SHAPES = np.array([[1.0, 0.5, 0.55, 0.45], [0.0, 1.0, 0.0, 0.55]])
+"""How strongly one edge, and edges that face each other, show as skew, flatness, a slope of the steps and a bowl."""
+_CERTAIN = np.array([3.65, 3.7, 3.15])
+"""In standard deviations, for those two and a ring. Chance passes one of them in about one record of 250."""
+_DOUBTS = 2.5
+"""In standard deviations: by how much a sign has to go against deleted rows to rule them out."""
+_BIAS_PER_SLOPE, _BIAS_PER_SKEW, _BIAS_PER_FLATNESS = np.array([3.0, 4.5]), 1.0, 0.6
 """In the logarithm of a stiffness: the most that was seen with up to 15% of the rows deleted at a soft edge."""
 _FLATTEST = 0.55
 """Towards this, a soft edge takes ever more rows without making the histogram any flatter."""
@@ -47,15 +47,18 @@ _SLOWEST_RIPPLE = 2.25
 _LEAST_RIPPLE = 0.035
 """Of the histogram's Fourier transform. A soft edge gives less, and pixel locking of 0.02 px gives 0.06."""
 
-_ANGLES = np.arange(12) * np.pi / 12
-_ALONG = np.array(
-    [
-        [math.comb(n, k) * np.cos(_ANGLES) ** (n - k) * np.sin(_ANGLES) ** k for k in range(n + 1)]
-        + [0 * _ANGLES] * (4 - n)
-        for n in (3, 4)
-    ]
-)
-"""From the cumulants of x and y to those along each angle."""
+_ANGLES = np.arange(24) * np.pi / 12
+
+
+def _along(power: int, angles: Floats) -> Floats:
+    """(powers of y, angles): from the products of x and y to this power of the coordinate along each angle."""
+    return np.array(
+        [math.comb(power, k) * np.cos(angles) ** (power - k) * np.sin(angles) ** k for k in range(power + 1)]
+    )
+
+
+_LINE, _SQUARE, _CUBE, _FOURTH = (_along(power, _ANGLES) for power in (1, 2, 3, 4))
+_ACROSS = _along(2, _ANGLES + np.pi / 2)
 
 
 @summing_helper
@@ -85,97 +88,142 @@ def _standardise(rest: Floats, z: Singles) -> int:
 
 
 @summing_helper
-def _add_tails(z: Singles, count: int, sums: Floats) -> None:
-    """Each segment counts for its independent positions: a Gaussian's nth cumulant errs by n! Σρⁿ over the frames."""
-    x, y = z[0], z[-1]
-    xx = xxx = xxy = xyy = yyy = xxxx = xxxy = xxyy = xyyy = yyyy = yy = np.float32(0)
-    for t in range(len(x)):
-        a, b, ab = x[t] * x[t], y[t] * y[t], x[t] * y[t]
-        xx, yy, xxx, xxy, xyy, yyy = xx + a, yy + b, xxx + a * x[t], xxy + a * y[t], xyy + b * x[t], yyy + b * y[t]
-        xxxx, xxxy, xxyy, xyyy, yyyy = xxxx + a * a, xxxy + a * ab, xxyy + a * b, xyyy + b * ab, yyyy + b * b
-    cubes = fourths = 1.0
-    for k in range(len(_LAGS)):
-        memory, lag = 0.0, min(_LAGS[k], len(x))
-        for axis in range(len(z)):
-            memory = max(memory, abs(_product(z[axis, lag:], z[axis])) * len(x) / count**2)
-        cubes, fourths = cubes + 2 * _SPANS[k] * memory**3, fourths + 2 * _SPANS[k] * memory**4
-    # A short record has thin tails by itself, since they are measured against its own variance.
-    u, v, short = xx / count, yy / count, 2 * fourths
-    ends = xxxx - 3 * (count * u * u - short), yyyy - 3 * (count * v * v - short)
-    skews = xxx * 1.0, xxy * 1.0, xyy * 1.0, yyy * 1.0, 0.0, count * 1.0
-    flats = ends[0], xxxy * 1.0, xxyy - count * u * v + short, xyyy * 1.0, ends[1], count * 1.0
-    for k in range(6):
-        sums[0, k] += skews[k] / cubes
-        sums[1, k] += flats[k] / fourths
+def _forecast(z: Singles, known: Singles, means: Singles, out: Singles) -> None:
+    """Of the rows of one axis from `_PAST` on, by least squares. Zero where a row is not `known`."""
+    size, now = len(known), z[_PAST:]
+    for k in range(5):
+        # Sums of 2, 4, 8, 16 and 32 rows. Those of 4 and 32 stay.
+        rows, own = means[(1, 0, 1, 2)[k - 1]] if k else z, means[(1, 0, 1, 2, 1)[k]]
+        later = rows[1 << k :]
+        for t in range(len(z) + 1 - (2 << k)):
+            own[t] = rows[t] + later[t]
+    for t in range(size):
+        out[t] = 0
+    for k in range(3):
+        own, rows = means[2 + k, :size], means[k - 1, 32 * (2 - k) :] if k else z[_PAST - 1 :]
+        for t in range(size):
+            own[t] = rows[t] * known[t]
+        for j in range(k):
+            other = means[2 + j]
+            shared = np.float32(_product(own, other))
+            for t in range(size):
+                own[t] -= shared * other[t]
+        scale = np.float32(1 / math.sqrt(_product(own, own) + 1e-9))
+        share = np.float32(_product(own, now)) * scale
+        for t in range(size):
+            own[t] *= scale
+            out[t] += share * own[t]
 
 
 @summing_helper
-def _squared_steps(x: Floats, out: Singles, known: Singles) -> tuple[int, int]:
-    """Less their mean, and in units of it. Counts the steps, and those of no length."""
-    total, count, still = np.float32(0), 0, 0
-    for t in range(len(out)):
-        square = np.float32((x[t + 1] - x[t]) * 1e9) ** 2
-        out[t], known[t] = (square, np.float32(1)) if square >= 0 else (np.float32(0), np.float32(0))
-        total, count, still = total + out[t], count + (square >= 0), still + (square == 0)
-    scale = np.float32(count / (total + 1e-30))
-    for t in range(len(out)):
-        out[t] = min(out[t] * scale, _LONGEST) - known[t]
-    return int(count), still
+def _add_cumulants(x: Singles, y: Singles, count: float, sign: float, sums: Floats) -> None:
+    xx = xy = yy = xxx = xxy = xyy = yyy = xxxx = xxxy = xxyy = xyyy = yyyy = np.float32(0)
+    for t in range(len(x)):
+        a, b, ab = x[t] * x[t], y[t] * y[t], x[t] * y[t]
+        xx, xy, yy = xx + a, xy + ab, yy + b
+        xxx, xxy, xyy, yyy = xxx + a * x[t], xxy + a * y[t], xyy + b * x[t], yyy + b * y[t]
+        xxxx, xxxy, xxyy, xyyy, yyyy = xxxx + a * a, xxxy + a * ab, xxyy + a * b, xyyy + b * ab, yyyy + b * b
+    u, w, v = xx / count, xy / count, yy / count
+    skews = xxx * 1.0, xxy * 1.0, xyy * 1.0, yyy * 1.0, 0.0
+    flats = xxxx - 3 * u * xx, xxxy - 3 * u * xy, xxyy - u * yy - 2 * w * xy, xyyy - 3 * v * xy, yyyy - 3 * v * yy
+    for k in range(5):
+        sums[0, k] += sign * skews[k]
+        sums[1, k] += sign * flats[k]
+
+
+@summing_helper
+def _add_steps(now: Singles, ahead: Singles, known: Singles, first: int, room: Singles, steps: Floats) -> None:
+    """Of the block from the row `first` on, by its positions `now` and their forecasts."""
+    size, count = room.shape[1], _product(known[first : first + room.shape[1]], known[first:])
+    seen, x, y, place = known[first:], room[4], room[5], room[6]
+    for axis in range(2):
+        own, row, forecast = room[4 + axis], now[axis, first:], ahead[axis, first:]
+        for t in range(size):
+            own[t] = row[t] - forecast[t]
+        scale = np.float32(math.sqrt(count / (_product(own, own) + 1e-9)))
+        for t in range(size):
+            own[t] = min(max(own[t] * scale, -_FURTHEST), _FURTHEST)
+    xx, xy, yy, echo, later_x, later_y = room[0], room[1], room[2], room[3], x[1:], y[1:]
+    for t in range(size):
+        xx[t], xy[t], yy[t] = x[t] * x[t], x[t] * y[t], y[t] * y[t]
+    for t in range(size - 1):
+        echo[t] = x[t] * later_x[t] + y[t] * later_y[t]
+    usual = np.float32((_product(x, x) + _product(y, y)) / (count + 1e-9))
+    for group in range(_GROUPS):
+        excess = np.float32(0)
+        for t in range(np.uint64(group * _GROUP), np.uint64((group + 1) * _GROUP)):
+            excess += xx[t] + yy[t] - usual * seen[t]
+        steps[5, 0] += excess * excess
+    steps[5, 1] += 2 * usual * count
+    for k in range(5):
+        one, other = ahead[1 if k in (1, 4) else 0, first:], seen if k < 2 else ahead[1 if k > 2 else 0, first:]
+        for t in range(size):
+            place[t] = one[t] * other[t]
+        centre = np.float32(_product(place, seen) / (count + 1e-9))
+        for t in range(size):
+            place[t] -= centre * seen[t]
+        for row in range(4):
+            steps[row, k] += _product(place, room[row])
+        steps[4, k] += _product(place, place)
 
 
 @summing_kernel
 def _add_segment(
-    x: Floats, rest: Floats, z: Singles, room: Singles, tails: Floats, steps: Floats, bins: Floats
+    x: Floats, rest: Floats, work: Singles, room: Singles, tails: Floats, steps: Floats, bins: Floats
 ) -> None:
-    size, present, coarse = _GROUP * _GROUPS, _standardise(rest, z), 0
-    known, places = room[2], room[3]
-    for first in range(0, x.shape[1] - size, size):
-        count = still = 0
-        for axis in range(len(x)):
-            count, none = _squared_steps(x[axis, first:], room[axis], known)
-            still += none
-        # Where the numbers are coarse, steps are taken only on the borders between two values.
-        coarse += still >= _MOST_STILL * count > 0
-        for axis in range(len(x) * (still < _MOST_STILL * count)):
-            row, own, other = z[axis, first:], room[axis], room[len(x) - 1 - axis]
-            for shape in range(2):
-                for t in range(size):
-                    middle = (row[t] + row[t + 1]) * np.float32(0.5) * known[t]
-                    places[t] = middle * middle if shape else middle
-                centre, whole, scatter = np.float32(_product(places, known) / count), 0.0, 0.0
-                for t in range(size):
-                    places[t] -= centre * known[t]
-                for group in range(_GROUPS):
-                    product = np.float32(0)
-                    for t in range(np.uint64(group * _GROUP), np.uint64((group + 1) * _GROUP)):
-                        product += places[t] * (own[t] + other[t])
-                    whole, scatter = whole + product, scatter + product * product
-                for k, term in enumerate((whole, scatter, whole**2, _product(places, other), _product(places, places))):
-                    steps[k, shape, axis] += term
-    if x.shape[1] > size and not coarse:
-        _add_tails(z, present, tails)
-        for axis in range(len(z)):
-            for t in range(0, z.shape[1], 3):
-                # Zeros stand for gaps, and an axis that never moves is NaN.
-                if abs(z[axis, t]) > 0:
-                    bins[axis, np.uint64((z[axis, t] + _FURTHEST) * np.float32(_BINS / 8))] += 1
+    axes, size, block = len(x), x.shape[1] - _PAST, room.shape[1]
+    z, now, ahead, known = work[:axes], work[2:4], work[4:6], work[6, :size]
+    present, count, still = _standardise(rest, z), 0, 0
+    for axis in range(axes):
+        late, early = x[axis, _PAST:], x[axis, _PAST - 1 :]
+        for t in range(size):
+            known[t] = abs(late[t] - early[t]) >= 0
+            count, still = count + (abs(late[t] - early[t]) >= 0), still + (late[t] == early[t])
+    # Where the numbers are coarse, steps are taken only on the borders between two values.
+    if still >= _MOST_STILL * count or count < axes * block // 2 or not _product(z[-1], z[-1]) > present / 2:
+        return
+    for axis in range(2):
+        own, forecast, row = now[axis], ahead[axis], z[min(axis, axes - 1)]
+        for t in range(0, len(row) * (axis < axes), 3):
+            # Zeros stand for gaps.
+            bins[axis, np.uint64((row[t] + _FURTHEST) * np.float32(_BINS / 8))] += row[t] != 0
+        for t in range(1, len(row) * (present < len(row))):
+            row[t] = row[t] if x[0, t] == x[0, t] else row[t - 1]
+        later, is_there = row[_PAST:], np.float32(axis < axes)
+        for t in range(size):
+            own[t], forecast[t] = later[t] * known[t] * is_there, 0
+        if axis < axes:
+            _forecast(row, known, work[7:], forecast)
+    rows, memory = count / axes, 0.0
+    for axis in range(axes):
+        memory += _product(ahead[axis, :size], ahead[axis]) / _product(now[axis, :size], now[axis]) / axes
+    for k in range(2):
+        _add_cumulants(work[2 + 2 * k, :size], work[3 + 2 * k, :size], rows, 1.0 - 2 * k, tails)
+    for k, term in enumerate((rows, rows * memory)):
+        tails[2, k] += term
+    for first in range(0, size - block + 1, block):
+        _add_steps(now, ahead, known, first, room, steps)
 
 
 @dataclass(frozen=True, eq=False)
 class Thinning:
-    tails: Floats = field(default_factory=lambda: np.zeros((2, 6)))
-    """The third and the fourth cumulants, by the power of y, times their independent positions; and last those."""
-    steps: Floats = field(default_factory=lambda: np.zeros((5, 2, 2)))
-    """For the place and its square, by axis: its product with the squared steps, the variance of that by groups and by
-    blocks, its product with those along the other axis alone, and with itself."""
+    tails: Floats = field(default_factory=lambda: np.zeros((3, 5)))
+    """By the power of y, the third and the fourth cumulants of the positions less those of their forecasts, times the
+    rows. Last come the rows, and the same times the share of the variance that is foretold."""
+    steps: Floats = field(default_factory=lambda: np.zeros((6, 5)))
+    """For the forecast's x, y, xx, xy and yy: its products with the surprises' xx, xy and yy, with their echo in the
+    next row, and with itself. Last come the scatter of the squared surprises by groups, and that of chance."""
     bins: Floats = field(default_factory=lambda: np.zeros((2, _BINS + 1)))
     """By axis, the histogram of a sample of the positions."""
     axes: int = 1
 
     def extended(self, x: Floats, rest: Floats) -> "Thinning":
         """With a segment (axes, frames), and the `rest` of its trend."""
-        tails, steps, room = self.tails.copy(), self.steps.copy(), np.empty((4, _GROUP * _GROUPS), np.float32)
-        _add_segment(x, rest, np.empty(x.shape, np.float32), room, tails, steps, bins := self.bins.copy())
+        if x.shape[1] < _PAST + _GROUP * _GROUPS:
+            return self
+        tails, steps, bins = self.tails.copy(), self.steps.copy(), self.bins.copy()
+        work, room = np.empty((12, x.shape[1]), np.float32), np.zeros((7, _GROUP * _GROUPS), np.float32)
+        _add_segment(x, rest, work, room, tails, steps, bins)
         return Thinning(tails, steps, bins, len(x))
 
     def _ripple(self) -> Floats:
@@ -191,40 +239,66 @@ class Thinning:
                 most = np.maximum(most, shift * math.exp(-(wave**2) / 2) * np.array([3 * wave**2, 4 * wave**3]))
         return most
 
-    @cached_property
-    def _lacks(self) -> tuple[Floats, Floats]:
-        """The skew and the flatness along each angle, and their chance errors."""
-        counts = self.tails[:, -1:] + 1e-9
-        cumulants = self.tails[:, :-1] / counts
-        skews, flats = np.einsum("nk,nka->na", cumulants, _ALONG) if self.axes > 1 else cumulants[:, :1]
-        return np.array([np.abs(skews), -flats]), np.sqrt([[6], [24]] / counts)
+    def _signs(self, ripple: Floats) -> tuple[Floats, Floats, Floats]:
+        """By angle, in chance errors: the skew and the flatness, and then a slope and a bowl each of the steps across
+        the angle, of those along it, and of their echo. Also those errors, and how the first four grow with a loss."""
+        rows, memory = self.tails[2, 0], self._memory ** np.array([[1.5], [2]])
+        lacks = -np.array([self.tails[0, :4] @ _CUBE, self.tails[1] @ _FOURTH]) / rows / (1 - memory)
+        lacks -= np.minimum(lacks.clip(0), ripple[:, None])
+        products = np.array([self.steps[:4, :2] @ _LINE, self.steps[:4, 2:] @ _SQUARE])
+        leverages = np.array([[self.steps[4, :2].sum()], [self.steps[4, 2::2].sum()]]) / self.axes + 1e-9
+        across, along = ((products[:, :3] * which).sum(axis=1) / leverages for which in (_ACROSS, _SQUARE))
+        bunching, fresh = max(1, self.steps[5, 0] / (self.steps[5, 1] + 1e-9)), np.sqrt((1 - memory) / (1 + memory))
+        errors = np.vstack([np.sqrt([[6], [24]] / rows) / fresh, *[np.sqrt(2 * bunching / leverages)] * 3])
+        signs = np.vstack([lacks, across, along, products[:, 3] / leverages]) / errors
+        return signs[:, :: 1 if self.axes > 1 else len(_ANGLES) // 2], errors, np.r_[fresh[:, 0], [self._memory] * 2]
 
-    def _by_tails(self, ripple: Floats) -> float:
-        lacks = self._lacks[0] - ripple[:, None]
-        skewed, flat = lacks / self._lacks[1]
-        # One edge, two that face each other, and a ring. Of the flatness along all angles, 3/8 of the error remains.
-        ring = flat.mean() * math.sqrt(8 / 3 if self.axes > 1 else 1)
-        if max((0.9 * skewed + 0.44 * flat).max() - 0.2, flat.max(), ring) < _CERTAIN_TAILS:
-            return 0.0
-        skews, flats = lacks.clip(0, 0.99 * _FLATTEST)
-        return float((_BIAS_PER_SKEW * skews + _BIAS_PER_FLATNESS * flats / (1 - (flats / _FLATTEST) ** 2)).max())
+    @property
+    def _memory(self) -> float:
+        return min(self.tails[2, 1] / self.tails[2, 0], 0.9999)
 
-    def _by_steps(self, is_rippled: bool) -> float:
-        """A detector that is not linear lengthens the steps along one axis only, so the other gives the size."""
-        lacks, errors = self._lacks
-        if lacks[1].mean() < -_FAT_TAILS * errors[1, 0]:
+    def _bias(self, ripple: Floats) -> float:
+        signs, errors, growth = self._signs(ripple)
+        (tails, across, along, echo), values = signs.reshape(4, 2, -1), signs * errors
+        # Along the angle itself, thin tails shorten the steps again unless the bead is slow. Pixel locking and a
+        # detector that is not linear change only those steps, so the others give the size.
+        slowness, other = max(5 * self._memory - 4, 0.0), float(self.axes > 1)
+        own = 0.0 if ripple.any() else slowness
+        weights = _SHAPES * growth
+        of_tails, of_steps = (weights[:, :2] ** 2).sum(axis=1), (weights[:, 2:] ** 2).sum(axis=1)
+        sums = weights[:, :2] @ tails + weights[:, 2:] @ (other * across + own * along)
+        variances = of_tails + of_steps * (other + own**2)
+        scores = sums / np.sqrt(variances)[:, None]
+        # Of the variance along one angle, 3/8 remains in the mean over all.
+        around = weights[1] @ np.r_[tails, across].mean(axis=1)
+        ring = other * around / math.sqrt(3 / 8 * (of_tails[1] + of_steps[1]))
+        margins = np.r_[scores.max(axis=1), ring] - _CERTAIN
+        if margins.max() < 0:
             return 0.0
-        products, *variances, across, leverages = self.steps.copy()
-        products[1], across[1] = products[1].clip(0), across[1].clip(0)
-        if is_rippled:
-            # Then only the other axis can be believed, which has half the variance.
-            products = across * math.sqrt(2) * (self.axes > 1)
-        is_certain = ((products**2 / (np.array(variances) + 1e-30)).sum(axis=2).T > _CERTAIN_STEPS).all(axis=1)
-        return float((is_certain * _BIAS_PER_SLOPE) @ np.hypot(*(across / (leverages + 1e-30)).T))
+        shape = min(int(margins.argmax()), 1)
+        angles = slice(None) if margins.argmax() == 2 else [int(scores[shape].argmax())]
+        mix = weights[shape, 2:] / math.sqrt(of_steps[shape] + 1e-12)
+        aside, onward, back = ((mix @ sign[:, angles]).mean() for sign in (across, along, -echo))
+        aside, slack = max(aside if other else onward * own, 0), _DOUBTS * (0.7 if margins.argmax() == 2 else 1)
+        (skew, flatness), usual = values[:2, angles].mean(axis=1), 1.5 * slowness + 0.25
+        # Glitches and noise that grows outwards lengthen the steps at the rim too. But they add to its positions, they
+        # lengthen the steps outwards most, and the next step takes theirs back.
+        if (
+            flatness + 0.7 * abs(skew) < -slack * errors[1, 0]
+            or (onward > usual * aside + slack * math.hypot(1, usual) and not ripple.any())
+            or (own and back > (0.4 + 2.5 * (1 - self._memory)) * aside + slack)
+        ):
+            return 0.0
+        skews, flats = values[:2].clip(0, 0.99 * _FLATTEST)
+        by_tails = (_BIAS_PER_SKEW * skews + _BIAS_PER_FLATNESS * flats / (1 - (flats / _FLATTEST) ** 2)).max()
+        by_steps = (_BIAS_PER_SLOPE @ (values[2:4] if other else values[4:6]).clip(0)).max()
+        share = of_tails[shape] / variances[shape]
+        return float(share * by_tails + (1 - share) * by_steps)
 
     @cached_property
     def bias(self) -> float:
-        bias = max(self._by_tails(np.zeros(2)), self._by_steps(False))
+        """In the logarithm of a stiffness."""
+        bias = self._bias(np.zeros(2)) if self.steps[5, 1] else 0.0
         if bias and (ripple := self._ripple()).any():
-            bias = max(self._by_tails(ripple), self._by_steps(True))
+            bias = self._bias(ripple)
         return min(bias, _MOST_BIAS) if bias > _LEAST_BIAS else 0.0

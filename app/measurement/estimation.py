@@ -55,7 +55,7 @@ class Estimation:
         self._plots, self._axes = plots, axes
         self._meter, self._health = rate_meter(source.clock), Health()
         self._estimates, self._positions = EstimateHistory(), PositionHistory(axes)
-        self._estimator = LiveEstimator(1.0, model=settings.model)
+        self._estimator = LiveEstimator(1.0, model=settings.model, numbered=True)
         self._correlator = curves.Correlator(1.0, axes)
         self._monitor: living.ViscosityMonitor | None = None
         self._unmonitored: list[NDArray[np.float64]] = []

@@ -69,6 +69,29 @@ def running_mean(before, after):
     return filled
 
 
+def _centre(of):
+    """As `fillna` does with a statistic of the measured rows."""
+
+    def filled(x, lost):
+        table = pd.DataFrame(np.where(lost[:, None], np.nan, x))
+        return table.fillna(of(table)).to_numpy()
+
+    return filled
+
+
+CENTRES = {
+    "filled by a median of 5": _centre(lambda table: table.rolling(5, 1, center=True).median()),
+    "filled by a median of 21": _centre(lambda table: table.rolling(21, 1, center=True).median()),
+    "filled by a median of 101": _centre(lambda table: table.rolling(101, 1, center=True).median()),
+    "filled by a median of the last 30": _centre(lambda table: table.rolling(31, 1).median()),
+    "filled by a mean of 101": running_mean(50, 50),
+    "filled by an exponential mean": _centre(lambda table: table.ewm(span=20).mean()),
+    "filled by the mean so far": _centre(lambda table: table.expanding().mean()),
+    "filled by the column's mean": _centre(pd.DataFrame.mean),
+    "filled by the column's median": _centre(pd.DataFrame.median),
+}
+
+
 def _detrended(offset, degree):
     """Zeros among positions about `offset` that drift by 50 nm, less the polynomial that fits them all."""
 
@@ -97,6 +120,7 @@ FILLINGS = {
     "filled by a mean of 25": running_mean(12, 12),
     "filled by a mean of the last 40": running_mean(40, 0),
     "filled by a mean of the last 4": running_mean(4, 0),
+    **CENTRES,
     "written as 0,0 and detrended": _detrended(0.0, 1),
     "written as 0,0 and detrended by a parabola": _detrended(60e-9, 2),
     "under a running median": lambda x, lost: ndimage.median_filter(FILLINGS["held"](x, lost), (5, 1)),

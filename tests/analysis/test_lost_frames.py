@@ -4,19 +4,19 @@ from scipy import linalg, ndimage, signal
 
 from rheotrap.analysis import AnalysisError, Conditions, Fluid, LiveEstimator, Trajectory, cleaned, fit
 from rheotrap.analysis.notices import Caveat, Effect
+from rheotrap.analysis.summary.made_up import drop_made_up
 from rheotrap.analysis.summary.running_means import running_means
-from rheotrap.analysis.summary.segment import drop_made_up
 from rheotrap.analysis.summary.short_gaps import bridges
 from rheotrap.analysis.summary.stream import RecordStream
 from rheotrap.analysis.trajectory import rotation
 from rheotrap.fake_hardware import simulate
-from tests.analysis.lost_frames import FILLINGS, LOSSES, running_mean, spoiled
+from tests.analysis.lost_frames import CENTRES, FILLINGS, LOSSES, running_mean, spoiled
 
 STIFFNESS, VISCOSITY, RATE = 1.2e-6, 1.5e-3, 300.0
 LOCAL = ("filled by pchip", "filled by Akima's rule", "filled by makima")
-WEIGHTED = [name for name in FILLINGS if "mean" in name or "quadratic" in name]
+WEIGHTED = [name for name in FILLINGS if ("mean" in name or "quadratic" in name) and name not in CENTRES]
 DETRENDED = [name for name in FILLINGS if "detrended" in name]
-OTHERS = ("left empty", "filled backwards", "deleted", "under a running median")
+OTHERS = ("left empty", "filled backwards", "deleted", "under a running median", *CENTRES)
 KNOWN = Conditions(radius=0.8e-6, temperature=296.0, exposure=0.0)
 
 

@@ -4,12 +4,14 @@ import pytest
 from scipy import stats
 
 from rheotrap.analysis import Conditions, Fluid, Trajectory, fit
-from rheotrap.analysis.notices import Effect
+from rheotrap.analysis.notices import Caveat, Effect
+from rheotrap.analysis.summary.made_up import drop_made_up
 from rheotrap.analysis.summary.pulled_rows import pulled_rows, unevenness
 from rheotrap.analysis.summary.segment import UNEVEN
 from rheotrap.analysis.summary.stream import RecordStream
+from rheotrap.app.files.tables import TableOptions, read_beads
 from rheotrap.fake_hardware import simulate
-from tests.analysis.lost_frames import spoiled
+from tests.analysis.lost_frames import FILLINGS, in_bursts, spoiled
 
 STIFFNESS, VISCOSITY, PIXEL = 1.7e-6, 1.3e-3, 1.1e-7
 KNOWN = Conditions(radius=0.9e-6, temperature=296.0, exposure=0.0)
@@ -55,12 +57,38 @@ def test_any_slow_centre_leaves_the_viscosity_as_it_was(centre, columns, digit):
     assert abs(shift) < (0.15 if centre == "median of 5" else 0.04)
 
 
-def test_the_chances_are_honest():
+def test_the_draw_is_honest():
     lost = np.random.default_rng(3).random((8000, 1)) < 0.07
-    chances, _ = pulled_rows(filled(motion(4, 8000), lost, "exponential").T.copy(), False, False)
-    assert chances.sum() == pytest.approx(lost.sum(), rel=0.15)
-    assert lost[chances > 0.8].mean() > 0.85
-    assert lost[chances < 0.1].mean() < 0.01
+    drawn, _ = pulled_rows(filled(motion(4, 8000), lost, "exponential").T.copy(), False, False)
+    assert drawn.sum() == pytest.approx(lost.sum(), rel=0.15)
+    assert lost[drawn].mean() > 0.85
+    assert lost[~drawn].mean() < 0.01
+
+
+def steps(x):
+    return np.nanmean(np.diff(x) ** 2)
+
+
+@pytest.mark.parametrize(
+    ("filling", "axes"),
+    [("a median of 101", 1), ("a median of the last 30", 2), ("a mean of 101", 2), ("an exponential mean", 1)],
+)
+def test_bursts_become_gaps_whatever_filled_them(filling, axes):
+    whole = motion(8, 8192, 9000.0)[:, :axes]
+    lost = in_bursts(whole, 0.12, np.random.default_rng(8))
+    x = FILLINGS[f"filled by {filling}"](whole, lost).T.copy()
+    drop_made_up(x, 3)
+    assert np.count_nonzero(np.isnan(x[0]) != lost) < 0.25 * lost.sum()
+    assert steps(x) == pytest.approx(steps(whole.T), rel=0.03)
+
+
+@pytest.mark.parametrize("filling", ["held", "interpolated", "filled by a mean of 101"])
+def test_axes_that_were_lost_apart_become_gaps(filling):
+    whole, lost = motion(9, 8192), np.random.default_rng(9).random((2, 8192)) < 0.04
+    x = np.hstack([FILLINGS[filling](whole[:, [axis]], lost[axis]) for axis in range(2)]).T.copy()
+    drop_made_up(x, 3)
+    assert np.isnan(x[0]).sum() == pytest.approx(lost.any(axis=0).sum(), rel=0.15)
+    assert steps(x) == pytest.approx(steps(whole.T), rel=0.025)
 
 
 @pytest.mark.parametrize("noisy", [False, True])
@@ -103,6 +131,30 @@ def thinning(positions):
 
 def test_pixel_locking_is_not_taken_for_deleted_rows():
     assert not any(thinning(locked(motion(seed, 60_000), np.random.default_rng(seed))) for seed in range(10))
+
+
+@pytest.mark.parametrize("rate", [100.0, 600.0, 9000.0])
+def test_noise_and_glitches_on_one_side_are_not_taken_for_deleted_rows(rate):
+    x, rng = motion(10, 60_000, rate), np.random.default_rng(10)
+    assert not thinning(x + 4e-9 * np.exp(x[:, :1] / x.std() / 2) * rng.normal(size=x.shape))
+    assert not thinning(x + 1.5e-7 * rng.exponential(size=x.shape) * (rng.random((len(x), 1)) < 0.01))
+
+
+def test_a_few_rows_deleted_at_a_soft_edge_show_in_an_elastic_fluid():
+    for seed in range(4):
+        x = simulate(Fluid.jeffreys(1e-3, 4e-3, 0.06), STIFFNESS, KNOWN, 400.0, 45.0, seed).positions
+        assert thinning(spoiled(x, "at a soft, slanted edge", 0.04, "deleted", np.random.default_rng(seed)))
+
+
+@pytest.mark.parametrize("clock", [None, "frame", "t_s"])
+def test_rows_that_a_clock_has_placed_are_not_searched_for_deleted_ones(clock, tmp_path):
+    kept = spoiled(motion(11), "at a soft rim", 0.1, "deleted", np.random.default_rng(0))
+    table = pd.DataFrame(kept * 1e9, columns=["x_nm", "y_nm"])
+    if clock:
+        table[clock] = np.arange(len(kept)) / (600 if clock == "t_s" else 1)
+    table.to_csv(tmp_path / "run.csv", index=False)
+    record = read_beads(tmp_path / "run.csv", TableOptions(rate=600.0))[0].trajectory.between(0, 100)
+    assert bool(fit(record, KNOWN, "newtonian").warning(Caveat.SELECTIVE_LOSS)) == (not clock)
 
 
 def test_deleted_rows_still_show_beside_slight_pixel_locking():

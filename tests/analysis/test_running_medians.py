@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rheotrap.analysis.summary.made_up import drop_made_up
 from rheotrap.analysis.summary.running_medians import may_hold_running_medians, running_medians
-from rheotrap.analysis.summary.segment import drop_made_up
 from tests.analysis.lost_frames import FILLINGS, in_bursts
 from tests.analysis.test_pulled_rows import SOUND, motion
 

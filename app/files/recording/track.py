@@ -148,4 +148,5 @@ class Track:
             raise MissingInput("The positions are in pixels, so the size of a pixel is needed.", "pixel_size")
         drive = drive_by_frame(self.rows, None, pixel_size)
         was_seen = drive and np.isfinite(drive.positions).any()
-        return Trajectory(positions_by_frame(self.corrected, None, pixel_size), rate, drive if was_seen else None)
+        positions = positions_by_frame(self.corrected, None, pixel_size)
+        return Trajectory(positions, rate, drive if was_seen else None, numbered=True)

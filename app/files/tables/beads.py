@@ -67,6 +67,7 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
             warnings.append(Notice("duplicated_frames", f"Copies that padded its video were left out.{filmed}"))
         shared, counts_rows = layout.bead is not None, bool(options.rate_of_images or not options.rate)
         timing = find_timing(count, numbers, times, layout.time, rate, shared=shared, counts_rows=counts_rows)
+        numbered = numbers is not None or timing.stated_rate is not None
         del numbers, times
 
         found, room = [], 2 * MAX_ROWS
@@ -99,7 +100,7 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
             first, positions = clock.spread(*track)
             notices += clock.notices
             pixel_size = options.pixel_size if in_pixels else None
-            trajectory = Trajectory(positions, clock.rate or timing.rate, drive)
+            trajectory = Trajectory(positions, clock.rate or timing.rate, drive, numbered)
             beads.append(TableBead(name, trajectory, tuple(notices), pixel_size, first, constants))
         if not beads:
             raise InputError("It holds no positions.")
