@@ -1,16 +1,19 @@
 """Jumps from which the bead does not come straight back, as when the table is knocked or the stage takes a step.
 
 The frame of a sudden jump is dropped as a glitch, but the bead's way back to the trap stays in the record. A gentler
-one, or one during which the bead was lost, shows only in the means of many frames.
+one, or one during which the bead was lost, shows only in the means of many frames. A slow one is a force that lasts:
+for a while, each mean lies to the same side of what the means before it foretell.
 """
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..trajectory import Floats
+from ..compiled import summing_kernel
+from ..trajectory import Floats, Integers
 
 AT_GLITCH, ANYWHERE = 4.5, 5.5
 """In standard deviations of a step."""
@@ -19,6 +22,16 @@ NEARBY = 100
 FEWEST_STEPS = 25
 USUAL, _USUAL_SQUARE = 0.8, 1.642
 """The quantile that stands for the usual squared step, and its value in variances. Rounding can zero the median."""
+FEWEST_POINTS, MOST_POINTS = 48, 320
+"""Of the coarse copy of a record in which a lasting force is sought."""
+PASTS = np.array([1, 2, 6])
+"""A point is foretold from the means of so many before it, which serves for any fluid's memory."""
+LASTING = 31.0
+"""Twice the log-likelihood ratio that a lasting force needs."""
+SWAYS = np.arange(0.25, 8, 0.25)
+"""Cycles in the record. One of these sinusoids describes any smooth drift."""
+AROUND = 40
+"""The points on either side that a force is judged by, since a sample may change."""
 
 
 @dataclass(frozen=True)
@@ -80,20 +93,131 @@ def _once_each(squares: Floats) -> float:
     return float(np.maximum.reduceat(squares, starts).sum()) if len(starts) else 0.0
 
 
+@lru_cache(maxsize=2)
+def _stretches(points: int) -> tuple[Integers, Integers]:
+    """Starts and ends: of all lengths up to a third of the record, and from anywhere to its end."""
+    lengths = [length for length in (1, 2, 3, 5, 8, 12, 18, 27, 40, 60, 90) if 3 * length <= points]
+    starts = [np.arange(0, points - length + 1, 1 + length // 6) for length in lengths]
+    ends = [first + length for first, length in zip(starts, lengths, strict=True)]
+    return np.concatenate([*starts, np.arange(points)]), np.concatenate([*ends, np.full(points, points)])
+
+
+def _unexplained(terms: Floats, values: Floats) -> tuple[Floats, Floats, Floats]:
+    """Least squares of `values` (axes, points) on `terms` (axes, terms, points): the misses, weights and inverse."""
+    inverse = np.asarray(np.linalg.inv(terms @ terms.transpose(0, 2, 1) + 1e-9 * np.eye(terms.shape[1])), np.float64)
+    weights = inverse @ (terms @ values[..., None])
+    return values - (weights * terms).sum(axis=1), weights[..., 0], inverse
+
+
+def _with(terms: Floats, more: Floats) -> Floats:
+    return np.concatenate([terms, np.broadcast_to(more, (len(terms), *more.shape))], axis=1)
+
+
+def _strongest_force(terms: Floats, values: Floats, used: Floats) -> tuple[float, slice]:
+    """Twice the log-likelihood ratio of a steady force, in the stretch where that is largest."""
+    misses, _, inverse = _unexplained(terms, values)
+    starts, ends = _stretches(len(used))
+    sums = np.zeros((len(terms), terms.shape[1] + 1, len(used) + 1))
+    np.cumsum(np.concatenate([terms, misses[:, None]], axis=1), axis=2, out=sums[..., 1:])
+    sums = sums.take(ends, axis=2) - sums.take(starts, axis=2)
+    # The first term is the constant, so its sums count the points.
+    room = sums[:, 0] - (sums[:, :-1] * (inverse @ sums[:, :-1])).sum(axis=1)
+    left = 1 - sums[:, -1] ** 2 / np.maximum(room, 0.05) / ((misses**2).sum(axis=1, keepdims=True) + 1e-9)
+    best = int(left.prod(axis=0).argmin())
+    freedom = used.sum() - terms.shape[1] - 1
+    return -freedom * math.log(max(left[:, best].prod(), 1e-300)), slice(starts[best], ends[best])
+
+
+def _stands_out(terms: Floats, values: Floats, force: Floats, evidence: float, misses: Floats) -> bool:
+    """Whether a `force` that leaves these `misses` is neither a lively spell of the sample nor a part of a drift."""
+    used, squares = terms[0, 0], misses**2 + 1e-12
+    window = np.ones(min(2 * AROUND + 1, len(used)))
+    around = np.array([np.convolve(row, window, "same") for row in (used, *squares)])
+    # Only the part of the force that the other terms cannot mimic gives evidence.
+    telling = _unexplained(terms, np.broadcast_to(force, values.shape))[0] ** 2 + 1e-12 * used
+    liveliness = np.average(around[1:] / np.maximum(around[0], 1), axis=1, weights=telling) / squares.sum(axis=1)
+    if evidence < LASTING * liveliness.mean() * used.sum():
+        return False
+    phases = np.outer(SWAYS, np.linspace(0, 2 * np.pi, len(used)))
+    swayed = (_unexplained(_with(terms, used * np.array([np.sin(one), np.cos(one)])), values)[0] for one in phases)
+    return squares.sum(axis=1).prod() < min((rival**2).sum(axis=1).prod() for rival in swayed)
+
+
+def _about_line(rows: Floats) -> Floats:
+    time = np.linspace(-1, 1, rows.shape[1])
+    return rows - rows.mean(axis=1, keepdims=True) - np.outer(rows @ time / (time @ time), time)
+
+
+def _lasting_force(means: Floats, known: NDArray[np.bool_]) -> Jolts:
+    """As the jump whose way back would add as much variance.
+
+    The fluid's memory is fitted together with the force, so that a move cannot raise its own bar.
+    """
+    width = -(-len(known) // MOST_POINTS)
+    points = len(known) // width
+    seen = known[: points * width].reshape(points, width).sum(axis=1) > 0
+    used = (seen[2:] & seen[1:-1]).astype(float)
+    coarse = means[:, : points * width].reshape(len(means), points, width).mean(axis=2)
+    if used.sum() < FEWEST_POINTS or not (scale := coarse.std(axis=1, keepdims=True)).all():
+        return Jolts()
+    coarse /= scale
+    now = np.arange(2, points)
+    sums, firsts = np.cumsum(coarse, axis=1) - coarse, np.maximum(now - PASTS[:, None], 0)
+    terms = np.empty((len(means), 2 + len(PASTS), len(now)))
+    terms[:, 0], terms[:, 1], terms[:, 2:] = 1, now / points, (sums[:, None, 2:] - sums[:, firsts]) / (now - firsts)
+    terms, values = terms * used, coarse[:, 2:] * used
+    evidence, stretch = _strongest_force(terms, values, used)
+    if evidence < LASTING:
+        return Jolts()
+    force = np.zeros(len(used))
+    force[stretch] = 1
+    misses, weights, _ = _unexplained(_with(terms, (force * used)[None]), values)
+    if not _stands_out(terms, values, force * used, evidence, misses):
+        return Jolts()
+    memory = weights[:, 2:-1] @ ((np.arange(PASTS[-1], 0, -1) <= PASTS[:, None]) / PASTS[:, None])
+    path = np.zeros((len(means), PASTS[-1] + points))
+    for point in range(stretch.start + 2, points):
+        foretold = (memory * path[:, point : point + PASTS[-1]]).sum(axis=1)
+        path[:, PASTS[-1] + point] = (foretold + weights[:, -1] * force[point - 2]).clip(-20, 20)
+    excursion = _about_line(np.repeat(path[:, PASTS[-1] :] * scale, width, axis=1))
+    thermal = _about_line(means[:, : points * width]) - excursion
+    # A jump's way back adds its square, times half the time over which the thermal motion forgets.
+    forgetting = np.diff(means).var(axis=1) / (thermal.var(axis=1) + 1e-9 * scale[:, 0] ** 2)
+    return Jolts(float(forgetting @ (excursion**2).sum(axis=1)))
+
+
+@summing_kernel
+def _long_steps(sums: Floats, width: int, factor: float, steps: Floats) -> int:
+    """Fill in the `steps` over twice the `width`. Counts the squares over `factor` times the calmest axis's mean."""
+    calmest, count = math.inf, 0
+    for axis in range(len(steps)):
+        a, b, c, d = sums[axis], sums[axis, width:], sums[axis, 2 * width :], sums[axis, 3 * width :]
+        row, total = steps[axis], 0.0
+        for t in range(len(row)):
+            row[t] = step = d[t] - c[t] - (b[t] - a[t])
+            total += step * step
+        calmest = total / len(row) if total / len(row) < calmest else calmest
+    for axis in range(len(steps)):
+        for t in range(steps.shape[1]):
+            count += steps[axis, t] * steps[axis, t] > factor * calmest
+    return count
+
+
 def gentle_jolts(means: Floats, block: int) -> Jolts:
     """In the `means` of so many frames, at the lag that shows the most. A straight line runs through their gaps."""
     known, most = np.isfinite(means[0]), Jolts()
     if known.any() and not known.all():
         means = np.array([np.interp(np.arange(len(row)), np.flatnonzero(known), row[known]) for row in means])
-    sums = np.hstack([0 * means[:, :1], np.cumsum(means, axis=1)])
+    if known.sum() > FEWEST_POINTS:
+        most = _lasting_force(means, known)
+    sums = np.zeros((len(means), len(known) + 1))
+    np.cumsum(means, axis=1, out=sums[:, 1:])
     for width in (2**power for power in range(int(known.sum() // (2 * FEWEST_STEPS + 4)).bit_length())):
-        lag = 2 * width
-        smooth = sums[:, width:] - sums[:, :-width]
-        steps = smooth[:, lag:] - smooth[:, :-lag]
-        if (squares := steps**2).max() < min(20, len(known) / lag / 5) * squares.sum(axis=1).min() / steps.shape[1]:
+        lag, steps = 2 * width, np.empty((len(sums), sums.shape[1] - 3 * width))
+        if not _long_steps(sums, width, min(20.0, len(known) / lag / 5), steps):
             continue
         measured = (known[lag:] & known[:-lag])[: steps.shape[1]]
-        if measured.sum() >= FEWEST_STEPS * lag and (odd := _beyond_chance(squares, measured, lag)).any():
+        if measured.sum() >= FEWEST_STEPS * lag and (odd := _beyond_chance(steps**2, measured, lag)).any():
             turns_back = (steps[:, lag:] * steps[:, :-lag]).sum(axis=0) < -odd[:-lag] / 3
             pushes = _once_each(odd[:-lag] * turns_back) * (lag * block) ** 2
             most = most.or_else(Jolts(_once_each(odd) / width**2, pushes / width**2))

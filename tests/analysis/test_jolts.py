@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 import rheotrap as rt
 from rheotrap.analysis import Caveat, Conditions, LiveEstimator, Outlook, StoppingRule, Trajectory, fit
+from rheotrap.analysis.summary.jolts import gentle_jolts
 from rheotrap.analysis.summary.stream import RecordStream
 from tests.analysis.driven import POLYMER, driven, square
 from tests.analysis.spectral import KELVIN, SAMPLES, WATER
@@ -98,3 +100,36 @@ def test_a_free_bead_may_jump_too():
     positions = replace(WATER, stiffness=1e-12).record(1, 30, 500.0)
     positions[9000:, 0] += 3e-6
     assert fit(Trajectory(positions, 500.0), replace(TOLD, stiffness=0)).warning(Caveat.JOLTED)
+
+
+@pytest.mark.parametrize(
+    ("distance", "seconds", "duration"), [(1.5e-6, 0.7, 30), (2e-6, 1, 30), (3.5e-6, 2, 40), (12e-6, 9, 300)]
+)
+def test_a_smooth_move_of_the_stage_in_a_polymer_leaves_limits_that_hold_or_no_number(distance, seconds, duration):
+    result = fit(Trajectory(pushed(POLYMER, 6, distance, seconds, duration), 500.0), TOLD)
+    assert result.warning(Caveat.JOLTED)
+    for name, truth in (("viscosity", POLYMER.viscosity), ("stiffness_x", POLYMER.stiffness)):
+        assert result.parameters[name].low is None or result.parameters[name].covers(truth)
+
+
+def test_a_live_estimate_sees_a_slow_move_however_the_record_is_cut():
+    positions, stream = pushed(POLYMER, 7, 4e-6, 2), RecordStream()
+    for block in np.array_split(positions[:12000], 7):
+        stream.extend(block)
+    assert not stream.summary(exact=False).findings.jolts.jumps
+    stream.extend(positions[12000:14000])
+    assert stream.summary(exact=False).findings.jolts.jumps
+    stream.extend(positions[14000:])
+    assert stream.summary().findings.jolts == RecordStream(positions).summary().findings.jolts
+
+
+def test_slow_fluids_wander_and_drift_are_no_lasting_force():
+    random, alarms = np.random.default_rng(8), 0
+    for _ in range(400):
+        points = int(random.integers(60, 1500))
+        time, kicks = np.linspace(0, 1, points), random.standard_normal((3, 2, points))
+        means = kicks[0] + lfilter([1], [1, -1 + 10 ** random.uniform(-3, 0)], kicks[1])
+        drift = random.choice([0 * time, np.exp(-4 * time), np.sin(7 * time), kicks[2, 0].cumsum() / points**0.5])
+        means += 4 * means.std() * random.standard_normal((2, 1)) * drift
+        alarms += gentle_jolts(means, 16).jumps > 0
+    assert alarms <= 3
