@@ -157,7 +157,7 @@ def open_input(path: Path, given: Overrides = NO_OVERRIDES) -> Input:
     return Input(path, kind, recipe, kept, provenance, info, stored, video)
 
 
-def _doubtful_rate(path: Path, step: int, rate: float) -> MissingInput:
+def _doubtful_rate(path: Path, step: float, rate: float) -> MissingInput:
     return MissingInput(
         f"The images in {path.name} are numbered in steps of {step:,}. If the camera ran at {rate:g} Hz and one frame "
         f"in {step:,} was kept, they follow at {rate / step:g} Hz. If the numbers are times, {rate:g} Hz may be right.",

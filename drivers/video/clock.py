@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .beat import frames_on_beat
-from .ticks import bear_out, frames_at
+from .ticks import DOUBT, bear_out, frames_at, scattered_loss
 
 Floats = NDArray[np.float64]
 
 RATE_TOLERANCE = 0.01
 """Two rates that differ by more than this fraction contradict each other."""
+SLOWEST_LIKELY_RATE = 2.0
+"""Times that mean a rate as low as this are more often frame numbers or milliseconds than seconds."""
 _SAMPLE = 20_000
 _MAX_FRAMES_PER_STAMP = 20
 _MIN_TICKS = 30
@@ -69,14 +71,29 @@ def fit_clock(times: Floats, known: NDArray[np.int64] | None = None, rate: float
     cells = np.maximum(rounding, _common_tick(steps, rounding))
     del steps
     is_guess = known is None and not bear_out(times, cells, frames, interval)
-    if is_guess and rate and abs(rate * interval - 1) > RATE_TOLERANCE / 2:
-        frames = frames_at(times, cells, rate)
-        interval, residuals = _line(frames, times, rounding)
+    if known is None and rate and abs(rate * interval - 1) > RATE_TOLERANCE / 2:
+        # Frames that are lost at even distances look like a slower camera with a coarser clock.
+        ticks = np.median(cells) * rate
+        if is_guess or (abs(ticks - 1) < RATE_TOLERANCE and np.diff(times).all()):
+            frames = frames_at(times, cells * is_guess, rate if is_guess else rate / ticks)
+            interval, residuals = _line(frames, times, rounding)
     del cells
     errors = np.abs(np.diff(residuals))
     del residuals
     uneven = np.mean(errors > rounding[1:] + 0.1 * interval) > 0.2
     return Clock(frames, float(f"{1 / interval:.12g}"), float(errors.max() / interval), bool(uneven), is_guess)
+
+
+def usual_step(numbers: Floats) -> float:
+    """By how much whole, rising numbers advance: 10 for 1, 10, 20…, and 1 if they only skip some."""
+    steps = np.diff(numbers)
+    if (steps <= 1).mean() > 1 - DOUBT:
+        return 1
+    try:
+        step = 1 / fit_clock(numbers).rate
+    except ClockError:
+        step = float(np.median(steps))
+    return round(step) if abs(step - round(step)) < DOUBT else round(step, 2)
 
 
 def _sample(values: np.ndarray) -> np.ndarray:
@@ -212,7 +229,24 @@ def _step_by_step(times: Floats, steps: Floats, rounding: Floats) -> NDArray[np.
         interval = _line(frames, times, rounding)[0]
         if np.array_equal(frames, previous):
             break
+    if scattered_loss(frames) > DOUBT / 2 and (rate := _rate_without_loss(times)):
+        return frames_at(times, rounding, rate)
     return frames
+
+
+def _rate_without_loss(times: Floats) -> float | None:
+    """If few frames can be lost but in plain gaps. Lateness passes, whereas lost frames add up to a random walk."""
+    if (blocks := len(times) // _STEADY_BLOCK) < 8:
+        return None
+    stamps = times[: blocks * _STEADY_BLOCK].reshape(blocks, -1) - times[0]
+    rough = np.median(np.diff(stamps, axis=0)) / _STEADY_BLOCK
+    if not rough > 0:
+        return None
+    # From the most punctual stamp of one block to that of the next, in frames.
+    spans = np.diff((stamps / rough - np.arange(_STEADY_BLOCK)).min(axis=1))
+    plain = spans[np.abs(spans - _STEADY_BLOCK) < 5]
+    is_steady = len(plain) > blocks / 2 and plain.var() < DOUBT * _STEADY_BLOCK
+    return float(_STEADY_BLOCK / (plain.mean() * rough)) if is_steady else None
 
 
 def _explains(frames: NDArray[np.int64], times: Floats, rounding: Floats, slack: float = 0.0) -> bool:

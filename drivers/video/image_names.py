@@ -2,31 +2,35 @@
 
 import itertools
 import re
+import statistics
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import SourceError
+from .clock import ClockError, Floats, fit_clock, usual_step
 
 _SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".jpg", ".jpeg")
 _WHOLE = re.compile(r"[0-9]+")
 _DECIMAL = re.compile(r"[0-9]+(?:[.,p]([0-9]+))?(?:e-[0-9]{1,2})?")
 _POINT = str.maketrans(",p", "..")
 
+Column = Sequence[Decimal]
+"""One of the numbers in the names, for each image."""
 Numbered = list[tuple[tuple[Decimal, ...], str]]
 
 
 @dataclass(frozen=True, eq=False)
 class ImageSeries:
     names: list[str]
-    numbers: NDArray[np.float64] | None
-    """From the first image's, if only one number in the names changes. A skipped value is a lost frame."""
-    step: int = 1
-    """By which whole numbers all advance. Above 1, they are either times or the numbers of frames that were thinned."""
+    numbers: Floats | None
+    """From the first image's, if the names hold a counter or a time. A skipped value is a lost frame."""
+    step: float = 1
+    """By which whole numbers advance. Above 1, they are either times or the numbers of frames that were thinned."""
 
 
 def image_series(folder: Path) -> ImageSeries:
@@ -44,13 +48,72 @@ def image_series(folder: Path) -> ImageSeries:
         raise SourceError(f"The folder holds several series ({largest}, {others[0]}). Give each its own folder.")
     series = sorted(families[largest])
     names = [name for _, name in series]
-    varying = [column for column in zip(*(numbers for numbers, _ in series), strict=True) if len(set(column)) > 1]
-    _refuse_doubtful_order(series, varying)
-    if len(varying) != 1:
-        return ImageSeries(names, None)
-    offsets = [value - varying[0][0] for value in varying[0]]
-    whole = all(offset == int(offset) < 2**62 for offset in offsets)
-    return ImageSeries(names, np.array(offsets, np.float64), int(np.gcd.reduce([*map(int, offsets)])) if whole else 1)
+    for (numbers, name), (next_numbers, next_name) in itertools.pairwise(series):
+        if numbers == next_numbers:
+            raise SourceError(f"{name} and {next_name} have the same number, so their order is not known. Rename them.")
+    return ImageSeries(names, *_numbering(list(zip(*(numbers for numbers, _ in series), strict=True)), names))
+
+
+def _numbering(columns: Sequence[Column], names: list[str]) -> tuple[Floats | None, float]:
+    """Of a counter and a time, the counter is exact. But one that counts the saved images shows no lost frame."""
+    varying, seconds = [column for column in columns if len(set(column)) > 1], _time_of_day(columns)
+    if not seconds and _holds_several_series(varying):
+        raise SourceError(
+            f"The folder holds several series or channels ({names[0]} to {names[-1]}). Give each its own folder."
+        )
+    rising = [_joined_time(column) for column in varying if _rises(column)] + [seconds or ()] * bool(seconds)
+    offsets = [np.array([value - column[0] for value in column], np.float64) for column in rising]
+    readings = [(numbers, 1 if (numbers % 1).any() else usual_step(numbers)) for numbers in offsets]
+    counters = [numbers for numbers, step in readings if step == 1 and not (numbers % 1).any()]
+    if skipping := [numbers for numbers in counters if numbers[-1] >= len(numbers)]:
+        return skipping[0], 1
+    if counters or seconds:
+        return next((numbers for numbers in offsets if _shows_lost_frames(numbers)), next(iter(counters), None)), 1
+    return readings[-1] if readings else (None, 1)
+
+
+def _rises(column: Column) -> bool:
+    return all(early < late for early, late in itertools.pairwise(column))
+
+
+def _shows_lost_frames(times: Floats) -> bool:
+    try:
+        clock = fit_clock(times)
+    except ClockError:
+        return False
+    return not clock.is_guess and clock.frames[-1] >= len(times)
+
+
+def _joined_time(column: Column) -> Column:
+    """A time that is written as 123059998 goes on with 123100000. Such a column is counted evenly."""
+
+    def usual(values: Column) -> Decimal:
+        return statistics.median(late - early for early, late in itertools.pairwise(values))
+
+    for unit in (unit for unit in (1, 1000, 1_000_000) if column[0] > 10_000 * unit):
+        parts = [(value // (10_000 * unit), value // (100 * unit) % 100, value % (100 * unit)) for value in column]
+        if all(minutes < 60 and rest < 60 * unit for _, minutes, rest in parts):
+            evenly = [(hours * 60 + minutes) * 60 * unit + rest for hours, minutes, rest in parts]
+            if usual(evenly) == usual(column):
+                return evenly
+    return column
+
+
+def _time_of_day(columns: Sequence[Column]) -> Column | None:
+    """In seconds, from names with 12-30-55.002 or 12-30-55-002."""
+    for at in range(len(columns) - 3, -1, -1):
+        hours, minutes, seconds, *rest = columns[at : at + 4]
+        if max(hours) >= 24 or max(minutes) >= 60 or max(seconds) >= 60:
+            continue
+        if rest and not any(value % 1 for value in seconds):
+            unit = 1000 if max(rest[0]) < 1000 else 1_000_000
+            if not 0.8 * unit < max(rest[0]) < unit:
+                continue
+            seconds = [whole + part / unit for whole, part in zip(seconds, rest[0], strict=True)]
+        times = [(h * 60 + m) * 60 + s for h, m, s in zip(hours, minutes, seconds, strict=True)]
+        if _rises(times) and any(time % 1 for time in times):
+            return times
+    return None
 
 
 def _has_decimals(stems: list[str]) -> bool:
@@ -62,16 +125,11 @@ def _has_decimals(stems: list[str]) -> bool:
     return padded or not any(len(digits) > 1 and digits.endswith("0") for digits in fractions)
 
 
-def _refuse_doubtful_order(series: Numbered, varying: list[tuple[Decimal, ...]]) -> None:
-    for (numbers, name), (next_numbers, next_name) in itertools.pairwise(series):
-        if numbers == next_numbers:
-            raise SourceError(f"{name} and {next_name} have the same number, so their order is not known. Rename them.")
-    if len(varying) != 2:
-        return
-    # Two counters that both start again, as in run1_001 to run2_900 or t1_c1 to t900_c2, are not one series in time.
-    restart = all(len(set(column)) < 0.9 * len(series) for column in varying)
-    if restart and np.median(np.diff(np.array(varying[1], dtype=np.float64))) in (-1, 0, 1):
-        raise SourceError(
-            f"The folder holds several series or channels ({series[0][1]} to {series[-1][1]}). "
-            "Give each its own folder."
-        )
+def _holds_several_series(varying: list[Column]) -> bool:
+    """Counters that all start again, as in run1_001 to run2_900 or t1_c1 to t900_c2, or channels that take turns."""
+    if len(varying) < 2:
+        return False
+    steps = [np.diff(np.array(column, dtype=np.float64)) for column in varying]
+    if any(len(set(column)) <= 8 < np.count_nonzero(own < 0) for column, own in zip(varying, steps, strict=True)):
+        return True
+    return all(len(set(column)) < 0.9 * len(column) for column in varying) and np.median(steps[-1]) in (-1, 0, 1)

@@ -13,7 +13,7 @@ from .tiff_file import TiffPages
 
 _PART = re.compile(r"(.*(?:_MMStack|_NDTiffStack).*?)(?:_([0-9]+))?((?:\.ome)?\.tiff?)", re.IGNORECASE)
 _ENTRY = re.compile(
-    rb'"(ElapsedTime-ms|Exposure-ms|Exposure|(?:Position|Channel|Slice|Frame)Index|position|channel|z|time)"'
+    rb'"(ElapsedTime-ms|Exposure-ms|Exposure|ImageNumber|(?:Position|Channel|Slice|Frame)Index|position|channel|z|time)"'
     rb'\s*:\s*"?([^",}]*)'
 )
 _AXES = ((b"PositionIndex", b"position"), (b"ChannelIndex", b"channel"), (b"SliceIndex", b"z"))
@@ -38,9 +38,18 @@ def _number(notes: dict[bytes, bytes], *keys: bytes) -> float:
         return math.nan
 
 
+def _numbered(rows: list[tuple[int, int, float, float]], counts: list[float]) -> np.ndarray:
+    """The camera's own count also shows the frames that never reached the file."""
+    planes = np.array(rows, PLANE)
+    if len(counts) > 1 and (np.diff(counts) > 0).all():
+        planes["number"] = counts
+    return planes
+
+
 def micro_manager_films(path: Path) -> dict[str, Film]:
     files = _parts(path)
     planes: defaultdict[tuple[int, ...], list[tuple[int, int, float, float]]] = defaultdict(list)
+    counts: defaultdict[tuple[int, ...], list[float]] = defaultdict(list)
     labels: list[dict[bytes, int]] = [{} for _ in _AXES]
     exposures: dict[tuple[int, ...], float] = {}
     for file, name in enumerate(files):
@@ -52,13 +61,14 @@ def micro_manager_films(path: Path) -> dict[str, Film]:
                     for (key, other), seen in zip(_AXES, labels, strict=True)
                 )
                 number = _number(notes, b"FrameIndex", b"time")
+                counts[place].append(_number(notes, b"ImageNumber"))
                 number = len(planes[place]) if math.isnan(number) else number
                 planes[place].append((file, page, number, _number(notes, b"ElapsedTime-ms") / 1e3))
                 exposures.setdefault(place, _number(notes, b"Exposure-ms", b"Exposure") / 1e3)
     sizes = len(labels[0]), len(labels[1]), len(labels[2])
     return {
         film_name(place[0], place[1], place[2], sizes): Film(
-            files, np.array(rows, PLANE), exposures[place] if exposures[place] > 0 else None
+            files, _numbered(rows, counts[place]), exposures[place] if exposures[place] > 0 else None
         )
         for place, rows in planes.items()
     }

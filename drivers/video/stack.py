@@ -42,7 +42,9 @@ class Stack(ABC):
     """Each frame's time stamp in seconds."""
     camera_clock: bool = False
     """Whether `times` are the camera's. Playback times only show where frames are missing."""
-    numbering_step: int = 1
+    numbers: NDArray[np.float64] | None = None
+    """A count of the frames, for when their `times` are of no use."""
+    numbering_step: float = 1
     """Above 1 where images are numbered 0, 10, 20…, which leaves open what a frame rate counts."""
     stated_rate: float | None = None
     """The header's rate, which is offered to the user and never taken on trust."""

@@ -33,6 +33,8 @@ def bear_out(times: Floats, cells: Floats, frames: Integers, interval: float) ->
     """For stamps that are rounded to `cells`, and the `frames` that they are taken for."""
     fine = np.flatnonzero(cells < _FINE * interval)[:_MOST_ROWS]
     if len(fine) >= min(_WITNESSES / DOUBT, len(times) / 2):
+        if scattered_loss(frames) > DOUBT / 2 and not _keep_the_beat(times[fine], interval):
+            return False
         # Only the finest show each lost frame in the step across it.
         return cells[fine].min() < _FINE / 2 * interval or _on_one_line(times[fine] - times[0], frames[fine])
     tick = float(np.quantile(cells[:_MOST_ROWS], 0.5, method="lower"))
@@ -46,10 +48,22 @@ def bear_out(times: Floats, cells: Floats, frames: Integers, interval: float) ->
     return _keeps_step(ticks, frames[rows], per_tick) or _fills(np.bincount(ticks)[1:-1], per_tick)
 
 
+def scattered_loss(frames: Integers, longest: float = 10) -> float:
+    """The frames that are lost in gaps too short to be plain, over those that are there."""
+    skipped = np.diff(frames) - 1
+    return float(skipped[skipped < longest].sum() / len(frames))
+
+
+def _keep_the_beat(times: Floats, interval: float) -> bool:
+    """Whether stamps lie whole intervals apart. Neighbours do not count, since late ones come in a rush."""
+    lag = min(8, len(times) // 2)
+    agreement = np.cos(2 * np.pi * (times[lag:] - times[:-lag]) / interval)
+    return bool(agreement.mean() > min(0.03 + 3 / math.sqrt(len(agreement)), 0.7))
+
+
 def _keeps_step(ticks: Integers, frames: Integers, per_tick: float) -> bool:
     """Whether the first frames of the ticks lie on one line, with hardly any lost but in gaps that are plain to see."""
-    skipped = np.diff(frames) - 1
-    if skipped[skipped < 3 * per_tick + 3].sum() > DOUBT * len(frames):
+    if scattered_loss(frames, 3 * per_tick + 3) > DOUBT:
         return False
     firsts = np.flatnonzero(np.diff(ticks)) + 1
     return len(firsts) > 2 and _on_one_line(ticks[firsts], frames[firsts])

@@ -65,7 +65,8 @@ class TiffStack(Stack):
         self._planes = planes = planes[(planes["file"] != planes["file"][-1]) | (planes["page"] < last.count)]
         self.count, self.promised = len(planes), len(film.planes) + (last.promised > last.count)
         self.camera_clock = bool(np.isfinite(planes["time"]).all())
-        self.times = planes["time"].copy() if self.camera_clock else planes["number"].astype(np.float64)
+        self.numbers = planes["number"].astype(np.float64)
+        self.times = planes["time"].copy() if self.camera_clock else self.numbers
 
     def _turn_to(self, file: int) -> TiffPages:
         """One file is open at a time, since a set may have one for each plane."""

@@ -1,6 +1,7 @@
 """Any stack of stored frames as a frame source."""
 
 import bisect
+import contextlib
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from ..errors import SourceError
 from ..limits import inside_sensor
 from ..source import CameraSettings, FrameBlock, Roi, SourceInfo
-from .clock import RATE_TOLERANCE, ClockError, fit_clock
+from .clock import RATE_TOLERANCE, SLOWEST_LIKELY_RATE, ClockError, fit_clock
 from .pixels import Levels
 from .stack import Note, Stack, check_size, reading
 
@@ -37,7 +38,6 @@ class Video:
         self._ids: NDArray[np.int64] | None = None
         self._times: NDArray[np.float64] | None = None
         self._next = 0
-        self._needs_rate = False
         rate = stack.recorded_rate or self._read_clock()
         self._info = SourceInfo(
             name=path.name,
@@ -62,8 +62,8 @@ class Video:
             self._notes["rescaled"] = f"The {first.dtype} pixels were scaled to 16-bit integers, all frames alike."
 
     def count_lost_frames(self, rate: float) -> None:
-        """With a rate that is known otherwise, for stamps that are too coarse to count them alone."""
-        if self._needs_rate:
+        """With a rate that is known otherwise, for stamps that cannot count them alone."""
+        if self._stack.camera_clock and rate != self._info.rate:
             self._read_clock(rate)
 
     def _read_clock(self, known_rate: float | None = None) -> float | None:
@@ -75,15 +75,13 @@ class Video:
         try:
             clock = fit_clock(times, rate=known_rate)
         except ClockError as error:
-            self._notes["bad_timestamps"] = f"The time stamps {error}. They are ignored, and no frame counts as lost."
+            self._notes["bad_timestamps"] = f"The time stamps {error}. They are ignored."
+            if stack.numbers is not None:
+                with contextlib.suppress(ClockError):
+                    self._number(fit_clock(stack.numbers[: stack.count]).frames)
             return None
-        self._ids = None
-        self._notes.pop("dropped_frames", None)
-        if lost := int(clock.frames[-1]) + 1 - stack.count:
-            self._ids = clock.frames
-            self._notes["dropped_frames"] = f"The stamps or image numbers skip {lost:,} of the frames, which stay gaps."
-        self._needs_rate = stack.camera_clock and clock.is_guess
-        if self._needs_rate or not stack.camera_clock:
+        self._number(clock.frames)
+        if clock.is_guess or not stack.camera_clock or clock.rate <= SLOWEST_LIKELY_RATE:
             return None
         # A stamp that is rounded, late or repeated must not look like a lost frame further on.
         self._times = times - times[0] if clock.jitter < 0.25 else clock.frames / clock.rate
@@ -93,6 +91,13 @@ class Video:
                 f"frames at {clock.rate:.6g} a second. The time stamps are used."
             )
         return clock.rate
+
+    def _number(self, frames: NDArray[np.int64]) -> None:
+        self._ids = None
+        self._notes.pop("dropped_frames", None)
+        if lost := int(frames[-1]) + 1 - len(frames):
+            self._ids = frames
+            self._notes["dropped_frames"] = f"The stamps or image numbers skip {lost:,} of the frames, which stay gaps."
 
     def __len__(self) -> int:
         return self._stack.count

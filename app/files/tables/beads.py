@@ -13,7 +13,7 @@ from ....analysis.regular_clock import camera_rate, clock_of_positions
 from ....analysis.trajectory import Drive, Trajectory
 from ...errors import InputError, MissingInput
 from ...results.tracking_errors import COLUMNS
-from .cells import as_text
+from .cells import as_text, clock_seconds
 from .drives import drive_beside
 from .headings import is_pixels, metres
 from .layout import Field, Layout, TableOptions, find_layout
@@ -57,6 +57,9 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
         scales = {field: _scale(field, options) for axes in layout.positions.values() for field in axes}
         contents = table.load({field.column for field in layout.fields})
         warnings = [*contents.warnings, *_overridden_units(scales, options)]
+        if layout.time and (texts := contents.labels.get(layout.time.column)):
+            codes = np.nan_to_num(contents.columns[layout.time.column], nan=-1).astype(int)
+            contents.columns[layout.time.column] = np.append(clock_seconds(texts), np.nan)[codes]
         columns = usable_rows(contents.columns, layout, warnings)
         count = len(next(iter(columns.values())))
         numbers, times = (field and columns.get(field.column) for field in (layout.frame, layout.time))

@@ -16,6 +16,7 @@ _NOTHING = ("", "NaN", "-NaN", "NA", "N/A", "<NA>", "Null", "None", "-", "--", "
 MISSING = frozenset(case(word) for word in (*_NOTHING, *SPREADSHEET_ERRORS) for case in (str, str.lower, str.upper))
 _NUMBER = re.compile(r"[-+−]?(?:[0-9]+(?:[.,][0-9]+|\.)?|[.,][0-9]+)(?:[eED][-+−]?[0-9]+)?")
 _PLAIN = str.maketrans("−,D", "-.e")
+_TIME_OF_DAY = re.compile(r"(?:([0-9]{1,2}):)?([0-9]{1,2}):([0-9]{2}([.,][0-9]+)?)")
 _FOOTER_ROWS = 10
 
 
@@ -29,6 +30,16 @@ def number_in(cell: str) -> float:
 
 def is_text(cell: str) -> bool:
     return cell not in MISSING and not is_number(cell)
+
+
+def clock_seconds(cells: Sequence[str]) -> Floats:
+    """From some full hour, for times such as `2024-01-31T12:30:55.002` or `30:55.002`. NaN for any other text."""
+    found = [_TIME_OF_DAY.search(cell) for cell in cells]
+    values = np.array([int(t[2]) * 60 + number_in(t[3]) if t and (t[1] or t[4]) else np.nan for t in found])
+    # Going by the minutes alone spares the date, the zone and the half of the day.
+    known = np.isfinite(values)
+    values[known] = np.unwrap(values[known], period=3600)
+    return values.round(9)
 
 
 def decimal_mark(rows: Iterable[Sequence[str]]) -> str | None:

@@ -4,8 +4,10 @@ import re
 import statistics
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ...errors import InputError, MissingInput
-from .cells import is_number, is_text, number_in
+from .cells import clock_seconds, is_number, is_text, number_in
 from .headings import DRIVE_ROLES, PIXELS, Heading, is_pixels, metres, seconds
 from .table import Table, find_name, listed, quoted
 
@@ -99,7 +101,8 @@ def _drives(fields: list[Field], table: Table, options: TableOptions) -> tuple[F
 
 def _refuse_text(table: Table, roles: tuple[str, ...]) -> None:
     for column, heading in enumerate(table.headings):
-        if not table.numeric[column] and (role := Heading.of(heading).role) in roles:
+        role = Heading.of(heading).role
+        if not table.numeric[column] and role in roles and not _holds_times_of_day(table, column):
             cell = next(row[column] for row in table.rows if len(row) > column and is_text(row[column]))
             problem = f"Its column {quoted(heading)} holds text such as {quoted(cell)}."
             if role == "t":
@@ -133,6 +136,30 @@ def _is_distance(cells: list[str]) -> bool:
     return len(values) > 30 and min(values) >= 0 and statistics.fmean(values) < 2.4 * statistics.pstdev(values)
 
 
+def _holds_times_of_day(table: Table, column: int) -> bool:
+    """One that is the same in all the first rows may be the moment at which the file was made."""
+    cells = [] if table.numeric[column] else _first_cells(table, column)[:-1]
+    return len(set(cells)) > 1 and np.isfinite(clock_seconds(cells)).all().item()
+
+
+def _unnamed_clock(table: Table, headings: list[Heading], fields: list[Field]) -> list[Field]:
+    """A column that rises as a time or a counter does, whatever its heading. Otherwise its gaps would be closed up."""
+    taken, found = {field.column for field in fields}, []
+    for column, heading in enumerate(headings):
+        cells = [] if column in taken or not table.numeric[column] else _first_cells(table, column)[:-1]
+        steps = np.diff([number_in(cell) for cell in cells if is_number(cell)])
+        if np.count_nonzero(steps) < 10 or steps.min() < 0:
+            continue
+        if seconds(heading.unit):
+            return [Field(column, "t", heading.unit)]
+        # A counter of the rows says nothing, and among several beads it is no frame number.
+        if not (heading.unit or steps.min() == 0 or any(field.role == "bead" for field in fields)):
+            multiples = steps / np.quantile(steps, 0.25)
+            if multiples.max() > 1.5 and np.mean(np.abs(multiples - multiples.round()) < 0.1) > 0.95:
+                found.append(Field(column, "frame" if steps.min() == 1 and not (steps % 1).any() else "t", None))
+    return found[:1]
+
+
 def _without_idle_rivals(fields: list[Field], table: Table) -> list[Field]:
     """ImageJ writes both Slice and Frame, or X and XM, and one of them may never change."""
     changing = [field for field in fields if len(set(_first_cells(table, field.column))) > 1]
@@ -151,12 +178,16 @@ def recognised_fields(table: Table) -> list[Field]:
         for column, heading in enumerate(headings)
         if (role := heading.role) and (table.numeric[column] or role == "bead")
     ]
+    if not any(field.role == "t" for field in fields):
+        fields += [Field(c, "t", "s") for c in range(len(headings)) if _holds_times_of_day(table, c)][:1]
     fields = _without_idle_rivals(fields, table)
     for column, heading in enumerate(headings):
         # An id that never comes again numbers the rows.
         if heading.name.casefold() == "id" and not any(field.role == "bead" for field in fields):
             cells = _first_cells(table, column)
             fields += [Field(column, "bead", None)] * (len(set(cells)) < len(cells))
+    if not any(field.role in ("t", "frame") for field in fields) and any(table.headings):
+        fields += _unnamed_clock(table, headings, fields)
     if not any(field.role in ("x", "y") for field in fields) and not table.doubt:
         fields += _lone_axis(table, headings, {field.column for field in fields})
     if table.headings[0] == "t" and any(map(_TRACKER_MASS.fullmatch, table.groups)):
@@ -197,9 +228,10 @@ def chosen_fields(table: Table, columns: str) -> list[Field]:
         heading = Heading.of(role)
         if heading.role is None:
             raise MissingInput(f"A column's role is one of {', '.join(ROLES)}, not {quoted(role)}.", "columns")
-        if heading.role != "bead" and not table.numeric[column]:
+        is_clock = heading.role == "t" and _holds_times_of_day(table, column)
+        if heading.role != "bead" and not (table.numeric[column] or is_clock):
             raise MissingInput(f"Column {column + 1} holds text, so it cannot be {role}.", "columns")
-        unit = heading.unit or Heading.of(table.headings[column]).unit
+        unit = "s" if is_clock else heading.unit or Heading.of(table.headings[column]).unit
         fields.append(Field(column, heading.role, unit, heading.number, chosen=True))
     if table.doubt and "=" not in columns and len(entries) < width and not any(table.headings):
         raise MissingInput(f"{table.doubt} All {width} columns have to be named.", "columns")

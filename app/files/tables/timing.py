@@ -1,5 +1,6 @@
 """The frame to which each row belongs, and the frame rate."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,16 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....analysis.notices import Notice
-from ....drivers.video.clock import RATE_TOLERANCE, Clock, ClockError, fit_clock
+from ....drivers.video.clock import RATE_TOLERANCE, SLOWEST_LIKELY_RATE, Clock, ClockError, fit_clock, usual_step
 from ...errors import InputError, MissingInput
 from .headings import seconds
 from .layout import Field
 from .table import Floats, quoted
 
 Integers = NDArray[np.int64]
-
-_SLOWEST_LIKELY_RATE = 2.0
-"""A column that the user names a plain `t` holds seconds, unless they would mean a rate as low as this."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +45,7 @@ def find_timing(
     """
     frames = np.arange(count, dtype=np.int64) if numbers is None else _whole(numbers)
     # A tracker that kept every tenth frame lost none.
-    stride = 1 if numbers is None else max(1, int(np.gcd.reduce(frames)))
-    frames //= stride
+    frames, stride = (frames, 1) if numbers is None else _without_stride(frames)
     doubtful_step = 1 if counts_rows else stride
     if times is None or field is None or count < 2:
         if rate is None:
@@ -70,7 +67,21 @@ def find_timing(
     return _with_rate(frames, clock, field, unit, rate)
 
 
-def _of_rows(rate: float, step: int, measured: float | None) -> float:
+def _without_stride(numbers: Integers) -> tuple[Integers, float]:
+    """The numbers of the frames that were meant to be kept, and by how much the given ones advance between those."""
+    stride = max(1, int(np.gcd.reduce(numbers)))
+    numbers = numbers // stride
+    if np.count_nonzero(np.diff(numbers) == 1) < len(numbers) / 10:
+        distinct, places = np.unique(numbers, return_inverse=True)
+        # As in 1, 10, 20… or 0, 3, 7, 10…
+        if np.count_nonzero(np.diff(distinct) == 1) < len(distinct) / 10 and len(distinct) > 10:
+            with contextlib.suppress(ClockError):
+                if (step := usual_step(stamps := distinct.astype(np.float64))) > 1:
+                    return fit_clock(stamps).frames[places], stride * step
+    return numbers, stride
+
+
+def _of_rows(rate: float, step: float, measured: float | None) -> float:
     """Where frame numbers advance by a `step`, the `rate` may count them or the rows. Only times can tell which."""
     if step == 1:
         return rate
@@ -91,9 +102,8 @@ def _nearest_unit(measured: float, rate: float) -> float:
 
 def _fit(times: Floats, rate: float | None, unit: float | None) -> Clock:
     clock = fit_clock(times)
-    if clock.is_guess and rate:
-        return fit_clock(times, rate=rate * (unit or _nearest_unit(clock.rate, rate)))
-    return clock
+    known = rate and rate * (unit or _nearest_unit(clock.rate, rate))
+    return fit_clock(times, rate=known) if known and abs(known / clock.rate - 1) > RATE_TOLERANCE / 2 else clock
 
 
 def _with_rate(frames: Integers, clock: Clock, field: Field, unit: float | None, rate: float | None) -> Timing:
@@ -109,13 +119,13 @@ def _with_rate(frames: Integers, clock: Clock, field: Field, unit: float | None,
     ask = "Either the frame rate is needed, or a unit in the name of that column, as in t_s or t_ms."
     if unit is None and field.unit:
         raise MissingInput(f"{quoted(field.unit)} is no known unit of time. {ask}", "rate")
-    if unit is None or (not field.unit and measured <= _SLOWEST_LIKELY_RATE):
+    if unit is None or (not field.unit and measured <= SLOWEST_LIKELY_RATE):
         readings = f"{measured:.6g} Hz as seconds, and {1e3 * measured:,.7g} Hz as milliseconds"
         raise MissingInput(f"The times have no unit. They mean {readings}. {ask}", "rate")
     if measured == 1 and unit == 1:
         raise MissingInput("The times count 1 s a frame, as a tracker does that was told no rate.", "rate", "1Hz")
     if clock.is_guess:
-        raise MissingInput("The times are too coarse to show how many frames were lost, and so the rate.", "rate")
+        raise MissingInput("The times are too coarse or uneven to count the lost frames, and give no rate.", "rate")
     return Timing(frames, float(f"{measured:.12g}"), tuple(warnings), measured)
 
 

@@ -140,3 +140,22 @@ def test_lost_frames_do_not_pass_a_neighbouring_rate_for_the_camera_s(per_tick, 
         moments = np.sort(frames + 0.1 * (seed % 2) * random.standard_normal(len(frames)))
         clock = fit_clock((np.floor(moments / per_tick + random.random()) / 64).round(6))
         assert clock.is_guess or clock.rate == pytest.approx(64 * per_tick, rel=0.02)
+
+
+@pytest.mark.parametrize("late", [0.5, 1, 2])
+@pytest.mark.parametrize("share", [0, 0.005, 0.05, 0.25])
+def test_late_stamps_invent_no_lost_frames(late, share):
+    random = np.random.default_rng(1)
+    frames = np.flatnonzero(random.random(6000) >= share)
+    rush = 0.01 * np.arange(len(frames))
+    times = ((np.maximum.accumulate(frames + random.exponential(late, len(frames)) - rush) + rush) / 497).round(6)
+    clock = fit_clock(times)
+    assert (clock.is_guess and share > 0.01) or clock.rate == pytest.approx(497, rel=0.01)
+    assert fit_clock(times, rate=497).frames[-1] == pytest.approx(np.ptp(frames), rel=0.01)
+
+
+@pytest.mark.parametrize("every", [3, 5, 10])
+@pytest.mark.parametrize("rate", [500, 1000])
+def test_a_known_rate_shows_frames_that_are_lost_at_even_distances(rate, every):
+    frames = np.flatnonzero(np.arange(3000) % every != every - 1)
+    np.testing.assert_array_equal(fit_clock(frames / rate, rate=rate).frames, frames)
