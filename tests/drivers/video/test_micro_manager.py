@@ -117,6 +117,19 @@ def test_times_that_are_all_zero_give_no_rate(tmp_path):
     assert (len(ids), notes, info.rate) == (40, {"bad_timestamps"}, None)
 
 
+def test_times_that_count_the_frames_give_no_rate_but_keep_the_gaps(tmp_path):
+    (path,) = acquisition(tmp_path, PARTS[:1], [0] * 40, times=1000.0 * NUMBERS)
+    _, ids, _, _, info = w.play(path)
+    np.testing.assert_array_equal(ids, NUMBERS)
+    assert info.rate is None
+
+
+def test_the_cameras_own_count_shows_lost_frames_where_the_times_are_of_no_use(tmp_path):
+    notes = [{"ElapsedTime-ms": 0, "FrameIndex": i, "ImageNumber": str(n)} for i, n in enumerate(NUMBERS)]
+    write_part(tmp_path / PARTS[0], FRAMES, notes, None)
+    np.testing.assert_array_equal(w.play(tmp_path / PARTS[0])[1], NUMBERS)
+
+
 def test_a_channel_is_chosen(tmp_path):
     tifffile.imwrite(tmp_path / "a.ome.tif", FRAMES.reshape(20, 2, 10, 13), metadata={"axes": "TCYX"})
     with open_video(tmp_path / "a.ome.tif", "channel2") as video:

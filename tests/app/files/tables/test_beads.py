@@ -26,6 +26,30 @@ def test_missing_rows_stay_gaps(tmp_path, clock):
     check(read(path, rate=250 if clock == "frame" else None), without([7, 30, 31]))
 
 
+@pytest.mark.parametrize(
+    ("heading", "cell", "rate"),
+    [
+        ("Elapsed (s)", lambda n: n / 250, None),
+        ("since start [ms]", lambda n: 4 * n + 900, None),
+        ("BlockID", lambda n: n + 70_000, 250),
+        ("Timestamp", lambda n: f"2031-05-06T09:{(59_900 + 4 * n) // 60_000:02}:{(59.9 + n / 250) % 60:06.3f}Z", None),
+        ("Uhrzeit", lambda n: f"12:30:{5 + n / 250:06.3f}", None),
+    ],
+)
+def test_a_clock_under_any_heading_keeps_the_gaps(tmp_path, heading, cell, rate):
+    kept = np.delete(FRAMES, [7, 30, 31])
+    path = saved(tmp_path, [f"{heading},x_nm,y_nm", *lines(map(cell, kept.tolist()), *NANOMETRES[kept].T)])
+    check(read(path, rate=rate), without([7, 30, 31]))
+
+
+@pytest.mark.parametrize("numbers", [np.maximum(10 * FRAMES, 1), (FRAMES * 10 / 3).round().astype(int)])
+def test_frames_that_advance_in_uneven_steps_are_no_lost_frames(tmp_path, numbers):
+    path = saved(tmp_path, ["frame,x_nm,y_nm", *lines(numbers, *NANOMETRES.T)])
+    with pytest.raises(MissingInput, match="steps of"):
+        read(path, rate=2500)
+    check(read(path, rate=250, rate_of_images=True))
+
+
 @pytest.mark.parametrize("beads", [2, 3])
 def test_beads_that_take_turns_without_times_are_not_read_as_one(tmp_path, beads):
     places = np.tile(np.arange(beads), 200)
