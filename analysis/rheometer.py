@@ -26,6 +26,8 @@ TERMINAL = 0.9
 """A sweep reaches the zero-shear viscosity if |η*| at its lowest frequency is this share of it."""
 VAGUEST = 10.0
 """Limits further apart than this factor rest on the priors, and give no value."""
+HIGHEST_FLOOR = 0.01
+"""Pa. A plateau below this is what a rheometer's weakest torque gives for any liquid."""
 _AUTO_MODES = 3
 _OF_JEFFREYS = ("viscosity", "solvent_viscosity", "polymer_viscosity", "relaxation_time")
 _WITH_RADIUS = Conditions(radius=1e-6)
@@ -63,18 +65,18 @@ def fit_rheometer(
     Errors are taken to be relative, and are judged from the residuals. Empty and non-positive cells are skipped.
     """
     sweep, choice = Sweep.of(omega, storage, loss, viscosity), ModelChoice.parse(model)
-    peaks = [peak for peak in _peaks(sweep, choice) if choice.allows(peak.model.name)]
-    weights = np.exp([peak.log_weight - max(other.log_weight for other in peaks) for peak in peaks])
-    chances = dict(zip(peaks, (weights / weights.sum()).tolist(), strict=True))
-    rank = next(rank for rank in Rank if sum(p for peak, p in chances.items() if peak.model.rank <= rank) > IMPROBABLE)
-    best = max((peak for peak in peaks if peak.model.rank <= rank), key=chances.__getitem__)
-    rivals = [peak for peak in peaks if rank is Rank.COMPLEX and chances[peak] > 0.1 * chances[best]] or [best]
+    best, rivals = _compare(sweep, choice)
+    notices = []
+    if choice.is_auto and storage is not None and loss is not None and (floor := _floor(best)):
+        sweep = Sweep.of(omega, storage, loss, viscosity, floor)
+        best, rivals = _compare(sweep, choice)
+        text = f"G′ levels off at {floor * 1e3:.2g} mPa, which is taken for the instrument's floor and not for a gel."
+        notices.append(Notice("instrument_floor", text))
 
     own = {name: _sum_of(name, places, best) for name, places in best.model.quantities(_WITH_RADIUS).items()}
     if best.model.is_continuous:
         own["exponent"] = _exponent(best)
     own["viscosity"] = _zero_shear(best, rivals)
-    notices = []
     if best.misfit > POOR_MISFIT:
         notices.append(Notice(Caveat.POOR_FIT, f"The {best.model.name} model misses this sweep by {best.misfit:.0%}."))
     if unknown := [name for name, estimate in own.items() if estimate.value is None]:
@@ -85,6 +87,23 @@ def fit_rheometer(
     parameters = {name: Estimate(None, None, None, unit_of(name)) for name in _OF_JEFFREYS} | own
     fluid = best.model.fluid(best.theta, sweep.scale)
     return RheometerFit(parameters, fluid, best.misfit, len(sweep.values), tuple(notices), best.model.name)
+
+
+def _compare(sweep: Sweep, choice: ModelChoice) -> tuple[SweepPeak, list[SweepPeak]]:
+    """The fit to report, and all that are in the running."""
+    peaks = [peak for peak in _peaks(sweep, choice) if choice.allows(peak.model.name)]
+    weights = np.exp([peak.log_weight - max(other.log_weight for other in peaks) for peak in peaks])
+    chances = dict(zip(peaks, (weights / weights.sum()).tolist(), strict=True))
+    rank = next(rank for rank in Rank if sum(p for peak, p in chances.items() if peak.model.rank <= rank) > IMPROBABLE)
+    best = max((peak for peak in peaks if peak.model.rank <= rank), key=chances.__getitem__)
+    return best, [peak for peak in peaks if rank is Rank.COMPLEX and chances[peak] > 0.1 * chances[best]] or [best]
+
+
+def _floor(peak: SweepPeak) -> float:
+    """G′ at the lowest frequency, if it is faint and rises more slowly than G″ there, as no liquid's does. Else 0."""
+    lowest, higher = peak.ladder.stiffness(peak.sweep.omega.min() * np.array([1, math.e]))[0] / peak.sweep.scale
+    is_level = 0 < higher.real < lowest.real * (higher.imag / lowest.imag) ** 0.9
+    return float(lowest.real) if is_level and lowest.real < HIGHEST_FLOOR else 0.0
 
 
 def _peaks(sweep: Sweep, choice: ModelChoice) -> Iterator[SweepPeak]:

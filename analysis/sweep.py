@@ -45,12 +45,19 @@ class Sweep:
 
     @classmethod
     def of(
-        cls, omega: ArrayLike, storage: ArrayLike | None, loss: ArrayLike | None, viscosity: ArrayLike | None
+        cls,
+        omega: ArrayLike,
+        storage: ArrayLike | None,
+        loss: ArrayLike | None,
+        viscosity: ArrayLike | None,
+        floor: float = 0.0,
     ) -> "Sweep":
+        """The instrument's `floor` is taken off G′, which is then in doubt by as much."""
         columns = [np.full(np.shape(omega), np.nan) if c is None else c for c in (omega, storage, loss, viscosity)]
         if np.ndim(omega) != 1 or len(set(map(np.shape, columns))) > 1:
             raise AnalysisError("Each column of the sweep needs one value for each frequency.")
         table = np.array(columns, dtype=np.float64)
+        table[1] -= floor
         table[~((table > 0) & np.isfinite(table))] = np.nan
         frequencies, real, imaginary, magnitude = table[:, np.argsort(table[0], kind="stable")]
         size = np.hypot(real, imaginary)
@@ -63,7 +70,8 @@ class Sweep:
                 f"A fit needs {FEWEST_POINTS} positive values at 3 or more frequencies; there are {len(rows)}"
                 f" at {len(set(frequencies[rows]))}."
             )
-        floors = np.where(kinds == PHASE, np.hypot(PHASE_ERROR, WEAKEST_STORAGE / size[rows]), 0.0)
+        floors = np.where(kinds == PHASE, np.hypot(PHASE_ERROR, (WEAKEST_STORAGE + floor) / size[rows]), 0.0)
+        floors[kinds == SIZE] = (floor * (real + floor) / size**2)[rows[kinds == SIZE]] if paired.any() else 0.0
         return cls(kinds, frequencies[rows], values[kinds, rows], floors)
 
     @cached_property
@@ -120,7 +128,8 @@ class SweepPeak:
 
     @property
     def misfit(self) -> float:
-        return math.sqrt(np.mean(self._residuals**2))
+        """Beyond the part of each error that was expected."""
+        return math.sqrt(np.mean((np.abs(self._residuals) - self.sweep.floors).clip(0) ** 2))
 
     @property
     def log_weight(self) -> float:

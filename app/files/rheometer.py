@@ -25,7 +25,9 @@ _HEADINGS = {
     "shear rate": r"shear ?rate|scherrate|rate|gamma ?dot|[γɣ]\u0307",
     "loss": r"loss( modulus)?|verlustmodul|shear modulus \(viscous component\)|g ?''|g double ?prime|gpp",
     "storage": r"storage( modulus)?|speichermodul|shear modulus \(elastic component\)|g ?'|g ?prime|gp",
-    "viscosity": r"(complex )?(shear )?viscosity|(komplexe )?viskosität|\|?(eta|η)\*?\|?|\|?[nh]\*\|?",
+    "stress": r"(shear )?stress|schubspannung",
+    "viscosity": r"(complex |apparent |dynamic )?(shear )?viscosity|(komplexe )?viskosität|"
+    r"\|?(eta|η)\*?\|?|\|?[nh]\*\|?",
 }
 _PRIMES = str.maketrans({"′": "'", "’": "'", "″": "''", '"': "''", "”": "''", "_": " "})
 _PER_SECOND = dict.fromkeys(("1/s", "1s", "s-1", "s^-1", "1/sec", "/s"), 1.0)
@@ -38,11 +40,12 @@ _UNITS = {
     "shear rate": _PER_SECOND,
     "loss": _MODULI,
     "storage": _MODULI,
+    "stress": _MODULI | dict.fromkeys(("d/cm2", "d/cm^2"), 0.1) | {"n/m2": 1.0},
     "viscosity": {"pas": 1.0, "pa-s": 1.0, "mpas": 1e-3, "mpa-s": 1e-3, "cp": 1e-3, "p": 0.1},
 }
 _EXAMPLE = "Head the columns like omega_rad_s,storage_pa,loss_pa or Frequency (Hz),Viscosity (mPa s)."
 _NAMES_A_RESPONSE = re.compile(
-    r"loss|storage|modul|vis[ck]os|eta|η|[nh]\*|\bg ?['′’″\"”p]|g.(double.?)?prime", re.IGNORECASE
+    r"loss|storage|modul|stress|spannung|vis[ck]os|eta|η|[nh]\*|\bg ?['′’″\"”p]|g.(double.?)?prime", re.IGNORECASE
 )
 REPEATS_AGREE = 0.15
 COX_MERZ = Notice(
@@ -91,9 +94,13 @@ def _sweep(columns: "tuple[Column, ...]", path: Path) -> Quantities | None:
             named.setdefault(meaning[0], (column, meaning[1]))
     swept = next((name for name in ("omega", "frequency", "shear rate") if name in named), None)
     responses = [name for name in ("storage", "loss", "viscosity") if name in named]
+    if swept == "shear rate" and not responses and "stress" in named:
+        responses = ["stress"]
     if swept is None or not responses or not np.nanmax(rates := named[swept][0].values) > 1.5 * np.nanmin(rates):
         return None
     sweep = {name: named[name][0].values * _scale(name, *named[name], path) for name in (swept, *responses)}
+    if "stress" in sweep:
+        sweep["viscosity"] = sweep.pop("stress") / np.where(sweep[swept] > 0, sweep[swept], np.nan)
     return sweep | {"omega": sweep[swept]}
 
 

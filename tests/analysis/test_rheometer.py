@@ -84,6 +84,22 @@ def test_a_storage_modulus_at_the_floor_is_no_elasticity(floor):
     assert found.parameters["viscosity"].value == pytest.approx(0.006, rel=0.015)
 
 
+@pytest.mark.parametrize(("floor", "scatter"), [(1e-3, 0.02), (2e-3, 0.4), (6e-3, 0.1)])
+@pytest.mark.parametrize("polymer", [0.0, 0.03])
+def test_a_level_floor_of_a_few_millipascal_is_no_gel(floor, scatter, polymer):
+    rng = np.random.default_rng(3)
+    read = (2e-3 * S + polymer * S / (1 + 0.05 * S)) * rng.lognormal(0, 0.02, 21)
+    found = fit_rheometer(OMEGA, storage=np.maximum(read.real, floor * rng.lognormal(0, scatter, 21)), loss=read.imag)
+    assert found.model == ("jeffreys" if polymer else "newtonian")
+    assert polymer or [warning.code for warning in found.warnings] == ["instrument_floor"]
+    assert found.parameters["viscosity"].value == pytest.approx(2e-3 + polymer, rel=0.04)
+
+
+def test_a_weak_gel_above_the_floor_stays_one():
+    read = (0.03 + 2e-3 * S) * np.random.default_rng(4).lognormal(0, 0.02, 21)
+    assert fit_rheometer(OMEGA, storage=read.real, loss=read.imag).parameters["plateau_modulus"].covers(0.03)
+
+
 def test_bad_input_is_named():
     with pytest.raises(AnalysisError, match="there are 0"):
         fit_rheometer(OMEGA)

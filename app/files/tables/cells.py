@@ -13,7 +13,10 @@ from .table import Contents, Floats, check_size, quoted
 
 SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!")
 _NOTHING = ("", "NaN", "-NaN", "NA", "N/A", "<NA>", "Null", "None", "-", "--", "–", "—", "Inf", "-Inf")
-MISSING = frozenset(case(word) for word in (*_NOTHING, *SPREADSHEET_ERRORS) for case in (str, str.lower, str.upper))
+_OUT_OF_RANGE = tuple("*" * width for width in range(1, 21))
+MISSING = frozenset(
+    case(word) for word in (*_NOTHING, *_OUT_OF_RANGE, *SPREADSHEET_ERRORS) for case in (str, str.lower, str.upper)
+)
 _NUMBER = re.compile(r"[-+−]?(?:[0-9]+(?:[.,][0-9]+|\.)?|[.,][0-9]+)(?:[eED][-+−]?[0-9]+)?")
 _PLAIN = str.maketrans("−,D", "-.e")
 _TIME_OF_DAY = re.compile(r"(?:([0-9]{1,2}):)?([0-9]{1,2}):([0-9]{2}([.,][0-9]+)?)")

@@ -26,11 +26,22 @@ def sweep(tmp_path, header, *columns):
         ("ω (rad/s),G′ (Pa),G″ (Pa)", (OMEGA, MODULUS.real, MODULUS.imag)),
         ("FREQUENCY (HZ),Complex viscosity (mPa·s)", (OMEGA / 2 / np.pi, abs(MODULUS) / OMEGA * 1e3)),
         ("omega_rad_s,viscosity_pa_s", (OMEGA, abs(MODULUS) / OMEGA)),
+        ('"Shear Rate, 1/s","Apparent Viscosity, mPa-s"', (OMEGA, abs(MODULUS) / OMEGA * 1e3)),
+        ("Shear rate (1/s),Shear stress (Pa)", (OMEGA, abs(MODULUS))),
+        ("Shear Stress (D/cm²),Shear Rate (1/sec)", (10 * abs(MODULUS), OMEGA)),
     ],
 )
 def test_headings_as_rheometers_write_them(tmp_path, header, columns):
     fluid = read_rheometer(sweep(tmp_path, header, *columns)).fit.fluid
     assert (fluid.viscosity, fluid.modes[0].relaxation_time) == pytest.approx((0.011, 0.02), rel=1e-3)
+
+
+def test_a_reading_that_is_out_of_range_is_skipped(tmp_path):
+    path = sweep(
+        tmp_path, "omega_rad_s,storage_pa,loss_pa", OMEGA, np.where(OMEGA < 2, np.nan, MODULUS.real), MODULUS.imag
+    )
+    path.write_text(path.read_text().replace("nan", "******"))
+    assert read_rheometer(path).fit.fluid.viscosity == pytest.approx(0.011, rel=1e-3)
 
 
 @pytest.mark.parametrize(
