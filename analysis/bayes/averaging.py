@@ -11,6 +11,7 @@ from ..result import FURTHEST, Z95, Estimate
 from ..trajectory import Floats
 from .checks import band
 from .equilibrium import fast_doubt, plateau_doubt
+from .faint_filter import FaintFilter
 from .fast_motion import hidden_compliance
 from .parameters import stated
 from .posterior import Part, Peak
@@ -42,13 +43,18 @@ def _plateau_shift(peak: Peak, trap: float) -> float:
     return plateau_doubt(peak) * trap * (1 + Z95 * deviation)
 
 
-def fluid_posterior(comparison: Comparison, *rivals: Peak | None) -> FluidPosterior:
-    """The `rivals` are other readings of the record, which the bands must allow for as well."""
+def fluid_posterior(
+    comparison: Comparison, faint: FaintFilter | None = None, active: Peak | None = None
+) -> FluidPosterior:
+    """A `faint` filter and an `active` sample are other readings of the record, which the bands must allow for as well."""
     chosen, weights = comparison.chosen, comparison.weights
     problem = chosen.problem
     others = [p for p in comparison.peaks if p is not chosen and weights[p] > (1e-9 if p.model.is_continuous else 1e-3)]
     fits = tuple(_model_fit(peak, weights[peak]) for peak in (chosen, *others))
-    fits += tuple(_model_fit(rival, RIVAL_WEIGHT) for rival in rivals if rival)
+    if faint:
+        fits += (_model_fit(faint.peak, faint.odds * weights[chosen]),)
+    if active:
+        fits += (_model_fit(active, RIVAL_WEIGHT),)
     trap = math.exp(chosen.parts[Part.STIFFNESS].mean())
     unknowns = _plateau_shift(chosen, trap), min(hidden_compliance(chosen), fast_doubt(chosen))
     return FluidPosterior(fits, problem.conditions, band(chosen), problem.span.duration, trap, *unknowns)

@@ -65,8 +65,9 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     if refusal := checks.refusal(peak, is_linear, conditions.noise):
         return replace(result, warnings=(refusal,))
 
-    posterior = fluid_posterior(comparison, inference.filtered, inference.active)
-    if inference.filtered:
+    faint = inference.faint_filter
+    posterior = fluid_posterior(comparison, faint, inference.active)
+    if faint and faint.is_evident:
         text = "The positions may have been smoothed a little, which the limits allow for."
         hint = Correction(Effect.FILTER, math.pi * problem.rate, "rad/s", text)
         result = replace(result, corrections=(*result.corrections, hint))

@@ -2,15 +2,17 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ..conditions import Calibration
 from ..models.catalogue import ModelChoice
 from ..result import Z95, Estimate
 from .calibrations import as_activity, is_contradicted
 from .driven import compare_with_drive
+from .faint_filter import FaintFilter, faint_filter
 from .goodness import UNLIKELY, goodness
 from .intervals import Quantity, Reach, reach_of
-from .misfit import behind_filter, doubt_in, exceeds_exposure, explaining_rig, is_suspect
+from .misfit import doubt_in, explaining_rig, is_suspect
 from .parameters import estimate, hull, quantities
 from .posterior import Candidate, Peak
 from .problem import Problem
@@ -32,8 +34,6 @@ class Inference:
     comparison: Comparison
     reaches: dict[Candidate, dict[str, Reach]]
     """Of the chosen candidate and, if it is nearly as probable, of its twin with or without wander."""
-    filtered: Peak | None = None
-    """The chosen candidate behind a filter, where the record hints at one but does not prove it."""
     active: Peak | None = None
     """An active sample in the calibrated trap, if that explains a weak trap as well as a wrong calibration does."""
 
@@ -48,12 +48,16 @@ class Inference:
         }
         return cls(comparison, reaches)
 
+    @cached_property
+    def faint_filter(self) -> FaintFilter | None:
+        return faint_filter(self.comparison.chosen)
+
     def estimate(self, name: str, quantity: Quantity) -> Estimate:
         """Whether the trap wanders shifts the slow parameters, so where that is in doubt the limits span both."""
         chosen = self.comparison.chosen
         result = estimate(name, quantity, chosen, self.reaches[chosen.candidate][name])
-        if self.filtered:
-            result = hull(result, estimate(name, quantity, self.filtered, (Z95, Z95)))
+        if faint := self.faint_filter:
+            result = hull(result, estimate(name, quantity, faint.peak, (faint.reach, faint.reach)))
         if self.active:
             result = _beside_activity(name, result, self.active)
         peak = next((p for p in self.comparison.peaks if p is not chosen and p.candidate in self.reaches), None)
@@ -90,12 +94,11 @@ def infer(problem: Problem, choice: ModelChoice) -> Inference:
     if stretch := stretch_of(problem):
         problem = problem.on(replace(problem.rig, stretch=stretch))
     comparison = compare_with_drive(problem, choice)
-    hinted = None
     if is_suspect(best(comparison.peaks)):
         # A fixed model, a calibration or a drive may be what misses, and the rig must not be blamed for that.
         is_free = choice.is_auto and problem.response is None and not problem.conditions.calibrations
         any_fluid = comparison if is_free else compare(problem.thermal_only.without(*Calibration), ModelChoice("auto"))
-        rig, hinted = explaining_rig(any_fluid.peaks)
+        rig = explaining_rig(any_fluid.peaks)
         if rig.resonances or rig.is_filtered:
             problem = problem.on(rig).without(*[Calibration.NOISE] * bool(rig.low_pass_top))
             comparison = compare_with_drive(problem, choice)
@@ -104,6 +107,4 @@ def infer(problem: Problem, choice: ModelChoice) -> Inference:
     active = as_activity(calibrated, comparison)
     if (fit := goodness(peak := best(comparison.peaks))).p_value < UNLIKELY:
         comparison = compare_with_drive(problem.on(replace(problem.rig, misfit=fit, doubt=doubt_in(peak))), choice)
-    hinted = hinted or (math.pi if exceeds_exposure(comparison.chosen) else None)
-    filtered = behind_filter(comparison.chosen, hinted) if hinted else None
-    return replace(Inference.of(comparison), filtered=filtered, active=active)
+    return replace(Inference.of(comparison), active=active)

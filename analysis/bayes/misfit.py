@@ -89,13 +89,7 @@ def _is_smoothed(peak: Peak) -> bool:
     return _whitest(peak) < -(1 - math.sqrt(min(max(peak.parts[Part.DUTY][0], 0), 1))) / 2 - 0.02
 
 
-def exceeds_exposure(peak: Peak) -> bool:
-    """Whether the positions are more blurred than the exposure explains: by a longer one, or by a mild filter."""
-    problem = peak.problem
-    return problem.conditions.exposure is not None and not problem.rig.low_pass_top and _whitest(peak) < -0.02
-
-
-def behind_filter(peak: Peak, top: float) -> Peak:
+def _behind_filter(peak: Peak, top: float) -> Peak:
     problem = peak.problem.on(replace(_rig_of(peak), low_pass_top=top)).without(Calibration.NOISE)
     return Posterior(problem, peak.candidate).refined(peak.parts | {Part.NOISE: 0 * peak.parts[Part.NOISE]})
 
@@ -138,7 +132,7 @@ def _filtered(peak: Peak, afresh: bool = False, cuts: list[float] = CUTS) -> Pea
         if afresh:
             found = best(compare(peak.problem.on(replace(_rig_of(peak), low_pass_top=top)), ModelChoice("auto")).peaks)
         else:
-            found = behind_filter(peak, top)
+            found = _behind_filter(peak, top)
         if goodness(found).p_value > 10 * UNLIKELY and _passed(found) > PASSBAND:
             return found
     return None
@@ -163,32 +157,29 @@ def _rig_with_filter(filtered: Peak, plain: Peak) -> Rig:
     return rig
 
 
-def explaining_rig(peaks: tuple[Peak, ...]) -> tuple[Rig, float | None]:
-    """The plainest rig on which some fluid fits. Calibrations are left out, since a wrong one is a misfit too.
-
-    Also gives the top of the band for a filter that is less probable than none, but too probable to ignore.
-    """
+def explaining_rig(peaks: tuple[Peak, ...]) -> Rig:
+    """The plainest rig on which some fluid fits. Calibrations are left out, since a wrong one is a misfit too."""
     problem = peaks[0].problem.without(*Calibration)
     if lowest := rises_until(problem):
         problem = problem.on(replace(problem.rig, high_pass_bottom=lowest))
         peaks = compare(problem, ModelChoice("auto")).peaks
     plain = best(peaks).refitted(problem)
     if falls_to(problem) and (filtered := _filtered(plain, afresh=True)):
-        return _rig_with_filter(filtered, plain), None
+        return _rig_with_filter(filtered, plain)
     peak = _with_resonances(plain)
     # Several humps can mimic a filter, the plainer cause. Their priors were centred on what the record showed.
     bar = peak.log_weight - COST_OF_RESONANCE * (len(peak.problem.rig.resonances) - 1)
     if peak is not plain and (filtered := _filtered(plain, True, CUTS[:1])) and filtered.log_weight > bar:
-        return _rig_with_filter(filtered, plain), None
+        return _rig_with_filter(filtered, plain)
     is_smoothed, misses = _is_smoothed(peak), _misses(peak)
     filtered = _filtered(peak) if is_smoothed or misses or _bends(_Residuals(peak)) else None
     # A misfit that only a narrower band cures, with no sign of smoothing, is better left to wider limits.
     if not filtered or not (is_smoothed or filtered.problem.rig.low_pass_top == CUTS[0]):
-        return _rig_of(peak), None
+        return _rig_of(peak)
     rig = _rig_with_filter(filtered, plain)
     if is_smoothed or misses or filtered.log_weight >= peak.log_weight:
-        return rig, None
-    return replace(rig, low_pass_top=None), rig.low_pass_top
+        return rig
+    return replace(rig, low_pass_top=None)
 
 
 def doubt_in(peak: Peak) -> float:

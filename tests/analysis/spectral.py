@@ -45,6 +45,8 @@ class Sample:
     viscosity: float = np.inf
     radius: float = 1e-6
     density: float = 0.0
+    diode: tuple[float, float] = (np.inf, 0.0)
+    """A photodiode's roll-off in Hz, and the share of its signal that is prompt. It acts before the sampling."""
 
     def modulus(self, w):
         return water(w) + self.polymer(w)
@@ -69,6 +71,8 @@ def _amplitudes(sample, frames, rate, duty):
     knots = np.geomspace(1 / frames, 0.5, 160)
     cycles = np.abs(knots[:, None] + np.arange(-400, 401))
     parts = sample.spectrum(2 * np.pi * rate * cycles) * np.sinc(cycles * duty) ** 2
+    corner, prompt = sample.diode
+    parts *= prompt**2 + (1 - prompt**2) / (1 + (rate * cycles / corner) ** 2)
     folded = CubicSpline(np.log(knots), np.log(rate * parts.sum(axis=1)))
     return np.r_[0, np.sqrt(np.exp(folded(np.log(np.fft.rfftfreq(frames)[1:]))) * frames / 2)]
 
