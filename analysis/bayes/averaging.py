@@ -11,7 +11,7 @@ from ..result import FURTHEST, Z95, Estimate
 from ..trajectory import Floats
 from .checks import band
 from .equilibrium import fast_doubt, plateau_doubt
-from .faint_filter import FaintFilter
+from .faint_faults import FaintFault
 from .fast_motion import hidden_compliance
 from .parameters import stated
 from .posterior import Part, Peak
@@ -44,15 +44,14 @@ def _plateau_shift(peak: Peak, trap: float) -> float:
 
 
 def fluid_posterior(
-    comparison: Comparison, faint: FaintFilter | None = None, active: Peak | None = None
+    comparison: Comparison, faults: tuple[FaintFault, ...] = (), active: Peak | None = None
 ) -> FluidPosterior:
-    """A `faint` filter and an `active` sample are other readings of the record, which the bands must allow for as well."""
+    """Faint `faults` and an `active` sample are other readings of the record, which the bands must allow for."""
     chosen, weights = comparison.chosen, comparison.weights
     problem = chosen.problem
     others = [p for p in comparison.peaks if p is not chosen and weights[p] > (1e-9 if p.model.is_continuous else 1e-3)]
     fits = tuple(_model_fit(peak, weights[peak]) for peak in (chosen, *others))
-    if faint:
-        fits += (_model_fit(faint.peak, faint.odds * weights[chosen]),)
+    fits += tuple(_model_fit(fault.peak, fault.odds * weights[chosen]) for fault in faults)
     if active:
         fits += (_model_fit(active, RIVAL_WEIGHT),)
     trap = math.exp(chosen.parts[Part.STIFFNESS].mean())

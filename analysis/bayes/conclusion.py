@@ -65,9 +65,8 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
     if refusal := checks.refusal(peak, is_linear, conditions.noise):
         return replace(result, warnings=(refusal,))
 
-    faint = inference.faint_filter
-    posterior = fluid_posterior(comparison, faint, inference.active)
-    if faint and faint.is_evident:
+    posterior = fluid_posterior(comparison, inference.faint_faults, inference.active)
+    if inference.faint_filter and inference.faint_filter.is_evident:
         text = "The positions may have been smoothed a little, which the limits allow for."
         hint = Correction(Effect.FILTER, math.pi * problem.rate, "rad/s", text)
         result = replace(result, corrections=(*result.corrections, hint))

@@ -9,7 +9,7 @@ from ..models.catalogue import ModelChoice
 from ..result import Z95, Estimate
 from .calibrations import as_activity, is_contradicted
 from .driven import compare_with_drive
-from .faint_filter import FaintFilter, faint_filter
+from .faint_faults import FaintFault, faint_filter, faint_hump
 from .goodness import UNLIKELY, goodness
 from .intervals import Quantity, Reach, reach_of
 from .misfit import doubt_in, explaining_rig, is_suspect
@@ -49,15 +49,19 @@ class Inference:
         return cls(comparison, reaches)
 
     @cached_property
-    def faint_filter(self) -> FaintFilter | None:
+    def faint_filter(self) -> FaintFault | None:
         return faint_filter(self.comparison.chosen)
+
+    @cached_property
+    def faint_faults(self) -> tuple[FaintFault, ...]:
+        return tuple(fault for fault in (self.faint_filter, faint_hump(self.comparison.chosen)) if fault)
 
     def estimate(self, name: str, quantity: Quantity) -> Estimate:
         """Whether the trap wanders shifts the slow parameters, so where that is in doubt the limits span both."""
         chosen = self.comparison.chosen
         result = estimate(name, quantity, chosen, self.reaches[chosen.candidate][name])
-        if faint := self.faint_filter:
-            result = hull(result, estimate(name, quantity, faint.peak, (faint.reach, faint.reach)))
+        for fault in self.faint_faults:
+            result = hull(result, estimate(name, quantity, fault.peak, (fault.reach, fault.reach)))
         if self.active:
             result = _beside_activity(name, result, self.active)
         peak = next((p for p in self.comparison.peaks if p is not chosen and p.candidate in self.reaches), None)

@@ -80,6 +80,7 @@ def _reach(peak: Peak, quantity: Quantity, side: int) -> float | None:
 
 
 def reach_of(peak: Peak, quantity: Quantity) -> Reach:
-    if quantity.log_and_deviation(peak)[1] < GAUSSIAN_BELOW:
+    # What a resonance's flank takes from the fluid is a product of loosely known factors, which is far from Gaussian.
+    if quantity.log_and_deviation(peak)[1] < GAUSSIAN_BELOW and not peak.problem.rig.resonances:
         return Z95, Z95
     return _reach(peak, quantity, -1), _reach(peak, quantity, 1)

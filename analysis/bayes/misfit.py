@@ -12,11 +12,11 @@ import numpy as np
 from ..conditions import Calibration
 from ..ladder import ABSENT
 from ..models.catalogue import ModelChoice
-from ..summary.record_summary import BLOCK, S
-from ..trajectory import Floats
+from ..summary.record_summary import S
 from .goodness import UNLIKELY, goodness
 from .passivity import falls_to, rises_until
 from .posterior import Part, Peak, Posterior
+from .residuals import Residuals
 from .rig import Resonance, Rig
 from .search import IN_THE_RUNNING, best, compare
 
@@ -32,38 +32,17 @@ CUTS = [math.pi * 0.7**step for step in range(11)]
 """The tops of the band that are tried with a filter, in radians a frame."""
 
 
-class _Residuals:
-    """What a fit leaves in the bins, and how much of it a further term would explain."""
-
-    def __init__(self, peak: Peak) -> None:
-        problem, summary = peak.problem, peak.problem.summary
-        self.peak = peak
-        self.variances, slopes = peak.variances
-        self._weights = problem.weights * (np.arange(summary.counts.shape[1]) >= summary.head.shape[1])
-        observed = summary.own_powers / (summary.counts * summary.nodes[S] * problem.unit)
-        self._values = (self._weights * (observed / self.variances - 1)).ravel()
-        self._slopes, self._information = slopes * (problem.weights / self.variances).ravel(), peak.information
-
-    def sizes(self, shapes: Floats) -> tuple[Floats, Floats]:
-        """Of each term (axes, nodes) once the fit has adjusted to it: its best size, and that in standard errors."""
-        terms = (shapes * self._weights / self.variances).reshape(len(shapes), len(self._values))
-        overlaps = terms @ self._slopes.T
-        absorbed = (overlaps * np.linalg.solve(self._information, overlaps.T).T).sum(axis=1)
-        squares = np.maximum((terms**2).sum(axis=1) - absorbed, 1e-300)
-        return terms @ self._values / squares, terms @ self._values / np.sqrt(squares)
-
-
-def _hump(residuals: _Residuals) -> tuple[float, ...] | None:
+def _hump(residuals: Residuals) -> tuple[float, ...] | None:
     """The start for a resonance, if one would help."""
     problem, summary = residuals.peak.problem, residuals.peak.problem.summary
     if not problem.feels_vibration:
         return None
     tangents = np.tan(summary.omegas / 2)
     centres, qualities = (grid.reshape(-1, 1) for grid in np.meshgrid(tangents[summary.head.shape[1] :], [2.5, 7.0]))
-    shapes = 1 / (1 + (qualities * (tangents / centres - centres / tangents)) ** 2) / summary.nodes[BLOCK]
+    shapes = residuals.humps(centres, qualities)
     # Along both axes, or along one.
     ways = np.vstack([np.ones(summary.axes), np.eye(summary.axes)])
-    heights, scores = residuals.sizes((shapes[:, None, None] * ways[:, :, None]).reshape(-1, *summary.counts.shape))
+    heights, scores, _ = residuals.sizes((shapes[:, None, None] * ways[:, :, None]).reshape(-1, *summary.counts.shape))
     if not scores.max(initial=0) > HUMP_DEVIATIONS:
         return None
     shape, way = divmod(int(scores.argmax()), len(ways))
@@ -71,7 +50,7 @@ def _hump(residuals: _Residuals) -> tuple[float, ...] | None:
     return Resonance.start(centres[shape, 0], qualities[shape, 0], height * (ways[way] + 0.1))
 
 
-def _bends(residuals: _Residuals) -> bool:
+def _bends(residuals: Residuals) -> bool:
     """A mild filter passes for blur to first order. What is left bends the spectrum's top upwards, or is a lag."""
     s = residuals.peak.problem.summary.frame_sines
     shapes = np.array([s**2, -np.log1p(s), -np.log1p(4 * s)])
@@ -104,12 +83,12 @@ def is_suspect(peak: Peak) -> bool:
         return False
     if falls_to(peak.problem) or rises_until(peak.problem) or _misses(peak) or _is_smoothed(peak):
         return True
-    residuals = _Residuals(peak)
+    residuals = Residuals(peak)
     return _bends(residuals) or _hump(residuals) is not None
 
 
 def _with_resonances(peak: Peak) -> Peak:
-    while len((rig := peak.problem.rig).resonances) < MOST_RESONANCES and (start := _hump(_Residuals(peak))):
+    while len((rig := peak.problem.rig).resonances) < MOST_RESONANCES and (start := _hump(Residuals(peak))):
         ringing = peak.refitted(peak.problem.on(replace(rig, resonances=(*rig.resonances, start))))
         if _misses(ringing):
             # A strong hump has bent the fluid too far for it to find its own way back.
@@ -150,7 +129,7 @@ def _rig_with_filter(filtered: Peak, plain: Peak) -> Rig:
         # What is just too faint to show is not too faint to bias the result.
         return replace(rig, low_pass_top=0.85 * rig.low_pass_top)
     # A filter can mimic a faint hump, and moves the fluid the other way. Where both are plausible, both are fitted.
-    if not rig.resonances and (start := _hump(_Residuals(plain))):
+    if not rig.resonances and (start := _hump(Residuals(plain))):
         ringing = plain.refitted(plain.problem.on(replace(plain.problem.rig, resonances=(start,))))
         if ringing.log_weight > filtered.log_weight - IN_THE_RUNNING:
             return replace(rig, resonances=_rig_of(ringing).resonances)
@@ -172,7 +151,7 @@ def explaining_rig(peaks: tuple[Peak, ...]) -> Rig:
     if peak is not plain and (filtered := _filtered(plain, True, CUTS[:1])) and filtered.log_weight > bar:
         return _rig_with_filter(filtered, plain)
     is_smoothed, misses = _is_smoothed(peak), _misses(peak)
-    filtered = _filtered(peak) if is_smoothed or misses or _bends(_Residuals(peak)) else None
+    filtered = _filtered(peak) if is_smoothed or misses or _bends(Residuals(peak)) else None
     # A misfit that only a narrower band cures, with no sign of smoothing, is better left to wider limits.
     if not filtered or not (is_smoothed or filtered.problem.rig.low_pass_top == CUTS[0]):
         return _rig_of(peak)

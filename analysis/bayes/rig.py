@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from scipy.special import expit
 
 from ..conditions import Conditions
 from ..priors import Normal, known, log_normal
@@ -103,20 +104,23 @@ class Resonance:
     """A broad hump from a table or a mount that rings.
 
     However it is driven, blurred and aliased, a damped oscillator's frames have the spectrum
-    (c₀ + u + c₂ u²) / (Q² (u − 1)² + u), with u = (tan(ω/2) / tan(ω₀/2))². Q has a floor and the two tails have
-    ceilings, or it could stand in for the fluid. θ holds ln tan(ω₀/2), ln of Q above its floor, the logits of the
-    tails, and ln of the height along each axis in m².
+    (c₀ + (1 − c₀) u + c₂ u²) / (Q² (u − 1)² + u), with u = (tan(βω/2) / tan(βω₀/2))² and β = 1. Behind a filter that
+    keeps aliases out, β is 0. c₀ is 1 if a force pushes the oscillator and 0 if a flow does. Q has a floor and c₂ a
+    ceiling, or the hump could stand in for the fluid.
+
+    θ holds ln tan(ω₀/2), ln of Q above its floor, c₀, the logits of c₂ and β, and ln of each axis's height in m².
     """
 
     def __init__(self, summary: RecordSummary, start: tuple[float, ...], unit: float) -> None:
-        self._squares, self._scale = np.tan(summary.omegas / 2) ** 2, 1 / (summary.nodes[BLOCK] * unit)
-        self._ceilings = 2 * np.array([1.0, min(1.0, 2 * math.exp(2 * start[0]))])
-        tail, height = Normal(-1.5, 2.0), Normal(max(start[4:]), 2.0)
-        self.priors = [Normal(start[0], 0.3), log_normal(3.0, 1.2), tail, tail, *[height] * summary.axes]
+        self._omegas, self._scale = summary.omegas, 1 / (summary.nodes[BLOCK] * unit)
+        self._ceiling = 2 * min(1.0, 2 * math.exp(2 * start[0]))
+        # A narrow hump shows its own shape. Only a broad one leans on these, and it has the most flank to lose.
+        shape = [known(0.0, 1.5), known(0.4, 0.9), known(-1.5, 2.0), known(2.0, 2.5)]
+        self.priors = [known(start[0], 0.3), *shape, *[known(max(start[5:]), 2.0)] * summary.axes]
 
     @staticmethod
     def start(tangent: float, quality: float, heights: Floats) -> tuple[float, ...]:
-        return math.log(tangent), math.log(quality - BROADEST), -2.0, -2.0, *np.log(heights).tolist()
+        return math.log(tangent), math.log(quality - BROADEST), 0.3, -2.0, 2.0, *np.log(heights).tolist()
 
     @staticmethod
     def frequency(theta: Floats) -> float:
@@ -124,19 +128,23 @@ class Resonance:
         return 2 * math.atan(math.exp(theta[0]))
 
     def variances(self, theta: Floats, slopes: Floats) -> Floats:
-        centre, excess, *odds = np.exp(theta[:4])
-        quality, (low, high) = BROADEST + excess, self._ceilings * odds / np.add(odds, 1)
-        u = self._squares / centre**2
-        above, below = low + u + high * u * u, quality**2 * (u - 1) ** 2 + u
-        variances = np.exp(theta[4:, None]) * above / below * self._scale
-        relative = [
-            -2 * u * ((1 + 2 * high * u) / above - (2 * quality**2 * (u - 1) + 1) / below),
-            -2 * excess * quality * (u - 1) ** 2 / below,
-            low / (1 + odds[0]) / above,
-            high / (1 + odds[1]) * u * u / above,
+        centre, excess, low = self.frequency(theta), math.exp(theta[1]), theta[2]
+        share, warp = expit(theta[3:5])
+        quality, high, angles = BROADEST + excess, self._ceiling * share, warp * self._omegas
+        u = (np.tan(angles / 2) / math.tan(warp * centre / 2)) ** 2
+        below = quality**2 * (u - 1) ** 2 + u
+        shape, heights = (low + (1 - low) * u + high * u * u) / below, np.exp(theta[5:, None]) * self._scale
+        by_stretch = 2 * u * (1 - low + 2 * high * u - shape * (2 * quality**2 * (u - 1) + 1))
+        of_shape = [
+            -by_stretch * warp * math.sin(centre) / math.sin(warp * centre),
+            -2 * excess * quality * (u - 1) ** 2 * shape,
+            1 - u,
+            high * (1 - share) * u * u,
+            by_stretch * (1 - warp) * (angles / np.sin(angles) - warp * centre / math.sin(warp * centre)),
         ]
-        slopes[:4] = np.array(relative)[:, None] * variances
-        slopes[4:] = np.eye(len(variances))[:, :, None] * variances
+        variances = heights * shape
+        slopes[:5] = (np.array(of_shape) / below)[:, None] * heights
+        slopes[5:] = np.eye(len(variances))[:, :, None] * variances
         return variances
 
 

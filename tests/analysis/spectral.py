@@ -98,3 +98,9 @@ def ringing(seed, frames, cycles, quality, size, pushed=False):
     gain = np.r_[0, (1 if pushed else f) / np.hypot(quality * (f * f - 1), f)]
     shaken = np.fft.irfft(gain * np.fft.rfft(random.standard_normal((2, frames))), frames).T
     return size * shaken / shaken.std()
+
+
+def aliased_ringing(seed, frames, cycles, quality, size):
+    """A pushed oscillator as a camera sees it: with its aliases, and blurred over half a frame."""
+    fine = ringing(seed, 8 * frames, cycles / 8, quality, size, pushed=True)
+    return fine.reshape(frames, 8, 2)[:, :4].mean(axis=1)
