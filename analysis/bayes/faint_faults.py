@@ -19,13 +19,12 @@ from .residuals import Residuals
 
 LAGS = np.r_[0.0, np.geomspace(0.01, 0.3, 14)]
 """p in the gain 1 / (1 + p s), which is about the share of each position that is kept in the next."""
-PRICE_OF_FILTER = 1.2
-"""In log probability. It is the most that leaves the limits holding 90% at the worst strength."""
+LEAST_PRICE, MOST_PRICE = 0.7, 8.0
+"""In log probability. The least is what holds 90% in water at the worst strength of a filter. The most widens the
+limits of under 1% of clean records, and is also that of a hump, which may lie anywhere."""
 CENTRES, QUALITY = np.geomspace(0.03, 3, 16)[:, None], 2.5
 """Of the humps, as tan(ω/2). A narrower one shows before it does harm."""
-PRICE_OF_HUMP = 7.5
-"""It may lie anywhere, and at a lower price chance would widen the limits of many clean records."""
-EVIDENT = 3.0
+EVIDENT = 4.0
 """The log odds from which the user is told of a filter."""
 SLACK = 0.01
 """By which a rounded exposure or filled gaps can lower the white term, in the problem's unit."""
@@ -43,12 +42,17 @@ class FaintFault:
     is_evident: bool
 
 
+def _shifts(peak: Peak, thetas: Floats) -> Floats:
+    """Of the fluid's parameter that moves most, in its standard deviations."""
+    fluid = peak.posterior.places[Part.FLUID]
+    return (np.abs(thetas - peak.theta)[:, fluid] / np.sqrt(peak.covariance.diagonal()[fluid] + 1e-300)).max(axis=1)
+
+
 def _furthest(peak: Peak, thetas: Floats, logs: Floats) -> FaintFault | None:
     """Among fits with these log odds. Nothing if the peak's own limits hold for them all."""
-    fluid, is_evident = peak.posterior.places[Part.FLUID], bool(logs.max() > EVIDENT)
+    is_evident = bool(logs.max() > EVIDENT)
     reaches = np.sqrt((Z95**2 + 2 * (logs - logs.max(initial=0))).clip(0))
-    shifts = np.abs(thetas - peak.theta)[:, fluid] / np.sqrt(peak.covariance.diagonal()[fluid] + 1e-300)
-    ends = np.where(reaches > 0, shifts.max(axis=1) + reaches, 0.0)
+    ends = np.where(reaches > 0, _shifts(peak, thetas) + reaches, 0.0)
     at = int(ends.argmax())
     if not (ends[at] > Z95 or is_evident):
         return None
@@ -83,13 +87,19 @@ def faint_filter(peak: Peak) -> FaintFault | None:
     residuals = Residuals(peak)
     misses, slopes = residuals.misses, residuals.slopes
     gains = np.tile(1 / (1 + LAGS[:, None] * problem.summary.frame_sines), problem.summary.axes)
-    left = misses + problem.weights.ravel() * (1 - gains)
+    dents = problem.weights.ravel() * (1 - gains)
     informations = peak.information + (slopes * (gains[:, None] ** 2 - 1)) @ slopes.T
-    pulls = (gains * left - misses) @ slopes.T
-    steps = np.linalg.solve(informations, pulls[..., None])[..., 0]
-    thetas = _moved(peak, steps)
-    logs = ((pulls * steps).sum(axis=1) - (left**2).sum(axis=1)) / 2 + _log_priors_of_noise(peak, thetas)
-    return _furthest(peak, thetas[1:], logs[1:] - logs[0] - PRICE_OF_FILTER)
+    # On this record, and on one that the fit matches exactly.
+    left = np.stack([misses + dents, dents], axis=1)
+    pulls = (gains[:, None] * left - [misses, 0 * misses]) @ slopes.T
+    steps = np.linalg.solve(informations, pulls.transpose(0, 2, 1)).transpose(0, 2, 1)
+    deviances, visibilities = ((left**2).sum(axis=2) - (pulls * steps).sum(axis=2)).T
+    thetas = _moved(peak, steps[:, 0])
+    logs = _log_priors_of_noise(peak, thetas) - deviances / 2
+    # Where the fluid can mimic a filter, chance alone would open the limits wide. So the price grows with the factor
+    # by which a free filter would multiply the fluid's variance.
+    factors = 1 + _shifts(peak, _moved(peak, steps[:, 1])) ** 2 / visibilities.clip(1e-12)
+    return _furthest(peak, thetas[1:], (logs - logs[0] - (LEAST_PRICE * factors).clip(None, MOST_PRICE))[1:])
 
 
 def faint_hump(peak: Peak) -> FaintFault | None:
@@ -98,7 +108,7 @@ def faint_hump(peak: Peak) -> FaintFault | None:
         return None
     residuals = Residuals(peak)
     _, scores, moves = residuals.sizes(residuals.humps(CENTRES, QUALITY)[:, None])
-    logs = scores.clip(0) ** 2 / 2 - PRICE_OF_HUMP
+    logs = scores.clip(0) ** 2 / 2 - MOST_PRICE
     if not 2 * logs.max() > -(Z95**2):
         return None
     beyond = np.linspace(0, Z95, 6)[:, None]
