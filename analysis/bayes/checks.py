@@ -44,6 +44,10 @@ def _rig_corrections(peak: Peak) -> Iterator[Correction]:
         size = math.sqrt(variances_of(peak, Part.WANDER).sum())
         what = "The trap's centre wandered" if problem.conditions.has_trap else "An uneven flow carried the beads"
         yield Correction(Effect.WANDER, size, "m", f"{what} by about {format_number(size * 1e9, 2)} nm.")
+    if rig.swing:
+        size, hertz = math.sqrt(2 * variances_of(peak, Part.SWING).sum()), rig.swing[0] * problem.rate / (2 * math.pi)
+        swing = f"{format_number(size * 1e9, 2)} nm at {format_number(hertz, 2)} Hz"
+        yield Correction(Effect.LINE, size, "m", f"A slow swing of {swing} was fitted beside the fluid.")
     for number in range(len(rig.resonances)):
         size = math.sqrt(variances_of(peak, number).sum())
         hertz = Resonance.frequency(peak.parts[number]) * problem.rate / (2 * math.pi)

@@ -87,7 +87,7 @@ def conclude(inference: Inference, conditions: Conditions, model_was_chosen: boo
         # Their slowest mode may lie anywhere beyond what the record shows.
         deborah = min(deborah, SATURATING_DEBORAH)
     settled = deborah < SATURATING_DEBORAH and all(parameters[name].low is not None for name in stiffnesses)
-    shaking = checks.variances_of(peak, Part.WANDER, *range(len(problem.rig.resonances)))
+    shaking = checks.variances_of(peak, Part.WANDER, Part.SWING, *range(len(problem.rig.resonances)))
     by_variance = {
         name: equipartition(summary.covariance[i, i], shaking[i], samples, axes[i], conditions, settled)
         for i, name in enumerate(stiffnesses)

@@ -18,6 +18,7 @@ from .posterior import Candidate, Peak
 from .problem import Problem
 from .search import Comparison, best, compare
 from .stretch import stretch_of
+from .swing import EVIDENCE_OF_SWING, swing_in
 
 HINTED = math.log(3)
 
@@ -93,6 +94,16 @@ def _with_sound_calibrations(
     return (problem, comparison) if agree else (doubted, without)
 
 
+def _with_swing(problem: Problem, comparison: Comparison, choice: ModelChoice) -> tuple[Problem, Comparison]:
+    if swing := swing_in(plain := best(comparison.peaks)):
+        swinging = problem.on(replace(problem.rig, swing=swing))
+        peak = best((swung := compare_with_drive(swinging, choice)).peaks)
+        # Any term helps a model that misses, and the rig must not be blamed for that.
+        if peak.log_weight > plain.log_weight + EVIDENCE_OF_SWING and goodness(peak).p_value > UNLIKELY:
+            return swinging, swung
+    return problem, comparison
+
+
 def infer(problem: Problem, choice: ModelChoice) -> Inference:
     """Search, and search again whenever the record shows that something was wrongly taken for granted."""
     if stretch := stretch_of(problem):
@@ -106,6 +117,7 @@ def infer(problem: Problem, choice: ModelChoice) -> Inference:
         if rig.resonances or rig.is_filtered:
             problem = problem.on(rig).without(*[Calibration.NOISE] * bool(rig.low_pass_top))
             comparison = compare_with_drive(problem, choice)
+    problem, comparison = _with_swing(problem, comparison, choice)
     calibrated = problem
     problem, comparison = _with_sound_calibrations(problem, comparison, choice)
     active = as_activity(calibrated, comparison)

@@ -17,7 +17,7 @@ from .active_force import ActiveForce
 from .likelihood import thermal_cost
 from .problem import Problem
 from .response import DELAY
-from .rig import Added, Factor, HighPass, LowPass, Noise, Resonance, Wander
+from .rig import Added, Factor, HighPass, LowPass, Noise, Resonance, Swing, Wander
 from .sluggishness import Sluggishness
 
 Slopes = tuple[float, Floats, Floats]
@@ -36,6 +36,7 @@ class Part(StrEnum):
     STIFFNESS = auto()
     NOISE = auto()
     WANDER = auto()
+    SWING = auto()
     SLUGGISHNESS = auto()
     INERTIA = auto()
     LOW_PASS = auto()
@@ -74,6 +75,8 @@ class Posterior:
         self.terms: dict[Hashable, Added] = {Part.NOISE: Noise(summary, conditions, unit)}
         if candidate.wander:
             self.terms[Part.WANDER] = Wander(summary, problem.rate, unit)
+        if problem.rig.swing:
+            self.terms[Part.SWING] = Swing(summary, *problem.rig.swing, unit)
         if candidate.sluggish:
             self.terms[Part.SLUGGISHNESS] = Sluggishness(summary)
         self.terms |= {number: Resonance(summary, start, unit) for number, start in enumerate(problem.rig.resonances)}

@@ -14,7 +14,7 @@ from scipy.special import expit
 from ..conditions import Conditions
 from ..priors import Normal, known, log_normal
 from ..result import Goodness
-from ..summary.record_summary import BLOCK, RecordSummary, S
+from ..summary.record_summary import BLOCK, INVERSE_LENGTH, RecordSummary, S
 from ..trajectory import Complexes, Floats
 
 BEAD_DENSITY = 1300.0
@@ -37,6 +37,8 @@ class Rig:
     """The positions were filtered, and are fitted with a filter up to this frequency, in radians a frame."""
     high_pass_bottom: float | None = None
     """Their slow motion was taken out, and they are fitted with that filter from this frequency on."""
+    swing: tuple[float, float] | None = None
+    """Its frequency in radians a frame, and roughly its variance in m²."""
     stretch: float = 0.0
     """ln of the factor by which y shows the same motion larger than x does. Half of it is taken off each."""
     activity: float | None = None
@@ -145,6 +147,20 @@ class Resonance:
         variances = heights * shape
         slopes[:5] = (np.array(of_shape) / below)[:, None] * heights
         slopes[5:] = np.eye(len(variances))[:, :, None] * variances
+        return variances
+
+
+class Swing:
+    """A slow sinusoid that is too faint to have been taken out as a line. θ holds ln of each axis's variance in m²."""
+
+    def __init__(self, summary: RecordSummary, frequency: float, variance: float, unit: float) -> None:
+        cycles_off = (summary.omegas - frequency) * summary.span / (2 * np.pi)
+        self._shape = np.sinc(cycles_off) ** 2 * (abs(cycles_off) < 6) / (2 * summary.nodes[INVERSE_LENGTH] * unit)
+        self.priors = [known(math.log(variance), 1.5)] * summary.axes
+
+    def variances(self, theta: Floats, slopes: Floats) -> Floats:
+        variances = np.exp(theta[:, None]) * self._shape
+        slopes[:] = np.eye(len(variances))[:, :, None] * variances
         return variances
 
 

@@ -104,3 +104,13 @@ def aliased_ringing(seed, frames, cycles, quality, size):
     """A pushed oscillator as a camera sees it: with its aliases, and blurred over half a frame."""
     fine = ringing(seed, 8 * frames, cycles / 8, quality, size, pushed=True)
     return fine.reshape(frames, 8, 2)[:, :4].mean(axis=1)
+
+
+def swinging(seed, frames, cycles, size):
+    """(frames, 2) of a sinusoid with so many cycles in all, in any direction. `size` is its RMS over both axes."""
+    phase, angle = np.random.default_rng(seed).uniform(0, 2 * np.pi, 2)
+    return (
+        2
+        * size
+        * np.outer(np.sin(2 * np.pi * cycles * np.arange(frames) / frames + phase), np.cos([angle, angle - np.pi / 2]))
+    )

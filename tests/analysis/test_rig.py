@@ -7,7 +7,7 @@ import pytest
 from scipy import ndimage, signal
 
 from rheotrap.analysis import Conditions, Effect, LiveEstimator, Trajectory, fit
-from tests.analysis.spectral import KELVIN, SAMPLES, WATER, Sample, relaxing, ringing
+from tests.analysis.spectral import KELVIN, SAMPLES, WATER, Sample, relaxing, ringing, swinging
 
 BEAD = Conditions(1e-6, KELVIN)
 
@@ -110,6 +110,28 @@ def test_a_faint_hump_is_not_taken_for_a_filter_alone():
         assert result.correction(Effect.RESONANCE) or not result.correction(Effect.FILTER)
         held.append(result.parameters["viscosity"].covers(1e-3))
     assert sum(held) >= 11
+
+
+def test_limits_allow_for_a_filter_that_is_only_half_seen():
+    def viscosities(sample, memory):
+        records = (signal.lfilter([1 - memory], [1, -memory], sample.record((12, s), 30), axis=0) for s in range(30))
+        return [fitted(record[50:], model="newtonian").parameters["viscosity"] for record in records]
+
+    assert sum(found.covers(1e-3) for found in viscosities(replace(WATER, density=998.0), 0.06)) >= 26
+    assert np.median([found.precision for found in viscosities(WATER, 0.0)]) < 0.025
+
+
+@pytest.mark.parametrize("hump", [(0.17, 3, 30e-9), (0.02, 5, 30e-9, True), (0.03, 2, 11e-9)])
+def test_a_resonances_flanks_are_neither_the_fluid_nor_a_filter(hump):
+    results = [fitted(WATER.record((13, seed)) + ringing((13, seed, 1), 60_000, *hump)) for seed in range(6)]
+    assert sum(r.parameters["viscosity"].covers(1e-3) and not r.correction(Effect.FILTER) for r in results) >= 5
+
+
+def test_a_faint_swing_is_no_part_of_a_relaxation():
+    sample = SAMPLES["Jeffreys"]
+    results = [fitted(sample.record((14, seed)) + swinging(seed, 60_000, 8.3, 22e-9)) for seed in range(10)]
+    assert sum("swing" in correction.message for result in results for correction in result.corrections) >= 4
+    assert np.mean([result.parameters["viscosity"].value for result in results]) == pytest.approx(0.021, rel=0.05)
 
 
 def test_more_blur_than_the_exposure_explains_widens_the_limits():
