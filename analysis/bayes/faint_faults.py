@@ -92,7 +92,7 @@ def faint_filter(peak: Peak) -> FaintFault | None:
     # On this record, and on one that the fit matches exactly.
     left = np.stack([misses + dents, dents], axis=1)
     pulls = (gains[:, None] * left - [misses, 0 * misses]) @ slopes.T
-    steps = np.linalg.solve(informations, pulls.transpose(0, 2, 1)).transpose(0, 2, 1)
+    steps = np.linalg.solve(informations, pulls.transpose(0, 2, 1)).transpose(0, 2, 1).astype(float)
     deviances, visibilities = ((left**2).sum(axis=2) - (pulls * steps).sum(axis=2)).T
     thetas = _moved(peak, steps[:, 0])
     logs = _log_priors_of_noise(peak, thetas) - deviances / 2

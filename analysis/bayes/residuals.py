@@ -29,9 +29,9 @@ class Residuals:
 
         Also how far the free parameters move for each standard error.
         """
-        terms = (shapes * self.weights / self.variances).reshape(len(shapes), len(self.misses))
+        terms = (shapes * (self.weights / self.variances)).reshape(len(shapes), len(self.misses))
         overlaps = terms @ self.slopes.T
-        moves = -np.linalg.solve(self.peak.information, overlaps.T).T
-        norms = np.sqrt(np.maximum((terms**2).sum(axis=1) + (overlaps * moves).sum(axis=1), 1e-300))
+        moves = overlaps @ -np.linalg.inv(self.peak.information)
+        norms = np.sqrt(np.maximum(np.einsum("ij,ij->i", terms, terms) + (overlaps * moves).sum(axis=1), 1e-300))
         scores = terms @ self.misses / norms
         return scores / norms, scores, moves / norms[:, None]

@@ -109,8 +109,5 @@ def aliased_ringing(seed, frames, cycles, quality, size):
 def swinging(seed, frames, cycles, size):
     """(frames, 2) of a sinusoid with so many cycles in all, in any direction. `size` is its RMS over both axes."""
     phase, angle = np.random.default_rng(seed).uniform(0, 2 * np.pi, 2)
-    return (
-        2
-        * size
-        * np.outer(np.sin(2 * np.pi * cycles * np.arange(frames) / frames + phase), np.cos([angle, angle - np.pi / 2]))
-    )
+    wave = 2**0.5 * size * np.sin(2 * np.pi * cycles * np.arange(frames) / frames + phase)
+    return np.outer(wave, [np.cos(angle), np.sin(angle)])

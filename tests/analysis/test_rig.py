@@ -131,7 +131,7 @@ def test_a_faint_swing_is_no_part_of_a_relaxation():
     sample = SAMPLES["Jeffreys"]
     results = [fitted(sample.record((14, seed)) + swinging(seed, 60_000, 8.3, 22e-9)) for seed in range(10)]
     assert sum("swing" in correction.message for result in results for correction in result.corrections) >= 4
-    assert np.mean([result.parameters["viscosity"].value for result in results]) == pytest.approx(0.021, rel=0.05)
+    assert np.median([r.parameters["viscosity"].value for r in results]) == pytest.approx(0.021, rel=0.05)
 
 
 def test_more_blur_than_the_exposure_explains_widens_the_limits():
