@@ -35,7 +35,8 @@ def variances_of(peak: Peak, *parts: Hashable) -> Floats:
     """What these terms add to each axis's variance about a straight line."""
     summary = peak.problem.summary
     power = sum(peak.powers_of(part) for part in parts) * summary.counts * summary.nodes[BLOCK]
-    return power[:, 1:].sum(axis=1) / summary.span
+    # A faint resonance's flanks are free in sign.
+    return power[:, 1:].sum(axis=1).clip(0) / summary.span
 
 
 def _rig_corrections(peak: Peak) -> Iterator[Correction]:
