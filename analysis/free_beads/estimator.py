@@ -21,11 +21,13 @@ from .pairs import Walks, without_drift
 from .pooling import PooledProblem, pooled
 from .scatter import Scatter
 from .slowest_motion import with_slow_modes
+from .smoothing import behind_any_filter, below_corner, corner_of
 from .steps import FEWEST_STEPS, BeadPath, Steps, false_links, stuck
 
 FEWEST_STEPS_IN_ALL = 30
 PLAUSIBLE_DIFFUSION = (1e-19, 1e-8)
 MOTIONLESS = "The beads do not diffuse measurably: they are stuck, or the noise hides their motion."
+OVERSMOOTHED = "The positions were smoothed too much for tracks this short. Use the positions as they were measured."
 
 
 def _enough(steps: Steps) -> Steps:
@@ -92,9 +94,12 @@ class FreeBeads:
                 f"No bead diffuses at {diffusion:.2g} m²/s. The unit or the pixel size is probably wrong."
             )
         inference = infer(PooledProblem(pool.summary, self.rate, conditions, unit), choice)
+        if corner := corner_of(inference):
+            inference = infer(behind_any_filter(inference.comparison.chosen.problem, corner), choice)
         result, peak = conclude(inference, conditions, choice.is_auto), inference.comparison.chosen
         if result.warning(Caveat.NO_MOTION):
-            raise AnalysisError(MOTIONLESS)
+            raise AnalysisError(OVERSMOOTHED if corner else MOTIONLESS)
+        result = below_corner(result, peak, corner) if corner else result
         result = with_slow_modes(_with_scatter(result, peak, Scatter(peak, pool, self.walks)), peak)
         text = "Too few beads were in view at once to remove more than a steady drift."
         return replace(

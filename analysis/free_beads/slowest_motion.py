@@ -51,11 +51,13 @@ def with_slow_modes(result: Result, peak: Peak) -> Result:
     name = result.conditions.friction_name
     friction = result.parameters.get(name)
     # A noise above the one that was given is motion within a frame, which is elasticity too.
-    is_elastic = result.viscoelastic or result.warning(Caveat.NOISE_MISMATCH) or _noise_may_be_elasticity(result, peak)
+    may_hide = _noise_may_be_elasticity(result, peak)
+    is_elastic = result.viscoelastic or result.warning(Caveat.NOISE_MISMATCH) or may_hide
     if not (friction and friction.value and (is_elastic or _slows_down(peak))):
         return result
     room, warnings = _room(peak), result.warnings
-    if room > UNSETTLED and result.viscoelastic:
+    # A filter leaves only the slow motion, and so hides more of an elasticity than noise does.
+    if room > UNSETTLED and (result.viscoelastic or (may_hide and peak.problem.rig.low_pass_top)):
         friction = replace(friction, value=None, high=None)
         text = f"These tracks do not rule out a slower relaxation, so the {name} is only a lower bound."
         warnings += (Notice(Caveat.UNDETERMINED, text),)
