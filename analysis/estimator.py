@@ -20,6 +20,7 @@ from .models.catalogue import ModelChoice
 from .notices import Caveat, Notice
 from .result import Z95, Estimate, Result
 from .stopping import Outlook, StoppingRule, Verdict, judge
+from .summary.knocks import calmed
 from .summary.record_summary import S
 from .summary.stream import RecordStream, TooSparse
 from .trajectory import Drive, Mover, Trajectory
@@ -179,11 +180,14 @@ def fit(
         result = fit(slower, conditions, model, two_step)
         text = f"Most frames are missing in a steady rhythm, so the rest were fitted at {slower.rate:.4g} Hz."
         return replace(result, warnings=(*result.warnings, Notice(Caveat.SLOWER_RATE, text)))
+    cuts = ()
+    if calm := calmed(trajectory, problem.summary):
+        problem, cuts = Problem.posed(_stream_of(calm[0]), trajectory.rate, conditions), calm[1:]
     inference = _on_time(infer(problem, choice), trajectory, conditions, choice)
     if two_step and (cause := conclude(inference, conditions).why_not_thermal):
         raise AnalysisError(f"{cause}, so the variance does not give the stiffness. Use the joint fit.")
     result = in_two_steps(inference, conditions) if two_step else conclude(inference, conditions, choice.is_auto)
-    return replace(result, model_was_chosen=choice.is_auto)
+    return replace(result, model_was_chosen=choice.is_auto, corrections=result.corrections + cuts)
 
 
 def tracking_noise(trajectory: Trajectory) -> Estimate:

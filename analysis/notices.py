@@ -61,6 +61,7 @@ class Effect(StrEnum):
     GLITCHES = auto()
     INERTIA = auto()
     INTERPOLATED = auto()
+    KNOCKS = auto()
     LINE = auto()
     NOISE = auto()
     RESONANCE = auto()

@@ -15,7 +15,7 @@ from ..roles import STIFFNESSES
 from ..trajectory import Complexes, Floats
 from .fourier import Transform, transform_for
 
-DISTURBANCES = {Effect.WANDER, Effect.DRIFT, Effect.LINE, Effect.GLITCHES, Effect.STUCK}
+DISTURBANCES = {Effect.WANDER, Effect.DRIFT, Effect.LINE, Effect.GLITCHES, Effect.KNOCKS, Effect.STUCK}
 """What a fit takes out, and the curves may still hold."""
 NOISE, FAST_MODE, DISTURBANCE, EXPOSURE, STIFFNESS = CAUSES = range(5)
 """The rows of an axis's `shifts`."""

@@ -18,13 +18,17 @@ HARMLESS = 0.04
 
 
 @kernel
-def _tally(msds: Floats, axes: int, start: int, length: int, sums: Floats) -> None:
+def _tally(msds: Floats, axes: int, start: int, length: int, sums: Floats) -> float:
+    """Returns the largest of the `msds` over the mean of the others."""
+    total, largest, count = 0.0, 0.0, 0
     for window in range(len(msds)):
         msd = msds[window]
         if msd > 0:
             stretch = (start + window * WINDOW) // length
             sums[0, stretch] += axes
             sums[1, stretch] += axes * math.log(msd)
+            total, largest, count = total + msd, msd if msd > largest else largest, count + 1
+    return largest * (count - 1) / (total - largest) if total > largest else 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +37,16 @@ class Activity:
     """Of a stretch, in frames."""
     sums: Floats = field(default_factory=lambda: np.zeros((2, STRETCHES)))
     """For each stretch: its windows times the axes, and the sum of their log mean squared steps."""
+    burst: float = 1.0
+    """The most by which one window's mean squared step exceeds that of its segment, as a factor."""
 
     def extended(self, x: Floats, start: int) -> "Activity":
         """With the frames `x` (axes, frames), the first of which is number `start`."""
         length, sums = self.length, self.sums.copy()
         while start + x.shape[1] > length * STRETCHES:
             length, sums = 2 * length, np.pad(sums[:, ::2] + sums[:, 1::2], ((0, 0), (0, STRETCHES // 2)))
-        _tally(window_msds(x, 1), len(x), start, length, sums)
-        return Activity(length, sums)
+        burst = _tally(window_msds(x, 1), len(x), start, length, sums)
+        return Activity(length, sums, max(self.burst, burst))
 
     def notice(self, rate: float, start: float = 0.0) -> Notice | None:
         """For a record whose first frame is at the time `start`."""

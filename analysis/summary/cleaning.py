@@ -1,5 +1,7 @@
 """The cleaned positions themselves, for the analyses that use no model."""
 
+from contextlib import suppress
+
 import numpy as np
 from scipy.fft import dct, idct
 
@@ -7,11 +9,12 @@ from ..drive.stream import DrivenStream
 from ..errors import AnalysisError
 from ..trajectory import Floats, Trajectory
 from .gaps import interpolated
+from .knocks import calmed
 from .lines import without_peaks
 from .moments import add_line, moments, straight_line
 from .segment import FEWEST_FRAMES, Findings, screen
 from .spectrum_cells import CELLS, COUNT, empty_cells, own_powers_of, reach_for
-from .stream import SEGMENT, take_columns
+from .stream import SEGMENT, RecordStream, take_columns
 
 
 def _damping(cells: Floats, axes: int, reach: int) -> Floats | None:
@@ -38,6 +41,10 @@ def _damp(x: Floats, factors: Floats) -> None:
 
 def cleaned(trajectory: Trajectory) -> Trajectory:
     """As the fit sees it: without a drive's part, lines or linear drift, and with gaps where it glitched or stuck."""
+    # A record that the fit refuses may still be drawn.
+    with suppress(AnalysisError):
+        if calm := calmed(trajectory, RecordStream(trajectory.positions, trajectory.numbered).summary()):
+            trajectory = calm[0]
     trajectory = DrivenStream.thermal_part(trajectory)
     x = np.empty((trajectory.axes, len(trajectory)))
     if take_columns(np.require(trajectory.positions, requirements=("C", "W")), np.zeros(len(x)), x, 0) < 2:

@@ -7,27 +7,50 @@ import pytest
 from scipy.signal import lfilter
 
 import rheotrap as rt
-from rheotrap.analysis import Caveat, Conditions, LiveEstimator, Outlook, StoppingRule, Trajectory, fit
+from rheotrap.analysis import Caveat, Conditions, Effect, LiveEstimator, Outlook, StoppingRule, Trajectory, fit
+from rheotrap.analysis.summary.cleaning import cleaned
 from rheotrap.analysis.summary.jolts import gentle_jolts
 from rheotrap.analysis.summary.stream import RecordStream
 from tests.analysis.driven import POLYMER, driven, square
+from tests.analysis.moves import moved
 from tests.analysis.spectral import KELVIN, SAMPLES, WATER
 
 TOLD = Conditions(1e-6, KELVIN, exposure=1e-3, fluid_density=0)
+GEL = SAMPLES["actin gel"]
 
 
-@pytest.mark.parametrize(("frames", "seconds"), [(1, 60), (30, 60), (30, 20)])
-def test_a_knock_that_would_pass_for_a_gels_creep_leaves_no_number(frames, seconds):
-    positions = SAMPLES["actin gel"].record(2, seconds, 500.0)
-    positions[:, 1] += 1e-6 * np.clip((np.arange(len(positions)) - 4321) / frames, 0, 1)
+def cut_or_widened(result):
+    return result.correction(Effect.KNOCKS) or result.warning(Caveat.JOLTED)
+
+
+@pytest.mark.parametrize(("course", "distance"), [("a jump", 2e-7), ("ringing", 5e-7), ("a jump that rings", 2e-6)])
+def test_a_knock_in_a_gel_costs_only_the_frames_about_it(course, distance):
+    calm, knocked = (fit(Trajectory(moved(GEL, course, size, 3, 40), 500.0), TOLD) for size in (0, distance))
+    assert not calm.correction(Effect.KNOCKS) and 0 < knocked.correction(Effect.KNOCKS).size < 1000
+    assert not knocked.warning(Caveat.JOLTED)
+    found, without = knocked.parameters["loss_modulus"], calm.parameters["loss_modulus"]
+    assert found.covers(GEL.modulus(10.0).imag) and found.precision < 1.2 * without.precision
+    assert knocked.parameters["stiffness_x"].high == pytest.approx(calm.parameters["stiffness_x"].high, rel=0.05)
+
+
+@pytest.mark.parametrize("frames", [1, 30])
+def test_many_knocks_that_would_pass_for_a_gels_creep_leave_no_number(frames):
+    positions = GEL.record(2, 30, 500.0)
+    for first in range(1321, 15_000, 2900):
+        positions[:, 1] += 1e-6 * np.clip((np.arange(len(positions)) - first) / frames, 0, 1)
     result = fit(Trajectory(positions, 500.0), TOLD)
     assert result.warning(Caveat.JOLTED) and not any(estimate.low for estimate in result.parameters.values())
+
+
+def test_a_sample_that_sets_early_is_no_knock():
+    positions = np.vstack([WATER.record(1, 3, 500.0), GEL.record(1, 27, 500.0)])
+    assert not fit(Trajectory(positions, 500.0), TOLD, "newtonian").correction(Effect.KNOCKS)
 
 
 @pytest.mark.parametrize(("sample", "hertz", "size"), [(WATER, 0.1, 3e-7), (POLYMER, 0.03, 3e-7), (WATER, 0.05, 4e-7)])
 def test_the_steps_of_a_stage_leave_limits_that_hold_or_no_number(sample, hertz, size):
     result = fit(Trajectory(driven(sample, 1, 60, square(hertz, size, 1000)).positions, 500.0), TOLD)
-    assert result.warning(Caveat.JOLTED)
+    assert cut_or_widened(result)
     for name, truth in (("viscosity", sample.viscosity), ("stiffness_x", sample.stiffness)):
         assert result.parameters[name].low is None or result.parameters[name].covers(truth)
 
@@ -42,10 +65,14 @@ def test_glitches_gaps_and_a_sample_that_thickens_are_no_jolts():
         assert findings.glitches and not findings.jolts.jumps
 
 
-def test_no_other_method_reads_a_jolted_record():
+def test_other_methods_and_curves_see_the_same_cut_and_none_reads_a_jolted_record():
     positions = POLYMER.record(3, 30, 500.0)
-    positions[7000:, 0] += 2e-6
     given = {"rate": 500, "unit": "m", "radius": 1e-6}
+    spread = cleaned(Trajectory(positions, 500.0)).positions.std()
+    positions[7000:, 0] += 2e-6
+    assert np.nanstd(cleaned(Trajectory(positions, 500.0)).positions) == pytest.approx(spread, rel=0.03)
+    assert rt.analyze(positions, method="acf", **given).parameters["solvent_viscosity"].covers(1e-3)
+    positions[:, 0] += 2e-6 * (np.arange(len(positions)) // 2500)
     result = rt.analyze(positions, **given)
     assert result.warning(Caveat.JOLTED) and result.moduli is None
     for method in ("acf", "cnn"):
@@ -69,11 +96,13 @@ def pushed(sample, seed, distance, seconds, duration=60):
     ("sample", "distance", "seconds", "lost"),
     [(WATER, 2e-5, 0.5, 0), (POLYMER, 2e-6, 0.5, 0), (POLYMER, 2e-6, 0.01, 100)],
 )
-def test_a_hand_on_the_stage_is_found_even_if_the_bead_was_lost_meanwhile(sample, distance, seconds, lost):
+def test_a_hand_on_the_stage_is_cut_out_even_if_the_bead_was_lost_meanwhile(sample, distance, seconds, lost):
     positions = pushed(sample, 4, distance, seconds)
     positions[12343 : 12343 + lost] = np.nan
     result = fit(Trajectory(positions, 500.0), TOLD)
-    assert result.warning(Caveat.JOLTED) and result.model == "undetermined"
+    assert result.correction(Effect.KNOCKS)
+    for name, truth in (("viscosity", sample.viscosity), ("stiffness_x", sample.stiffness)):
+        assert result.parameters[name].value and result.parameters[name].covers(truth)
 
 
 def test_a_live_estimate_sees_a_knock_at_once_and_no_rule_stops_on_it():
@@ -98,8 +127,10 @@ def test_a_tracker_that_hops_for_some_frames_is_followed_across_gaps():
 
 def test_a_free_bead_may_jump_too():
     positions = replace(WATER, stiffness=1e-12).record(1, 30, 500.0)
+    calm = fit(Trajectory(positions, 500.0), replace(TOLD, stiffness=0)).zero_shear
     positions[9000:, 0] += 3e-6
-    assert fit(Trajectory(positions, 500.0), replace(TOLD, stiffness=0)).warning(Caveat.JOLTED)
+    result = fit(Trajectory(positions, 500.0), replace(TOLD, stiffness=0))
+    assert result.correction(Effect.KNOCKS) and result.zero_shear.value == pytest.approx(calm.value, rel=0.005)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +138,7 @@ def test_a_free_bead_may_jump_too():
 )
 def test_a_smooth_move_of_the_stage_in_a_polymer_leaves_limits_that_hold_or_no_number(distance, seconds, duration):
     result = fit(Trajectory(pushed(POLYMER, 6, distance, seconds, duration), 500.0), TOLD)
-    assert result.warning(Caveat.JOLTED)
+    assert cut_or_widened(result)
     for name, truth in (("viscosity", POLYMER.viscosity), ("stiffness_x", POLYMER.stiffness)):
         assert result.parameters[name].low is None or result.parameters[name].covers(truth)
 

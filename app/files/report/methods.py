@@ -54,6 +54,7 @@ _TRACKERS = {
 _EFFECTS = {
     Effect.GAPS: "Frames without a position were treated as gaps",
     Effect.GLITCHES: "Isolated jumps of the tracker were treated as gaps",
+    Effect.KNOCKS: "The frames about a knock were treated as gaps, and any shift that it left was removed",
     Effect.FILLERS: "Rows that only filled in for lost frames were treated as gaps",
     Effect.INTERPOLATED: "Interpolated rows were treated as gaps as far as they could be singled out",
     Effect.SPARSE: "Stretches with almost no positions were left out",

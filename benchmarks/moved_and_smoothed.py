@@ -1,0 +1,114 @@
+"""The rows of `study_robustness_positions` on knocks, on slow moves, and on free beads that were smoothed."""
+
+import zlib
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks.harness import Row
+from benchmarks.sampling import folded, judged, share, worst
+from rheotrap.analysis import AnalysisError, Caveat, Conditions, Effect, Trajectory, fit
+from rheotrap.analysis.free_beads import fit_free_beads
+from tests.analysis import free_tables, moves
+from tests.analysis.driven import POLYMER
+from tests.analysis.spectral import KELVIN, SAMPLES, WATER
+
+FLUIDS = {
+    "water": WATER,
+    "a polymer": POLYMER,
+    "a gel": SAMPLES["actin gel"],
+    "a power law": SAMPLES["power law, exponent 0.5"],
+}
+*KNOCKS, SLOW = moves.COURSES
+MOVES = [
+    *(("a gel", "stage", course, (0.03, 0.1, 0.3, 2)) for course in KNOCKS),
+    ("a gel", "camera", "a jump", (0.03, 0.1, 2)),
+    *((fluid, "stage", "a jump that rings", (0.1, 0.3, 2)) for fluid in FLUIDS if fluid != "a gel"),
+    *((fluid, "stage", SLOW, (0.1, 0.5, 2, 8)) for fluid in FLUIDS),
+    *((fluid, "trap", SLOW, (0.03, 0.1, 0.3, 1)) for fluid in FLUIDS),
+]
+FILTERS = {
+    moves.alpha_beta: [(0.95, 0.3), (0.9, 0.35), (0.85, 0.6), (0.8, 0.2), (0.5, 0.1), (0.3, 0.05), (0.15, 0.01)],
+    moves.exponential: [(0.95,), (0.9,), (0.85,), (0.7,), (0.4,), (0.15,)],
+    moves.running_mean: [(2,), (3,), (9,)],
+    moves.savitzky_golay: [(7, 4), (5, 2), (21, 3)],
+    moves.gaussian: [(0.4,), (0.5,), (0.7,), (2,)],
+    moves.butterworth: [(2, 0.9), (2, 0.4), (4, 0.15)],
+}
+MEDIA = {"water": free_tables.WATER, "a polymer": free_tables.POLYMER, "a power law": free_tables.POWER_LAW}
+TABLES = (60, 100), (3, 3000)
+
+
+def _held(result, truths):
+    found = ((result.parameters.get(name), truth) for name, truth in truths.items())
+    return [
+        estimate.covers(truth) if estimate and estimate.value and truth < np.inf else np.nan
+        for estimate, truth in found
+    ]
+
+
+def moved_trial(task):
+    """Whether each quantity's limits hold the truth (NaN without a value), and whether the record was touched."""
+    fluid, mover, course, micrometres, _ = task
+    sample = FLUIDS[fluid]
+    positions = moves.moved(sample, course, 1e-6 * micrometres, zlib.crc32(repr(task).encode()), mover=mover)
+    told, modulus = Conditions(sample.radius, KELVIN, 1e-3, fluid_density=0), sample.modulus(10.0)
+    truths = {"loss_modulus": modulus.imag, "viscosity": sample.viscosity, "stiffness_x": sample.stiffness}
+    if fluid == "a gel":
+        # Only a calibration tells its plateau from the trap.
+        told = replace(told, stiffness=sample.stiffness)
+        truths = {
+            "loss_modulus": modulus.imag,
+            "storage_modulus": modulus.real,
+            "plateau_modulus": sample.modulus(0).real,
+        }
+    result = fit(Trajectory(positions, moves.RATE), told)
+    return *_held(result, truths), bool(result.warning(Caveat.JOLTED) or result.correction(Effect.KNOCKS))
+
+
+def smoothed_trial(task):
+    """Likewise."""
+    name, size, kind, strength, _ = task
+    medium, seed = MEDIA[name], zlib.crc32(repr(task).encode())
+    columns = moves.smoothed(medium, *size, seed, getattr(moves, kind)(*strength))
+    try:
+        result = fit_free_beads(*columns, free_tables.RATE, Conditions(free_tables.RADIUS, KELVIN, frequency=2.0))
+    except AnalysisError:
+        return np.nan, np.nan, np.nan, True
+    modulus = medium.modulus(2.0)
+    truths = {"loss_modulus": modulus.imag, "viscosity": medium.viscosity, "storage_modulus": modulus.real or np.inf}
+    return *_held(result, truths), bool(result.correction(Effect.FILTER))
+
+
+def _swept(case, tables, least_held):
+    found = {strength: least_held(table) for strength, table in tables.items()}
+    text = "; ".join(f"{strength}: {words}" for strength, (_, words) in found.items())
+    figures = [held for held, _ in found.values() if held]
+    valued = min(np.isfinite(table[:, :3]).any(axis=1).mean() for table in tables.values())
+    return judged(case, text, "≥ 90%", *figures, valued=valued) if figures else Row(case, text)
+
+
+def rows(workers, count, least_held):
+    def outcomes(trial, *case, runs=count):
+        return np.array(list(workers.map(trial, [(*case, run) for run in range(runs)], chunksize=10)), float)
+
+    def clean(case, tables):
+        touched = share(np.vstack(tables)[:, 3]).below(0.01)
+        held = worst(least_held(table)[0] for table in tables)
+        return judged(f"clean, {case}", f"{touched} touched; held {held}", "< 1%; ≥ 90%", touched, held)
+
+    def move(fluid, mover, course, distances):
+        tables = {f"{one:g} µm": outcomes(moved_trial, fluid, mover, course, one) for one in distances}
+        return _swept(f"{course}, of the {mover} in {fluid}", tables, least_held)
+
+    def smoothing(name, size, kind, strengths):
+        tables = {", ".join(map(str, one)): outcomes(smoothed_trial, name, size, kind, one) for one in strengths}
+        return _swept(f"{kind.replace('_', ' ')}, {size[0]} tracks of {size[1]:,} frames in {name}", tables, least_held)
+
+    yield clean("nothing moved", [outcomes(moved_trial, fluid, "stage", SLOW, 0, runs=2 * count) for fluid in FLUIDS])
+    yield from folded("moved", (move(*case) for case in MOVES))
+    plain = [(name, size, "exponential", (1,)) for name in MEDIA for size in TABLES]
+    yield clean("free beads", [outcomes(smoothed_trial, *case, runs=2 * count) for case in plain])
+    cases = [("water", size, kind.__name__, strengths) for kind, strengths in FILTERS.items() for size in TABLES]
+    cases += [(name, TABLES[0], "alpha_beta", [(0.85, 0.6), (0.5, 0.1)]) for name in list(MEDIA)[1:]]
+    yield from folded("free beads smoothed", (smoothing(*case) for case in cases))
