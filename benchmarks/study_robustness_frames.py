@@ -22,6 +22,7 @@ from pathlib import Path
 import av
 import numpy as np
 import tifffile
+from scipy import ndimage
 
 from benchmarks.harness import Row
 from benchmarks.sampling import NOTHING, judged, share
@@ -168,6 +169,25 @@ def streaks(source, levels, folder):
     return saved(eight_bits(frames), folder / "a.npy"), None
 
 
+def second_bead(source, distance, folder, during):
+    """It jiggles about a place of its own, for a share of the film that is drawn from the ranges `during`."""
+    centre, rng = middle(source), source.rng
+    frames, turn = source.frames(centre).astype(np.float32), rng.uniform(0, 2 * np.pi)
+    part = slice(*(int(FRAMES * rng.uniform(*shares)) for shares in during))
+    still = rng.uniform(0.6, 1) * source.bead(centre + distance * np.array([np.cos(turn), np.sin(turn)]))
+    for frame, step in zip(frames[part], trapped(rng, FRAMES, rng.uniform(0, 0.5), 0.8), strict=False):
+        frame += ndimage.shift(still, step, order=1, mode="nearest")
+    return saved(eight_bits(frames * 0.8), folder / "a.npy"), None
+
+
+def bands(source, depth, folder):
+    """A lamp that flickers under a rolling shutter. The bands are 10 to 40 px apart, and roll at any speed."""
+    rng, (frame, row, _) = source.rng, np.ogrid[:FRAMES, :SIZE, :1]
+    phase = 2 * np.pi * row / rng.uniform(10, 40) + np.exp(rng.uniform(-4, 1)) * frame
+    light = source.frames(middle(source)) * (1 + depth * np.sin(phase, dtype=np.float32))
+    return saved(eight_bits(light + rng.uniform(-0.5, 0.5, light.shape)), folder / "a.npy"), None
+
+
 def focus(source, wander, folder):
     return saved(source.frames(middle(source), wander), folder / "a.npy"), None
 
@@ -228,6 +248,10 @@ SWEEPS = (
     ("stiff trap, ring of {:.0%}", ring, (0.05, 0.15), {"stiffness": STIFF}),
     ("stiff trap, ring of {:.0%}, with the empty field", ring, (0.15,), {"stiffness": STIFF, "known": True}),
     ("streaks of {} grey levels", streaks, (2, 8, 20), {}),
+    ("second bead {} px away at the start", second_bead, (4, 6, 8), {"during": ((0, 0), (0.1, 0.3))}),
+    ("second bead {} px away in the middle", second_bead, (2, 4, 8), {"during": ((0.3, 0.4), (0.6, 0.7))}),
+    ("rolling bands of {:.0%}", bands, (0.01, 0.04, 0.08), {}),
+    ("stiff trap, rolling bands of {:.0%}", bands, (0.01, 0.08), {"stiffness": STIFF}),
     ("focus that wanders by {} µm", focus, (0.2, 0.4, 0.8), {}),
     ("top {:.0%} of the bead saturated", saturation, (0.1, 0.5), {}),
     ("H.264 at CRF {}", lossy, (15, 23, 31), {"codec": "libx264"}),

@@ -17,6 +17,8 @@ TRUST = 0.6
 LEAST_LIKENESS = 0.4
 FAINTEST = 0.15
 """Of the bead's usual amplitude."""
+GROWN = 1.25
+"""A second bead behind this one hardly spoils the match, but makes the amplitude so much larger."""
 TORN = 0.85
 """A bead that keeps less of its amplitude from one frame to the next, and matches worse, was exposed in two places as
 the stage jumped. Neither is its mean position."""
@@ -110,14 +112,16 @@ def advance(
 
 @inlined
 def _needs_inspection(template: Any, state: Any, fix: Any) -> bool:
-    """Only if the window matches worse than any that is known to be good."""
+    """Only if the window matches worse than any that is known to be good, or a second bead may have come or gone."""
     if state.lost_for:
         state.trial = state.verdict_for = 0
     if state.verdict_for > 0:
         state.verdict_for -= 1
     else:
         state.verdict, state.cleared = 0, template.match
-    needed = (state.trial > 0) | ((state.verdict == 0) & (fix.match < template.worse * state.cleared))
+    grown = fix.amplitude * template.worse > GROWN * greater(state.amplitude, state.last_amplitude)
+    doubtful = state.company | grown | (fix.match < template.worse * state.cleared)
+    needed = (state.trial > 0) | ((state.verdict == 0) & doubtful)
     if (not needed) & (state.verdict_for == 0) & (state.verdict == 0):
         state.change *= 0.9
     return needed

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from .appearance import learn_appearance
 from .background import Background
 from .choosing import Territory
+from .company import is_pair
 from .lock import CLEAN, CROWDED, Lock, recognised, rough_lock
 from .settings import Bead
 
@@ -54,7 +55,7 @@ def learn(
     lock = Lock(appearance, bead, frames.shape, territory, ceiling)
     # A neighbour that moves fades from the mean, but lasts from one frame to the next, unlike noise.
     lasting = lock.clutter(frames, rows, lock.widest)[1]
-    crowded = lasting > (CLEAN if territory.reach < bead.radius else CROWDED)
+    crowded = lasting > (CLEAN if territory.reach < bead.radius else CROWDED) or is_pair(lock.widest, frames, rows)
     rest, lasting = lock.clutter(frames, rows, lock.template)
     step = _grey_step(stored[0]) * (background.scale if background else 1)
     lock.prepare(guide, max(0.0, rest - max(lasting, 0.0)), bool(np.median(appearance.variance) > (DITHER * step) ** 2))

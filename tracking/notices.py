@@ -49,6 +49,14 @@ def overlap_warnings(compressed: bool) -> Warnings:
     yield "second_bead", f"{cause} overlaps this bead's image, so its positions are not used."
 
 
+def departure_warnings(frames: int) -> Warnings:
+    cause = "A second bead overlapped this one at first and passed for a part of it"
+    yield (
+        "second_bead",
+        f"{cause}, so the size of the motion is unknown. Cut the first {frames:,} frames from the video.",
+    )
+
+
 def flag_warnings(flagged: dict[str, int], unusable: int, frames: int) -> Warnings:
     """`flagged` counts frames by flag, and `unusable` those without a position that are no mere copies."""
     if unusable > MANY_FLAGGED * frames:

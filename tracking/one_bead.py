@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .audit import NEGLIGIBLE, Audit, Errors
 from .background import Background
 from .choosing import Territory, choose_beads, territory
+from .company import Departure
 from .compression import compression_damage, is_compressed
 from .finding import find_beads
 from .gain import GainCheck, next_sample
@@ -18,6 +19,7 @@ from .moving_image import MovingImage
 from .notices import (
     background_warnings,
     compression_warnings,
+    departure_warnings,
     disagreement_warnings,
     flag_warnings,
     masked_pattern_warnings,
@@ -55,7 +57,7 @@ class OneBead:
         self._small: SmallMotion | None = None
         self._moving, self._near_edge = MovingImage(), False
         self._refiner: Refiner | None = None
-        self._seen = self._followed = self._reviewed = self._next_audit = self._next_sample = 0
+        self._seen = self._unfollowed = self._followed = self._reviewed = self._next_audit = self._next_sample = 0
         self._next_look = 0.0
         self._next_review = LEARNING_FRAMES
         self._readings = np.zeros(LONGEST_REVIEW + LEARNING_FRAMES, READING)
@@ -63,6 +65,9 @@ class OneBead:
         self._errors, self._compressed = Errors(), self.settings.lossy
         self._gain_warnings: tuple[tuple[str, str], ...] = ()
         self._background_is_void = False
+        self._departure: Departure | None = None
+        self._alone_from = 0
+        """The frame by which a second bead had left that was learned as a part of this one, or 0."""
 
     def track(self, frames: NDArray) -> Rows:
         end = self._seen + len(frames)
@@ -141,6 +146,7 @@ class OneBead:
         ceiling = 2 ** (self.settings.bit_depth or 8 * frames.itemsize) - 1
         if learned := learn(frames, bead, self._territory, ceiling, self._background, guide):
             self._learned, self._bead = learned, self._bead or bead
+            self._departure = None if learned.crowded or guide else Departure(learned.lock.widest)
             self._compressed = self._compressed or is_compressed(frames, bead)
             # A bead that was learned beside another is followed and flagged, and learned again until it is alone.
             again = min(self._next_look, self._seen + LONGEST_REVIEW) + 4 * LEARNING_FRAMES
@@ -161,6 +167,7 @@ class OneBead:
 
     def _follow(self, stored: NDArray) -> Rows:
         if self._learned is None:
+            self._unfollowed += len(stored)
             return lost_rows(len(stored))
         lock, frames, first = self._learned.lock, self._cleaned(stored), self._followed
         self._followed += len(frames)
@@ -184,8 +191,10 @@ class OneBead:
         return rows
 
     def _sample(self, radius: int, frame: NDArray, row: np.void) -> None:
-        """Give the gain check this frame's position by each method."""
+        """Show this frame to the watch for a departure, and give the gain check its position by each method."""
         x, y, _, flags, *_ = row.item()
+        if self._departure:
+            self._departure.add(frame, x, y)
         if flags in (0, Flag.SATURATED) and pixels_to_edge(frame, x, y) >= radius - 0.5:
             self._check.add([(x, y), *(centre(frame, x, y, radius, name == "radial") for name in METHODS[1:])])
 
@@ -196,11 +205,14 @@ class OneBead:
         self._next_review = self._followed + min(max(SHORTEST_REVIEW, self._followed // 3), LONGEST_REVIEW)
         used = np.isfinite(readings["window"])
         self._near_edge = bool((used & np.isnan(readings["curvature"])).any())
+        if self._departure and self._departure.is_seen:
+            self._departure, self._alone_from = None, self._unfollowed + self._followed
+            self._next_look = self._next_audit = 0
         if self._followed >= self._next_audit:
             self._next_audit = self._followed + min(self._followed, LONGEST_UNAUDITED) * (self._followed > ALL_AUDITED)
             self._update_errors(learned, readings)
         changes = readings["change"][used]
-        if self._bead and len(changes) >= SHORTEST_REVIEW and changes.mean() > CHANGED:
+        if self._bead and self._next_look and len(changes) >= SHORTEST_REVIEW and changes.mean() > CHANGED:
             x, y = learned.lock.place
             self._learning, self._guide = replace(self._bead, x=x, y=y), learned.lock
 
@@ -228,6 +240,9 @@ class OneBead:
             warnings = (*compression_warnings(doubt), *masked_pattern_warnings(pattern, damage))
         else:
             warnings = (*warnings, *disagreement_warnings(disagreement))
+        if self._alone_from:
+            # The pair's rows have been given out, and cannot be taken back.
+            doubt, warnings = 1.0, departure_warnings(self._alone_from)
         self._gain_warnings = tuple(warnings)
         self._errors = Errors(*noise, gain[0], gain[1], math.hypot(doubt, disagreement))
         learned.lock.mark(self._errors)

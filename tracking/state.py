@@ -40,6 +40,7 @@ STATE = np.dtype(
         ("second", "f8"),
         ("at_top", "i8"),  # and in how many frames
         ("at_second", "i8"),
+        ("company", "?"),  # whether a second bead has been seen, and not yet been seen to have left
         ("dithered", "?"),  # whether noise spreads the brightest pixel over several values
         ("corrected", "?"),  # whether a background has been taken out of the frames
         ("at_edge", "?"),  # whether no whole window fits

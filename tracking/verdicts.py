@@ -5,9 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from .following import GROWN
 from .inspection import Inspection, inspect_window
 from .matching import Fix, locate
-from .pixels import pixels_to_edge
+from .pixels import cut_window, pixels_to_edge
 from .roundness import whole_window
 from .rows import Flag
 from .symmetry import centre
@@ -24,6 +25,10 @@ SMEARED = 0.3
 TRIAL_FRAMES = 6
 LASTING = 0.4
 """Clutter is noise, however streaky, if less than this share of it is still there in the next frame."""
+ARRIVED, GONE = 0.03, 0.01
+"""The clutter from which a second bead has come, and below which it has left. One bar would let the flags come and go."""
+UNLIKE = 0.0005
+"""A bead that has grown stronger has another behind it if more than this share of its look has changed."""
 
 
 def judge(frame: NDArray, template: Template, state: np.void, clutter: NDArray[np.float32], fix: Fix) -> int:
@@ -32,9 +37,17 @@ def judge(frame: NDArray, template: Template, state: np.void, clutter: NDArray[n
     lasting, clutter[: window.size] = np.vdot(window, clutter[: window.size]), window.ravel()
     # A bead that moves fast is drawn out, which is not round either, but leaves its mean position right.
     smear = state["smear"]
-    expected = (
-        2 * template.clutter + 0.03 + 0.2 * change + 6 * noise + 2.5 * state["noise"] + min(smear**4 / 200, SMEARED)
-    )
+    expected = 2 * template.clutter + 0.2 * change + 6 * noise + 2.5 * state["noise"] + min(smear**4 / 200, SMEARED)
+    company, state["company"] = state["company"], False
+    expected += GONE if company else ARRIVED
+    state["cleared"], state["verdict_for"] = fix.match, VERDICT_FRAMES - 1
+    usual = state["amplitude"] if company else max(state["amplitude"], state["last_amplitude"] or math.inf)
+    grown = fix.amplitude * template.worse / GROWN
+    # A bead that comes back into focus grows stronger too, but more like itself.
+    altered = company or change + rest > state["change"] + template.clutter + UNLIKE + 3 * noise
+    if grown > usual and altered and grown > _light(frame, template, fix):
+        state["trial"], state["company"] = 0, True
+        return Flag.SECOND_BEAD
     if state["trial"] == 1 and rest < 0.5 * expected:
         state["trial"] = 0
     elif state["trial"]:
@@ -46,14 +59,15 @@ def judge(frame: NDArray, template: Template, state: np.void, clutter: NDArray[n
     elif rest < 0.4 * state["noise"]:
         state["noise"] *= 0.9
 
-    state["cleared"], state["verdict_for"] = fix.match, VERDICT_FRAMES - 1
     if state["trial"] == TRIAL_FRAMES:
         state["trial"] = 0
         known = (TRIAL_FRAMES - 1) * template.clutter
         if state["trial_lasting"] - known > LASTING * (state["trial_clutter"] - known):
+            state["company"] = True
             return Flag.SECOND_BEAD
         state["noise"] = max(0.0, state["trial_clutter"] - known) / (TRIAL_FRAMES - 1)
     if state["trial"]:
+        state["company"] = company
         return Flag.SECOND_BEAD
     # A round change leaves the position right. But one that comes all at once is a knock, or another bead.
     unlike = change > 0.45 and fix.match < SUDDEN * state["last_match"]
@@ -63,6 +77,15 @@ def judge(frame: NDArray, template: Template, state: np.void, clutter: NDArray[n
     if smear < 1:
         state["change"] = change
     return 0
+
+
+def _light(frame: NDArray, template: Template, fix: Fix) -> float:
+    """The background about the bead, over what it was when the bead was learned."""
+    if template.mean is None:
+        return math.inf
+    window = cut_window(frame, round(fix.x), round(fix.y), len(template.mean))
+    now, learned = (np.median([image[[0, -1]], image.T[[0, -1]]]) for image in (window, template.mean))
+    return float(now / max(learned, 1))
 
 
 def cause_of_loss(frame: NDArray, template: Template, state: np.void) -> int:
