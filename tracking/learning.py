@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .appearance import learn_appearance
-from .background import Background
 from .choosing import Territory
+from .cleaning import Cleaning
 from .company import is_pair
 from .lock import CLEAN, CROWDED, Lock, recognised, rough_lock
 from .settings import Bead
@@ -30,13 +30,13 @@ class Learned:
 
 
 def learn(
-    stored: NDArray, bead: Bead, territory: Territory, ceiling: int, background: Background | None, guide: Lock | None
+    stored: NDArray, bead: Bead, territory: Territory, ceiling: int, cleaning: Cleaning, guide: Lock | None
 ) -> Learned | None:
     """Follow the bead with `guide`, or with what the first frame shows of it, then learn it from all the frames.
 
     `None` if it was no bead. With a guide, the new lock's positions continue the guide's.
     """
-    frames, first = background.removed(stored) if background else stored, guide is None
+    frames, background, first = cleaning.cleaned(stored), cleaning.background, guide is None
     if guide is None:
         if (rough := rough_lock(frames[0], bead, territory, ceiling)) is None:
             return None
@@ -48,7 +48,7 @@ def learn(
     x, y = rows["x"][which], rows["y"][which]
     if background and first and len(x) > 1:
         background.fit_shading(stored[which], x, y, bead)
-        frames = background.removed(stored)
+        frames = cleaning.cleaned(stored)
     appearance = learn_appearance(frames[which], x, y, bead)
     if not appearance.bead.any():
         return None

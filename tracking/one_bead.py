@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from .audit import NEGLIGIBLE, Audit, Errors
 from .background import Background
+from .bands import find_bands
 from .choosing import Territory, choose_beads, territory
+from .cleaning import Cleaning
 from .company import Departure
 from .compression import compression_damage, is_compressed
 from .finding import find_beads
@@ -47,7 +49,7 @@ CHANGED = 0.3
 class OneBead:
     def __init__(self, settings: TrackerSettings, is_reference: bool = False) -> None:
         self.settings, self._is_reference = settings, is_reference
-        self._background: Background | None = None
+        self._cleaning = Cleaning()
         self._bead: Bead | None = None
         self._learning: Bead | None = None
         self._guide: Lock | None = None
@@ -128,23 +130,31 @@ class OneBead:
         if settings.background is not None and not (self._learned or self._background_is_void):
             background = Background(settings.background, frame)
             self._background_is_void = background.shows_a_bead(frame, settings.reference)
-            self._background = None if self._background_is_void else background
-        beads = find_beads(self._cleaned(frame[None])[0])
+            self._cleaning.background = None if self._background_is_void else background
         # Looking costs as much as following thousands of frames, so it gets rarer while there is nothing to see.
         self._next_look = self._seen + max(1, min(self._seen // 2, max(1000, frame.size // 128)))
-        places = [settings.start, settings.reference]
+        self._learning = self._choose(frame)
+
+    def _choose(self, frame: NDArray) -> Bead | None:
+        beads = find_beads(self._cleaning.cleaned(frame[None])[0])
+        places = [self.settings.start, self.settings.reference]
         if self._learned:
             places[self._is_reference] = self._learned.lock.place
         trapped, reference = choose_beads(beads, *places)
-        self._learning, partner = (reference, trapped) if self._is_reference else (trapped, reference)
-        if self._learning:
-            self._territory = territory(self._learning, beads, partner, self._is_reference, max(frame.shape))
+        bead, partner = (reference, trapped) if self._is_reference else (trapped, reference)
+        if bead:
+            self._territory = territory(bead, beads, partner, self._is_reference, max(frame.shape))
+        return bead
 
     def _learn(self, bead: Bead) -> Rows:
         frames, guide = np.array(self._held), self._guide
         self._held, self._learning, self._guide = [], None, None
+        cleaning = self._cleaning
+        if not (guide or cleaning.bands):
+            cleaning.bands = find_bands(cleaning.cleaned(frames), bead)
+            bead = (cleaning.bands and self._choose(frames[0])) or bead
         ceiling = 2 ** (self.settings.bit_depth or 8 * frames.itemsize) - 1
-        if learned := learn(frames, bead, self._territory, ceiling, self._background, guide):
+        if learned := learn(frames, bead, self._territory, ceiling, cleaning, guide):
             self._learned, self._bead = learned, self._bead or bead
             self._departure = None if learned.crowded or guide else Departure(learned.lock.widest)
             self._compressed = self._compressed or is_compressed(frames, bead)
@@ -156,20 +166,17 @@ class OneBead:
             if (method := self.settings.method) != "template":
                 self._refiner = Refiner(method == "radial", learned.lock.radii, learned.lock.template.wavenumber)
             if not (self._small or learned.crowded or self._is_reference):
-                self._small = SmallMotion(learned.lock.template, *learned.centre, frames[0], bool(self._background))
+                self._small = SmallMotion(learned.lock.template, *learned.centre, frames[0], bool(cleaning.background))
         rows = self._follow(frames)
         for name, value in zip(ERROR_FIELDS, self._errors, strict=True):
             rows[name] = value
         return rows
 
-    def _cleaned(self, frames: NDArray) -> NDArray:
-        return self._background.removed(frames) if self._background else frames
-
     def _follow(self, stored: NDArray) -> Rows:
         if self._learned is None:
             self._unfollowed += len(stored)
             return lost_rows(len(stored))
-        lock, frames, first = self._learned.lock, self._cleaned(stored), self._followed
+        lock, frames, first = self._learned.lock, self._cleaning.cleaned(stored), self._followed
         self._followed += len(frames)
         readings = self._readings[first - self._reviewed : self._followed - self._reviewed]
         rows = lock.follow(frames, stored, readings)
@@ -226,7 +233,7 @@ class OneBead:
             expected, pull = max(expected, small.round.gain_error(most_noise)), small.pull.length(most_noise)
         at_edge = self._audit.is_at_edge
         findings = self._moving.findings() if at_edge else None
-        unseen = UNSEEN if at_edge and not self._background else 0.0
+        unseen = UNSEEN if at_edge and not self._cleaning.background else 0.0
         gain, doubt = self._audit.gain(expected, pull, template.wavenumber, learned.own_light, findings, unseen)
         warnings = background_warnings(doubt, float(gain.mean()), bool(unseen))
         damage = compression_damage(learned.distortion, template.wavenumber, self._audit.motion)

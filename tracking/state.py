@@ -42,7 +42,7 @@ STATE = np.dtype(
         ("at_second", "i8"),
         ("company", "?"),  # whether a second bead has been seen, and not yet been seen to have left
         ("dithered", "?"),  # whether noise spreads the brightest pixel over several values
-        ("corrected", "?"),  # whether a background has been taken out of the frames
+        ("corrected", "?"),  # whether a background or bands have been taken out of the frames
         ("at_edge", "?"),  # whether no whole window fits
         ("stage", "i8"),  # of the work on this frame
         ("flags", "i8"),  # of this frame

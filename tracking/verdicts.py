@@ -26,7 +26,7 @@ TRIAL_FRAMES = 6
 LASTING = 0.4
 """Clutter is noise, however streaky, if less than this share of it is still there in the next frame."""
 ARRIVED, GONE = 0.03, 0.01
-"""The clutter from which a second bead has come, and below which it has left. One bar would let the flags come and go."""
+"""The clutter from which a second bead has come, and below which it has left. With one bar the flags would flicker."""
 UNLIKE = 0.0005
 """A bead that has grown stronger has another behind it if more than this share of its look has changed."""
 
