@@ -10,6 +10,7 @@ from .graticule import PixelCalibration as PixelCalibration
 from .graticule import calibrate_pixel_size as calibrate_pixel_size
 from .notices import background_warnings as background_warnings
 from .notices import compression_warnings as compression_warnings
+from .notices import departure_warnings as departure_warnings
 from .region import region_size as region_size
 from .region import region_with_reference as region_with_reference
 from .rows import PAIR_ROW as PAIR_ROW

@@ -30,14 +30,16 @@ class Bands:
     upright: bool
     """The video was turned, so that rows and columns have changed places."""
     empty_columns: NDArray[np.intp]
+    scale: int
+    """Eight bits become sixteen. To round a whole row the same way would leave bands of half a grey level."""
 
-    def removed(self, frames: NDArray) -> NDArray:
-        result = np.empty_like(frames)
+    def removed(self, frames: NDArray) -> NDArray[np.uint16]:
+        result = np.empty(frames.shape, np.uint16)
         for start in range(0, len(frames), step := 1 + 2**18 // frames[0].size):
             banded, even = (_turned(part[start : start + step], self.upright) for part in (frames, result))
             light = banded[:, :, self.empty_columns].sum(axis=2, dtype=np.int64) + 1
-            gains = (light.mean(axis=1, keepdims=True) / light).astype(np.float32)
-            even[:] = np.minimum(banded * gains[:, :, None] + np.float32(0.5), np.iinfo(frames.dtype).max)
+            gains = (self.scale * light.mean(axis=1, keepdims=True) / light).astype(np.float32)
+            even[:] = np.minimum(banded * gains[:, :, None] + np.float32(0.5), 2**16 - 1)
         return result
 
 
@@ -55,7 +57,7 @@ def find_bands(frames: NDArray, bead: Bead) -> Bands | None:
         roughness = np.mean((near - flattest) ** 2, axis=(0, 1))
         empty = np.flatnonzero(roughness <= EMPTY * np.sort(roughness)[len(roughness) // 3])
         if _is_banded(np.array([near[:, :, part].mean(axis=2) for part in np.array_split(empty, 4)])):
-            bands = Bands(upright, left + empty)
+            bands = Bands(upright, left + empty, 64 if frames.itemsize == 1 else 1)
             if _leaves_round(bands, frames[::2], bead):
                 return bands
     return None
@@ -80,7 +82,7 @@ def _leaves_round(bands: Bands, frames: NDArray, bead: Bead) -> bool:
     radii = np.arange(1, max(min(bead.radius, room(frames.shape, bead.x, bead.y)), 2))
     before, after = (
         np.sqrt(radii)[:, None] * np.fft.rfft([polar(image, bead.x, bead.y, radii) for image in images])[..., 2:]
-        for images in (frames, bands.removed(frames))
+        for images in (frames, bands.removed(frames) / np.float32(bands.scale))
     )
     taken = before - after
     return bool(np.vdot(taken, before).real > REAL * np.vdot(taken, taken).real)

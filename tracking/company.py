@@ -23,8 +23,8 @@ TURNING, SWING, LASTING = 0.15, 0.01, 0.3
 """The least part of a pair's turning that lasts a frame: over all clutter that does, over the energy of the pair's
 motion, and over all of the turning."""
 FEWEST_FRAMES = 12
-SLIGHTLY_OVAL, LOOKS = 0.002, 4
-"""A look with so large a share that has two ends is watched, in so many sampled frames at a time."""
+SLIGHTLY_OVAL, OVER_NOISE, LOOKS = 0.0005, 10, 4
+"""A look is watched if so large a share of it has two ends, so far above the noise, in so many frames at a time."""
 WEAKER, ROUNDER = 0.92, 0.15
 """What a departure leaves, at most, of the look's contrast and of that share."""
 
@@ -45,7 +45,8 @@ class Departure:
     def __init__(self, template: Template) -> None:
         self._radius, self._core = template.radius, template.core
         self._learned = _lobes(_centred(template) if template.mean is None else template.mean)
-        self._is_oval = template.mean is not None and _shares(self._learned)[2] > SLIGHTLY_OVAL
+        shares = _shares(self._learned)
+        self._is_oval = template.mean is not None and shares[2] > max(SLIGHTLY_OVAL, OVER_NOISE * shares[5:8].mean())
         self._looks: deque[NDArray[np.complex128]] = deque(maxlen=LOOKS)
 
     def add(self, frame: NDArray, x: float, y: float) -> None:
@@ -59,8 +60,9 @@ class Departure:
         """Whether the look has become both weaker and round."""
         if len(self._looks) < LOOKS:
             return False
-        # Noise only adds to the powers, so it can hide a departure but not feign one.
-        now, learned = np.mean([_powers(look) for look in self._looks], axis=0), _powers(self._learned)
+        # Products of different frames hold no noise.
+        looks, learned = np.array(self._looks), _powers(self._learned)
+        now = (_powers(looks.sum(axis=0)) - sum(map(_powers, looks))) / (LOOKS * (LOOKS - 1))
         return bool(now[0] < WEAKER**2 * learned[0] and now[2] * learned[0] < ROUNDER * learned[2] * now[0])
 
 

@@ -57,7 +57,7 @@ def learn(
     lasting = lock.clutter(frames, rows, lock.widest)[1]
     crowded = lasting > (CLEAN if territory.reach < bead.radius else CROWDED) or is_pair(lock.widest, frames, rows)
     rest, lasting = lock.clutter(frames, rows, lock.template)
-    step = _grey_step(stored[0]) * (background.scale if background else 1)
+    step = _grey_step(stored[0]) * cleaning.scale
     lock.prepare(guide, max(0.0, rest - max(lasting, 0.0)), bool(np.median(appearance.variance) > (DITHER * step) ** 2))
     own_light = float(np.clip(1 - np.median(appearance.mean) / appearance.mean.max(), 0, 1))
     distortion = float(np.sqrt(rest)) / lock.template.wavenumber

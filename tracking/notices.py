@@ -49,12 +49,12 @@ def overlap_warnings(compressed: bool) -> Warnings:
     yield "second_bead", f"{cause} overlaps this bead's image, so its positions are not used."
 
 
-def departure_warnings(frames: int) -> Warnings:
-    cause = "A second bead overlapped this one at first and passed for a part of it"
-    yield (
-        "second_bead",
-        f"{cause}, so the size of the motion is unknown. Cut the first {frames:,} frames from the video.",
+def departure_warnings(dropped: int = 0) -> Warnings:
+    """`dropped` frames were left out when the rest were tracked anew, which only a file allows."""
+    effect = (
+        f"the first {dropped:,} frames are not used" if dropped else "the size of the motion is unknown. Start anew"
     )
+    yield "second_bead", f"A second bead overlapped this one at first and passed for a part of it, so {effect}."
 
 
 def flag_warnings(flagged: dict[str, int], unusable: int, frames: int) -> Warnings:

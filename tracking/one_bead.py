@@ -123,6 +123,7 @@ class OneBead:
             gain=gains[0].value if gains else None,
             gain_error=gains[0].error if gains else None,
             warnings=tuple(warnings),
+            alone_from=self._alone_from,
         )
 
     def _look(self, frame: NDArray) -> None:
@@ -214,12 +215,12 @@ class OneBead:
         self._near_edge = bool((used & np.isnan(readings["curvature"])).any())
         if self._departure and self._departure.is_seen:
             self._departure, self._alone_from = None, self._unfollowed + self._followed
-            self._next_look = self._next_audit = 0
+            self._next_audit = 0
         if self._followed >= self._next_audit:
             self._next_audit = self._followed + min(self._followed, LONGEST_UNAUDITED) * (self._followed > ALL_AUDITED)
             self._update_errors(learned, readings)
         changes = readings["change"][used]
-        if self._bead and self._next_look and len(changes) >= SHORTEST_REVIEW and changes.mean() > CHANGED:
+        if self._bead and len(changes) >= SHORTEST_REVIEW and changes.mean() > CHANGED:
             x, y = learned.lock.place
             self._learning, self._guide = replace(self._bead, x=x, y=y), learned.lock
 
@@ -249,7 +250,7 @@ class OneBead:
             warnings = (*warnings, *disagreement_warnings(disagreement))
         if self._alone_from:
             # The pair's rows have been given out, and cannot be taken back.
-            doubt, warnings = 1.0, departure_warnings(self._alone_from)
+            doubt, warnings = 1.0, departure_warnings()
         self._gain_warnings = tuple(warnings)
         self._errors = Errors(*noise, gain[0], gain[1], math.hypot(doubt, disagreement))
         learned.lock.mark(self._errors)

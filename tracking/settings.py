@@ -66,3 +66,6 @@ class TrackerReport:
     """Where the reference bead was first seen."""
     reference_lost: int = 0
     """Frames that give no position of it."""
+    alone_from: int = 0
+    """The frame by which a second bead had left that was learned as a part of this one, or 0. The rows are then of no
+    use, and a new tracker should start there."""

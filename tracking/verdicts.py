@@ -27,8 +27,9 @@ LASTING = 0.4
 """Clutter is noise, however streaky, if less than this share of it is still there in the next frame."""
 ARRIVED, GONE = 0.03, 0.01
 """The clutter from which a second bead has come, and below which it has left. With one bar the flags would flicker."""
-UNLIKE = 0.0005
-"""A bead that has grown stronger has another behind it if more than this share of its look has changed."""
+REFOCUSED, UNLIKE = -0.01, 0.0005
+"""Changes in the share of the look that is not the bead's. One that comes back into focus grows stronger, but more
+like itself. In a brighter light it stays as it was."""
 
 
 def judge(frame: NDArray, template: Template, state: np.void, clutter: NDArray[np.float32], fix: Fix) -> int:
@@ -43,9 +44,8 @@ def judge(frame: NDArray, template: Template, state: np.void, clutter: NDArray[n
     state["cleared"], state["verdict_for"] = fix.match, VERDICT_FRAMES - 1
     usual = state["amplitude"] if company else max(state["amplitude"], state["last_amplitude"] or math.inf)
     grown = fix.amplitude * template.worse / GROWN
-    # A bead that comes back into focus grows stronger too, but more like itself.
-    altered = company or change + rest > state["change"] + template.clutter + UNLIKE + 3 * noise
-    if grown > usual and altered and grown > _light(frame, template, fix):
+    altered = math.inf if company else change + rest - state["change"] - template.clutter - 3 * noise
+    if grown > usual and altered > REFOCUSED and not _is_lamp(frame, template, fix, grown, altered):
         state["trial"], state["company"] = 0, True
         return Flag.SECOND_BEAD
     if state["trial"] == 1 and rest < 0.5 * expected:
@@ -79,13 +79,13 @@ def judge(frame: NDArray, template: Template, state: np.void, clutter: NDArray[n
     return 0
 
 
-def _light(frame: NDArray, template: Template, fix: Fix) -> float:
-    """The background about the bead, over what it was when the bead was learned."""
+def _is_lamp(frame: NDArray, template: Template, fix: Fix, grown: float, altered: float) -> bool:
+    """Whether more light can have made the bead so much stronger. A dark field does not show the light."""
     if template.mean is None:
-        return math.inf
+        return True
     window = cut_window(frame, round(fix.x), round(fix.y), len(template.mean))
     now, learned = (np.median([image[[0, -1]], image.T[[0, -1]]]) for image in (window, template.mean))
-    return float(now / max(learned, 1))
+    return bool(now > grown * learned or (altered < UNLIKE and learned < template.mean.max() / 4))
 
 
 def cause_of_loss(frame: NDArray, template: Template, state: np.void) -> int:

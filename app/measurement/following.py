@@ -46,6 +46,10 @@ class Follower:
         return tuple(Notice(*warning) for warning in self._tracker.report.warnings)
 
     @property
+    def alone_from(self) -> int:
+        return self._tracker.report.alone_from
+
+    @property
     def noise(self) -> float | None:
         """Of a position, in pixels, from the frames that the bead was learned on."""
         return self._tracker.report.noise

@@ -82,18 +82,18 @@ class VideoTracking:
         return rows
 
     def track(self, progress: OnProgress = quiet) -> Tracked:
-        """The whole file. The next frames are read while these are tracked."""
-        blocks, done = [], 0
-        with ThreadPoolExecutor(1, "read") as reader:
-            coming = reader.submit(self.video.read, BLOCK_FRAMES)
-            while (block := coming.result()) is not None:
-                coming = reader.submit(self.video.read, BLOCK_FRAMES)
-                blocks.append(self.follow(block))
-                done += len(block.ids)
-                progress(f"Tracking {self.opened.path.name}", done / len(self.video))
-        rows = np.concatenate([*blocks, self.follow(None)])
+        """The whole file."""
+        rows, dropped = self._to_the_end(0, progress), 0
+        while alone_from := self.follower.alone_from:
+            # Two beads were learned as one. Unlike a camera, a file can go back to where one of them had left.
+            if not (later := np.flatnonzero(rows["flags"][dropped:] & Flag.REPEATED == 0)[alone_from:]).size:
+                break
+            dropped += int(later[0])
+            rows["flags"][:dropped] |= np.uint8(Flag.SECOND_BEAD)
+            self.seek(dropped)
+            rows = np.concatenate([rows[:dropped], self._to_the_end(dropped, progress)])
         # Any texture has spots, so a frame or two that look like a bead do not count as one.
-        if usable(rows["flags"]).sum() < min(FEWEST_POSITIONS, done / 2):
+        if usable(rows["flags"]).sum() < min(FEWEST_POSITIONS, len(rows) / 2):
             hint = " If dirt overlaps it, give an image of the empty field."
             if self.info.lossy:
                 hint = " Lossy compression can hide a faint bead: use the uncompressed original."
@@ -105,7 +105,21 @@ class VideoTracking:
         if self.reference and np.isnan(rows["reference_x"]).all():
             x, y = self.reference
             raise TrackingError(f"No reference bead could be followed at ({x:g}, {y:g}) in {self.opened.path.name}.")
-        return self.on_clock(rows)
+        tracked = self.on_clock(rows)
+        notices = (Notice(*warning) for warning in tracking.departure_warnings(dropped) if dropped)
+        return tracked._replace(warnings=(*tracked.warnings, *notices))
+
+    def _to_the_end(self, done: int, progress: OnProgress) -> NDArray[np.void]:
+        """The next frames are read while these are tracked."""
+        blocks = []
+        with ThreadPoolExecutor(1, "read") as reader:
+            coming = reader.submit(self.video.read, BLOCK_FRAMES)
+            while (block := coming.result()) is not None:
+                coming = reader.submit(self.video.read, BLOCK_FRAMES)
+                blocks.append(self.follow(block))
+                done += len(block.ids)
+                progress(f"Tracking {self.opened.path.name}", done / len(self.video))
+        return np.concatenate([*blocks, self.follow(None)])
 
     def on_clock(self, rows: NDArray[np.void]) -> Tracked:
         """The warnings are complete once the frames have been read."""

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from rheotrap.app.measurement.video_tracking import track_video
 from rheotrap.tracking import usable
 from tests.tracking.diffraction import Microscope, trapped
 from tests.tracking.renderer import Scene, accuracy, track
@@ -16,7 +17,7 @@ def with_company(seed, offset, during, jiggle=0.45, scope=None):
     return scope.expose(rng, 1 + contrast), truth
 
 
-@pytest.mark.parametrize(("offset", "jiggle"), [((3, 3), 0.45), ((-2, 5), 0.45), ((6, 0), 0), ((5, -6), 0)])
+@pytest.mark.parametrize(("offset", "jiggle"), [((3, 3), 0.45), ((-2, 5), 0.45), ((6, 0), 0.2), ((5, -6), 0)])
 def test_a_close_pair_at_the_start_is_dropped_and_the_rest_kept(offset, jiggle):
     frames, truth = with_company(1, offset, np.s_[:150], jiggle)
     rows, _ = track(frames)
@@ -27,14 +28,22 @@ def test_a_close_pair_at_the_start_is_dropped_and_the_rest_kept(offset, jiggle):
     assert rows["gain_uncertainty"][-1] < 0.02
 
 
-def test_a_pair_that_passed_for_one_bead_is_named_once_it_has_parted():
-    frames, _ = with_company(2, (3, 2), np.s_[:150], 0, Microscope(40, pixel=0.07, level=40))
+@pytest.mark.parametrize(("offset", "pixel"), [((3, 2), 0.07), ((6, 0), 0.1)])
+def test_a_pair_that_passed_for_one_bead_gives_no_value_live_and_is_cut_from_a_file(tmp_path, offset, pixel):
+    frames, truth = with_company(2, offset, np.s_[:150], 0, Microscope(40, pixel=pixel, level=40))
     rows, report = track(frames)
-    assert usable(rows["flags"][-1])
+    assert 150 <= report.alone_from < 350
     assert rows["gain_uncertainty"][-1] == 1
-    assert "Cut the first 306 frames" in dict(report.warnings)["second_bead"]
+    assert "size of the motion is unknown" in dict(report.warnings)["second_bead"]
     assert track(frames, 37)[0].tobytes() == rows.tobytes()
-    assert not track(frames[306:])[1].warnings
+
+    np.save(tmp_path / "a.npy", frames)
+    rows, _, warnings, _ = track_video(tmp_path / "a.npy")
+    good = usable(rows["flags"])
+    assert np.array_equal(rows["frame"][good], np.arange(report.alone_from, 700))
+    assert accuracy(rows[good], truth[good])[1] == pytest.approx([1, 1], abs=0.01)
+    assert rows["gain_uncertainty"][-1] < 0.02
+    assert [f"first {report.alone_from} frames are not used" in warning.message for warning in warnings] == [True]
 
 
 @pytest.mark.parametrize("offset", [(2, 0), (-2, 3), (0, 6)])
