@@ -23,7 +23,7 @@ def test_rolling_bands_cost_no_frames_and_do_not_move_the_bead(depth, period, ro
     rows, report = track(frames.transpose(0, 2, 1) if turned else frames)
     error, gain = accuracy(rows, truth[:, ::-1] if turned else truth)
     assert usable(rows["flags"]).all()
-    assert error < 0.022
+    assert error < 0.018
     assert gain == pytest.approx([1, 1], abs=0.01)
     assert not report.warnings
 
