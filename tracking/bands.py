@@ -99,7 +99,7 @@ def _is_banded(light: NDArray) -> bool:
 
 def _leaves_round(bands: Bands, frames: NDArray, bead: Bead) -> bool:
     """If the bead fills the frame, its own rings pass for bands. To take those out would put bands in."""
-    radii = np.arange(1, max(min(bead.radius, room(frames.shape, bead.x, bead.y)), 2))
+    radii = np.arange(1.0, max(min(bead.radius, room(frames.shape, bead.x, bead.y)), 2))
     before, after = (
         np.sqrt(radii)[:, None] * np.fft.rfft([polar(image, bead.x, bead.y, radii) for image in images])[..., 2:]
         for images in (frames, bands.removed(frames) / np.float32(bands.scale))

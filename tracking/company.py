@@ -75,7 +75,7 @@ def _lobes(image: NDArray, stretch: complex = 0, centre: complex = 0) -> NDArray
     radii = np.arange(0.5, (middle - 1) / (1 + abs(stretch)))
     down, across = circle_points(0, 0, radii)
     points = centre + across + 1j * down + stretch * (across - 1j * down)
-    rim = np.hypot(*(np.indices(image.shape) - middle)) > middle - 2
+    rim = np.linalg.norm(np.indices(image.shape) - middle, axis=0) > middle - 2
     values = ndimage.map_coordinates(levelled(image, rim), [middle + points.imag, middle + points.real], order=1)
     return np.sqrt(radii)[:, None] * np.fft.rfft(values)
 
@@ -102,7 +102,7 @@ def _turns(template: Template, frames: NDArray, rows: Rows) -> bool:
     if len(which) < FEWEST_FRAMES:
         return False
     bead, places = _centred(template), np.column_stack([rows["x"][which], rows["y"][which]])
-    (down, across), (y, x) = np.gradient(bead), np.indices(bead.shape) - template.radius
+    (down, across), (y, x) = np.array(np.gradient(bead)), np.indices(bead.shape) - template.radius
     inside = np.hypot(x, y) < template.radius - 2
     turn = _beyond(np.column_stack([across[inside], down[inside]]), (x * down - y * across)[inside])
     clutter = np.array(
