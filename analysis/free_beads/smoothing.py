@@ -30,7 +30,8 @@ def corner_of(inference: Inference) -> float | None:
     """If the tracks were smoothed: where the steps lose half their power, in radians a frame, or else the band ends."""
     peak, summary = inference.comparison.chosen, inference.comparison.chosen.problem.summary
     blends = peak.candidate.sluggish and peak.parts[Part.SLUGGISHNESS][1:].mean() < 0
-    if not (blends or peak.problem.rig.low_pass_top or inference.filtered):
+    is_evident = inference.faint_filter and inference.faint_filter.is_evident
+    if not (blends or is_evident or peak.problem.rig.low_pass_top):
         return None
     steps = peak.expected_powers.mean(axis=0) * summary.nodes[S]
     return float(summary.omegas[steps < np.maximum.accumulate(steps) / 2].min(initial=summary.omegas[-1]))
