@@ -33,6 +33,8 @@ _WINDOWS = (
 )
 """The rows before and after. The first three only help to say where a measured row is expected."""
 _CENTRES = slice(3, None)
+_NEAR = 20
+"""The rows in a window of the quick look."""
 _FEWEST_ROWS = 300
 _WIDTH = 0.3
 """By how much a filled row may miss its centre, in usual departures from it."""
@@ -94,26 +96,45 @@ def unevenness(x: Floats) -> float:
     return _peakedness(x, leaps, places)
 
 
+@summing_kernel
+def _surplus(x: Floats, sums: Floats, before: int, after: int, work: Singles) -> float:
+    """In standard deviations, of the leaping rows near the mean of this window over those whose mirror image is."""
+    misses, pulls, off, mirrored, leaping = work[0], work[1], work[2], work[3], work[4]
+    size, one, per_row = len(misses), np.float32(1), 1 / (before + after)
+    for axis in range(len(x)):
+        row, beside = x[axis, _NEAR - 1 :], x[axis, _NEAR + 1 :]
+        own, early, late = x[axis, _NEAR:], sums[axis, _NEAR - before :], sums[axis, _NEAR + after + 1 :]
+        of_misses = of_pulls = of_both = np.float32(1e-20)
+        for t in range(size):
+            centre = (late[t] - early[t] - own[t]) * per_row
+            misses[t], pulls[t] = (own[t] - centre) * 1e9, ((row[t] + beside[t]) / 2 - centre) * 1e9
+        for t in range(size):
+            of_misses, of_pulls = of_misses + misses[t] * misses[t], of_pulls + pulls[t] * pulls[t]
+            of_both += misses[t] * pulls[t]
+        slope, kept, per_miss = of_both / of_pulls, np.float32(axis > 0), np.float32(size / 0.45 / of_misses)
+        per_leap = np.float32(size / (abs(of_misses - slope * of_both) + 1e-20))
+        for t in range(size):
+            leap = misses[t] - slope * pulls[t]
+            image = misses[t] - leap - leap
+            off[t] = kept * off[t] + misses[t] * misses[t] * per_miss
+            mirrored[t] = kept * mirrored[t] + image * image * per_miss
+            leaping[t] = kept * leaping[t] + leap * leap * per_leap
+    total = square = np.float32(0)
+    for t in range(size):
+        surplus = (min(mirrored[t], one) - min(off[t], one)) * min(leaping[t], np.float32(4))
+        total, square = total + surplus, square + surplus * surplus
+    return np.float64(total) / math.sqrt(square + 1)
+
+
 def may_be_lopsided(x: Floats) -> bool:
-    """A quick form of the mirror test, with the mean of some 20 rows on both sides, and of the 20 before."""
+    """A quick form of the mirror test, with the mean of some rows on both sides, and of as many before."""
     if math.isnan(x[0].sum()):
         x = x.compress(~np.isnan(x[0]), axis=1)
     if x.shape[1] < _FEWEST_ROWS:
         return False
-    sums = x.cumsum(axis=1)
-    own, beside = x[:, 21:-10], (x[:, 20:-11] + x[:, 22:-9]) / 2
-    centres = np.array([sums[:, 31:] - sums[:, 10:-21] - own, sums[:, 20:-11] - sums[:, :-31]]) / 20
-    misses, pulls = ((own - centres) * 1e9).astype(np.float32), ((beside - centres) * 1e9).astype(np.float32)
-
-    def summed(one: Reals, other: Reals) -> Singles:
-        return np.einsum("cat,cat->ca", one, other)[..., None] + np.float32(1e-20)
-
-    leaps = misses - pulls * (summed(misses, pulls) / summed(pulls, pulls))
-    size = np.float32(own.shape[1])
-    scales = size / (0.45 * summed(misses, misses))
-    near, mirrored = (np.maximum(1 - (side**2 * scales).sum(axis=1), 0) for side in (misses, misses - 2 * leaps))
-    surplus = (near - mirrored) * np.minimum((leaps**2 * (size / summed(leaps, leaps))).sum(axis=1), 4)
-    return bool((surplus.sum(axis=1) > 2.5 * np.sqrt((surplus**2).sum(axis=1) + 1)).any())
+    sums, work = np.zeros((len(x), x.shape[1] + 1)), np.zeros((5, x.shape[1] - 2 * _NEAR), np.float32)
+    np.cumsum(x, axis=1, out=sums[:, 1:])
+    return any(_surplus(x, sums, _NEAR - after, after, work) > 2.5 for after in (_NEAR // 2, 0))
 
 
 def _means(row: Floats, origin: Floats) -> Singles:

@@ -50,8 +50,8 @@ def _departures(sums: NDArray[np.float32], t: int, value: np.float32, out: NDArr
 @summing_kernel
 def _scan(
     row: Floats, used: Floats, stride: int, near: float, sums: NDArray[np.float32], out: NDArray[np.float32]
-) -> int:
-    """Count in `out[0]`, by window, the rows that lie `near` its mean. Returns the weight of all that were tried.
+) -> None:
+    """Count in `out[0]`, by window, the rows that lie `near` its mean, and in `out[1]` all that were tried.
 
     Those are every `stride`-th and those that leap from their neighbours, since only they do much harm.
     """
@@ -69,7 +69,7 @@ def _scan(
         t = place - margin
         if 0 <= t < frames and row[t] == row[t]:
             total, count = total + used[t] * (row[t] - origin) * scale, count + used[t]
-    counts, limits, departures, tried, wait = out[0], out[1], out[2], 0, 0
+    counts, tried, limits, departures, wait = out[0], out[1], out[2], out[3], 0
     for is_counting in range(2):
         for t in range(1, frames - 1, 1 if is_counting else frames // 64 + 1):
             leap = abs(row[t - 1] + row[t + 1] - 2 * row[t]) * scale
@@ -77,23 +77,25 @@ def _scan(
             if leap >= 0 and (not is_counting or leap > 2.6 or not wait):
                 _departures(sums, t + margin, np.float32((row[t] - origin) * scale), departures)
                 weight = np.float32(4 if is_counting and leap > 4 else 1)
-                tried += int(weight)
-                for k in range(len(counts) * is_counting):
+                # A window that would begin before the first row holds so few that any row lies near its mean.
+                windows = min(len(counts), len(counts) // 2 + t - 1)
+                tried[windows - 1] += weight
+                for k in range(windows * is_counting):
                     counts[k] += weight if departures[k] < limits[k] else np.float32(0)
-                for k in range(len(counts) * (1 - is_counting)):
+                for k in range(windows * (1 - is_counting)):
                     limits[k] += departures[k]
-        if not is_counting:
-            for k in range(len(counts)):
-                limits[k] *= near / tried
-            tried = 0
-    return tried
+        for k in range(len(counts) - 1, 0, -1):
+            tried[k - 1] += tried[k]
+        for k in range(len(counts) * (1 - is_counting)):
+            limits[k], tried[k] = limits[k] * near / tried[k], 0
 
 
 def _excess(row: Floats, used: Floats, widest: int, stride: int, near: float) -> NDArray[np.float32]:
     """By window, the rows near its mean beyond those of a Gaussian, in standard deviations."""
-    sums, out = np.empty((4, len(row) + 2 * widest + 8), np.float32), np.zeros((3, 2 * widest), np.float32)
-    chance = _scan(row, used, stride, near, sums, out) * near * 2 / math.pi
-    return (out[0] - chance) / math.sqrt(chance + 2)
+    sums, out = np.empty((4, len(row) + 2 * widest + 8), np.float32), np.zeros((4, 2 * widest), np.float32)
+    _scan(row, used, stride, near, sums, out)
+    chance = out[1] * (near * 2 / math.pi)
+    return (out[0] - chance) / np.sqrt(chance + 2)
 
 
 def may_hold_running_means(x: Floats) -> bool:
