@@ -41,6 +41,8 @@ _TOLERANCES = 0.36 * 0.5 ** np.arange(13, -1, -1, dtype=np.float64)
 _NEAR = 1.2
 _CONTROLS = 8
 _LONG_RUN = 48
+_SMOOTH, _SMOOTH_RUN = 0.1, 8
+"""A departure from the local cubic, in its deviations, and how many in a row chance hardly ever keeps below it."""
 _STUCK = 400
 """Rows. A calm stretch of this length is left to the search for a stuck bead."""
 _MOST_MISTAKEN, _MOST_MEANS = 0.05, 0.36
@@ -257,6 +259,20 @@ def _weighted(x: Floats, digits: Floats, suspected: NDArray[np.bool_]) -> tuple[
     return weighted_rows(x, digits, spreads)
 
 
+def _in_smooth_runs(x: Floats, digits: Floats) -> NDArray[np.intp]:
+    """The rows of long gaps that a curve bridges. A spline swings far out there, so none of them may stay.
+
+    A recipe misses some: at the ends of a segment, at a knot, and those that it leaves for chance.
+    """
+    departures, spreads = _in_deviations(_departures(x, CUBIC))
+    if not (digits < _SMOOTH * spreads / math.sqrt(CUBIC @ CUBIC)).all():
+        return np.empty(0, np.intp)
+    smooth = (np.abs(departures) < _SMOOTH).all(axis=0)
+    starts = np.convolve(smooth, np.ones(_SMOOTH_RUN), "valid") == _SMOOTH_RUN
+    # Where a run ends depends on the measured rows beside it, so those go too, whatever they hold.
+    return np.flatnonzero(np.convolve(starts, np.ones(_SMOOTH_RUN + len(CUBIC) + 3))[2:-2])
+
+
 def _drawn(chances: Floats) -> NDArray[np.intp]:
     """Each row with its chance. Were only the likely ones taken, the rest would not be a fair sample of the motion."""
     order = np.argsort(chances)
@@ -290,6 +306,8 @@ def drop_interpolated(x: Floats, suspected: NDArray[np.bool_], wide: bool, calm:
             weighted if len(weighted) > len(rows) else np.union1d(rows, weighted),
             3 * min(missed, 2 * len(weighted)),
         )
+    if len(rows):
+        rows = np.union1d(rows, _in_smooth_runs(x, digits))
     rest = x.copy()
     rest[:, rows] = np.nan
     means = running_means(x, digits) if not calm and (missed or (wide and may_hold_running_means(rest))) else None

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import rheotrap
 from rheotrap.analysis import Conditions, Fluid, Trajectory, fit
 from rheotrap.analysis.notices import Caveat, Effect
 from rheotrap.analysis.summary.made_up import drop_made_up
@@ -146,15 +147,21 @@ def test_a_few_rows_deleted_at_a_soft_edge_show_in_an_elastic_fluid():
         assert thinning(spoiled(x, "at a soft, slanted edge", 0.04, "deleted", np.random.default_rng(seed)))
 
 
-@pytest.mark.parametrize("clock", [None, "frame", "t_s"])
+@pytest.mark.parametrize("clock", [None, "frame", "frame that skips", "t_s"])
 def test_rows_that_a_clock_has_placed_are_not_searched_for_deleted_ones(clock, tmp_path):
     kept = spoiled(motion(11), "at a soft rim", 0.1, "deleted", np.random.default_rng(0))
     table = pd.DataFrame(kept * 1e9, columns=["x_nm", "y_nm"])
     if clock:
-        table[clock] = np.arange(len(kept)) / (600 if clock == "t_s" else 1)
+        table[clock.split()[0]] = np.arange(len(kept)) / (600 if clock == "t_s" else 1)
+    table = table.drop(50) if clock == "frame that skips" else table
     table.to_csv(tmp_path / "run.csv", index=False)
     record = read_beads(tmp_path / "run.csv", TableOptions(rate=600.0))[0].trajectory.between(0, 100)
-    assert bool(fit(record, KNOWN, "newtonian").warning(Caveat.SELECTIVE_LOSS)) == (not clock)
+    assert bool(fit(record, KNOWN, "newtonian").warning(Caveat.SELECTIVE_LOSS)) == (clock in (None, "frame"))
+
+
+def test_an_array_is_searched_for_deleted_rows():
+    kept = spoiled(motion(12), "at a soft rim", 0.06, "deleted", np.random.default_rng(0))
+    assert rheotrap.analyze(kept, rate=600.0, radius=0.9e-6, model="newtonian").warning(Caveat.SELECTIVE_LOSS)
 
 
 def test_deleted_rows_still_show_beside_slight_pixel_locking():

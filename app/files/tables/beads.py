@@ -70,7 +70,8 @@ def read_beads(path: str | PathLike[str], options: TableOptions | None = None) -
             warnings.append(Notice("duplicated_frames", f"Copies that padded its video were left out.{filmed}"))
         shared, counts_rows = layout.bead is not None, bool(options.rate_of_images or not options.rate)
         timing = find_timing(count, numbers, times, layout.time, rate, shared=shared, counts_rows=counts_rows)
-        numbered = numbers is not None or timing.stated_rate is not None
+        # Numbers that never skip may only count the rows, as those of an array do.
+        numbered = timing.stated_rate is not None or int(np.ptp(timing.frames)) >= count
         del numbers, times
 
         found, room = [], 2 * MAX_ROWS
