@@ -114,12 +114,15 @@ def _neighbourhoods(x: Floats, stride: int) -> NDArray[np.float32]:
 
 
 @summing_kernel
-def _peaked(departures: NDArray[np.float32], chosen: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """For `departures` (axes, filters, places): which of the `chosen` filters may have a peak at zero."""
+def _peaked(departures: NDArray[np.float32], chosen: NDArray[np.intp], digit: float) -> NDArray[np.bool_]:
+    """For `departures` (axes, filters, places): which of the `chosen` filters may have a peak at zero.
+
+    Rounding to a last `digit` puts all that lie within half of it on zero.
+    """
     axes, filters, places = len(departures), len(chosen), departures.shape[2]
     peaked, distances = np.empty(filters, np.bool_), np.empty(places, np.float32)
     for which in range(filters):
-        peaked[which] = False
+        peaked[which], scale = False, np.float32(0)
         for t in range(places):
             distances[t] = 0
         for axis in range(axes):
@@ -135,14 +138,14 @@ def _peaked(departures: NDArray[np.float32], chosen: NDArray[np.intp]) -> NDArra
             for t in range(places):
                 count += distances[t] <= limit
             widest = max(widest, count)
-            even = widest * (tolerance / _GLANCE[0]) ** axes
+            even = widest * ((tolerance + digit * scale / 2) / _GLANCE[0]) ** axes
             peaked[which] |= count > even + 4 * math.sqrt(even) + 2
         # A Gaussian has a quarter of its values this near. Far more means that most rows are made up.
         peaked[which] |= widest > 0.5**axes * places
     return peaked
 
 
-def suspected_fillings(x: Floats, stride: int = 1) -> NDArray[np.bool_]:
+def suspected_fillings(x: Floats, stride: int = 1, digit: float = 0.0) -> NDArray[np.bool_]:
     """A quick look at every `stride`-th row: for each filter and each local cubic, whether a search is worthwhile."""
     if math.isnan(x[0].sum()):
         # With the gaps closed up, a filled row whose near neighbours are there still follows from them.
@@ -154,7 +157,7 @@ def suspected_fillings(x: Floats, stride: int = 1) -> NDArray[np.bool_]:
     for own, out in zip(rows, departures, strict=True):
         np.matmul(_BANK, own.T, out=out[: len(_BANK)])
         lone_departures_of(out[len(_FILTERS) : len(_BANK)], out[len(_BANK) :])
-    return _peaked(departures, _WHICH)
+    return _peaked(departures, _WHICH, digit * 1e9)
 
 
 def _in_peak(x: Floats, departures: Floats, gain: float, digits: Floats) -> NDArray[np.intp]:
@@ -229,12 +232,15 @@ def _filter_peak(x: Floats, taps: Floats, digits: Floats) -> NDArray[np.intp]:
     return _in_peak(x, _departures(x, taps), math.sqrt(taps @ taps), digits)
 
 
-def follows_neighbours(x: Floats, stride: int = 1) -> bool:
-    """Whether a quick look suspects any filling, among numbers that are too fine to explain that."""
-    if not suspected_fillings(x, stride).any():
+def follows_neighbours(row: Floats, stride: int = 1) -> bool:
+    """Whether a quick look at one axis (1, frames) suspects more filling than the rounding of its numbers explains."""
+    if not suspected_fillings(row, stride).any():
         return False
-    digits = np.array([last_digit(row[:2048]) for row in x])
-    return bool((digits < _COARSEST * np.nanstd(np.diff(x), axis=1)).all()) and not keeps_to_levels(x, digits)
+    digit = last_digit(row[0, :2048])
+    is_fine = digit < _COARSEST * np.nanstd(np.diff(row))
+    return bool(is_fine and suspected_fillings(row, stride, digit).any()) and not keeps_to_levels(
+        row, np.array([digit])
+    )
 
 
 def _on_local_cubics(x: Floats, digits: Floats) -> tuple[NDArray[np.intp], float]:

@@ -87,11 +87,17 @@ def drop_made_up(x: Floats, stride: int = 1, uneven: bool = False, expected: boo
     found, is_likely = _drop_together(x, stride, uneven, expected)
     if whole is None:
         return found
-    is_likely = is_likely or any(found) or calm_runs(x[:1]) is not None or follows_neighbours(x[:1], 3)
+    is_likely = is_likely or any(found) or _may_be_filled_alone(x[:1])
     is_left = is_likely and any(_shows_signs(row[None], expected or any(found)) for row in x)
     if is_left and (apart := _apart(whole, x, expected)):
         x[:], found = apart
     return found
+
+
+def _may_be_filled_alone(row: Floats) -> bool:
+    """A quick look at one axis (1, frames). Rounding makes a value recur after two rows about as often as after one."""
+    copies, returns = (np.count_nonzero(row[:, lag:] == row[:, :-lag]) for lag in (1, 2))
+    return copies >= 2 * returns + FEWEST_HELD or calm_runs(row) is not None or follows_neighbours(row, 7)
 
 
 def _shows_signs(row: Floats, expected: bool) -> bool:

@@ -101,8 +101,9 @@ def _excess(row: Floats, used: Floats, widest: int, stride: int, near: float) ->
 def may_hold_running_means(x: Floats) -> bool:
     """A quick look along one axis: at many rows for the narrower windows, and at those that leap for all."""
     used, frames = np.ones(x.shape[1]), x.shape[1]
-    looks = (_WIDEST // 4, frames // 1400 + 1), (_WIDEST, frames)
-    return any(_excess(x[0], used, widest, stride, _NEAR).max() > 4.5 for widest, stride in looks)
+    # The rows that leap are few and weigh unequally, so chance takes their count much further.
+    looks = (_WIDEST // 4, frames // 1400 + 1, 4.8), (_WIDEST, frames, 6.0)
+    return any(_excess(x[0], used, widest, stride, _NEAR).max() > bar for widest, stride, bar in looks)
 
 
 def _sums(values: Floats, before: int, after: int) -> Floats:

@@ -35,8 +35,7 @@ _BIAS_PER_SLOPE, _BIAS_PER_SKEW, _BIAS_PER_FLATNESS = np.array([3.0, 4.5]), 1.0,
 """In the logarithm of a stiffness: the most that was seen with up to 15% of the rows deleted at a soft edge."""
 _FLATTEST = 0.55
 """Towards this, a soft edge takes ever more rows without making the histogram any flatter."""
-_LEAST_BIAS, _MOST_BIAS = 0.06, 0.7
-"""Less is no sign of anything: a real detector's gain or noise may change by 2% over one deviation of the position."""
+_MOST_BIAS = 0.7
 
 _BINS = 64
 _PLACES = (np.arange(_BINS + 1) + 0.5) * (8 / _BINS) - 4
@@ -301,4 +300,4 @@ class Thinning:
         bias = self._bias(np.zeros(2)) if self.steps[5, 1] else 0.0
         if bias and (ripple := self._ripple()).any():
             bias = self._bias(ripple)
-        return min(bias, _MOST_BIAS) if bias > _LEAST_BIAS else 0.0
+        return min(bias, _MOST_BIAS)
