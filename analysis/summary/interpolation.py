@@ -12,13 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel, summing_kernel
-from ..errors import AnalysisError
-from ..trajectory import Floats
+from ..trajectory import Floats, Mask
 from .local_cubics import CUBIC, MISTAKES, RULES, filled_rows, lone_departures, lone_departures_of
-from .pulled_rows import pulled_rows
-from .running_means import keeps_to_levels, may_hold_running_means, running_means
-from .running_medians import running_medians
-from .scales import irregular_spread, last_digit
+from .running_means import keeps_to_levels
+from .scales import irregular_spread, last_digits
 from .weighted_fills import FILLS, REACH, weighted_rows
 
 _LINE = np.array([1.0, -2.0, 1.0])
@@ -45,8 +42,6 @@ _SMOOTH, _SMOOTH_RUN = 0.1, 8
 """A departure from the local cubic, in its deviations, and how many in a row chance hardly ever keeps below it."""
 _STUCK = 400
 """Rows. A calm stretch of this length is left to the search for a stuck bead."""
-_MOST_MISTAKEN, _MOST_MEANS = 0.05, 0.36
-"""Of the rows. Each that stays with a wide mean adds two long steps, so more cannot be allowed for."""
 _COARSEST = 0.02
 """The share of measured rows that may lie on a local cubic, to within their rounding, by chance."""
 _CERTAIN = 3e-4
@@ -114,7 +109,7 @@ def _neighbourhoods(x: Floats, stride: int) -> NDArray[np.float32]:
 
 
 @summing_kernel
-def _peaked(departures: NDArray[np.float32], chosen: NDArray[np.intp], digit: float) -> NDArray[np.bool_]:
+def _peaked(departures: NDArray[np.float32], chosen: NDArray[np.intp], digit: float) -> Mask:
     """For `departures` (axes, filters, places): which of the `chosen` filters may have a peak at zero.
 
     Rounding to a last `digit` puts all that lie within half of it on zero.
@@ -145,7 +140,7 @@ def _peaked(departures: NDArray[np.float32], chosen: NDArray[np.intp], digit: fl
     return peaked
 
 
-def suspected_fillings(x: Floats, stride: int = 1, digit: float = 0.0) -> NDArray[np.bool_]:
+def suspected_fillings(x: Floats, stride: int = 1, digit: float = 0.0) -> Mask:
     """A quick look at every `stride`-th row: for each filter and each local cubic, whether a search is worthwhile."""
     if math.isnan(x[0].sum()):
         # With the gaps closed up, a filled row whose near neighbours are there still follows from them.
@@ -236,11 +231,10 @@ def follows_neighbours(row: Floats, stride: int = 1) -> bool:
     """Whether a quick look at one axis (1, frames) suspects more filling than the rounding of its numbers explains."""
     if not suspected_fillings(row, stride).any():
         return False
-    digit = last_digit(row[0, :2048])
-    is_fine = digit < _COARSEST * np.nanstd(np.diff(row))
-    return bool(is_fine and suspected_fillings(row, stride, digit).any()) and not keeps_to_levels(
-        row, np.array([digit])
-    )
+    digits = last_digits(row[:, :2048])
+    if not (digits[0] < _COARSEST * np.nanstd(np.diff(row)) and suspected_fillings(row, stride, digits[0]).any()):
+        return False
+    return not keeps_to_levels(row, digits)
 
 
 def _on_local_cubics(x: Floats, digits: Floats) -> tuple[NDArray[np.intp], float]:
@@ -254,7 +248,7 @@ def _on_local_cubics(x: Floats, digits: Floats) -> tuple[NDArray[np.intp], float
     return filled_rows(x, RULES[int(np.argmax(matches))], tolerances, chance), chance
 
 
-def _weighted(x: Floats, digits: Floats, suspected: NDArray[np.bool_]) -> tuple[NDArray[np.intp], int]:
+def _weighted(x: Floats, digits: Floats, suspected: Mask) -> tuple[NDArray[np.intp], int]:
     if not any(len(_filter_peak(x, taps, digits)) for taps in itertools.compress(_FILTERS[_WEIGHTED], suspected)):
         return np.empty(0, np.intp), 0
     spreads = _in_deviations(_departures(x, _LINE / 2))[1]
@@ -265,88 +259,40 @@ def _weighted(x: Floats, digits: Floats, suspected: NDArray[np.bool_]) -> tuple[
     return weighted_rows(x, digits, spreads)
 
 
-def _in_smooth_runs(x: Floats, digits: Floats) -> NDArray[np.intp]:
+def _on_long_curves(x: Floats, digits: Floats) -> NDArray[np.intp]:
     """The rows of long gaps that a curve bridges. A spline swings far out there, so none of them may stay.
 
     A recipe misses some: at the ends of a segment, at a knot, and those that it leaves for chance.
     """
     departures, spreads = _in_deviations(_departures(x, CUBIC))
-    if not (digits < _SMOOTH * spreads / math.sqrt(CUBIC @ CUBIC)).all():
-        return np.empty(0, np.intp)
-    smooth = (np.abs(departures) < _SMOOTH).all(axis=0)
+    smooth, noises = (np.abs(departures) < _SMOOTH).all(axis=0), spreads / math.sqrt(CUBIC @ CUBIC)
     starts = np.convolve(smooth, np.ones(_SMOOTH_RUN), "valid") == _SMOOTH_RUN
+    if not (starts.any() and (digits < _SMOOTH * noises).all()):
+        return np.empty(0, np.intp)
+    middles = np.flatnonzero(starts) + 2 + _SMOOTH_RUN // 2
+    bends = x[:, middles - _SMOOTH_RUN // 2] - 2 * x[:, middles] + x[:, middles + _SMOOTH_RUN // 2]
+    if (np.median(np.abs(bends), axis=1) < _SMOOTH / 4 * noises).all():
+        # A straight line does not swing.
+        return np.empty(0, np.intp)
     # Where a run ends depends on the measured rows beside it, so those go too, whatever they hold.
     return np.flatnonzero(np.convolve(starts, np.ones(_SMOOTH_RUN + len(CUBIC) + 3))[2:-2])
 
 
-def _drawn(chances: Floats) -> NDArray[np.intp]:
-    """Each row with its chance. Were only the likely ones taken, the rest would not be a fair sample of the motion."""
-    order = np.argsort(chances)
-    return order[np.diff(np.floor(np.r_[0.5, 0.5 + chances[order].cumsum()])) > 0]
+def interpolated_rows(x: Floats, digits: Floats, suspected: Mask) -> tuple[NDArray[np.intp], int, bool]:
+    """The frames of `x` (axes, frames) that follow from their neighbours, above all by the `suspected` fillings.
 
-
-def _too_many_means() -> AnalysisError:
-    return AnalysisError(
-        "Lost rows were filled with a running mean or the like, and too many of them cannot be told from measured "
-        "ones. Export the positions with those rows left empty."
-    )
-
-
-def drop_interpolated(x: Floats, suspected: NDArray[np.bool_], wide: bool, calm: bool) -> tuple[int, int]:
-    """Blank the frames of `x` (axes, frames) that follow from their neighbours by one of the `suspected` fillings.
-
-    With `wide`, or if a narrow mean leaves some unfound, also by a mean of any width, unless there are `calm` runs:
-    in a burst, the lost neighbours blur a mean too much.
-    Counts them, and the rows that coarse numbers leave in doubt.
+    Then come the number that coarse `digits` leave in doubt, and whether a narrow mean probably filled more.
     """
-    digits, doubtful = np.array([last_digit(row) for row in x]), 0
-    rows = max((_filter_peak(x, taps, digits) for taps in (_LINE, _SPLINE)), key=len)
+    rows, doubtful = max((_filter_peak(x, taps, digits) for taps in (_LINE, _SPLINE)), key=len), 0
     # The other fillings have more ways to match by chance, so they have to explain clearly more.
     local, chance = _on_local_cubics(x, digits)
     if len(local) > 1.1 * len(rows):
         rows, doubtful = local, len(local) if chance > _CERTAIN else 0
     weighted, missed = _weighted(x, digits, suspected[_WEIGHTED])
     if len(np.setdiff1d(weighted, rows)) > 0.1 * len(rows) + MISTAKES * x.shape[1] * (len(rows) > len(weighted) / 2):
+        rows = weighted if len(weighted) > len(rows) else np.union1d(rows, weighted)
         # A row that stays does several times the harm of one that is mistaken.
-        rows, doubtful = (
-            weighted if len(weighted) > len(rows) else np.union1d(rows, weighted),
-            3 * min(missed, 2 * len(weighted)),
-        )
+        doubtful = 3 * min(missed, 2 * len(weighted))
     if len(rows):
-        rows = np.union1d(rows, _in_smooth_runs(x, digits))
-    rest = x.copy()
-    rest[:, rows] = np.nan
-    means = running_means(x, digits) if not calm and (missed or (wide and may_hold_running_means(rest))) else None
-    if means and means.chances.sum() > 1.1 * len(rows):
-        if means.mistaken > _MOST_MISTAKEN * x.shape[1] or means.chances.sum() > _MOST_MEANS * np.isfinite(x[0]).sum():
-            raise _too_many_means()
-        # Where filled rows crowd, they blur each other's means, and the chances are surer than they should be.
-        rows = _drawn(means.chances)
-        doubtful = round(4 * means.mistaken + 2 * len(rows) ** 2 / x.shape[1])
-    x[:, rows] = np.nan
-    return len(rows), doubtful
-
-
-def drop_medians(x: Floats) -> tuple[int, int]:
-    """Blank the frames that hold a running median. Counts them, and the doubtful."""
-    if (chances := running_medians(x)) is None:
-        return 0, 0
-    if chances.sum() > _MOST_MEANS * np.isfinite(x[0]).sum():
-        raise _too_many_means()
-    x[:, rows := _drawn(chances)] = np.nan
-    return len(rows), round(4 * float(chances @ (1 - chances)))
-
-
-def drop_pulled(x: Floats, whole: Floats, suspected: NDArray[np.bool_], expected: bool) -> tuple[int, int]:
-    """Blank the frames that were probably filled by a recipe which is not known. Counts them, and the doubtful.
-
-    `whole` still holds the rows that the known recipes have taken from `x`.
-    """
-    marked = np.isnan(x[0]) & ~np.isnan(whole[0])
-    if (found := pulled_rows(whole, bool(suspected.any()), expected, marked)) is None:
-        return 0, 0
-    filled, doubtful = found
-    if np.count_nonzero(rows := filled & ~marked) > _MOST_MEANS * np.isfinite(whole[0]).sum():
-        raise _too_many_means()
-    x[:, rows] = np.nan
-    return int(np.count_nonzero(rows)), math.ceil(doubtful)
+        rows = np.union1d(rows, _on_long_curves(x, digits))
+    return rows, doubtful, missed > 0

@@ -22,7 +22,7 @@ MISTAKES = 0.01
 """The share of the measured rows that may match one of the guesses by chance."""
 
 
-@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+@njit(error_model="numpy", inline="always")
 def _slope(rule: int, far_left: float, left: float, right: float, far_right: float, before: int, after: int) -> float:
     """From the slopes of the four chords around a knot, and the lengths of the inner two."""
     if rule == PCHIP:
@@ -34,7 +34,7 @@ def _slope(rule: int, far_left: float, left: float, right: float, far_right: flo
     return (first * left + second * right) / (first + second) if first + second != 0 else (left + right) / 2
 
 
-@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+@njit(error_model="numpy", inline="always")
 def _departure(rule: int, x: Floats, t: int, knots: tuple[Any, ...]) -> float:
     a, b, c, d, e, f = knots
     ab, bc, cd = (x[b] - x[a]) / (b - a), (x[c] - x[b]) / (c - b), (x[d] - x[c]) / (d - c)

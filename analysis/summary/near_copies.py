@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..trajectory import Floats
-from .scales import irregular_spread, last_digit, spread
+from .scales import irregular_spread, last_digits, spread
 
 _TOLERANCES = (0.1, 0.03, 0.01, 0.003)
 """In standard deviations of a step."""
@@ -39,5 +39,5 @@ def near_copies(x: Floats) -> NDArray[np.intp]:
     # A bead that is stuck, or calm for a while, does not move just before and just after.
     moves = np.convolve(sizes > 0.5, np.ones(_LONGEST_RUN)) > 0
     sizes[~(moves[: len(sizes)] & moves[_LONGEST_RUN - 1 :])] = np.nan
-    finest = 2 * float((np.array([last_digit(row) for row in x]) / spreads).max())
+    finest = 2 * float((last_digits(x) / spreads).max())
     return np.flatnonzero(sizes < _peak(sizes, len(x), finest)) + 1

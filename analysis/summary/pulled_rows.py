@@ -15,7 +15,7 @@ from ..compiled import summing_kernel
 from ..trajectory import Floats, Mask
 from . import gaps
 from .running_means import keeps_to_levels
-from .scales import last_digit
+from .scales import last_digits
 from .two_paths import Parting, parted
 
 Singles = NDArray[np.float32]
@@ -231,7 +231,7 @@ def calm_runs(x: Floats) -> Mask | None:
 
 def _is_fine(x: Floats, coarsest: float) -> bool:
     """Among coarse numbers, the one nearest to the centre is common by itself, and so are steps of no length."""
-    digits = np.array([last_digit(row) for row in x])
+    digits = last_digits(x)
     limits = np.minimum(coarsest * np.nanmean(np.abs(np.diff(x)), axis=1), 0.45 * np.nanstd(x, axis=1))
     return not (digits > limits).any()
 
@@ -287,7 +287,7 @@ def pulled_rows(x: Floats, narrow: bool, expected: bool, marked: Mask | None = N
     is_narrow = narrow and not is_calm and scores[0] > max(_CERTAIN_NARROW, scores[best]) and _is_fine(rest, _FINE)
     if not (is_lopsided or is_calm or has_bursts or is_narrow):
         return None
-    digits = np.array([last_digit(row) for row in x])
+    digits = last_digits(x)
     if keeps_to_levels(rest, digits, (start > 0.3) | (scores[best] > _BLATANT)):
         return None
     found = parted(x, digits, start, marked) if start.any() else None

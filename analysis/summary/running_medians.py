@@ -5,13 +5,10 @@ between the nearest two. Which rows were measured is not known, so each gets a c
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..trajectory import Floats
+from ..trajectory import Floats, Mask
 from . import gaps
-from .scales import irregular_spread, last_digit, spread
-
-Mask = NDArray[np.bool_]
+from .scales import irregular_spread, last_digits, spread
 
 _LAGS = np.array([sign * lag for lag in range(1, 65) for sign in (-1, 1)])
 """A window holds the first so many. One of an even width reaches further back."""
@@ -128,7 +125,7 @@ def running_medians(x: Floats) -> Floats | None:
     """For each row of `x` (axes, frames), the chance that it holds one. `None` unless some surely do."""
     if x.shape[1] < _FEWEST_ROWS:
         return None
-    digits = np.array([last_digit(row) for row in x])
+    digits = last_digits(x)
     for digit, steps in zip(digits, np.diff(x), strict=True):
         # The jumps of a drive do not make coarse numbers any finer.
         least = digit / _COARSEST

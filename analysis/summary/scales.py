@@ -30,9 +30,14 @@ def irregular_spread(row: Floats) -> float:
     return irregular if irregular < whole / 2 else whole
 
 
-def last_digit(row: Floats) -> float:
+def _last_digit(row: Floats) -> float:
     """The rounding of the numbers or, if that is finer, the usual distance between two of their steps."""
     steps = np.diff(row)
     distances = np.diff(np.sort(steps))
     distances = distances[distances > 1e-7 * spread(steps)]
     return float(np.median(distances)) if len(distances) else math.inf
+
+
+def last_digits(x: Floats) -> Floats:
+    """By axis of `x` (axes, frames)."""
+    return np.array([_last_digit(row) for row in x])

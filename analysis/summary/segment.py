@@ -17,7 +17,7 @@ from .activity import Activity
 from .jolts import Jolts, gentle_jolts, sudden_jolts
 from .lines import Sinusoid, merged, slow_line, strongest_in, subtract_line
 from .losses import Losses
-from .made_up import drop_made_up
+from .made_up import CLOSE, SPARSE, drop_made_up
 from .moments import add_line, delayed, moments, straight_line
 from .pulled_rows import unevenness
 from .screening import drop_glitches, drop_stuck
@@ -172,9 +172,9 @@ def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Resi
     if x.shape[1] >= FEWEST_FRAMES:
         clean = findings.clean_segments
         is_known = clean < 4 and findings.fillers + findings.interpolated > 0
-        stride, score = 1 if is_known else 11 if clean % CLOSE_LOOK else 3, unevenness(x)
+        stride, score = 1 if is_known else SPARSE if clean % CLOSE_LOOK else CLOSE, unevenness(x)
         # Noise that is not Gaussian would have every segment searched, so what has proved harmless raises the bar.
-        harmless = findings.harmless * (stride > 3 and clean > 1)
+        harmless = findings.harmless * (stride > CLOSE and clean > 1)
         uneven, expected = score > UNEVEN + 1.1 * harmless, not clean and findings.doubtful > 0
         fillers, interpolated, doubtful = drop_made_up(x, stride, uneven, expected)
         is_clean = not (fillers or interpolated or doubtful)

@@ -35,7 +35,9 @@ _BIAS_PER_SLOPE, _BIAS_PER_SKEW, _BIAS_PER_FLATNESS = np.array([3.0, 4.5]), 1.0,
 """In the logarithm of a stiffness: the most that was seen with up to 15% of the rows deleted at a soft edge."""
 _FLATTEST = 0.55
 """Towards this, a soft edge takes ever more rows without making the histogram any flatter."""
-_MOST_BIAS = 0.7
+_LEAST_BIAS, _MOST_BIAS = 0.06, 0.7
+"""Less is no sign of one edge: a real detector's gain may change by 2% over one deviation, which skews the positions
+but leaves their variance. Whatever flattens them narrows them too."""
 
 _BINS = 64
 _PLACES = (np.arange(_BINS + 1) + 0.5) * (8 / _BINS) - 4
@@ -292,7 +294,8 @@ class Thinning:
         by_tails = (_BIAS_PER_SKEW * skews + _BIAS_PER_FLATNESS * flats / (1 - (flats / _FLATTEST) ** 2)).max()
         by_steps = (_BIAS_PER_SLOPE @ (values[2:4] if other else values[4:6]).clip(0)).max()
         share = of_tails[shape] / variances[shape]
-        return float(share * by_tails + (1 - share) * by_steps)
+        bias = float(share * by_tails + (1 - share) * by_steps)
+        return bias if shape or bias > _LEAST_BIAS else 0.0
 
     @cached_property
     def bias(self) -> float:

@@ -83,6 +83,15 @@ def test_bursts_become_gaps_whatever_filled_them(filling, axes):
     assert steps(x) == pytest.approx(steps(whole.T), rel=0.03)
 
 
+@pytest.mark.parametrize("axes", [1, 2])
+def test_no_row_stays_where_a_spline_swings_across_a_long_gap(axes):
+    whole, lost = motion(13, 8192)[:, :axes], np.arange(8192) % 2000 > 1700
+    x = FILLINGS["filled by a spline"](whole, lost).round(10).T.copy()
+    drop_made_up(x, 3)
+    assert np.isnan(x[0, lost]).all()
+    assert np.isnan(x[0, ~lost]).mean() < 0.03
+
+
 @pytest.mark.parametrize("filling", ["held", "interpolated", "filled by a mean of 101"])
 def test_axes_that_were_lost_apart_become_gaps(filling):
     whole, lost = motion(9, 8192), np.random.default_rng(9).random((2, 8192)) < 0.04
@@ -139,6 +148,11 @@ def test_noise_and_glitches_on_one_side_are_not_taken_for_deleted_rows(rate):
     x, rng = motion(10, 60_000, rate), np.random.default_rng(10)
     assert not thinning(x + 4e-9 * np.exp(x[:, :1] / x.std() / 2) * rng.normal(size=x.shape))
     assert not thinning(x + 1.5e-7 * rng.exponential(size=x.shape) * (rng.random((len(x), 1)) < 0.01))
+
+
+def test_a_long_record_shows_a_loss_that_is_fainter_still():
+    x = spoiled(motion(14, 200_000, 100.0), "at a soft rim", 0.002, "deleted", np.random.default_rng(0))
+    assert 0.01 < thinning(x) < 0.06
 
 
 def test_a_few_rows_deleted_at_a_soft_edge_show_in_an_elastic_fluid():
