@@ -139,7 +139,7 @@ def _apart(x: Floats, together: Floats, expected: bool) -> tuple[Floats, MadeUp]
 def _may_be_filled_alone(row: Floats) -> bool:
     """A quick look at one axis (1, frames). Rounding makes a value recur after two rows about as often as after one."""
     copies, returns = (np.count_nonzero(row[:, lag:] == row[:, :-lag]) for lag in (1, 2))
-    return copies >= 2 * returns + FEWEST_HELD or calm_runs(row) is not None or follows_neighbours(row, 7)
+    return bool(copies >= 2 * returns + FEWEST_HELD or calm_runs(row) is not None or follows_neighbours(row, 7))
 
 
 def _shows_signs(row: Floats, expected: bool) -> bool:
