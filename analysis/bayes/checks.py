@@ -200,7 +200,7 @@ def warnings(peak: Peak, parameters: dict[str, Estimate], fit: Goodness, deborah
         code = Caveat.STUCK if summary.findings.stuck_now else Caveat.WAS_STUCK
         yield Notice(code, "The bead stuck during the record. Only the time when it moved freely was used.")
     if jolted := jolted_share(peak):
-        text = f"The bead was jolted, as by a knock, which adds {jolted:.0%} to its slow motion."
+        text = f"The bead was jolted, or began off centre, which adds {jolted:.0%} to its slow motion."
         yield Notice(Caveat.JOLTED, f"{text} The limits were widened for that.")
     if unsteady := summary.findings.activity.notice(peak.problem.rate):
         yield unsteady

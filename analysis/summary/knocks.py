@@ -9,6 +9,7 @@ from scipy.fft import dct
 
 from ..notices import Correction, Effect
 from ..trajectory import Floats, Integers, Trajectory
+from .arrival import frames_on_the_way
 from .gaps import interpolated
 from .record_summary import RecordSummary
 from .screening import drop_glitches
@@ -97,8 +98,8 @@ def _shifts(rows: Floats, ramps: Floats) -> Floats:
     return np.array(shifts)
 
 
-def _without_knocks(positions: Floats) -> tuple[Floats, int] | None:
-    """With the number of cuts. `None` if there is nothing to cut, or too much."""
+def _without_knocks(positions: Floats) -> tuple[Floats, int]:
+    """A copy, and the number of its cuts after the start. Nothing is cut if it would be too much."""
     rows = np.where(np.isfinite(positions).all(axis=1), positions.T, np.nan).copy()
     drop_glitches(rows, True)
     frames = rows.shape[1]
@@ -107,8 +108,9 @@ def _without_knocks(positions: Floats) -> tuple[Floats, int] | None:
     for _ in range(2 * MOST_KNOCKS):
         sums = np.pad((mended - mended[:, :1]).cumsum(axis=1), ((0, 0), (1, 0)))
         if (knock := _sharpest(sums)) is None:
-            return (np.where(cut, np.nan, positions.T - moved).T, len(ramps)) if cut.any() else None
+            return np.where(cut, np.nan, positions.T - moved).T, len(ramps) - int(cut[0])
         cut[frames - _calm_from(-sums[:, ::-1], frames - knock) : _calm_from(sums, knock)] = True
+        cut[:NEXT_FEW] |= cut[:NEXT_FEW].any()
         bounds = np.flatnonzero(np.diff(cut, prepend=False, append=False)).reshape(-1, 2)
         if cut.mean() > MOST_CUT or len(bounds) > MOST_KNOCKS:
             break
@@ -119,17 +121,22 @@ def _without_knocks(positions: Floats) -> tuple[Floats, int] | None:
         mended = np.array([interpolated(row) for row in rows])
         moved = _shifts(mended, ramps) @ ramps
         mended -= moved
-    return None
+    return positions.copy(), 0
 
 
 def calmed(trajectory: Trajectory, summary: RecordSummary | None) -> tuple[Trajectory, Correction] | None:
     """Without its knocks, if its `summary` hints at any and they are few. A drive would not share the cuts."""
     if trajectory.drive or not (summary and (summary.findings.jolts.jumps or summary.findings.activity.burst > BURST)):
         return None
-    if not (found := _without_knocks(trajectory.positions)):
-        return None
-    positions, knocks = found
+    positions, knocks = _without_knocks(trajectory.positions)
+    if late := frames_on_the_way(positions):
+        positions[np.flatnonzero(np.isfinite(positions[:, 0]))[: round((1 + MARGIN) * late)]] = np.nan
     calm = Trajectory(positions, trajectory.rate, numbered=trajectory.numbered)
-    lost = trajectory.samples - calm.samples
-    text = f"{lost:,} frames about {'a knock' if knocks == 1 else f'{knocks} knocks'} were treated as gaps"
-    return calm, Correction(Effect.KNOCKS, lost, "frames", f"{text}, and any lasting shift was removed.")
+    if not (lost := trajectory.samples - calm.samples):
+        return None
+    text = f"{lost:,} frames were treated as gaps: those "
+    if knocks:
+        text += f"about {'a knock' if knocks == 1 else f'{knocks} knocks'}, with any lasting shift removed"
+    if late or not knocks:
+        text += ", and those " * bool(knocks) + "in which the bead was still on its way to the trap's centre"
+    return calm, Correction(Effect.KNOCKS, lost, "frames", f"{text}.")

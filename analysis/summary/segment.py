@@ -14,11 +14,12 @@ from ..notices import Correction, Effect
 from ..trajectory import Floats
 from . import gaps
 from .activity import Activity
+from .arrival import arrival
 from .jolts import Jolts, gentle_jolts, sudden_jolts
 from .lines import Sinusoid, merged, slow_line, strongest_in, subtract_line
 from .losses import Losses
 from .made_up import CLOSE, SPARSE, drop_made_up
-from .moments import add_line, delayed, moments, straight_line
+from .moments import add_line, delayed, moments, scatter, straight_line
 from .pulled_rows import unevenness
 from .screening import drop_glitches, drop_stuck
 from .short_gaps import Bridges, bridges
@@ -239,6 +240,8 @@ def digest(x: Floats, findings: Findings, start: int, head_band: float, block: i
             findings = replace(findings, jolts=findings.jolts.or_else(gentle_jolts(means, BLOCK)))
     else:
         findings = replace(findings, jolts=findings.jolts.plus(gentle_jolts(residual.values, block)))
+    if not start and (late := arrival(residual.values, scatter(residual.moments).diagonal())).points:
+        findings = replace(findings, jolts=findings.jolts.or_else(Jolts(late.square)))
     if bridged := residual.bridges:
         kept_of(residual.cells, len(x))[:] *= bridged.kept().T
         head_kept = bridged.kept(np.arange(1, first) * np.pi / length) if first > 1 else np.empty((len(x), 0))

@@ -38,6 +38,15 @@ def warm_up(plots: bool) -> None:
         moduli.warm_up()
 
 
+def _as_it_ended(verdict: Verdict | None, rule: analysis.StoppingRule) -> str | None:
+    """The camera films on until the stop reaches it, and those frames count as well."""
+    if verdict and verdict.outlook is Outlook.DONE:
+        return verdict.message
+    if verdict and not rule.deborah and (verdict.precision or 0) > rule.precision:
+        return f"The target was met, but the last frames have widened the limits to ±{verdict.precision:.1%}."
+    return None
+
+
 class Estimation:
     """For one thread. With `plots` it also keeps the traces, the curves and the viscosity against time."""
 
@@ -145,6 +154,7 @@ class Estimation:
             result = with_warnings(result, warnings)
         if outcome.reason is Finish.PRECISION:
             progress = replace(progress, fraction=1.0, time_left=0.0)
+            outcome = replace(outcome, message=_as_it_ended(progress.verdict, self.settings.rule) or outcome.message)
         return replace(progress, result=result), replace(outcome, result=result), warnings
 
     def _estimate(self, rate: float, thorough: bool) -> tuple[Result | None, Verdict | None]:

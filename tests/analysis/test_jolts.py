@@ -8,6 +8,7 @@ from scipy.signal import lfilter
 
 import rheotrap as rt
 from rheotrap.analysis import Caveat, Conditions, Effect, LiveEstimator, Outlook, StoppingRule, Trajectory, fit
+from rheotrap.analysis.summary.arrival import frames_on_the_way
 from rheotrap.analysis.summary.cleaning import cleaned
 from rheotrap.analysis.summary.jolts import gentle_jolts
 from rheotrap.analysis.summary.stream import RecordStream
@@ -103,6 +104,30 @@ def test_a_hand_on_the_stage_is_cut_out_even_if_the_bead_was_lost_meanwhile(samp
     assert result.correction(Effect.KNOCKS)
     for name, truth in (("viscosity", sample.viscosity), ("stiffness_x", sample.stiffness)):
         assert result.parameters[name].value and result.parameters[name].covers(truth)
+
+
+@pytest.mark.parametrize(("sample", "distance"), [(WATER, 3e-6), (POLYMER, 1e-6), (POLYMER, 3e-6)])
+def test_a_bead_that_has_not_yet_reached_the_centre_is_waited_for(sample, distance):
+    calm, late = (pushed(sample, 6, size, 0.002, 80)[12350:] for size in (0, distance))
+    calm, late = (fit(Trajectory(positions, 500.0), TOLD) for positions in (calm, late))
+    assert not calm.correction(Effect.KNOCKS) and "on its way" in late.correction(Effect.KNOCKS).message
+    for name in ("viscosity", "stiffness_x"):
+        error = late.parameters[name].value / calm.parameters[name].value - 1
+        assert abs(error) < 0.4 * calm.parameters[name].precision
+
+
+def test_a_live_estimate_allows_for_a_bead_that_began_off_centre():
+    estimator = LiveEstimator(500.0, TOLD)
+    estimator.extend(pushed(POLYMER, 6, 1e-6, 0.002, 80)[12350:])
+    result = estimator.update()
+    assert result.warning(Caveat.JOLTED)
+    assert result.parameters["stiffness_x"].low is None or result.parameters["stiffness_x"].covers(POLYMER.stiffness)
+
+
+@pytest.mark.parametrize("memory", [0, 0.9, 0.999, 1])
+def test_hardly_any_thermal_record_seems_to_begin_off_centre(memory):
+    kicks = np.random.default_rng(1).standard_normal((300, 3000, 2))
+    assert sum(frames_on_the_way(path[2000:]) > 0 for path in lfilter([1], [1, -memory], kicks, axis=1)) <= 2
 
 
 def test_a_live_estimate_sees_a_knock_at_once_and_no_rule_stops_on_it():

@@ -85,8 +85,10 @@ def test_the_rule_ends_a_run_without_a_name(camera):
     camera.start(RunSettings(conditions=replace(SIMULATION.conditions, fluid_density=0), model="newtonian"))
     outcome = camera.wait(PATIENCE)
     assert outcome.reason is Finish.PRECISION
-    assert outcome.result.parameters["viscosity"].precision <= 0.05
     progress = camera.status.progress
+    # How many frames follow the stop is up to the computer's load, and they may widen the limits again.
+    assert outcome.result.parameters["viscosity"].precision <= 0.05 or "widened" in outcome.message
+    assert f"±{progress.verdict.precision:.1%}" in outcome.message and progress.verdict.precision < 0.08
     assert progress.curves.samples == outcome.result.samples
     assert progress.history[-1].parameters == outcome.result.parameters
     assert len(progress.trace.times) == len(progress.trace.positions) > 0
