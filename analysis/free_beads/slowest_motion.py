@@ -40,7 +40,7 @@ def _slows_down(peak: Peak) -> bool:
     return any(_room(peak, period, 1 - 0.003) > 1 for period in (PERIOD, PERIOD / 4))
 
 
-def _noise_may_be_elasticity(result: Result, peak: Peak) -> bool:
+def noise_may_be_elasticity(result: Result, peak: Peak) -> bool:
     """A polymer that thickens water and relaxes within a frame only adds a white term, as an unknown noise does."""
     conditions = peak.problem.conditions
     is_thick = peak.ladder.drag > WATERY * (conditions.drag_per_viscosity or drag_per_viscosity(1e-6, None))
@@ -51,7 +51,7 @@ def with_slow_modes(result: Result, peak: Peak) -> Result:
     name = result.conditions.friction_name
     friction = result.parameters.get(name)
     # A noise above the one that was given is motion within a frame, which is elasticity too.
-    may_hide = _noise_may_be_elasticity(result, peak)
+    may_hide = noise_may_be_elasticity(result, peak)
     is_elastic = result.viscoelastic or result.warning(Caveat.NOISE_MISMATCH) or may_hide
     if not (friction and friction.value and (is_elastic or _slows_down(peak))):
         return result

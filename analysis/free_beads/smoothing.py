@@ -9,14 +9,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..bayes.averaging import at_frequency
+from ..bayes.averaging import RIVAL_WEIGHT, at_frequency
 from ..bayes.inference import Inference
 from ..bayes.posterior import Part, Peak
 from ..bayes.problem import Problem
 from ..conditions import Calibration
 from ..result import Result
 from ..summary.record_summary import S
-from .slowest_motion import FEWEST_NODES
+from .slowest_motion import FEWEST_NODES, noise_may_be_elasticity
 
 OVERSHOOT = 1.5
 """The doubt in ln of the power gain, for each share of the corner's frequency. Alpha-beta filters reach about 1."""
@@ -55,8 +55,11 @@ def below_corner(result: Result, peak: Peak, corner: float) -> Result:
     """Without the moduli near the corner, which only the model's shape would give."""
     if result.posterior is None:
         return result
-    low, high = result.posterior.band
-    posterior = replace(result.posterior, band=(low, max(min(high, corner / 2 * result.rate), low)))
+    (low, high), fits = result.posterior.band, result.posterior.fits
+    if noise_may_be_elasticity(result, peak) and not result.viscoelastic:
+        # A filter hides a relaxation, so a thick fluid is called Newtonian only for being the simplest.
+        fits = tuple(replace(fit, weight=max(fit.weight, RIVAL_WEIGHT * fit.is_continuous)) for fit in fits)
+    posterior = replace(result.posterior, fits=fits, band=(low, max(min(high, corner / 2 * result.rate), low)))
     parameters = {name: one for name, one in result.parameters.items() if name != "crossover_frequency"}
     parameters |= at_frequency(posterior, peak.model.is_continuous, result.viscoelastic)
     return replace(result, band=posterior.band, posterior=posterior, parameters=parameters)

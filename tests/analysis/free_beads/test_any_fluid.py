@@ -8,6 +8,7 @@ from rheotrap.analysis.bayes.sluggishness import Sluggishness, as_tracked
 from rheotrap.analysis.free_beads import FreeBeads, displacements, fit_free_beads
 from rheotrap.analysis.model import AxisModel
 from rheotrap.analysis.summary.record_summary import RecordSummary
+from tests.analysis import moves
 from tests.analysis.free_tables import DUTY, GEL, POLYMER, POWER_LAW, RADIUS, RATE, WATER, Medium, table
 from tests.analysis.spectral import ENERGY, KELVIN, relaxing, water
 
@@ -45,6 +46,18 @@ def test_the_moduli_of_a_complex_fluid(medium, beads, frames, faults):
     assert all(result.viscoelastic and result.zero_shear.low for result in results)
     assert sum(result.zero_shear.covers(medium.viscosity) for result in results) >= 3
     assert medium is POLYMER or not any("diffusion" in result.parameters for result in results)
+
+
+def test_smoothing_does_not_make_a_thick_fluid_with_memory_newtonian():
+    medium = Medium(lambda w: water(w) + relaxing(w, [0.019], [0.3]), 0.02, 10e-9)
+    tables = (moves.smoothed(medium, 30, 300, seed, moves.running_mean(3)) for seed in range(2))
+    inside = np.concatenate([in_bands(fit_free_beads(*columns, RATE, GIVEN), medium) for columns in tables])
+    assert len(inside) >= 8 and inside.mean() > 0.8
+
+
+def test_water_behind_a_tracker_that_overshoots():
+    result = fit_free_beads(*moves.smoothed(WATER, 30, 300, 1, moves.alpha_beta(0.5, 0.1)), RATE, GIVEN)
+    assert held([result], 1e-3) and not result.viscoelastic
 
 
 def test_a_model_can_be_named_but_no_stiffness():
