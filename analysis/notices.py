@@ -49,6 +49,7 @@ class Effect(StrEnum):
 
     BLUR_AND_NOISE = auto()
     CAMERA_MOTION = auto()
+    DESPIKING = auto()
     DETRENDING = auto()
     DRIFT = auto()
     DRIVE = auto()

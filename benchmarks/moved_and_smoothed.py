@@ -1,4 +1,4 @@
-"""The rows of `study_robustness_positions` on knocks, on slow moves, and on free beads that were smoothed."""
+"""The rows of `study_robustness_positions` on knocks, on slow moves, and on positions that were filtered."""
 
 import zlib
 from dataclasses import replace
@@ -11,6 +11,7 @@ from rheotrap.analysis import AnalysisError, Caveat, Conditions, Effect, Traject
 from rheotrap.analysis.free_beads import fit_free_beads
 from tests.analysis import free_tables, moves
 from tests.analysis.driven import POLYMER
+from tests.analysis.lost_frames import despiked
 from tests.analysis.spectral import KELVIN, SAMPLES, WATER
 
 FLUIDS = {
@@ -37,6 +38,7 @@ FILTERS = {
 }
 MEDIA = {"water": free_tables.WATER, "a polymer": free_tables.POLYMER, "a power law": free_tables.POWER_LAW}
 TABLES = (60, 100), (3, 3000)
+HAMPEL = (7, 3), (21, 3), (21, 2), (101, 3)
 
 
 def _held(result, truths):
@@ -80,6 +82,19 @@ def smoothed_trial(task):
     return *_held(result, truths), bool(result.correction(Effect.FILTER))
 
 
+def despiked_trial(task):
+    """Likewise."""
+    last_digit, rows, deviations, _ = task
+    positions = moves.moved(WATER, SLOW, 0, zlib.crc32(repr(task).encode()))
+    positions = despiked(np.round(positions / last_digit) * last_digit, rows, deviations)
+    try:
+        result = fit(Trajectory(positions, moves.RATE), Conditions(WATER.radius, KELVIN, 1e-3, fluid_density=0))
+    except AnalysisError:
+        return np.nan, np.nan, np.nan, True
+    truths = {"viscosity": WATER.viscosity, "stiffness_x": WATER.stiffness, "stiffness_y": WATER.stiffness}
+    return *_held(result, truths), bool(result.correction(Effect.DESPIKING))
+
+
 def _swept(case, tables, least_held):
     found = {strength: least_held(table) for strength, table in tables.items()}
     text = "; ".join(f"{strength}: {words}" for strength, (_, words) in found.items())
@@ -107,6 +122,9 @@ def rows(workers, count, least_held):
 
     yield clean("nothing moved", [outcomes(moved_trial, fluid, "stage", SLOW, 0, runs=2 * count) for fluid in FLUIDS])
     yield from folded("moved", (move(*case) for case in MOVES))
+    for nanometres in (0.01, 1):
+        tables = {f"{one[0]}, {one[1]}": outcomes(despiked_trial, 1e-9 * nanometres, *one) for one in HAMPEL}
+        yield _swept(f"a Hampel filter on water, rounded to {nanometres:g} nm", tables, least_held)
     plain = [(name, size, "exponential", (1,)) for name in MEDIA for size in TABLES]
     yield clean("free beads", [outcomes(smoothed_trial, *case, runs=2 * count) for case in plain])
     cases = [("water", size, kind.__name__, strengths) for kind, strengths in FILTERS.items() for size in TABLES]

@@ -10,7 +10,8 @@ unless all have one. A clean record counts as touched if it is refused, widened,
 
 The rows on moves and on free beads have half as many runs, and also judge the moduli at one frequency. In the first,
 the stage, the trap or the camera moves once during 60 s at 500 Hz. In the second, tracks at 25 Hz pass through a
-filter, whose strength is its α and β, its frames and order, or its order and share of the band.
+filter, whose strength is its α and β, its frames and order, or its order and share of the band. A Hampel filter's
+strength is its rows and the standard deviations that it lets pass.
 """
 
 import zlib

@@ -15,6 +15,7 @@ from ..trajectory import Floats
 from . import gaps
 from .activity import Activity
 from .arrival import arrival
+from .despiking import Ties
 from .jolts import Jolts, gentle_jolts, sudden_jolts
 from .lines import Sinusoid, merged, slow_line, strongest_in, subtract_line
 from .losses import Losses
@@ -32,6 +33,8 @@ UNEVEN = 3.3
 """The `unevenness` beyond which any segment is searched for filled rows."""
 FAINT, MISSED = 0.12, 2.5
 """The share of filled rows that may go unnoticed, and the doubtful rows that each such row counts for."""
+ALL_TIED = 100_000
+"""Beyond so many values, only the segments that are looked at closely have their ties counted."""
 MOST_LINES = 8
 BLOCK = 16
 HEAD = 48
@@ -49,6 +52,7 @@ class Findings:
     """The rows that were told from measured ones only roughly. One that probably stayed counts for several."""
     faint: int = 0
     """The last segment's interpolated rows, if they were few and doubtful."""
+    ties: Ties = field(default_factory=Ties)
     clean_segments: int = 0
     """Since the last that had any made-up row."""
     harmless: float = 0.0
@@ -73,7 +77,7 @@ class Findings:
 
     def allowed_for(self, conditions: Conditions, samples: int) -> Conditions:
         # With a quarter of the rows in doubt, those that are missed or mistaken shift a viscosity by up to 10%.
-        doubt = 0.15 * self.doubtful / max(samples, 1)
+        doubt = math.hypot(0.15 * self.doubtful / max(samples, 1), self.ties.gain_uncertainty)
         conditions = replace(conditions, gain_uncertainty=math.hypot(conditions.gain_uncertainty, doubt))
         return self.losses.allowed_for(conditions.spanning(1.6 * self.activity.spread), samples)
 
@@ -91,6 +95,12 @@ class Findings:
         elif self.doubtful:
             text = "Some rows were filled from their neighbours but cannot be singled out. The limits allow for them."
             yield Correction(Effect.INTERPOLATED, 0, "frames", text)
+        if share := self.ties.share:
+            text = (
+                f"{share:.2%} of the values repeat one near them, as after a filter against spikes. Such a filter cuts "
+                "off the widest motion, which the limits allow for. The positions as they were tracked would be better."
+            )
+            yield Correction(Effect.DESPIKING, share, "", text)
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,6 +180,7 @@ def _with_lines_of(residual: _Residual | None, findings: Findings) -> Findings:
 
 def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Residual | None, Findings]:
     """Take made-up rows, glitches, lines and stuck stretches out of the frames `x` (axes, frames), in place."""
+    ties = None
     if x.shape[1] >= FEWEST_FRAMES:
         clean = findings.clean_segments
         is_known = clean < 4 and findings.fillers + findings.interpolated > 0
@@ -192,6 +203,7 @@ def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Resi
             harmless=(score if uneven else harmless) * is_clean,
         )
         raw = x.copy()
+        ties = Ties.of(raw) if stride <= CLOSE or findings.ties.values < ALL_TIED else None
         glitches, largest = drop_glitches(x, bool(np.isnan(x[0].sum())))
         if glitches:
             largest = max(findings.largest_glitch, largest)
@@ -209,6 +221,8 @@ def screen(x: Floats, findings: Findings, head_band: float = 0.0) -> tuple[_Resi
         findings = _with_lines_of(residual, findings)
         residual.with_trend(residual.values, x)
         residual = _residual(x, head_band)
+    elif ties:
+        findings = replace(findings, ties=findings.ties.plus(ties))
     return residual, _with_lines_of(residual, findings)
 
 

@@ -132,3 +132,11 @@ FILLINGS = {
 def spoiled(x, loss, share, filling, rng, rounding=0.0):
     filled = FILLINGS[filling](x, LOSSES[loss](x, share, rng))
     return np.round(filled / rounding) * rounding if rounding else filled
+
+
+def despiked(x, rows, deviations):
+    """By a Hampel filter, as MATLAB's `hampel` does it."""
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(x, [(rows // 2,) * 2, (0, 0)], "reflect"), rows, axis=0)
+    medians = np.median(windows, axis=2)
+    spreads = 1.4826 * np.median(np.abs(windows - medians[..., None]), axis=2)
+    return np.where(np.abs(x - medians) > deviations * spreads, medians, x)

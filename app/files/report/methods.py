@@ -57,6 +57,7 @@ _EFFECTS = {
     Effect.KNOCKS: "The frames about a knock were treated as gaps, and any shift that it left was removed",
     Effect.FILLERS: "Rows that only filled in for lost frames were treated as gaps",
     Effect.INTERPOLATED: "Interpolated rows were treated as gaps as far as they could be singled out",
+    Effect.DESPIKING: "The limits allow for values that a filter against spikes had replaced",
     Effect.SPARSE: "Stretches with almost no positions were left out",
     Effect.STUCK: "Stretches in which the bead was stuck were left out",
     Effect.STUCK_BEADS: "Beads that did not move were left out",
