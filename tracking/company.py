@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from .following import GROWN
 from .images import circle_points, levelled
+from .pixels import cut_window
 from .roundness import whole_window
 from .rows import Rows
 from .template import Template
@@ -29,10 +31,29 @@ WEAKER, ROUNDER = 0.92, 0.15
 """What a departure leaves, at most, of the look's contrast and of that share."""
 
 
-def is_pair(template: Template, frames: NDArray, rows: Rows) -> bool:
-    """Whether the look that was learned from these frames is that of two beads."""
+def before_arrival(template: Template, frames: NDArray, rows: Rows) -> NDArray[np.bool_]:
+    """The frames before the look grew stronger for good, in the same light, as when a second bead joins this one."""
+    which, before = np.flatnonzero(np.isfinite(rows["x"])), np.ones(len(frames), bool)
+
+    def strength(index: int) -> float:
+        x, y = float(rows["x"][index]), float(rows["y"][index])
+        light = np.median(cut_window(frames[index], round(x), round(y), 2 * template.radius + 1)[[0, -1]])
+        return inspect(frames[index], template, x, y)[1][0] / max(float(light), 1.0)
+
+    if len(which) >= FEWEST_FRAMES:
+        first = strength(which[0])
+        if all(strength(index) > GROWN * first > 0 for index in which[-LOOKS:]):
+            before[next(index for index in which if strength(index) > math.sqrt(GROWN) * first) :] = False
+    return before
+
+
+def is_pair(template: Template, frames: NDArray, rows: Rows, earlier: NDArray | None) -> bool:
+    """Whether the look that was learned from these frames is that of two beads, as the `earlier` one was, if any."""
     if template.mean is None:
         return False
+    # A close pair does not give itself away every time that it is learned, but neither bead leaves without a trace.
+    if earlier is not None and _is_unchanged(template.mean, earlier):
+        return True
     shares = _shares(_lobes(_centred(template)))
     if shares[2] > OVAL and _least_ovalness(template.mean) > UNMENDED:
         return True
@@ -89,6 +110,12 @@ def _powers(lobes: NDArray[np.complex128]) -> NDArray[np.float64]:
 def _shares(lobes: NDArray[np.complex128]) -> NDArray[np.float64]:
     powers = _powers(lobes)
     return powers / max(powers.sum(), 1e-30)
+
+
+def _is_unchanged(image: NDArray, earlier: NDArray) -> bool:
+    lobes = _lobes(image), _lobes(earlier)
+    now, before = (_powers(one[: min(map(len, lobes))]) for one in lobes)
+    return bool(WEAKER**2 * before[0] < now[0] < before[0] / WEAKER**2 and now[2] > ROUNDER**2 * before[2])
 
 
 def _least_ovalness(image: NDArray) -> float:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .appearance import learn_appearance
 from .choosing import Territory
 from .cleaning import Cleaning
-from .company import is_pair
+from .company import before_arrival, is_pair
 from .lock import CLEAN, CROWDED, Lock, recognised, rough_lock
 from .settings import Bead
 
@@ -21,6 +21,8 @@ class Learned:
     lock: Lock
     crowded: bool
     """Something as strong as a bead lay within this one's pattern."""
+    pair: NDArray | None
+    """The look, if it is that of two beads."""
     distortion: float
     """The displacement, in pixels, that changes the image as much as one frame differs from the learned bead."""
     own_light: float
@@ -30,11 +32,18 @@ class Learned:
 
 
 def learn(
-    stored: NDArray, bead: Bead, territory: Territory, ceiling: int, cleaning: Cleaning, guide: Lock | None
+    stored: NDArray,
+    bead: Bead,
+    territory: Territory,
+    ceiling: int,
+    cleaning: Cleaning,
+    guide: Lock | None,
+    pair: NDArray | None,
 ) -> Learned | None:
     """Follow the bead with `guide`, or with what the first frame shows of it, then learn it from all the frames.
 
-    `None` if it was no bead. With a guide, the new lock's positions continue the guide's.
+    `None` if it was no bead. With a guide, the new lock's positions continue the guide's. `pair` is the one that
+    was last learned in the bead's place.
     """
     frames, background, first = cleaning.cleaned(stored), cleaning.background, guide is None
     if guide is None:
@@ -44,6 +53,8 @@ def learn(
     if (found := recognised(guide, frames, stored)) is None:
         return None
     rows, good = found
+    if first and (alone := good & before_arrival(guide.template, frames, rows)).any():
+        good = alone
     which = slice(None) if good.all() else good  # a slice spares large frames a copy
     x, y = rows["x"][which], rows["y"][which]
     if background and first and len(x) > 1:
@@ -55,13 +66,14 @@ def learn(
     lock = Lock(appearance, bead, frames.shape, territory, ceiling)
     # A neighbour that moves fades from the mean, but lasts from one frame to the next, unlike noise.
     lasting = lock.clutter(frames, rows, lock.widest)[1]
-    crowded = lasting > (CLEAN if territory.reach < bead.radius else CROWDED) or is_pair(lock.widest, frames, rows)
+    pair = lock.widest.mean if is_pair(lock.widest, frames, rows, pair) else None
+    crowded = pair is not None or lasting > (CLEAN if territory.reach < bead.radius else CROWDED)
     rest, lasting = lock.clutter(frames, rows, lock.template)
     step = _grey_step(stored[0]) * cleaning.scale
     lock.prepare(guide, max(0.0, rest - max(lasting, 0.0)), bool(np.median(appearance.variance) > (DITHER * step) ** 2))
     own_light = float(np.clip(1 - np.median(appearance.mean) / appearance.mean.max(), 0, 1))
     distortion = float(np.sqrt(rest)) / lock.template.wavenumber
-    return Learned(lock, crowded, distortion, own_light, (float(x.mean()), float(y.mean())))
+    return Learned(lock, crowded, pair, distortion, own_light, (float(x.mean()), float(y.mean())))
 
 
 def _grey_step(frame: NDArray) -> int:

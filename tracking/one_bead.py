@@ -155,7 +155,8 @@ class OneBead:
             cleaning.bands = find_bands(cleaning.cleaned(frames), bead)
             bead = (cleaning.bands and self._choose(frames[0])) or bead
         ceiling = 2 ** (self.settings.bit_depth or 8 * frames.itemsize) - 1
-        if learned := learn(frames, bead, self._territory, ceiling, cleaning, guide):
+        pair = self._learned.pair if self._learned else None
+        if learned := learn(frames, bead, self._territory, ceiling, cleaning, guide, pair):
             self._learned, self._bead = learned, self._bead or bead
             self._departure = None if learned.crowded or guide else Departure(learned.lock.widest)
             self._compressed = self._compressed or is_compressed(frames, bead)

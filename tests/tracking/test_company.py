@@ -57,6 +57,23 @@ def test_a_bead_that_visits_closely_is_flagged_for_as_long_as_it_stays(offset):
     assert "second bead" in dict(report.warnings)["flagged_frames"]
 
 
+@pytest.mark.parametrize(("seed", "jiggle"), [(7, 0.45), (1, 0.2), (4, 0.2)])
+def test_a_pair_that_was_seen_once_stays_a_pair(seed, jiggle):
+    rows, report = track(with_company(seed, (2, 0), np.s_[:], jiggle)[0])
+    assert not usable(rows["flags"]).any()
+    assert "second_bead" in dict(report.warnings)
+
+
+@pytest.mark.parametrize(("offset", "arrival"), [((2, 0), 20), ((3, 1), 12), ((0, -1), 30)])
+def test_a_bead_that_joins_while_the_first_is_learned_is_no_part_of_it(offset, arrival):
+    frames, truth = with_company(5, offset, np.s_[arrival:300])
+    rows, _ = track(frames)
+    good = usable(rows["flags"])
+    assert not good[arrival:300].any()
+    assert good[400:].all()
+    assert accuracy(rows[good], truth[good])[1] == pytest.approx([1, 1], abs=0.02)
+
+
 @pytest.mark.parametrize(("kind", "ellipticity"), [("ringed", 0.1), ("ringed", 0.22), ("fluorescent", 0.2)])
 def test_an_astigmatic_bead_is_no_pair_even_as_it_fades(kind, ellipticity):
     scene = Scene(kind, size=48, ellipticity=ellipticity)
