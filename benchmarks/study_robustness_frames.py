@@ -223,6 +223,12 @@ def lossy(source, setting, folder, codec, resaved=False):
     return path, None
 
 
+def lossy_and_faint(source, contrast, folder):
+    if isinstance(source, Diffraction):
+        source.microscope = dataclasses.replace(source.microscope, electrons=source.rng.uniform(3, 20))
+    return compressed(source.frames(middle(source), contrast=contrast), folder / "a.mkv", "mpeg4", 2), None
+
+
 SWEEPS = (
     ("trap {} px from the edge", edge, (8, 3, 1), {}),
     ("frames of {} px", crop, (24, 16), {}),
@@ -249,6 +255,7 @@ SWEEPS = (
     ("stiff trap, ring of {:.0%}, with the empty field", ring, (0.15,), {"stiffness": STIFF, "known": True}),
     ("streaks of {} grey levels", streaks, (2, 8, 20), {}),
     ("second bead {} px away at the start", second_bead, (4, 6, 8), {"during": ((0, 0), (0.1, 0.3))}),
+    ("second bead {} px away that comes at frame 25", second_bead, (2, 4), {"during": ((0.01, 0.01), (0.3, 0.4))}),
     ("second bead {} px away in the middle", second_bead, (2, 4, 8), {"during": ((0.3, 0.4), (0.6, 0.7))}),
     ("rolling bands of {:.0%}", bands, (0.01, 0.04, 0.08), {}),
     ("stiff trap, rolling bands of {:.0%}", bands, (0.01, 0.08), {"stiffness": STIFF}),
@@ -256,6 +263,7 @@ SWEEPS = (
     ("top {:.0%} of the bead saturated", saturation, (0.1, 0.5), {}),
     ("H.264 at CRF {}", lossy, (15, 23, 31), {"codec": "libx264"}),
     ("MPEG-4 at q {}", lossy, (3, 8), {"codec": "mpeg4"}),
+    ("MPEG-4 at q 2, 8 µN/m, {:.0%} of the contrast", lossy_and_faint, (0.5, 0.25, 0.12), {"stiffness": 8e-6}),
     ("Motion JPEG at q {}", lossy, (3, 12, 28), {"codec": "mjpeg"}),
     ("H.264 at CRF {}, cropped and saved as TIFF", lossy, (23,), {"codec": "libx264", "resaved": True}),
     ("Motion JPEG at q {}, cropped and saved as TIFF", lossy, (20,), {"codec": "mjpeg", "resaved": True}),

@@ -16,6 +16,8 @@ from .images import graininess
 from .settings import Bead
 
 ROUNDING, FALSE_MOTION, STICKING, MOST_STICKING = 0.3, 0.25, 0.075, 0.11
+COPIED_NOISE = 1.3
+"""Noise that lasts is read as the bead's own motion, so where it is a large share its effect grows as that share."""
 UNSEEN_DISTORTION, UNSEEN_WAVENUMBER = 1.0, 0.3
 """Those of a faint bead that was compressed hard."""
 BLOCK, TILE, REACH = 8, 4, 48
@@ -30,7 +32,8 @@ def compression_damage(distortion: float, wavenumber: float, motion: Motion) -> 
     rounding = ROUNDING * wavenumber * distortion**2 / math.sqrt(motion.spread)
     # Thermal steps are Gaussian in any linear fluid, so their kurtosis measures the sticking.
     sticking = min(STICKING * motion.most_kurtosis, MOST_STICKING * distortion / motion.step)
-    return math.hypot(rounding, FALSE_MOTION * math.sqrt(motion.false_share), sticking)
+    false = math.hypot(FALSE_MOTION * math.sqrt(motion.false_share), COPIED_NOISE * motion.false_share)
+    return math.hypot(rounding, false, sticking)
 
 
 def damage_with_copies(damage: float, share: float) -> float:

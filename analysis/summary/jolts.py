@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ..compiled import summing_kernel
 from ..trajectory import Floats, Integers
+from .gaps import interpolated
 
 AT_GLITCH, ANYWHERE = 4.5, 5.5
 """In standard deviations of a step."""
@@ -207,7 +208,7 @@ def gentle_jolts(means: Floats, block: int) -> Jolts:
     """In the `means` of so many frames, at the lag that shows the most. A straight line runs through their gaps."""
     known, most = np.isfinite(means[0]), Jolts()
     if known.any() and not known.all():
-        means = np.array([np.interp(np.arange(len(row)), np.flatnonzero(known), row[known]) for row in means])
+        means = np.array([interpolated(row) for row in means])
     if known.sum() > FEWEST_POINTS:
         most = _lasting_force(means, known)
     sums = np.zeros((len(means), len(known) + 1))

@@ -91,6 +91,14 @@ def test_compression_is_carried_in_the_limits_or_refused_also_in_a_tiff(tmp_path
         assert found.low < VISCOSITY < found.high if has_value else found.value is None
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_that_a_codec_copies_does_not_pass_for_a_faint_beads_motion(tmp_path, seed):
+    rng, scope = np.random.default_rng(seed), Microscope(40, electrons=3)
+    light = 1 + 0.17 * scope.contrast(19.5 + trapped(rng, 1500, 0.15, 0.8))
+    video = write_container(tmp_path / "a.mkv", scope.expose(rng, light), "mpeg4", "yuv420p", qmin="2", qmax="2")
+    assert viscosity(video).value is None
+
+
 @pytest.mark.parametrize(("sd", "has_value"), [(0.3, False), (4, True)])
 def test_the_table_of_a_lossy_video_from_release_0_1_0_is_judged_by_its_motion(tmp_path, sd, has_value):
     x, y = trapped(np.random.default_rng(0), 2000, sd, 0.8).T
