@@ -11,14 +11,14 @@ import numpy as np
 
 from ..compiled import summing_kernel
 from ..trajectory import Floats
-from .scales import spread
+from .scales import irregular_spread
 
 _REACHES = np.array([3, 6, 12, 25, 50])
 """The rows on either side in a window."""
 _NEAR, _FAR = np.arange(2, _REACHES[-1] + 1), np.arange(101, 165)
 _NEARLY = 0.3
 """In standard deviations of a step."""
-_CURVED = 1.04
+_CURVED = 1.015
 """Over so short a range, the distances between near rows are not quite evenly spread."""
 _CERTAIN, _FEWEST = 4.0, 8
 _FEWEST_ROWS = 4 * _FAR[-1]
@@ -32,12 +32,12 @@ def _count(early: Floats, late: Floats, nearly: float) -> tuple[int, int]:
     for t in range(len(early)):
         distance = abs(late[t] - early[t])
         equal += distance == 0
-        close += distance < nearly
+        close += distance <= nearly
     return equal, close
 
 
 def _counts(row: Floats) -> Floats:
-    nearly = _NEARLY * spread(np.diff(row))
+    nearly = _NEARLY * float(np.nan_to_num(irregular_spread(np.diff(row))))
     return np.array([_count(row[:-lag], row[lag:], nearly) for lag in (*_NEAR.tolist(), *_FAR.tolist())], float)
 
 
@@ -70,7 +70,7 @@ class Ties:
     def share(self) -> float:
         """Of the values, those that surely were replaced."""
         is_sure = self.surplus > _FEWEST + _CERTAIN * np.sqrt(self.variance)
-        return float((self.surplus * is_sure).max(initial=0.0)) / max(self.values, 1)
+        return float(self.surplus[is_sure].max(initial=0.0)) / max(self.values, 1)
 
     @property
     def gain_uncertainty(self) -> float:

@@ -25,3 +25,9 @@ def test_the_limits_allow_for_a_hampel_filter(rows, deviations):
 def test_rounding_is_no_filter(viscosity, last_digit):
     for seed in range(4):
         assert Ties.of(np.round(thermal(seed, viscosity).T.copy() / last_digit) * last_digit).share == 0
+
+
+def test_a_strong_line_or_a_bead_that_hardly_leaves_its_last_digit_is_no_filter():
+    slow = thermal(0, 0.3).T.copy()
+    assert Ties.of(np.round((slow + 1e-7 * np.sin(0.2 * np.pi * np.arange(slow.shape[1]))) / 1e-9)).share == 0
+    assert Ties.of(np.round(slow / 4e-8)).share == 0
