@@ -33,7 +33,7 @@ WEAKER, ROUNDER = 0.92, 0.15
 
 def before_arrival(template: Template, frames: NDArray, rows: Rows) -> NDArray[np.bool_]:
     """The frames before the look grew stronger for good, in the same light, as when a second bead joins this one."""
-    which, before = np.flatnonzero(np.isfinite(rows["x"])), np.ones(len(frames), bool)
+    which, before = np.flatnonzero(np.isfinite(rows["x"])).tolist(), np.ones(len(frames), bool)
 
     def strength(index: int) -> float:
         x, y = float(rows["x"][index]), float(rows["y"][index])
