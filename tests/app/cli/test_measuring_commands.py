@@ -48,7 +48,9 @@ def test_record_with_a_profile_then_export_and_track(capsys):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to a single process")
 def test_ctrl_c_finishes_a_recording_that_was_not_named(tmp_path):
-    command = [sys.executable, "-c", "from rheotrap.app.cli.main import main; main()", "record", "--json"]
+    # A shell starts a background job deaf to Ctrl-C, and its children inherit that.
+    listen = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    command = [sys.executable, "-c", f"{listen}; from rheotrap.app.cli.main import main; main()", "record", "--json"]
     with subprocess.Popen([*command, "--duration", "200s"], stdout=subprocess.PIPE) as process:
         try:
             journal = Journal(until(lambda: next(tmp_path.glob("run-*.h5"), None)))
