@@ -1,3 +1,4 @@
+import compileall
 import gc
 import importlib
 import math
@@ -56,6 +57,9 @@ else:
 
 
 def pytest_configure(config):
+    if not hasattr(config, "workerinput"):  # with PYTHONDONTWRITEBYTECODE, each child process would do this anew
+        for package in config.rootpath.glob("*/__init__.py"):
+            compileall.compile_dir(package.parent, quiet=2)
     config.addinivalue_line(
         "markers", "own_process: this module's cameras run in a process of their own, as a user's do"
     )
