@@ -7,18 +7,12 @@ and 5 mPa·s, 0.05 s) at 500 Hz. Half of them are rounded to 0.1 nm. Each figure
 hold the truth, for the worst of the two stiffnesses and the viscosity, among the runs that give that quantity a value.
 A refused run does not count as holding the truth: it is left out, and the share of runs with a value is in brackets
 unless all have one. A clean record counts as touched if it is refused, widened, or has rows taken for made up.
-
-The rows on moves and on free beads have half as many runs, and also judge the moduli at one frequency. In the first,
-the stage, the trap or the camera moves once during 60 s at 500 Hz. In the second, tracks at 25 Hz pass through a
-filter, whose strength is its α and β, its frames and order, or its order and share of the band. A Hampel filter's
-strength is its rows and the standard deviations that it lets pass.
 """
 
 import zlib
 
 import numpy as np
 
-from benchmarks import moved_and_smoothed
 from benchmarks.harness import Row
 from benchmarks.sampling import NOTHING, folded, judged, share, worst
 from benchmarks.trials import RUNS, pool
@@ -105,4 +99,3 @@ def run():
             return judged(case, text, "≥ 90%", *figures, valued=valued) if figures else Row(case, text)
 
         yield from folded("lost", (swept(*case) for case in CASES))
-        yield from moved_and_smoothed.rows(workers, COUNT // 2, least_held)

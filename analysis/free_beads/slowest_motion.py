@@ -57,7 +57,9 @@ def with_slow_modes(result: Result, peak: Peak) -> Result:
         return result
     room, warnings = _room(peak), result.warnings
     # A filter leaves only the slow motion, and so hides more of an elasticity than noise does.
-    if room > UNSETTLED and (result.viscoelastic or (may_hide and peak.problem.rig.low_pass_top)):
+    # And a thick fluid that shows any memory may have more, whatever that memory has passed for.
+    is_suspect = peak.problem.rig.low_pass_top or result.warning(Caveat.SLUGGISH_OR_ELASTIC) or _slows_down(peak)
+    if room > UNSETTLED and (result.viscoelastic or (may_hide and is_suspect)):
         friction = replace(friction, value=None, high=None)
         text = f"These tracks do not rule out a slower relaxation, so the {name} is only a lower bound."
         warnings += (Notice(Caveat.UNDETERMINED, text),)

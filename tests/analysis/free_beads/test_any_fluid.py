@@ -55,6 +55,12 @@ def test_smoothing_does_not_make_a_thick_fluid_with_memory_newtonian():
     assert len(inside) >= 8 and inside.mean() > 0.8
 
 
+def test_short_tracks_of_a_polymer_that_passes_for_newtonian_give_no_viscosity_that_is_too_low():
+    results = fits(POLYMER, 60, 100, 16)
+    assert any(not result.viscoelastic for result in results)
+    assert all(result.zero_shear.covers(POLYMER.viscosity) for result in results)
+
+
 def test_water_behind_a_tracker_that_overshoots():
     result = fit_free_beads(*moves.smoothed(WATER, 30, 300, 1, moves.alpha_beta(0.5, 0.1)), RATE, GIVEN)
     assert held([result], 1e-3) and not result.viscoelastic

@@ -1,4 +1,12 @@
-"""The rows of `study_robustness_positions` on knocks, on slow moves, and on positions that were filtered."""
+"""Knocks, slow moves, and positions that were filtered.
+
+{COUNT} records a case are fitted with the default settings, and judged as those with lost frames are, with the moduli
+at one frequency among the quantities. In the rows on moves, the stage, the trap or the camera moves once during 60 s at
+500 Hz. A Hampel filter acts on such a record of water, and its strength is its rows and the standard deviations that it
+lets pass. The tracks of free beads, at 25 Hz, pass through a filter whose strength is its α and β, its frames and
+order, or its order and share of the band. The share with a value is that of the quantity that has one least often,
+among those that ever have.
+"""
 
 import zlib
 from dataclasses import replace
@@ -7,6 +15,8 @@ import numpy as np
 
 from benchmarks.harness import Row
 from benchmarks.sampling import folded, judged, share, worst
+from benchmarks.study_robustness_positions import least_held
+from benchmarks.trials import RUNS, pool
 from rheotrap.analysis import AnalysisError, Caveat, Conditions, Effect, Trajectory, fit
 from rheotrap.analysis.free_beads import fit_free_beads
 from tests.analysis import free_tables, moves
@@ -14,6 +24,7 @@ from tests.analysis.driven import POLYMER
 from tests.analysis.lost_frames import despiked
 from tests.analysis.spectral import KELVIN, SAMPLES, WATER
 
+COUNT = RUNS // 8
 FLUIDS = {
     "water": WATER,
     "a polymer": POLYMER,
@@ -95,16 +106,22 @@ def despiked_trial(task):
     return *_held(result, truths), bool(result.correction(Effect.DESPIKING))
 
 
-def _swept(case, tables, least_held):
-    found = {strength: least_held(table) for strength, table in tables.items()}
+def _least_held(table):
+    """Without the quantities that this fluid does not have, or that its records never give."""
+    given = np.isfinite(table[:, :3]).any(axis=0)
+    return least_held(table[:, np.resize(np.flatnonzero(given), 3)] if given.any() else table)
+
+
+def _swept(case, tables):
+    found = {strength: _least_held(table) for strength, table in tables.items()}
     text = "; ".join(f"{strength}: {words}" for strength, (_, words) in found.items())
     figures = [held for held, _ in found.values() if held]
     valued = min(np.isfinite(table[:, :3]).any(axis=1).mean() for table in tables.values())
     return judged(case, text, "≥ 90%", *figures, valued=valued) if figures else Row(case, text)
 
 
-def rows(workers, count, least_held):
-    def outcomes(trial, *case, runs=count):
+def rows(workers):
+    def outcomes(trial, *case, runs=COUNT):
         return np.array(list(workers.map(trial, [(*case, run) for run in range(runs)], chunksize=10)), float)
 
     def clean(case, tables):
@@ -114,19 +131,24 @@ def rows(workers, count, least_held):
 
     def move(fluid, mover, course, distances):
         tables = {f"{one:g} µm": outcomes(moved_trial, fluid, mover, course, one) for one in distances}
-        return _swept(f"{course}, of the {mover} in {fluid}", tables, least_held)
+        return _swept(f"{course}, of the {mover} in {fluid}", tables)
 
     def smoothing(name, size, kind, strengths):
         tables = {", ".join(map(str, one)): outcomes(smoothed_trial, name, size, kind, one) for one in strengths}
-        return _swept(f"{kind.replace('_', ' ')}, {size[0]} tracks of {size[1]:,} frames in {name}", tables, least_held)
+        return _swept(f"{kind.replace('_', ' ')}, {size[0]} tracks of {size[1]:,} frames in {name}", tables)
 
-    yield clean("nothing moved", [outcomes(moved_trial, fluid, "stage", SLOW, 0, runs=2 * count) for fluid in FLUIDS])
+    yield clean("nothing moved", [outcomes(moved_trial, fluid, "stage", SLOW, 0, runs=2 * COUNT) for fluid in FLUIDS])
     yield from folded("moved", (move(*case) for case in MOVES))
     for nanometres in (0.01, 1):
         tables = {f"{one[0]}, {one[1]}": outcomes(despiked_trial, 1e-9 * nanometres, *one) for one in HAMPEL}
-        yield _swept(f"a Hampel filter on water, rounded to {nanometres:g} nm", tables, least_held)
+        yield _swept(f"a Hampel filter on water, rounded to {nanometres:g} nm", tables)
     plain = [(name, size, "exponential", (1,)) for name in MEDIA for size in TABLES]
-    yield clean("free beads", [outcomes(smoothed_trial, *case, runs=2 * count) for case in plain])
+    yield clean("free beads", [outcomes(smoothed_trial, *case, runs=2 * COUNT) for case in plain])
     cases = [("water", size, kind.__name__, strengths) for kind, strengths in FILTERS.items() for size in TABLES]
     cases += [(name, TABLES[0], "alpha_beta", [(0.85, 0.6), (0.5, 0.1)]) for name in list(MEDIA)[1:]]
     yield from folded("free beads smoothed", (smoothing(*case) for case in cases))
+
+
+def run():
+    with pool() as workers:
+        yield from rows(workers)
