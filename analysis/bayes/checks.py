@@ -155,7 +155,9 @@ def jolted_share(peak: Peak) -> float:
     drag = float(peak.ladder.stiffness(np.array([omega]))[0].imag[0]) / omega
     # While the bead is held off centre, the fluid slides past it.
     slides = math.exp(peak.parts[Part.STIFFNESS].mean()) / drag / problem.rate
-    share = (jolts.jumps + jolts.pushes * slides**2) * drag / (2 * problem.conditions.thermal_energy * duration)
+    # A slow push passes for a relaxation, so a fit that has none is free of it.
+    pushes = max(jolts.pushes, jolts.slow_pushes * (peak.model.name != "newtonian"))
+    share = (jolts.jumps + pushes * slides**2) * drag / (2 * problem.conditions.thermal_energy * duration)
     return share * (share > LEAST_JOLTED)
 
 

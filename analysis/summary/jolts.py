@@ -6,7 +6,7 @@ for a while, each mean lies to the same side of what the means before it foretel
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -42,13 +42,15 @@ class Jolts:
     jumps: float = 0.0
     pushes: float = 0.0
     """Of the excursions from which the bead came back, each times the frames that it lasted."""
+    slow_pushes: float = 0.0
+    """The same, by a force that lasted. A fit can take those for wander."""
 
     def plus(self, other: "Jolts") -> "Jolts":
-        return Jolts(self.jumps + other.jumps, self.pushes + other.pushes)
+        return Jolts(self.jumps + other.jumps, self.pushes + other.pushes, self.slow_pushes + other.slow_pushes)
 
     def or_else(self, other: "Jolts") -> "Jolts":
         """The same jolts, seen on another scale of time."""
-        return Jolts(max(self.jumps, other.jumps), max(self.pushes, other.pushes))
+        return Jolts(*map(max, astuple(self), astuple(other)))
 
 
 def sudden_jolts(raw: Floats, screened: Floats) -> Jolts:
@@ -149,8 +151,8 @@ def _about_line(rows: Floats) -> Floats:
     return rows - rows.mean(axis=1, keepdims=True) - np.outer(rows @ time / (time @ time), time)
 
 
-def _lasting_force(means: Floats, known: NDArray[np.bool_]) -> Jolts:
-    """As the jump whose way back would add as much variance.
+def _lasting_force(means: Floats, known: NDArray[np.bool_], block: int) -> Jolts:
+    """As the jump whose way back would add as much variance, and as a push if the force ends within the record.
 
     The fluid's memory is fitted together with the force, so that a move cannot raise its own bar.
     """
@@ -184,7 +186,8 @@ def _lasting_force(means: Floats, known: NDArray[np.bool_]) -> Jolts:
     thermal = _about_line(means[:, : points * width]) - excursion
     # A jump's way back adds its square, times half the time over which the thermal motion forgets.
     forgetting = np.diff(means).var(axis=1) / (thermal.var(axis=1) + 1e-9 * scale[:, 0] ** 2)
-    return Jolts(float(forgetting @ (excursion**2).sum(axis=1)))
+    pushes = (path.sum(axis=1) * scale[:, 0] * width * block) ** 2 * (stretch.stop < len(used))
+    return Jolts(float(forgetting @ (excursion**2).sum(axis=1)), slow_pushes=float(pushes.sum()))
 
 
 @summing_kernel
@@ -210,7 +213,7 @@ def gentle_jolts(means: Floats, block: int) -> Jolts:
     if known.any() and not known.all():
         means = np.array([interpolated(row) for row in means])
     if known.sum() > FEWEST_POINTS:
-        most = _lasting_force(means, known)
+        most = _lasting_force(means, known, block)
     sums = np.zeros((len(means), len(known) + 1))
     np.cumsum(means, axis=1, out=sums[:, 1:])
     for width in (2**power for power in range(int(known.sum() // (2 * FEWEST_STEPS + 4)).bit_length())):

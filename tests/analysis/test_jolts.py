@@ -34,6 +34,14 @@ def test_a_knock_in_a_gel_costs_only_the_frames_about_it(course, distance):
     assert knocked.parameters["stiffness_x"].high == pytest.approx(calm.parameters["stiffness_x"].high, rel=0.05)
 
 
+def test_a_stage_that_moves_for_a_second_gives_water_no_relaxation():
+    for seed, frames in enumerate((400, 500, 600, 1500)):
+        positions = WATER.record(seed, 60, 500.0)
+        positions[9000 : 9000 + frames] += 2.6e-5 / frames
+        viscosity = fit(Trajectory(positions, 500.0), TOLD).zero_shear
+        assert viscosity.value is None or viscosity.value == pytest.approx(WATER.viscosity, rel=0.06)
+
+
 @pytest.mark.parametrize("frames", [1, 30])
 def test_many_knocks_that_would_pass_for_a_gels_creep_leave_no_number(frames):
     positions = GEL.record(2, 30, 500.0)
