@@ -13,7 +13,7 @@ def thermal(seed, viscosity=1e-3):
     return simulate(Fluid(viscosity), 2e-6, GIVEN, 500, 40, seed).positions
 
 
-@pytest.mark.parametrize(("rows", "deviations"), [(11, 3), (21, 3), (31, 2.5), (51, 3)])
+@pytest.mark.parametrize(("rows", "deviations"), [(11, 3), (21, 3), (21, 2), (31, 2.5), (51, 3)])
 def test_the_limits_allow_for_a_hampel_filter(rows, deviations):
     result = fit(Trajectory(despiked(thermal(rows), rows, deviations), 500), GIVEN, "newtonian")
     assert result.correction(Effect.DESPIKING)

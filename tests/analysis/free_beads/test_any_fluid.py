@@ -103,15 +103,9 @@ def test_the_scatter_of_unequal_beads_is_in_the_limits(beads):
     assert np.median([result.zero_shear.precision or np.inf for result in results]) < 3.2 * 0.4 / np.sqrt(beads)
 
 
+@pytest.mark.parametrize(("beads", "frames"), [(1, 5000), (15, 800)])
 @pytest.mark.parametrize(
-    ("beads", "frames", "faults"),
-    [
-        (1, 5000, {"lasting": (160e-9, 0.5), "held": 0.25}),
-        (15, 800, {"lasting": (160e-9, 0.5), "held": 0.25}),
-        (15, 800, {"lasting": (120e-9, 0.8)}),
-        (1, 5000, {"blend": 0.6}),
-        (15, 800, {"mean_of": 4}),
-    ],
+    "faults", [{"lasting": (160e-9, 0.5), "held": 0.25}, {"lasting": (120e-9, 0.8)}, {"blend": 0.6}, {"mean_of": 4}]
 )
 def test_a_sluggish_tracker_leaves_water_water(beads, frames, faults):
     results = fits(WATER, beads, frames, 6, **faults)
